@@ -1,0 +1,42 @@
+"""The sales layer: what `read_sales` gives, and what placing it on streets adds."""
+
+from geoposs.data_schemas.schema import Column, Layer
+
+SALES = Layer(
+    "sales",
+    "points",
+    "One row per sale of one dwelling.",
+    (
+        Column("price", "number", "Price", "Price of the sale", "money", required=True),
+        Column("year", "integer", "Year", "Year of the sale; without it, all years rank together"),
+        Column("date", "date", "Date", "Day of the sale"),
+        Column(
+            "dwelling_type",
+            "text",
+            "Dwelling type",
+            "Kind of dwelling; without it, all kinds rank together",
+        ),
+        Column("area", "number", "Floor area", "Floor area, needed for price per area", "m²"),
+        Column("sale_id", "text", "Sale", "Identifier of the deed"),
+    ),
+)
+
+PLACED_SALES = Layer(
+    "sales",
+    "points",
+    "The sales, with what became of each.",
+    (
+        *SALES.columns,
+        Column(
+            "price_class",
+            "integer",
+            "Price class",
+            "Rank of the price within its year and dwelling type",
+            "class",
+            minimum=1,
+        ),
+        Column("segment", "any", "Segment", "Index label of the segment that the sale belongs to"),
+        Column("distance", "number", "Distance to street", "Distance to it", "m", minimum=0),
+        Column("status", "text", "Status", "`used`, or the reason the sale was set aside"),
+    ),
+)

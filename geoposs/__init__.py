@@ -1,0 +1,1 @@
+"""Street values from sparse sales."""
