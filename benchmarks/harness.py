@@ -1,0 +1,52 @@
+"""What every benchmark shares: a stopwatch, a row of results and its table."""
+
+import argparse
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Row:
+    """One job, done by geoposs and (where there is one) by a peer, in the same run."""
+
+    job: str
+    ours: float
+    peer: str = ""
+    theirs: float | None = None
+    target: str = ""
+    unit: str = "s"
+
+
+def seconds(job: Callable[[], object], *, repeats: int = 1) -> float:
+    """Return the shortest wall time of `repeats` calls."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def table(rows: list[Row]) -> str:
+    lines = [
+        "| job | geoposs | peer | peer's | peer / geoposs | target |",
+        "|---|--:|---|--:|--:|---|",
+    ]
+    for row in rows:
+        theirs = "" if row.theirs is None else f"{_figure(row.theirs)} {row.unit}"
+        ratio = "" if row.theirs is None else _figure(row.theirs / row.ours)
+        cells = [row.job, f"{_figure(row.ours)} {row.unit}", row.peer, theirs, ratio, row.target]
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def main(measure: Callable[[Path], list[Row]]) -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("data", type=Path, help="folder of real data; see docs/benchmarks.md")
+    print(table(measure(parser.parse_args().data)))
