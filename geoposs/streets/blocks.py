@@ -1,0 +1,32 @@
+"""Square blocks of the map, the unit by which streets are held out."""
+
+import geopandas as gpd
+import numpy as np
+import shapely
+
+from geoposs.errors import InputError
+from geoposs.streets.crs import metric_crs
+
+_USUAL_METRES = 1000.0
+_SMALLEST_METRES = 125.0
+# With fewer, a fold is a handful of blocks and its error is mostly luck.
+_ENOUGH_BLOCKS = 30
+
+
+def spatial_blocks(
+    streets: gpd.GeoDataFrame, has_sales: np.ndarray, size: float | None = None
+) -> tuple[np.ndarray, float]:
+    """Number each segment's block, and return the blocks' size in metres.
+
+    Unless `size` is given, blocks are 1 km wide, halved until 30 of them hold sales.
+    """
+    if size is not None and not size > 0:
+        raise InputError(f"block_size is a distance in metres, above 0; got {size}.")
+    lines = streets.geometry.to_crs(metric_crs(streets)).to_numpy()
+    centres = np.nan_to_num(shapely.bounds(shapely.centroid(lines))[:, :2].round(3))
+    width = size or _USUAL_METRES
+    while True:
+        block = np.unique(np.floor(centres / width) @ [1, 1j], return_inverse=True)[1]
+        if size or width <= _SMALLEST_METRES or len(np.unique(block[has_sales])) >= _ENOUGH_BLOCKS:
+            return block, width
+        width /= 2
