@@ -1,0 +1,163 @@
+"""Where the rows of a table lie: by geometry, by geometry as text, or by two columns."""
+
+from dataclasses import dataclass
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS, Transformer
+from pyproj.exceptions import CRSError
+
+from geoposs.errors import InputError
+from geoposs.io import _columns
+from geoposs.io._values import distinct_texts, to_numbers, where
+
+_METRES_PER_DEGREE = 111_200.0
+
+
+@dataclass(frozen=True)
+class Positions:
+    """One position per row, NaN where it is unknown."""
+
+    x: np.ndarray
+    y: np.ndarray
+    crs: CRS
+
+    @property
+    def known(self) -> np.ndarray:
+        return np.isfinite(self.x) & np.isfinite(self.y)
+
+    def to_crs(self, crs: CRS) -> "Positions":
+        if crs == self.crs:
+            return self
+        x, y = Transformer.from_crs(self.crs, crs, always_xy=True).transform(self.x, self.y)
+        return Positions(x, y, crs)
+
+    def spread(self, groups: np.ndarray) -> np.ndarray:
+        """For each row, the diagonal in metres of the box around its group."""
+        grouped = pd.DataFrame({"x": self.x, "y": self.y}).groupby(groups, sort=False)
+        width, height = (grouped.transform("max") - grouped.transform("min")).to_numpy().T
+        if not self.crs.is_geographic:
+            return np.hypot(width, height) * self.crs.axis_info[0].unit_conversion_factor
+        narrowing = np.cos(np.radians(grouped["y"].transform("max").to_numpy()))
+        return np.hypot(width * narrowing, height) * _METRES_PER_DEGREE
+
+
+def parse_crs(crs: object) -> CRS | None:
+    try:
+        return None if crs is None else CRS.from_user_input(crs)
+    except CRSError as error:
+        raise InputError(
+            f"The coordinate system {crs!r} is unknown. Give one such as EPSG:2154."
+        ) from error
+
+
+def find_positions(
+    table: pd.DataFrame, *, x: str | None = None, y: str | None = None, crs: CRS | None = None
+) -> Positions | None:
+    """A point for each row, or None if the table does not say where its rows are."""
+    shapes = None if x or y else find_shapes(table, crs=crs)
+    if shapes is None:
+        return _from_columns(table, x, y, crs)
+    points = shapes.to_numpy().copy()
+    extended = shapely.get_type_id(points) > shapely.GeometryType.POINT
+    points[extended] = shapely.point_on_surface(points[extended])
+    east, north = shapely.bounds(points)[:, :2].T
+    return _checked(east, north, shapes.crs)
+
+
+def find_shapes(table: pd.DataFrame, *, crs: CRS | None = None) -> gpd.GeoSeries | None:
+    """The table's geometry, or that of a column of WKT, WKB or GeoJSON."""
+    if isinstance(table, gpd.GeoDataFrame) and table.active_geometry_name in table.columns:
+        if crs is None and table.crs is None:
+            raise InputError(
+                "The geometry has no coordinate system (CRS), so its distances are unknown. "
+                "Declare the one it was drawn in, with the crs option or in your GIS."
+            )
+        return table.geometry.set_crs(crs or table.crs, allow_override=True)
+    column = _columns.resolve(table, "geometry", None)
+    if column is None or table[column].isna().all():
+        return None
+    cells = table[column]
+    shapes, srid = _parse_shapes(cells)
+    broken = cells.notna().to_numpy() & shapely.is_missing(shapes)
+    if broken.any():
+        if _columns.resolve(table, "x", None) is not None:
+            return None
+        row = int(broken.argmax())
+        raise InputError(
+            f"Column '{column}' must hold WKT, WKB or GeoJSON, but {broken.sum():,} row(s) do "
+            f"not, such as {str(cells.iloc[row])[:60]!r} in {where(cells, cells.index[row])}. "
+            "Spreadsheets cut long cells short: export the layer again, as a GeoPackage."
+        )
+    east, north = shapely.bounds(shapes)[:, :2].T
+    crs = crs or parse_crs(srid) or _degrees_or_refuse(east, north, f"column '{column}'")
+    return gpd.GeoSeries(shapes, index=table.index, crs=crs, name=column)
+
+
+def _parse_shapes(cells: pd.Series) -> tuple[np.ndarray, int | None]:
+    """The geometries, and the EPSG code that PostGIS writes before them."""
+    first = cells.dropna().iloc[0]
+    if isinstance(first, shapely.Geometry):
+        return gpd.GeoSeries(cells).to_numpy(), None
+    if isinstance(first, bytes):
+        shapes = shapely.from_wkb(cells.to_numpy(object, na_value=None), on_invalid="ignore")
+        return shapes, int(shapely.get_srid(shapes).max()) or None
+    codes, texts = distinct_texts(cells)
+    srid, _, text = str(first).rpartition(";")
+    parsers = {"{": shapely.from_geojson, "0": shapely.from_wkb}
+    parse = parsers.get(text[:1], shapely.from_wkt)
+    bare = texts.str.replace(r"^SRID=\d+;", "", regex=True).to_numpy(object, na_value=None)
+    shapes = parse(bare, on_invalid="ignore")
+    code = int(srid[5:]) if srid[5:].isdigit() else max(int(shapely.get_srid(shapes).max()), 0)
+    return shapes[codes], code or None
+
+
+def _from_columns(
+    table: pd.DataFrame, x: str | None, y: str | None, crs: CRS | None
+) -> Positions | None:
+    x_column, y_column = _columns.resolve(table, "x", x), _columns.resolve(table, "y", y)
+    if x_column is None or y_column is None:
+        return None
+    east, north = _coordinate(table[x_column]), _coordinate(table[y_column])
+    if crs is None and _columns.plain(x_column) in _columns.LONGITUDES:
+        crs = CRS.from_epsg(4326)
+    crs = crs or _degrees_or_refuse(east, north, f"columns '{x_column}' and '{y_column}'")
+    return _checked(east, north, crs)
+
+
+def _coordinate(cells: pd.Series) -> np.ndarray:
+    """Coordinates are not written with thousands marks, so 2.351 and 2,351 are both small."""
+    has_commas = not pd.api.types.is_numeric_dtype(cells) and "," in str(cells.dropna()[:1].values)
+    return to_numbers(cells, decimal="," if has_commas else ".")
+
+
+def _mostly_beyond(values: np.ndarray, limit: float) -> bool:
+    return bool((np.abs(values) > limit).sum() > np.isfinite(values).sum() / 2)
+
+
+def _degrees_or_refuse(x: np.ndarray, y: np.ndarray, source: str) -> CRS:
+    if _mostly_beyond(x, 360) or _mostly_beyond(y, 360):
+        raise InputError(
+            f"The coordinates in {source} are not longitude and latitude, and have no coordinate "
+            "system (CRS). Name it with the crs option, such as EPSG:2154 or EPSG:27700."
+        )
+    return CRS.from_epsg(4326)
+
+
+def _checked(x: np.ndarray, y: np.ndarray, crs: CRS) -> Positions:
+    """Refuse degrees that cannot be right, and blank the stand-ins for "not found"."""
+    unknown = np.isnan(x) | np.isnan(y)
+    if crs.is_geographic:
+        unknown |= (x == 0) & (y == 0)
+        impossible = (np.abs(x) > 360) | (np.abs(y) > 90)
+        if impossible.sum() > (~unknown).sum() / 2:
+            row = int(impossible.argmax())
+            raise InputError(
+                f"x={x[row]:.8g}, y={y[row]:.8g} cannot be longitude and latitude. Either x and y "
+                "are swapped, or they are in metres: name the columns with the x and y options, "
+                "or their coordinate system with the crs option."
+            )
+        unknown |= impossible
+    return Positions(np.where(unknown, np.nan, x), np.where(unknown, np.nan, y), crs)

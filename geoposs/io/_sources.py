@@ -1,0 +1,108 @@
+"""Opening a file of any format as a table, with its geometry if it has one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import geopandas as gpd
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pyogrio
+from pyogrio.errors import DataLayerError, DataSourceError
+from shapely.errors import ShapelyError
+
+from geoposs import _tables
+from geoposs._files import PathLike
+from geoposs.errors import InputError
+
+GDAL_FAILURES = (DataSourceError, DataLayerError, ShapelyError, UnicodeError)
+# OSMnx saves a network as the layers "nodes" and "edges".
+_OTHER_LAYER_NAMES = {"streets": "edges"}
+
+
+def read_source(
+    path: PathLike,
+    *,
+    name: str,
+    layer: str | None = None,
+    encoding: str | None = None,
+    headerless: _tables.Headerless | None = None,
+) -> pd.DataFrame:
+    """Read a table or a GIS layer, indexed by the file's own line or row numbers."""
+    file, part = _tables.split_source(path)
+    part = layer or part
+    suffix = _tables.format_suffix(file)
+    if suffix in _tables.PARQUET_SUFFIXES or _is_parquet_folder(file):
+        if not _is_geoparquet(file):
+            return _tables.read_table(file)
+        with _tables.reading(file, "GeoParquet", pa.ArrowException, ValueError, ShapelyError):
+            table = gpd.read_parquet(file)
+        table = table.reset_index(drop=not _has_own_labels(table))
+    elif suffix in (*_tables.TEXT_SUFFIXES, *_tables.EXCEL_SUFFIXES) or _is_bare_text(file):
+        source = f"{file}:{part}" if part else file
+        return _tables.read_table(
+            source, encoding=encoding, categorical=True, headerless=headerless
+        )
+    else:
+        table = _read_gdal(file, name, part, encoding)
+    table.index = pd.RangeIndex(1, len(table) + 1, name="row")
+    return table
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Say which file an error is about."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"Cannot use {subject}. {error}") from error
+
+
+def _is_parquet_folder(file: Path) -> bool:
+    return file.is_dir() and any(
+        part.suffix.lower() in _tables.PARQUET_SUFFIXES for part in file.rglob("*")
+    )
+
+
+def _is_bare_text(file: Path) -> bool:
+    return file.is_file() and not Path(file.name.lower().removesuffix(".gz")).suffix
+
+
+def _is_geoparquet(file: Path) -> bool:
+    with _tables.reading(file, "Parquet", pa.ArrowException):
+        return b"geo" in (pq.ParquetDataset(file).schema.metadata or {})
+
+
+def _has_own_labels(table: pd.DataFrame) -> bool:
+    """Whether the index holds data of its own, such as the u, v and key of OSMnx edges."""
+    return all(name and name not in table.columns for name in table.index.names)
+
+
+def _read_gdal(file: Path, name: str, layer: str | None, encoding: str | None) -> pd.DataFrame:
+    source = f"/vsigzip/{file}" if file.suffix.lower() == ".gz" else file
+    with _tables.reading(file, "a GIS layer", *GDAL_FAILURES):
+        layers = dict(pyogrio.list_layers(source).tolist())
+        chosen = _choose_layer(layers, file, name, layer)
+        return pyogrio.read_dataframe(source, layer=chosen, encoding=encoding)
+
+
+def _choose_layer(layers: dict[str, str | None], file: Path, name: str, layer: str | None) -> str:
+    """Pick from `layers`, which gives the geometry type of each."""
+    spatial = [each for each, geometry in layers.items() if geometry] or list(layers)
+    if not spatial:
+        raise InputError(f"{file} holds no layer. Export it again.")
+    if layer in layers:
+        return str(layer)
+    by_name = {each.casefold(): each for each in layers}
+    for wanted in [layer] if layer else [name, _OTHER_LAYER_NAMES.get(name, name)]:
+        if wanted.casefold() in by_name:
+            return by_name[wanted.casefold()]
+    if layer:
+        raise InputError(f"{file} has no layer '{layer}'. Its layers are: {', '.join(spatial)}.")
+    if len(spatial) > 1:
+        raise InputError(
+            f"{file} has several layers ({', '.join(spatial)}), and none is called '{name}'. "
+            f"Name the one to read, as in {file}:{spatial[0]}"
+        )
+    return spatial[0]
