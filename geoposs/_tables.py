@@ -93,8 +93,10 @@ def reading(file: Path, kind: str, *failures: type[Exception]) -> Iterator[None]
     except InputError:
         raise
     except (OSError, *failures) as error:
+        # GDAL goes on to suggest a syntax for drivers, which is of no use here.
+        cause = str(error).partition("; It might help")[0].strip().rstrip(".")
         raise InputError(
-            f"Cannot read {file} as {kind}: {str(error).strip().rstrip('.')}. "
+            f"Cannot read {file} as {kind}: {cause}. "
             "Check that the file is whole and that its extension tells its format."
         ) from error
 

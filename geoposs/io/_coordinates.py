@@ -11,7 +11,7 @@ from pyproj.exceptions import CRSError
 
 from geoposs.errors import InputError
 from geoposs.io import _columns
-from geoposs.io._values import distinct_texts, to_numbers, where
+from geoposs.io._values import decimal_mark, distinct_texts, to_numbers, where
 
 _METRES_PER_DEGREE = 111_200.0
 
@@ -129,8 +129,7 @@ def _from_columns(
 
 def _coordinate(cells: pd.Series) -> np.ndarray:
     """Coordinates are not written with thousands marks, so 2.351 and 2,351 are both small."""
-    has_commas = not pd.api.types.is_numeric_dtype(cells) and "," in str(cells.dropna()[:1].values)
-    return to_numbers(cells, decimal="," if has_commas else ".")
+    return to_numbers(cells, decimal=decimal_mark(cells) or ".")
 
 
 def _mostly_beyond(values: np.ndarray, limit: float) -> bool:

@@ -33,8 +33,8 @@ NO_DWELLING = "no dwelling in the sale"
 class Register:
     """The conventions of one kind of file."""
 
-    name: str = "table"
     day_first: bool = False
+    decimal: str | None = None
     lowest_price: float = 0.0
     #: The file lists every part of a deed, so two identical rows are two identical dwellings.
     lists_parts: bool = False
@@ -69,8 +69,8 @@ def recognise(table: pd.DataFrame) -> Register:
 def _dvf(table: pd.DataFrame, nature: pd.Series) -> Register:
     building_land = is_among(nature, ("Vente terrain à bâtir",))
     return Register(
-        "DVF",
-        day_first=True,
+        # The geolocated edition is published with ISO dates, so any others are a spreadsheet's.
+        day_first=find(table, ["id_mutation"]) is None,
         lowest_price=_TOKEN_PRICE,
         lists_parts=True,
         land_use=[column for name in _DVF_LAND_USE if (column := find(table, [name]))],
@@ -87,8 +87,7 @@ def _price_paid(table: pd.DataFrame) -> Register:
         NOT_MARKET: (["transaction_category", "ppd_category_type"], "B"),
     }
     return Register(
-        "Price Paid",
-        day_first=True,
+        decimal=".",
         lowest_price=_TOKEN_PRICE,
         excluded={
             reason: is_among(table[column], (mark,))

@@ -61,11 +61,22 @@ def to_labels(cells: pd.Series) -> pd.Series:
     return commonest.astype("category").iloc[codes].set_axis(cells.index)
 
 
-def to_numbers(cells: pd.Series, *, decimal: str | None = None) -> np.ndarray:
+def decimal_mark(cells: pd.Series) -> str | None:
+    """The mark in a column that has no thousands marks, such as longitude."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return None
+    sample = "".join(map(str, cells.dropna().head(100)))
+    return max(".,", key=sample.count) if "." in sample or "," in sample else None
+
+
+def to_numbers(
+    cells: pd.Series, *, decimal: str | None = None, elsewhere: str | None = None
+) -> np.ndarray:
     """Parse numbers, giving NaN for other cells.
 
     Whether 1.234 is above a thousand is settled by the column's other cells, or else by
-    `decimal`, the decimal mark. If neither settles it, the column is refused.
+    `decimal`, the decimal mark. `elsewhere` is the decimal mark of another column: it shows
+    that the other mark stands between thousands, and no more. A column in doubt is refused.
     """
     if pd.api.types.is_numeric_dtype(cells):
         numbers = cells.to_numpy(dtype=float, na_value=np.nan)
@@ -81,6 +92,8 @@ def to_numbers(cells: pd.Series, *, decimal: str | None = None) -> np.ndarray:
     if only_point.any() != only_comma.any():
         decimal = "." if only_point.any() else ","
     ambiguous = np.abs(with_point - with_comma) > 0
+    if decimal is None and elsewhere and not texts[ambiguous].str.contains(f"[{elsewhere}]").any():
+        decimal = elsewhere
     if decimal is None and ambiguous.any():
         row = int(ambiguous[codes].argmax())
         raise InputError(

@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import geopandas as gpd
 import numpy as np
@@ -17,7 +18,7 @@ from geoposs.io import _columns, _deeds, _registers
 from geoposs.io._coordinates import Positions, find_positions, parse_crs
 from geoposs.io._locations import look_up
 from geoposs.io._sources import about, read_source
-from geoposs.io._values import TEXT, to_dates, to_labels, to_numbers, to_text, where
+from geoposs.io._values import TEXT, decimal_mark, to_dates, to_labels, to_numbers, to_text, where
 
 __all__ = ["read_sales"]
 
@@ -140,7 +141,7 @@ def _read_one(source: Source, options: _Options, one_of_several: bool) -> _Batch
         register = _registers.recognise(table)
         columns = _find_columns(table, options)
         positions = _locate(table, register, options)
-        values = _parse(table, columns, register, options.decimal)
+        values = _parse(table, columns, register, options)
     fates = _deeds.judge(table, values, positions, register)
 
     kept = (fates == _deeds.SALE).to_numpy()
@@ -171,10 +172,13 @@ def _parse(
     table: pd.DataFrame,
     columns: dict[str, Hashable],
     register: _registers.Register,
-    decimal: str | None,
+    options: _Options,
 ) -> pd.DataFrame:
     cells = {role: table[column] for role, column in columns.items()}
-    values = pd.DataFrame({"price": to_numbers(cells["price"], decimal=decimal)})
+    x_column = _columns.find(table, [options.x] if options.x else _columns.USUAL_NAMES["x"])
+    mark = register.decimal if x_column is None else decimal_mark(table[x_column])
+    numbers = partial(to_numbers, decimal=options.decimal, elsewhere=mark)
+    values = pd.DataFrame({"price": numbers(cells["price"])})
     values["has_price"] = cells["price"].notna().to_numpy()
     if "date" in cells:
         values["year"], values["date"] = to_dates(cells["date"], day_first=register.day_first)
@@ -182,7 +186,7 @@ def _parse(
         labels = to_labels(cells["dwelling_type"])
         values["dwelling_type"] = labels.map(lambda code: register.type_names.get(code, code)).array
     if "area" in cells:
-        areas = to_numbers(cells["area"], decimal=decimal)
+        areas = numbers(cells["area"])
         values["area"] = np.where(areas > 0, areas, np.nan)
     if "sale_id" in cells:
         values["sale_id"] = to_text(cells["sale_id"]).array

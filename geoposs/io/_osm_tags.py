@@ -1,0 +1,121 @@
+"""What OpenStreetMap's tags mean for a street, a building, a place and the landscape."""
+
+import numpy as np
+import pandas as pd
+
+#: For each key, the values that count; None stands for any value but "no".
+Rule = dict[str, tuple[str, ...] | None]
+
+_ROADS = (
+    *("trunk", "primary", "secondary", "tertiary", "unclassified", "residential", "road"),
+    *("trunk_link", "primary_link", "secondary_link", "tertiary_link"),
+    *("living_street", "pedestrian"),
+)
+# Without a name these are yard entrances and park paths, which would take sales from the street.
+_STREETS_IF_NAMED = ("service", "footway", "path", "steps", "track")
+_NOT_STREETS: Rule = {
+    "service": ("driveway", "parking_aisle", "drive-through", "emergency_access", "slipway"),
+    "footway": ("sidewalk", "crossing", "traffic_island", "link", "access_aisle"),
+    "path": ("sidewalk", "crossing"),
+    "is_sidepath": None,
+    "motorroad": None,
+    "indoor": None,
+}
+_NOT_BUILDINGS: Rule = {"building": ("roof",), "location": ("underground",)}
+
+# The first kind that fits is taken, so a station is not also a stop.
+PLACES: dict[str, Rule] = {
+    "centre": {"place": ("city", "town")},
+    "motorway_junction": {"highway": ("motorway_junction",)},
+    "station": {"railway": ("station", "halt")},
+    "stop": {
+        "highway": ("bus_stop",),
+        "railway": ("tram_stop",),
+        "amenity": ("bus_station", "ferry_terminal"),
+    },
+    "school": {"amenity": ("school", "kindergarten", "college", "university")},
+    "health": {"amenity": ("hospital", "clinic", "doctors", "dentist", "pharmacy")},
+    "shop": {"shop": None, "amenity": ("marketplace",)},
+    "leisure": {
+        "amenity": (
+            *("restaurant", "cafe", "bar", "pub", "fast_food"),
+            *("cinema", "theatre", "library", "arts_centre", "community_centre"),
+        ),
+        "leisure": ("sports_centre", "fitness_centre", "stadium", "playground", "ice_rink"),
+        "tourism": ("museum", "gallery"),
+    },
+}
+LANDSCAPE_AREAS: dict[str, Rule] = {
+    "coast": {"natural": ("coastline",)},
+    "water": {
+        "natural": ("water",),
+        "waterway": ("riverbank", "dock"),
+        "landuse": ("reservoir",),
+    },
+    "green": {
+        "leisure": ("park", "garden", "nature_reserve", "common"),
+        "landuse": (
+            *("forest", "grass", "meadow", "recreation_ground", "village_green"),
+            *("cemetery", "allotments"),
+        ),
+        "natural": ("wood", "heath", "grassland", "scrub"),
+    },
+    "industry": {"landuse": ("industrial", "quarry", "landfill", "port")},
+}
+LANDSCAPE_LINES: dict[str, Rule] = {
+    "coast": {"natural": ("coastline",)},
+    "water": {"waterway": ("river", "canal")},
+    "railway": {"railway": ("rail", "light_rail", "subway", "narrow_gauge")},
+}
+_NOT_PLACES: Rule = {"shop": ("vacant",)}
+_NOT_LANDSCAPE: Rule = {"amenity": ("fountain",), "tunnel": None, "location": ("underground",)}
+_PRIVATE: Rule = {"access": ("private",)}
+
+
+def keys_of(*rules: Rule) -> list[str]:
+    return sorted({key for rule in rules for key in rule})
+
+
+KEYS = sorted(
+    {
+        *("name", "highway", "bridge", "layer", "building", "height", "building:levels"),
+        *keys_of(_NOT_STREETS, _NOT_BUILDINGS, _NOT_PLACES, _NOT_LANDSCAPE, _PRIVATE),
+        *keys_of(*PLACES.values(), *LANDSCAPE_AREAS.values(), *LANDSCAPE_LINES.values()),
+    }
+)
+
+
+def fits(features: pd.DataFrame, rule: Rule) -> np.ndarray:
+    """Which features have any of the rule's tags."""
+    found = np.zeros(len(features), dtype=bool)
+    for key, values in rule.items():
+        tags = features[key]
+        found |= (tags.notna() & (tags != "no") if values is None else tags.isin(values)).to_numpy()
+    return found
+
+
+def is_street(ways: pd.DataFrame) -> np.ndarray:
+    road = fits(ways, {"highway": _ROADS, "service": ("alley",)}) & fits(ways, {"highway": None})
+    named = fits(ways, {"highway": _STREETS_IF_NAMED}) & ways["name"].notna().to_numpy()
+    minor = fits(ways, {"highway": ("pedestrian", *_STREETS_IF_NAMED)})
+    underground = minor & fits(ways, {"tunnel": ("yes",)})
+    return (road | named) & ~fits(ways, _NOT_STREETS) & ~underground
+
+
+def is_building(areas: pd.DataFrame) -> np.ndarray:
+    return fits(areas, {"building": None}) & ~fits(areas, _NOT_BUILDINGS)
+
+
+def place_kind(features: pd.DataFrame) -> pd.Series:
+    return _kind(features, PLACES).mask(fits(features, _NOT_PLACES))
+
+
+def landscape_kind(features: pd.DataFrame, kinds: dict[str, Rule]) -> pd.Series:
+    kind = _kind(features, kinds)
+    private_garden = (kind == "green") & fits(features, _PRIVATE)
+    return kind.mask(private_garden | fits(features, _NOT_LANDSCAPE))
+
+
+def _kind(features: pd.DataFrame, kinds: dict[str, Rule]) -> pd.Series:
+    names = np.select([fits(features, rule) for rule in kinds.values()], list(kinds), "")
+    return pd.Series(names, index=features.index).mask(names == "")
