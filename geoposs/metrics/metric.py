@@ -1,0 +1,117 @@
+"""What a metric is, and what it is shown when it is computed."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import geopandas as gpd
+import numpy as np
+
+from geoposs.errors import InputError
+
+FAMILIES = ("fabric", "network", "function", "stock", "landscape")
+
+Columns = dict[str, np.ndarray]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Some segments and their surroundings, all in one coordinate system in metres.
+
+    Attributes
+    ----------
+    streets
+        The segments to measure.
+    network
+        Those segments, and at least every other within the metric's reach.
+    rows
+        Positions of `streets` in `network`.
+    layers
+        The layers that the metric needs, by name, each at least as far as its reach.
+    names
+        The metrics that this call is asked for.
+    threads
+        How many threads the call may use.
+    """
+
+    network: gpd.GeoDataFrame
+    rows: np.ndarray
+    layers: Mapping[str, Any]
+    names: tuple[str, ...]
+    threads: int = 1
+
+    @cached_property
+    def streets(self) -> gpd.GeoDataFrame:
+        return self.network.iloc[self.rows]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """One number per street segment.
+
+    Parameters
+    ----------
+    name
+        Its column. It starts with a family and an underscore, as in ``landscape_trees``.
+    compute
+        Takes a `Scene` and returns one value per row of ``scene.streets``. Metrics may share a
+        function, which is then called once and returns a dict or frame with an entry for each.
+    needs
+        Names of the layers it reads. Without one of them, the metric is left out.
+    reach
+        Metres from a segment beyond which nothing can change its value. The default, infinity,
+        has the metric computed in one piece, never in tiles.
+    beyond_coverage
+        Keep values where its layers do not cover the area. By default they are missing there.
+
+    Examples
+    --------
+    >>> def count_trees(scene):
+    ...     trees = scene.layers["trees"].sindex
+    ...     street, _ = trees.query(scene.streets.geometry, "dwithin", distance=15)
+    ...     return np.bincount(street, minlength=len(scene.streets))
+    >>> trees = Metric("landscape_trees", count_trees, needs=("trees",), reach=15)
+    """
+
+    name: str
+    compute: Callable[[Scene], Any]
+    _: KW_ONLY
+    needs: tuple[str, ...] = ()
+    reach: float = math.inf
+    label: str = ""
+    unit: str = ""
+    meaning: str = ""
+    beyond_coverage: bool = False
+
+    def __post_init__(self) -> None:
+        if self.family not in FAMILIES or self.name == self.family:
+            raise InputError(
+                f"The metric name '{self.name}' must start with its family, or models would not "
+                f"use it. Put one of these before it: {', '.join(f + '_' for f in FAMILIES)}."
+            )
+        if not self.reach >= 0:
+            raise InputError(f"The reach of {self.name} must be zero or more metres.")
+        needs = (self.needs,) if isinstance(self.needs, str) else tuple(self.needs)
+        object.__setattr__(self, "needs", needs)
+
+    @property
+    def family(self) -> str:
+        return self.name.partition("_")[0]
+
+
+def layer_of(need: str) -> str:
+    """A need is a layer (``buildings``), or a column or kind in one (``buildings.height``)."""
+    return need.partition(".")[0]
+
+
+def in_threads(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterable[Result]:
+    """Map in order. Kernels and shapely release the interpreter lock, so threads do help."""
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(function, items)

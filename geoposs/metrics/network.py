@@ -1,0 +1,74 @@
+"""The network around a segment: its texture, the continuous street, the class of road."""
+
+import numpy as np
+from scipy.sparse import coo_array, csgraph
+
+from geoposs.metrics.arrays import ratio
+from geoposs.metrics.centrality import sum_within
+from geoposs.metrics.graph import StreetGraph
+from geoposs.metrics.lines import shapes, turn
+from geoposs.metrics.metric import Columns, Scene
+
+_TEXTURE_RADIUS = 600.0
+_SHARPEST_CONTINUATION = 60.0
+
+
+def texture(scene: Scene) -> Columns:
+    graph = StreetGraph(shapes(scene.network))
+    dead_end = (graph.degree[graph.ends] == 1).any(axis=0)[graph.segment]
+    length = graph.arcs.cost
+    on_junctions = np.column_stack([np.ones(len(graph.degree)), graph.degree, graph.degree > 1])
+    on_arcs = np.column_stack([np.ones(len(length)), length, length * dead_end]) / 2
+
+    ends = np.unique(graph.ends[:, scene.rows])
+    sums = np.zeros((len(graph.degree), 6))
+    sums[ends] = sum_within(graph.arcs, ends, _TEXTURE_RADIUS, on_junctions, on_arcs, scene.threads)
+    nodes, degrees, junctions, segments, metres, dead_end_metres = sums.T
+    at_junctions = {
+        "network_meshedness": ratio(segments - nodes + 1, 2 * nodes - 5),
+        "network_junction_density": 1000 * ratio(junctions, metres),
+        "network_dead_end_length": dead_end_metres,
+        "network_mean_degree": ratio(degrees, nodes),
+    }
+    return {name: graph.on_segments(values, scene.rows) for name, values in at_junctions.items()}
+
+
+def continuity(scene: Scene) -> Columns:
+    graph = StreetGraph(shapes(scene.network))
+    stroke = _strokes(graph)
+    length = np.bincount(stroke, graph.lines.length)
+
+    # At each of its junctions, a stroke meets the segment ends there that are not its own.
+    junctions = len(graph.degree)
+    visit, own_ends = np.unique(stroke[graph.segment] * junctions + graph.tail, return_counts=True)
+    connections = np.bincount(visit // junctions, graph.degree[visit % junctions] - own_ends)
+    measured = stroke[scene.rows]
+    return {
+        "network_stroke_length": length[measured],
+        "network_stroke_connections": connections[measured],
+        "network_stroke_spacing": ratio(length, connections)[measured],
+    }
+
+
+def _strokes(graph: StreetGraph) -> np.ndarray:
+    """Label segments by stroke: two join where each is the other's straightest continuation."""
+    arc, following = graph.continuations()
+    end = graph.opposite[arc]
+    angle = np.round(turn(-graph.leaving[end], graph.leaving[following]), 3)
+    allowed = (angle < _SHARPEST_CONTINUATION) | (graph.degree[graph.tail[end]] == 2)
+    end, following, angle = end[allowed], following[allowed], angle[allowed]
+
+    straightest_first = np.lexsort((graph.segment[following], angle, end))
+    end, choice = np.unique(end[straightest_first], return_index=True)
+    best = np.full(len(graph.tail), -1)
+    best[end] = following[straightest_first][choice]
+    joined = end[best[best[end]] == end]
+
+    count = len(graph.lines)
+    links = (np.ones(len(joined)), (graph.segment[joined], graph.segment[best[joined]]))
+    _, labels = csgraph.connected_components(coo_array(links, shape=(count, count)), directed=False)
+    return labels.astype(np.int64)
+
+
+def road_class(scene: Scene) -> np.ndarray:
+    return scene.streets["road_class"].to_numpy()
