@@ -1,0 +1,74 @@
+"""A picture of a network's graph."""
+
+import re
+from collections.abc import Collection, Hashable
+
+import matplotlib.pyplot as plt
+import networkx as nx
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import FancyArrowPatch
+
+PLAIN = {"boxstyle": "round,pad=0.35", "facecolor": "#eef3f8", "edgecolor": "#52708f"}
+MARKED = PLAIN | {"facecolor": "#ffe2a8", "edgecolor": "#b57a00"}
+
+
+def draw(graph: nx.Graph, ax: Axes | None, highlight: Collection[Hashable]) -> Axes:
+    if ax is None:
+        side = max(4.0, 1.8 * len(graph) ** 0.5)
+        _, ax = plt.subplots(figsize=(1.4 * side, side), layout="constrained")
+    places = _layout(graph.to_undirected())
+    labels = {
+        node: ax.text(
+            *places[node],
+            _wrapped(str(node)),
+            ha="center",
+            va="center",
+            fontsize=9,
+            parse_math=False,
+            bbox=MARKED if node in highlight else PLAIN,
+        )
+        for node in graph
+    }
+    for first, second in graph.edges:
+        ax.add_artist(
+            FancyArrowPatch(
+                places[first],
+                places[second],
+                patchA=labels[first].get_bbox_patch(),
+                patchB=labels[second].get_bbox_patch(),
+                arrowstyle="-|>" if graph.is_directed() else "-",
+                mutation_scale=12,
+                color="#52708f",
+                zorder=4,  # a label knows its outline, where the edge ends, only once it is drawn
+            )
+        )
+    ax.set(xlim=(-1.25, 1.25), ylim=(-1.15, 1.15))
+    ax.set_axis_off()
+    return ax
+
+
+def _layout(graph: nx.Graph) -> dict[Hashable, np.ndarray]:
+    """Place nodes by their distance in the graph, with separate components close by."""
+    steps = nx.floyd_warshall_numpy(graph)
+    steps[np.isinf(steps)] = steps[np.isfinite(steps)].max() / 2 + 1.5
+    # The root evens out the spacing: long chains curl up and crowded hubs get room.
+    distances = {
+        node: dict(zip(graph, row**0.75, strict=True))
+        for node, row in zip(graph, steps, strict=True)
+    }
+    start = nx.spring_layout(graph, seed=0)
+    places = np.array(list(nx.kamada_kawai_layout(graph, distances, start).values()))
+    places -= (places.max(axis=0) + places.min(axis=0)) / 2
+    places /= np.maximum(np.abs(places).max(axis=0), 0.3)
+    return dict(zip(graph, places, strict=True))
+
+
+def _wrapped(name: str) -> str:
+    """Break a long name after its spaces, hyphens and underscores."""
+    lines = [""]
+    for word in re.split(r"(?<=[ _-])", name):
+        if lines[-1] and len(lines[-1] + word) > 14:
+            lines.append("")
+        lines[-1] += word
+    return "\n".join(lines)

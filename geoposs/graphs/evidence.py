@@ -1,0 +1,58 @@
+"""What is known about a case, as one degree for each value of each observed attribute."""
+
+from collections.abc import Hashable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from geoposs.errors import InputError
+from geoposs.graphs.attributes import Domains
+from geoposs.graphs.cells import read_cell
+from geoposs.graphs.limits import not_found
+
+Evidence = Mapping[Any, Any] | pd.Series
+
+
+def read_evidence(evidence: Evidence | None, domains: Domains) -> dict[Hashable, np.ndarray]:
+    """Turn values, sets of values and ``{value: degree}`` gradings into vectors of degrees."""
+    if evidence is None:
+        return {}
+    if not isinstance(evidence, dict | Mapping | pd.Series):
+        raise InputError(
+            f"Evidence must map attributes to values, as in {{'colour': 'green'}}; "
+            f"got {evidence!r}."
+        )
+    vectors = {}
+    for name, observed in evidence.items():
+        if name not in domains:
+            raise not_found("attribute", name, domains)
+        domain = domains[name]
+        degrees = np.zeros(len(domain))
+        if isinstance(observed, str | int) and observed in domain:
+            degrees[domain.index(observed)] = 1
+        elif (grades := _grades(name, observed, domain)) is not None:
+            degrees[[domain.index(value) for value in grades]] = list(grades.values())
+        else:
+            continue
+        vectors[name] = degrees
+    return vectors
+
+
+def _grades(name: Hashable, observed: Any, domain: tuple[Any, ...]) -> dict[Any, float] | None:
+    if isinstance(observed, Mapping | pd.Series):
+        grades = dict(observed.items())
+    elif (values := read_cell(observed, None if "?" in domain else "?")) is not None:
+        grades = dict.fromkeys(values, 1.0)
+    else:
+        return None
+    for value, degree in grades.items():
+        if value not in domain:
+            raise not_found(f"value of {name!r}", value, domain)
+        if not (isinstance(degree, Real) and 0 <= float(degree) <= 1):
+            raise InputError(
+                f"The evidence gives {name!r} = {value!r} the degree {degree!r}. "
+                "A degree is a number from 0 to 1."
+            )
+    return grades

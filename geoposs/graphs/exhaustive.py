@@ -1,0 +1,112 @@
+"""Trying every graph, which only a handful of attributes allows."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+
+import pandas as pd
+
+from geoposs.errors import GeopossWarning, InputError, LimitError
+from geoposs.graphs import quality
+from geoposs.graphs.fitting import Structure, fit
+from geoposs.graphs.limits import check_at_least, choose
+from geoposs.graphs.problem import Problem, Search
+from geoposs.graphs.projections import Projections
+from geoposs.graphs.propagation import Tables
+from geoposs.graphs.structure import Edge
+
+MAX_CANDIDATES = 60_000  # six attributes undirected, or five directed
+MAX_WORK = 1_000_000_000  # candidates times states
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exhaustive(Search):
+    """Score every graph; among the best, take the one with fewest edges, then parameters.
+
+    With the defaults, that is the sparsest graph that decomposes the distribution exactly.
+
+    Parameters
+    ----------
+    directed
+        Try directed acyclic graphs instead of undirected ones.
+    criterion
+        "divergence", or the quality Q in one of its variants: "min", "avg" or "max".
+    penalty
+        Added to the criterion for each parameter.
+    """
+
+    directed: bool = False
+    criterion: str = "divergence"
+    penalty: float = 0.0
+
+    def _run(self, problem: Problem) -> Structure:
+        return self._ranking(problem)["structure"].iloc[0]
+
+    def _ranking(self, problem: Problem) -> pd.DataFrame:
+        check_at_least("penalty", self.penalty, 0)
+        source = problem.source
+        self._check_size(problem)
+        judge, project = self._judge(source), cache(source.table)
+        rows = []
+        with warnings.catch_warnings():
+            # A loose fit only costs a candidate its rank; the winner is fitted again, aloud.
+            warnings.simplefilter("ignore", GeopossWarning)
+            for structure in all_graphs(problem, directed=self.directed):
+                parameters = sum(map(source.cells, structure.scopes))
+                score = judge(fit(source, structure, project)) + self.penalty * parameters
+                rows.append((structure, len(structure.edges), parameters, round(score, 10) + 0.0))
+        if not rows:
+            raise InputError("The required edges form a cycle. Drop one of them.")
+        ranking = pd.DataFrame(rows, columns=["structure", "n_edges", "parameters", "score"])
+        return ranking.sort_values(["score", "n_edges", "parameters"], ignore_index=True)
+
+    def _judge(self, source: Projections) -> Callable[[Tables], float]:
+        choose("criterion", self.criterion, {"divergence": "", **quality.VARIANTS})
+        everything = tuple(range(len(source.names)))
+        if self.criterion != "divergence":
+            cases, sizes = source.cases, source.named_sizes(everything)
+            return lambda tables: quality.quality(cases, tables, sizes, self.criterion)
+        joint = source.table(everything)
+
+        def divergence(tables: Tables) -> float:
+            model = quality.joint_of(tables, len(everything), source.algebra)
+            return quality.divergence(joint, model, source.kind)
+
+        return divergence
+
+    def _check_size(self, problem: Problem) -> None:
+        everything = tuple(range(problem.count))
+        choices, free = 3 if self.directed else 2, len(problem.free_pairs())
+        candidates = choices**free
+        if candidates > MAX_CANDIDATES or candidates * problem.source.cells(everything) > MAX_WORK:
+            raise LimitError(
+                f"Exhaustive search over {problem.named(everything)} would try {choices}^{free} "
+                f"graphs. The limits are {MAX_CANDIDATES:,} graphs, and {MAX_WORK:,} for graphs "
+                "times states. Use at most six attributes (five if directed), require or forbid "
+                "some edges, or choose another search."
+            )
+
+
+def all_graphs(problem: Problem, *, directed: bool) -> Iterator[Structure]:
+    """Yield each undirected, or each directed acyclic, graph that the constraints allow."""
+    fixed = problem.arcs if directed else sorted(problem.required)
+    options = [
+        (None, pair, pair[::-1]) if directed else (None, pair) for pair in problem.free_pairs()
+    ]
+    for choice in product(*options):
+        edges = fixed + [edge for edge in choice if edge]
+        if not directed or _is_acyclic(edges):
+            yield Structure.of(problem.count, edges, directed=directed)
+
+
+def _is_acyclic(edges: list[Edge]) -> bool:
+    """Peel off the edges that leave a parentless node; a cycle is what cannot be peeled."""
+    while edges:
+        children = {child for _, child in edges}
+        remaining = [edge for edge in edges if edge[0] in children]
+        if len(remaining) == len(edges):
+            return False
+        edges = remaining
+    return True

@@ -1,0 +1,76 @@
+"""How closely a network fits the data that it was learned from. Smaller is better."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from functools import reduce
+
+import numpy as np
+from scipy.special import rel_entr
+
+from geoposs.graphs.algebra import MAX_MIN, SUM_PRODUCT, Algebra, Kind, aligned
+from geoposs.graphs.boxes import SEVERAL, Boxes
+from geoposs.graphs.limits import BATCH_CELLS, choose
+from geoposs.graphs.measures import BIT, nonspecificity
+from geoposs.graphs.propagation import JoinTree, Tables
+
+VARIANTS = {"min": "min", "avg": "avg", "max": "max"}
+
+
+def quality(cases: Boxes, factors: Tables, sizes: Mapping[Hashable, int], variant: str) -> float:
+    """Return Q: the weighted sum, over cases, of the degree that the network gives each.
+
+    An imprecise case gets the smallest, the mean or the largest degree among its states.
+    """
+    choose("variant of Q", variant, VARIANTS)
+    degrees = reduce(np.minimum, (cases.smallest_cells(scope, table) for scope, table in factors))
+    imprecise = np.flatnonzero((cases.values == SEVERAL).any(axis=0))
+    if variant != "min" and len(imprecise):
+        tree = JoinTree([scope for scope, _ in factors], sizes)
+        tables = tree.load(factors, MAX_MIN)
+        for batch in _batches(imprecise, sum(tree.cells)):
+            boxes = cases.take(batch)
+            allowed = [boxes.members(i).T.astype(float, order="C") for i in range(len(sizes))]
+            largest = tree.totals(tables, allowed, MAX_MIN)
+            if variant == "max":
+                degrees[batch] = largest
+            else:
+                degrees[batch] = _mean_degrees(tree, tables, allowed, degrees[batch], largest)
+    return float(cases.weights @ degrees)
+
+
+def _batches(rows: np.ndarray, cells_per_row: int) -> Iterator[np.ndarray]:
+    step = max(1, BATCH_CELLS // cells_per_row)
+    return (rows[start : start + step] for start in range(0, len(rows), step))
+
+
+def _mean_degrees(
+    tree: JoinTree,
+    tables: list[np.ndarray],
+    allowed: list[np.ndarray],
+    smallest: np.ndarray,
+    largest: np.ndarray,
+) -> np.ndarray:
+    """Integrate, over alpha, the share of each case's states that lie in the alpha-cut."""
+    shares = [members / members.sum(axis=0) for members in allowed]
+    levels = np.unique(np.concatenate([table.ravel() for table in tables]))
+    means = smallest.copy()
+    for level, rise in zip(levels[1:], np.diff(levels), strict=True):
+        partly = (smallest < level) & (level <= largest)
+        if partly.any():
+            cut = [table >= level for table in tables]
+            evidence = [share[:, partly] for share in shares]
+            means[partly] += rise * tree.totals(cut, evidence, SUM_PRODUCT)
+    return means
+
+
+def joint_of(factors: Tables, count: int, algebra: Algebra) -> np.ndarray:
+    """Combine factors that, between them, cover `count` attributes."""
+    axes = range(count)
+    return reduce(algebra.combine, (aligned(table, scope, axes) for scope, table in factors))
+
+
+def divergence(joint: np.ndarray, model: np.ndarray, kind: Kind) -> float:
+    """Return the specificity divergence or, for probabilities, the Kullback-Leibler one."""
+    if kind == "probabilistic":
+        return float(rel_entr(joint, model / model.sum()).sum() / BIT)
+    capped = np.minimum(model, joint.max())
+    return float(nonspecificity(capped.ravel()) - nonspecificity(joint.ravel()))
