@@ -1,0 +1,1 @@
+"""Files in, and the GeoPackage out."""

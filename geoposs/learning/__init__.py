@@ -1,0 +1,1 @@
+"""Learning from possibility distributions: the estimator, its validation and its explanation."""

@@ -11,11 +11,11 @@ from geoposs.errors import InputError
 from geoposs.possibility.samples import quantile_class
 from geoposs.streets import segments
 from geoposs.streets.adjacency import touching
-from geoposs.streets.pooling import pool
+from geoposs.streets.samples import Samples
 
 # What moves prices, with each one's effect on the log price per standard deviation.
 DRIVERS = {
-    "landscape_park_distance": -0.15,
+    "landscape_green_distance": -0.15,
     "fabric_height": -0.12,
     "landscape_water_distance": -0.12,
 }
@@ -38,13 +38,18 @@ _PLACE_KINDS = {
 
 @dataclass(frozen=True)
 class Town:
-    """The town's layers. ``streets["true_median"]`` is the ventile that endless sales would show."""
+    """The town's layers. The streets' ``true_median`` is what endless sales would show."""
 
     streets: gpd.GeoDataFrame
     buildings: gpd.GeoDataFrame
     places: gpd.GeoDataFrame
     landscape: gpd.GeoDataFrame
     sales: gpd.GeoDataFrame
+
+    @property
+    def layers(self) -> dict[str, gpd.GeoDataFrame]:
+        """What to measure the streets with: ``streets.poss.measure(**town.layers)``."""
+        return {"buildings": self.buildings, "places": self.places, "landscape": self.landscape}
 
 
 def simulate_town(*, size: int = 4000, sales: int | None = None, seed: int = 0) -> Town:
@@ -214,4 +219,4 @@ def _true_medians(streets: gpd.GeoDataFrame, level: np.ndarray, turnover: np.nda
     market = ndtr((grid[:, None] - (bins[1:] + bins[:-1]) / 2) / _SALE_SPREAD) @ share
     edges = np.interp(np.arange(1, 20) / 20, market, grid)
     masses = np.diff(ndtr((edges - level[:, None]) / _SALE_SPREAD), prepend=0, append=1)
-    return quantile_class(pool(turnover[:, None] * masses, touching(streets)), 0.5)
+    return quantile_class(Samples(turnover[:, None] * masses, touching(streets)).pooled, 0.5)

@@ -30,3 +30,12 @@ def spatial_blocks(
         if size or width <= _SMALLEST_METRES or len(np.unique(block[has_sales])) >= _ENOUGH_BLOCKS:
             return block, width
         width /= 2
+
+
+def block_folds(
+    blocks: np.ndarray, has_sales: np.ndarray, folds: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Deal whole blocks out at random, so that each fold has as many blocks with sales."""
+    is_empty = np.bincount(blocks, weights=has_sales) == 0
+    dealt = np.lexsort((rng.random(len(is_empty)), is_empty))
+    return np.argsort(dealt)[blocks] % folds

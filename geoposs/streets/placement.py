@@ -12,6 +12,7 @@ from geoposs.streets.adjacency import spatial_order
 from geoposs.streets.crs import align, metric_crs, require_crs, to_metric
 
 USED = "used"
+PLACING_OPTIONS = ("dwelling_type", "per_area", "max_distance", "classes")
 _CHUNK_SALES = 200_000
 
 

@@ -6,12 +6,13 @@ from typing import Any, Literal
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from geoposs.errors import InputError, warn
 from geoposs.possibility import count_classes, estimate, sample_quantile
+from geoposs.possibility.samples import as_counts
 from geoposs.streets.adjacency import touching
 from geoposs.streets.placement import USED, place_sales
+from geoposs.streets.samples import Samples
 
 
 def attach(
@@ -77,7 +78,7 @@ def attach_placed(
     classes = options["classes"]
     rows = streets.index.to_flat_index().get_indexer(used["segment"])
     own = count_classes(rows, used["price_class"].to_numpy(int), classes=classes, size=len(streets))
-    pooled = pool(own, touching(streets))
+    pooled = Samples(own, touching(streets)).pooled
     added = {
         "n_sales": pooled.sum(axis=1),
         "median": sample_quantile(pooled),
@@ -90,9 +91,9 @@ def attach_placed(
     return result
 
 
-def pool(own: np.ndarray, adjacency: sparse.csr_array) -> np.ndarray:
-    """Add to each segment's counts those of the segments that touch it."""
-    return own + adjacency @ own
+def samples_of(streets: gpd.GeoDataFrame) -> Samples:
+    """Rebuild the samples of streets that `attach` has been through, or of any part of them."""
+    return Samples(as_counts(class_table(streets, "own")).astype(np.int32), touching(streets))
 
 
 def class_columns(streets: pd.DataFrame, prefix: str) -> list[str]:

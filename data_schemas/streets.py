@@ -1,0 +1,74 @@
+"""The streets layer: what users bring, and the columns that each step adds."""
+
+from geoposs.data_schemas.schema import Column, Layer
+
+STREETS = Layer(
+    "streets",
+    "lines",
+    "Street centre lines. Every other attribute is kept as it is.",
+    (
+        Column("highway", "text", "Road class", "OpenStreetMap road class"),
+        Column("bridge", "text", "Bridge", "Anything but `no` puts the line above the ground"),
+        Column("tunnel", "text", "Tunnel", "Anything but `no` puts the line below the ground"),
+        Column("layer", "any", "Level", "Lines on different levels cross without meeting"),
+    ),
+)
+
+
+def _classes(name: str, label: str, meaning: str) -> Column:
+    return Column(name, "number", label, meaning, "class")
+
+
+def _money(name: str, label: str) -> Column:
+    meaning = f"`{name}` as a price in one year and dwelling type"
+    return Column(f"{name}_money", "number", f"{label} (money)", meaning, "money", minimum=0)
+
+
+VALUED_STREETS = Layer(
+    "streets",
+    "lines",
+    "One row per segment, with its attributes and its metrics. Classes run from 1 (cheapest) up.",
+    (
+        Column("source_row", "integer", "Source row", "Position of the input row it comes from"),
+        Column("near_edge", "boolean", "Near the data's edge", "A radius of it leaves the data"),
+        Column("n_sales", "integer", "Pooled sales", "Its sales and its neighbours'", minimum=0),
+        _classes("median", "Median of sales", "Median of the pooled sales; missing with none"),
+        Column(
+            "pi_*",
+            "number",
+            "Possibility of class",
+            "Possibility that the median is this class",
+            minimum=0,
+            maximum=1,
+        ),
+        Column("own_*", "integer", "Own sales in class", "Its own sales in this class", minimum=0),
+        _classes("predicted", "Predicted from metrics", "What the metrics alone suggest"),
+        _classes(
+            "residual", "Residual", "`median` less `predicted`: above 0 is dearer than expected"
+        ),
+        _classes(
+            "held_out", "Predicted, held out", "Prediction of a model that never saw its block"
+        ),
+        _classes("value", "Value", "Best estimate, from the model and the sales on and near it"),
+        _classes("lower", "Lower bound", "The median is between the bounds at the chosen level"),
+        _classes("upper", "Upper bound", "The other bound"),
+        _money("value", "Value"),
+        _money("lower", "Lower bound"),
+        _money("upper", "Upper bound"),
+        Column("unfamiliar", "boolean", "Unfamiliar", "Unlike the streets the model learned from"),
+        Column(
+            "unfamiliar_metric", "text", "Unfamiliar in", "The main metric that is out of range"
+        ),
+        Column(
+            "driver", "text", "Main driver", "The metric with its largest SHAP value, either way"
+        ),
+        _classes("driver_effect", "Main driver's effect", "That SHAP value"),
+        Column(
+            "cluster",
+            "text",
+            "Residual cluster",
+            "Local Moran class of the residual, held out where there is one",
+        ),
+        Column("cluster_p", "number", "Cluster p-value", "Its p-value", minimum=0, maximum=1),
+    ),
+)

@@ -1,0 +1,105 @@
+"""From the files that options name to layers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+
+from geoposs.cli.options import LayerOptions, SalesOptions
+from geoposs.errors import InputError, import_extra
+from geoposs.io.layers import read_layer
+from geoposs.io.osm import read_osm
+from geoposs.io.sales import read_sales
+from geoposs.streets.crs import require_crs
+
+_CONNECT_SECONDS = 15
+
+
+def sales_from(options: SalesOptions) -> gpd.GeoDataFrame:
+    named = asdict(options)
+    if not (files := named.pop("sales")):
+        raise InputError("No sales were given. Name their file with --sales.")
+    return read_sales(files, **named)
+
+
+@contextmanager
+def layers_from(options: LayerOptions) -> Iterator[tuple[gpd.GeoDataFrame, dict[str, Any]]]:
+    """Yield the streets and the arguments for `measure`, with a cluster's client if asked."""
+    if options.boundary and not options.osm:
+        raise InputError("--boundary cuts an OpenStreetMap extract. Give one with --osm.")
+    layers: dict[str, Any] = read_osm(options.osm, boundary=options.boundary) if options.osm else {}
+    if options.streets:
+        layers["streets"] = read_layer(options.streets, name="streets")
+    if "streets" not in layers:
+        raise InputError("There are no streets. Give --streets, or --osm with some inside it.")
+    for name in ("buildings", "dwellings", "census", "parcels"):
+        if path := getattr(options, name):
+            layers[name] = _layer(path, name)
+
+    by_kind = [
+        f"{kind}={path}"
+        for kind in ("green", "water", "coast")
+        for path in getattr(options, kind) or []
+    ]
+    for name, given in (
+        ("places", options.places),
+        ("landscape", (options.landscape or []) + by_kind),
+    ):
+        if given:
+            layers[name] = _together(given, name)
+
+    measuring = layers | {
+        "layers": dict(map(_own_layer, options.layer or [])),
+        "elevation": options.elevation,
+        "metrics": options.metric,
+        "work_dir": options.work_dir,
+    }
+    if options.radius:
+        measuring["radii"] = options.radius
+    with _client(options.scheduler) as client:
+        yield measuring.pop("streets"), measuring | {"client": client}
+
+
+def _layer(path: str, name: str) -> gpd.GeoDataFrame | Path:
+    """A folder of GeoParquet stays a path, so that it is read tile by tile."""
+    is_partitioned = Path(path).is_dir() and any(Path(path).rglob("*.parquet"))
+    return Path(path) if is_partitioned else read_layer(path, name=name)
+
+
+def _together(given: list[str], name: str) -> gpd.GeoDataFrame | Path:
+    if len(given) == 1 and Path(given[0]).exists():
+        return _layer(given[0], name)
+    parts = []
+    for entry in given:
+        kind, _, path = ("", "", entry) if Path(entry).exists() else entry.rpartition("=")
+        part = read_layer(path, name=name)
+        require_crs(part, f"{name} ({path})")
+        part = part.set_geometry(part.geometry.rename("geometry")).to_crs(4326)
+        parts.append(part.assign(kind=kind) if kind else part)
+    return pd.concat(parts, ignore_index=True)
+
+
+def _own_layer(entry: str) -> tuple[str, gpd.GeoDataFrame | Path]:
+    name, _, path = entry.partition("=")
+    if not path:
+        raise InputError(f"--layer takes NAME=FILE, such as trees=trees.gpkg; got {entry!r}.")
+    return name, _layer(path, name)
+
+
+@contextmanager
+def _client(address: str | None) -> Iterator[Any]:
+    if address is None:
+        yield None
+        return
+    try:
+        client = import_extra("distributed", "dask").Client(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address} ({error}). Start one, or correct the address."
+        ) from error
+    with client:
+        yield client

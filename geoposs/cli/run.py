@@ -1,0 +1,167 @@
+"""The commands that end in a map: demo, run and predict."""
+
+import json
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from geoposs._files import check_writable
+from geoposs.cli.options import (
+    FitOptions,
+    LayerOptions,
+    OutputOptions,
+    RankingOptions,
+    SalesOptions,
+    Seed,
+    grouped,
+)
+from geoposs.errors import InputError
+
+if TYPE_CHECKING:
+    from geoposs.pipeline.job import Valuation
+    from geoposs.pipeline.result import Result
+
+
+@grouped
+def demo(
+    out: OutputOptions,
+    fitting: FitOptions,
+    size: Annotated[int, typer.Option(help="About this many street segments.")] = 4000,
+    seed: Seed = 0,
+) -> None:
+    """Value a simulated town whose price drivers are known. Needs no file."""
+    from geoposs.pipeline import job
+    from geoposs.pipeline.town import simulate_town
+
+    valuation = valuation_from(RankingOptions(), fitting, _checked(out), seed)
+    town = simulate_town(size=size, seed=seed)
+    result = job.run(town.streets, town.sales, town.layers, valuation)
+    result.parameters["simulated"] = True
+    if not out.json:
+        typer.echo("A simulated town: dearer near parks, near the river, among low buildings.\n")
+    _deliver({"": result}, out)
+
+
+@grouped
+def run(
+    layers: LayerOptions,
+    sold: SalesOptions,
+    ranking: RankingOptions,
+    fitting: FitOptions,
+    out: OutputOptions,
+    by_type: Annotated[
+        bool, typer.Option("--by-type", help="Value each dwelling type apart, a file for each.")
+    ] = False,
+    seed: Seed = 0,
+) -> None:
+    """Value every street from the sales, and write a GeoPackage for QGIS."""
+    from geoposs.cli.inputs import layers_from, sales_from
+    from geoposs.pipeline import job
+
+    if by_type and ranking.only_type:
+        raise InputError("--by-type covers every dwelling type. Drop it, or drop --only-type.")
+    valuation = valuation_from(ranking, fitting, _checked(out), seed)
+    sales = sales_from(sold)
+    with layers_from(layers) as (streets, measuring):
+        if by_type:
+            results = job.run_by_type(streets, sales, measuring, valuation)
+        else:
+            results = {"": job.run(streets, sales, measuring, valuation)}
+    _deliver(results, out)
+
+
+@grouped
+def predict(
+    model: Annotated[
+        Path, typer.Option(help="A model from --save-model, or a GeoPackage that `run` wrote.")
+    ],
+    layers: LayerOptions,
+    sold: SalesOptions,
+    ranking: RankingOptions,
+    out: OutputOptions,
+    seed: Seed = 0,
+) -> None:
+    """Apply a model to another town, or to a changed plan. Sales are optional."""
+    from geoposs.cli.inputs import layers_from, sales_from
+    from geoposs.learning.model import load_model
+    from geoposs.pipeline import job
+    from geoposs.pipeline.storage import read_gpkg
+
+    fitted = read_gpkg(model).model if model.suffix.lower() == ".gpkg" else load_model(model)
+    if fitted is None:
+        raise InputError(f"{model} holds no model. Write it with to_gpkg(..., model=model).")
+    valuation = valuation_from(ranking, FitOptions(classes=fitted.classes), _checked(out), seed)
+    sales = sales_from(sold) if sold.sales else None
+    with layers_from(layers) as (streets, measuring):
+        result = job.run(streets, sales, measuring, valuation, fitted)
+    _deliver({"": result}, out)
+
+
+def valuation_from(
+    ranking: RankingOptions, fitting: FitOptions, out: OutputOptions, seed: int
+) -> "Valuation":
+    from geoposs.pipeline.job import Valuation
+
+    return Valuation(
+        dwelling_type=ranking.only_type,
+        per_area=ranking.per_area,
+        max_distance=ranking.max_distance,
+        distributions=ranking.distributions,
+        **vars(fitting),
+        level=out.level,
+        year=out.money_year,
+        money_type=out.money_type,
+        seed=seed,
+    )
+
+
+def _checked(out: OutputOptions) -> OutputOptions:
+    for path in filter(None, (out.output, out.report, out.save_model)):
+        check_writable(path)
+    return out
+
+
+def _deliver(results: dict[str, "Result"], out: OutputOptions) -> None:
+    """Write each result, under its dwelling type's name if it has one, and print its figures."""
+    from geoposs.pipeline.summary import summary_text
+
+    figures: dict[str, Any] = {}
+    for (kind, result), suffix in zip(results.items(), _suffixes(list(results)), strict=True):
+        files = [str(path) for path in _write(result, out, suffix)]
+        figures[kind] = result.summary | {"files": files}
+        if not out.json:
+            heading = f"\n{kind}\n" if kind else ""
+            typer.echo(
+                f"{heading}{summary_text(result.summary)}\n{'Written':<16}{', '.join(files)}"
+            )
+    if out.json:
+        typer.echo(json.dumps(figures.get("", figures), indent=2))
+
+
+def _suffixes(kinds: list[str]) -> list[str]:
+    """Endings for file names that are safe and distinct, whatever the types are called."""
+    slugs = [re.sub(r"\W+", "-", kind.lower()).strip("-")[:40] for kind in kinds]
+    if len(set(slugs)) < len(slugs):
+        slugs = [f"{slug}-{number}" for number, slug in enumerate(slugs, 1)]
+    return [f"-{slug}" if kind else "" for kind, slug in zip(kinds, slugs, strict=True)]
+
+
+def _write(result: "Result", out: OutputOptions, suffix: str) -> list[Path]:
+    from geoposs.pipeline.storage import write_gpkg
+
+    written = []
+
+    def named(path: Path) -> Path:
+        written.append(path.with_stem(path.stem + suffix))
+        return written[-1]
+
+    write_gpkg(result, named(out.output))
+    if out.save_model and result.model:
+        result.model.save(named(out.save_model))
+    if out.report:
+        from geoposs.pipeline.storage import write_report
+
+        write_report(result, named(out.report))
+    return written

@@ -1,0 +1,55 @@
+"""How progress, warnings and errors reach a terminal. All go to standard error."""
+
+import logging
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+from geoposs.errors import GeopossError, GeopossWarning
+
+
+class PlainErrors(TyperGroup):
+    """Runs a command with its steps shown, and with a paragraph in place of a traceback."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            with _narrated():
+                return super().invoke(ctx)
+        except GeopossError as error:
+            typer.secho(f"Error: {error}", err=True, fg="red")
+            raise typer.Exit(1) from error
+
+
+class _Steps(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._start = time.monotonic()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        minutes, seconds = divmod(int(time.monotonic() - self._start), 60)
+        typer.secho(f"{minutes:3d}:{seconds:02d}  {record.getMessage()}", err=True, dim=True)
+
+
+@contextmanager
+def _narrated() -> Iterator[None]:
+    logger, steps = logging.getLogger("geoposs"), _Steps()
+    level = logger.level
+    logger.addHandler(steps)
+    logger.setLevel(logging.INFO)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", GeopossWarning)
+            warnings.showwarning = _show_warning
+            yield
+    finally:
+        logger.removeHandler(steps)
+        logger.setLevel(level)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    typer.secho(f"Warning: {message}", err=True, fg="yellow")

@@ -1,0 +1,76 @@
+"""SHAP values of a fitted regressor, and what they say about its drivers."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from geoposs.errors import GeopossError
+from geoposs.learning.regressor import PossibilisticRegressor
+
+_BACKGROUND_ROWS = 50
+# Directions are correlations, which more rows than this would not change.
+_DIRECTION_ROWS = 20_000
+
+
+class Contributions(NamedTuple):
+    """Per row and feature, the SHAP value. A row's sum plus `baseline` is its prediction."""
+
+    values: pd.DataFrame
+    baseline: float
+
+
+def contributions(
+    regressor: PossibilisticRegressor, frame: pd.DataFrame, *, seed: int = 0
+) -> Contributions:
+    """Explain each row: exactly for XGBoost, by seeded permutations for any other learner."""
+    matrix = regressor.encoding_.matrix(frame)
+    if regressor.estimator is None:
+        from geoposs.learning.treeshap import shap_values
+
+        values, baseline = shap_values(regressor.booster_, matrix)
+    else:
+        import shap
+
+        background = shap.sample(matrix, _BACKGROUND_ROWS, random_state=seed)
+        explainer = shap.PermutationExplainer(regressor.estimator_.predict, background, seed=seed)
+        explained = explainer(matrix, max_evals=4 * matrix.shape[1] + 2, silent=True)
+        values, baseline = explained.values, float(explained.base_values[0])
+    if not np.allclose(values.sum(axis=1) + baseline, regressor.predict(frame), 1e-3, 1e-3):
+        raise GeopossError(
+            "The SHAP values do not add up to the predictions. This is a fault in geoposs or "
+            "XGBoost, not in your data: please report it with both versions."
+        )
+    table = pd.DataFrame(values, frame.index, regressor.encoding_.names, copy=False)
+    return Contributions(table, baseline)
+
+
+def main_drivers(values: pd.DataFrame) -> pd.DataFrame:
+    """Each row's feature with the largest SHAP value either way, and that value."""
+    table = values.to_numpy()
+    strongest = np.abs(table).argmax(axis=1)
+    effect = table[np.arange(len(table)), strongest].astype(float)
+    driver = np.where(effect != 0, values.columns.to_numpy()[strongest], None)
+    return pd.DataFrame({"driver": driver, "driver_effect": effect}, index=values.index)
+
+
+def rank_drivers(values: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
+    """Order features by ``effect``, their mean absolute SHAP value.
+
+    ``trend`` is the rank correlation between a feature and its SHAP value: near 1 where more of it
+    means dearer, near -1 where cheaper, and 0 for categories and for effects that go both ways.
+    """
+    effect = pd.Series({name: float(column.abs().mean()) for name, column in values.items()})
+    every = slice(None, None, 1 + len(values) // _DIRECTION_ROWS)
+    trend = {
+        name: _rank_correlation(frame[name].iloc[every], values[name].iloc[every])
+        for name in values.columns
+    }
+    ranked = pd.DataFrame({"effect": effect, "trend": trend}).rename_axis("metric")
+    return ranked.sort_values("effect", ascending=False, kind="stable")
+
+
+def _rank_correlation(feature: pd.Series, effect: pd.Series) -> float:
+    pairs = pd.DataFrame({"feature": feature.array, "effect": effect.array})
+    matrix = pairs.corr("spearman", numeric_only=True).fillna(0)
+    return float(matrix.iloc[0, 1]) if len(matrix) == 2 else 0.0

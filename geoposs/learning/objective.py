@@ -1,0 +1,43 @@
+"""The possibilistic loss, prepared once for the many evaluations of a fit."""
+
+import numpy as np
+
+from geoposs.possibility.error_functions import SQUARED, ErrorFunction
+from geoposs.possibility.losses import cell_of, squared_error_tables, weighted_mean
+
+
+class Objective:
+    """The weighted loss of predictions for any subset of the training rows."""
+
+    def __init__(self, pi: np.ndarray, weight: np.ndarray, error: ErrorFunction) -> None:
+        self.weight = weight.astype(np.float32)
+        self._classes = pi.shape[1]
+        self._centres = pi @ np.arange(1, self._classes + 1) / pi.sum(axis=1)
+        self._error = error
+        self._tabulated = error == SQUARED
+        if self._tabulated:
+            self._targets, self._floors = squared_error_tables(pi, np.float32)
+        else:
+            self._pi = pi
+
+    def start(self, rows: np.ndarray) -> float:
+        """A constant in the middle of the labels: the loss is not convex, so the start matters."""
+        return float(np.average(self._centres[rows], weights=self.weight[rows]))
+
+    def step(self, prediction: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Gradient over curvature: each prediction less its pseudo-target."""
+        if self._tabulated:
+            return prediction - self._targets.take(self._cells(prediction, rows))
+        slope = weighted_mean(self._error.slope, self._error, prediction, self._pi[rows])
+        return slope / self._error.curvature
+
+    def loss(self, prediction: np.ndarray, rows: np.ndarray) -> float:
+        if self._tabulated:
+            cells = self._cells(prediction, rows)
+            losses = (prediction - self._targets.take(cells)) ** 2 + self._floors.take(cells)
+        else:
+            losses = weighted_mean(self._error.value, self._error, prediction, self._pi[rows])
+        return float(np.average(losses, weights=self.weight[rows]))
+
+    def _cells(self, prediction: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return rows * self._targets.shape[1] + cell_of(prediction, self._classes)

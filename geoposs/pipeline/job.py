@@ -1,0 +1,135 @@
+"""The main job: layers in, results out."""
+
+import logging
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import geopandas as gpd
+
+from geoposs.data_schemas.streets import VALUED_STREETS
+from geoposs.errors import InputError, warn
+from geoposs.learning.calibration import check_level
+from geoposs.learning.model import Model
+from geoposs.metrics import measure
+from geoposs.pipeline.findings import findings
+from geoposs.pipeline.fitting import fit
+from geoposs.pipeline.predicting import predict
+from geoposs.pipeline.result import Result
+from geoposs.streets import in_money, place_sales, segments
+from geoposs.streets.placement import PLACING_OPTIONS
+from geoposs.streets.pooling import attach_placed, class_columns
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Valuation:
+    """The options of `attach`, `fit`, `predict` and `in_money`, for one pass through them all."""
+
+    dwelling_type: str | None = None
+    per_area: bool = False
+    max_distance: float = 50.0
+    classes: int = 20
+    distributions: Literal["likelihood", "sign"] = "likelihood"
+    method: str = "tempered"
+    block_size: float | None = None
+    level: float = 0.9
+    year: int | None = None
+    money_type: str | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_level(self.level)
+
+
+def run(
+    streets: gpd.GeoDataFrame,
+    sales: gpd.GeoDataFrame | None,
+    measuring: dict[str, Any],
+    valuation: Valuation,
+    model: Model | None = None,
+) -> Result:
+    """Value street lines, with `model` or else with one fitted to them.
+
+    `measuring` holds the layers and options for `measure`.
+    """
+    streets, placed = prepare(streets, sales, measuring, valuation)
+    return _value(streets, placed, valuation, model, measuring.get("client"))
+
+
+def run_by_type(
+    streets: gpd.GeoDataFrame,
+    sales: gpd.GeoDataFrame,
+    measuring: dict[str, Any],
+    valuation: Valuation,
+) -> dict[str, Result]:
+    """Value the streets for each dwelling type that has enough sales, measuring them once."""
+    if "dwelling_type" not in sales:
+        raise InputError(
+            "The sales have no dwelling types. Name their column with --dwelling-type."
+        )
+    measured, _ = prepare(streets, sales, measuring, valuation)
+    results = {}
+    for kind in sales["dwelling_type"].value_counts().index:
+        log.info("Valuing for the type %s", kind)
+        one_type = replace(valuation, dwelling_type=kind, money_type=None)
+        try:
+            attached, placed = _attach(measured, sales, one_type)
+            results[str(kind)] = _value(attached, placed, one_type, None, measuring.get("client"))
+        except InputError as error:
+            warn(f"The dwelling type {kind!r} was left out. {error}")
+    if not results:
+        raise InputError("No dwelling type can be valued by itself. Run them all together.")
+    return results
+
+
+def prepare(
+    streets: gpd.GeoDataFrame,
+    sales: gpd.GeoDataFrame | None,
+    measuring: dict[str, Any],
+    valuation: Valuation,
+) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame | None]:
+    """Return measured segments with their sales attached, and the sales as they were placed."""
+    log.info("Cutting streets into segments")
+    streets, placed = segments(_without_results(streets)), None
+    if sales is not None:  # before the long step, so that unusable sales stop the job early
+        streets, placed = _attach(streets, sales, valuation)
+    return measure(streets, **measuring), placed
+
+
+def _without_results(streets: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """Streets that an earlier run wrote carry figures that this one must not take for its own."""
+    if not class_columns(streets, "own"):
+        return streets
+    return streets.drop(columns=[name for name in streets if VALUED_STREETS.column(name)])
+
+
+def _attach(
+    streets: gpd.GeoDataFrame, sales: gpd.GeoDataFrame, valuation: Valuation
+) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
+    log.info("Placing %s sales on %s segments", f"{len(sales):,}", f"{len(streets):,}")
+    options = {name: getattr(valuation, name) for name in PLACING_OPTIONS}
+    placed = place_sales(streets, sales, **options)
+    return attach_placed(streets, placed, valuation.distributions, options), placed
+
+
+def _value(
+    streets: gpd.GeoDataFrame,
+    placed: gpd.GeoDataFrame | None,
+    valuation: Valuation,
+    model: Model | None,
+    client: Any,
+) -> Result:
+    if model is None:
+        model = fit(
+            streets,
+            method=valuation.method,
+            block_size=valuation.block_size,
+            seed=valuation.seed,
+            client=client,
+        )
+    log.info("Valuing every segment")
+    streets = predict(streets, model, level=valuation.level)
+    if placed is not None:
+        streets = in_money(streets, placed, year=valuation.year, dwelling_type=valuation.money_type)
+    return findings(streets, model, placed, seed=valuation.seed)
