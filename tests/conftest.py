@@ -1,6 +1,10 @@
 from pathlib import Path
 
+import geopandas as gpd
 import pytest
+import shapely
+
+import geoposs
 
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -11,3 +15,40 @@ def real_data():
     if not REAL_DATA.is_dir():
         pytest.skip("the real data sets are not on this machine")
     return REAL_DATA
+
+
+@pytest.fixture(scope="session")
+def sketch():
+    """Build a layer from WKT in metres, moved to a real place in UTM zone 31."""
+
+    def build(*wkt, index=None, **columns):
+        geometry = gpd.GeoSeries(shapely.from_wkt(wkt), index=index, crs=32631)
+        return gpd.GeoDataFrame(columns, index, geometry=geometry.translate(450_000, 5_400_000))
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def town():
+    return geoposs.simulate_town(size=600)
+
+
+@pytest.fixture(scope="session")
+def attached(town):
+    """The town's streets with a few metrics and their sales. Shared: do not change it."""
+    from geoposs.pipeline.town import DRIVERS
+
+    metrics = [*DRIVERS, "fabric_length", "fabric_setback", "function_shop_distance"]
+    return town.streets.poss.measure(**town.layers, metrics=metrics).poss.attach(town.sales)
+
+
+@pytest.fixture(scope="session")
+def model(attached):
+    return attached.poss.fit(seed=0)
+
+
+@pytest.fixture(scope="session")
+def result(attached, model, town):
+    from geoposs.pipeline.findings import findings
+
+    return findings(attached, model, town.sales)

@@ -16,7 +16,7 @@ from geoposs.streets.samples import Samples
 # What moves prices, with each one's effect on the log price per standard deviation.
 DRIVERS = {
     "landscape_green_distance": -0.15,
-    "fabric_height": -0.12,
+    "fabric_height": -0.14,
     "landscape_water_distance": -0.12,
 }
 # Standard deviations of the log price that no metric can explain.
@@ -68,8 +68,8 @@ def simulate_town(*, size: int = 4000, sales: int | None = None, seed: int = 0) 
     middles = shapely.get_coordinates(shapely.line_interpolate_point(lines, 0.5, normalized=True))
 
     parks, rivers = _parks(width, rng), _rivers(width, rng)
-    heights = np.exp(2.4 + 0.35 * _smooth_field(middles, 500, rng))
-    buildings = _buildings(lines, heights, np.append(parks, rivers), rng)
+    heights = np.exp(2.4 + 0.35 * _smooth_field(middles, 250, rng))
+    buildings = _buildings(lines, middles, heights, np.append(parks, rivers), rng)
     # Amenities fade: the first hundreds of metres matter most.
     causes = [np.sqrt(_distance(lines, parks)), heights, np.sqrt(_distance(lines, rivers))]
     level = (
@@ -129,9 +129,10 @@ def _streets(side: int, rng: np.random.Generator) -> gpd.GeoDataFrame:
 
 
 def _parks(width: float, rng: np.random.Generator) -> np.ndarray:
-    count = max(2, round(width**2 / 1.1e6))
+    """From pocket squares to large parks, so that nearness and amount of green differ."""
+    count = max(3, round(width**2 / 3.5e5))
     centres = shapely.points(rng.uniform(0, width, (count, 2)) + _ORIGIN)
-    return shapely.buffer(centres, rng.uniform(50, 130, count), quad_segs=4)
+    return shapely.buffer(centres, np.exp(rng.uniform(2.5, 4.8, count)), quad_segs=4)
 
 
 def _rivers(width: float, rng: np.random.Generator) -> np.ndarray:
@@ -164,13 +165,18 @@ def _points(positions: np.ndarray) -> np.ndarray:
 
 
 def _buildings(
-    lines: np.ndarray, heights: np.ndarray, open_land: np.ndarray, rng: np.random.Generator
+    lines: np.ndarray,
+    middles: np.ndarray,
+    heights: np.ndarray,
+    open_land: np.ndarray,
+    rng: np.random.Generator,
 ) -> gpd.GeoDataFrame:
     """Up to two buildings on each side of each segment."""
     street = np.repeat(np.arange(len(lines)), 4)
     along, side = np.tile([[0.39, 0.61, 0.39, 0.61], [1, 1, -1, -1]], len(lines))
-    frontage, depth = rng.uniform(9, 17, len(street)), rng.uniform(8, 13, len(street))
-    setback = rng.uniform(5, 10, len(lines))[street]
+    scale = np.exp(0.25 * _smooth_field(middles, 250, rng)).clip(0.5, 1.3)[street]
+    frontage, depth = scale * rng.uniform(9, 14, (2, len(street)))
+    setback = (8 + 2.5 * _smooth_field(middles, 250, rng)).clip(4, 12)[street]
     centre, heading = _beside(lines[street], along, side * (setback + depth / 2))
     half = np.outer(frontage, [-1, 1, 1, -1]) / 2 + 1j * np.outer(depth, [-1, -1, 1, 1]) / 2
     corners = centre[:, None] + heading[:, None] * half
