@@ -1,22 +1,19 @@
 """Tables as people save them: CSV, Excel and plain Parquet."""
 
 import csv
-import gzip
-import io
 import re
 import zipfile
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, time
-from itertools import islice
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from geoposs import _csv
 from geoposs._files import PathLike
 from geoposs.errors import InputError
 
@@ -24,8 +21,6 @@ TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".psv", ".dat", ".data")
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".geoparquet", ".pq")
 
-_SEPARATORS = ",;\t|"
-_HEAD_LINES = 200
 # Titles and rows of group names fill fewer cells than this share of the fullest row.
 _HEADER_FILL = 0.75
 
@@ -54,7 +49,7 @@ def read_table(
     categorical
         Give text as categories, which takes far less memory for a long file.
     headerless
-        Given the first row, returns the column names if that row is already data.
+        Given a row, returns the column names if it is the first of a file with no header.
     """
     file, sheet = split_source(path)
     suffix = format_suffix(file)
@@ -102,8 +97,6 @@ def reading(file: Path, kind: str, *failures: type[Exception]) -> Iterator[None]
 
 
 def _read_parquet(file: Path) -> pd.DataFrame:
-    import pyarrow as pa
-
     with reading(file, "Parquet", pa.ArrowException):
         table = pd.read_parquet(file)
     table = table.reset_index(drop=not any(table.index.names))
@@ -113,9 +106,9 @@ def _read_parquet(file: Path) -> pd.DataFrame:
 def _read_csv(file: Path, encoding: str | None, headerless: Headerless | None) -> pd.DataFrame:
     with reading(file, "CSV", csv.Error, EOFError, zlib.error, zipfile.BadZipFile):
         try:
-            with _open_bytes(file) as raw:
-                text = io.TextIOWrapper(raw, encoding=encoding or "utf-8-sig")
-                return _parse_csv(text, file, headerless)
+            layout = _csv.find_layout(file, encoding or "utf-8-sig")
+            names, skipped = _find_header(layout.head, file, headerless)
+            cells = _csv.read_cells(layout, skipped)
         except UnicodeError as error:
             raise InputError(
                 f"{file} is not {encoding or 'UTF-8'} text. Save it as 'CSV UTF-8', or name its "
@@ -125,94 +118,26 @@ def _read_csv(file: Path, encoding: str | None, headerless: Headerless | None) -
             raise InputError(
                 f"The encoding {encoding!r} is unknown. Give one such as utf-8, cp1252 or utf-16."
             ) from error
-
-
-def _open_bytes(file: Path) -> IO[bytes] | gzip.GzipFile:
-    if file.suffix.lower() == ".gz":
-        return gzip.open(file)
-    if file.suffix.lower() == ".zip":
-        with zipfile.ZipFile(file) as archive:
-            members = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
-            if len(members) != 1:
-                raise InputError(f"{file} holds {len(members)} files. Unzip it and name one.")
-            return archive.open(members[0])
-    return file.open("rb")
-
-
-def _parse_csv(text: IO[str], file: Path, headerless: Headerless | None) -> pd.DataFrame:
-    # Cut, because the csv module refuses the very long cells that outlines make.
-    head = [_shorten_cells(line) for line in islice(text, _HEAD_LINES)]
-    separator = max(_SEPARATORS, key=lambda mark: _regularity(_split(head, mark)))
-    rows = _split(head, separator)
-    names, skipped = _find_header(rows, file, headerless)
-    # One spare column shows the rows that have more cells than the header.
-    width = max(len(names), *map(len, rows.values())) + 1
-    text.seek(0)
-    for _ in range(skipped):
-        text.readline()
-    try:
-        cells = pd.read_csv(
-            text,
-            sep=separator,
-            names=range(width),
-            dtype="category",
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except pd.errors.ParserError as error:
-        cause = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + skipped), str(error))
-        cause = re.sub(r"row (\d+)", lambda row: f"line {int(row[1]) + skipped + 1}", cause)
-        raise InputError(
-            f"Cannot read {file} as CSV: {cause.split('error: ')[-1].strip()}. Look there for a "
-            f"quote that is never closed, or for a {separator!r} in a cell without quotes."
-        ) from error
-    cells.index = pd.Index(_first_lines(cells) + skipped, name="line")
     return _tidy(cells, names, file)
 
 
-def _shorten_cells(line: str) -> str:
-    return re.sub(r'"[^"]*"', lambda cell: cell[0] if len(cell[0]) < 10_000 else '"..."', line)
-
-
-def _split(lines: list[str], separator: str) -> dict[int, list[str]]:
-    """The rows that hold anything, by the line on which each ends."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
-    return {line: row for line, row in rows if any(row)}
-
-
-def _regularity(rows: dict[int, list[str]]) -> tuple[int, int]:
-    """How many rows share the commonest width above one, and that width."""
-    widths = Counter(len(row) for row in rows.values() if len(row) > 1)
-    return max(((count, width) for width, count in widths.items()), default=(0, 1))
-
-
 def _find_header(
-    rows: dict[int, list[str]], file: Path, headerless: Headerless | None
+    rows: _csv.Head, file: Path, headerless: Headerless | None
 ) -> tuple[Sequence[str], int]:
     """The column names, and the number of lines above the data."""
     if not rows:
         raise InputError(f"{file} is empty. Export or download it again.")
-    if headerless and (names := headerless(next(iter(rows.values())))):
-        return names, 0
     # A header may leave its first cell empty, above row labels.
     filled = {line: len(row) if all(row[1:]) else sum(map(bool, row)) for line, row in rows.items()}
     # The fullest row may be a damaged one, so it takes two to set the standard.
     fullest = sorted(filled.values())[-2:]
     needed = _HEADER_FILL * (fullest[0] if len(rows) > 2 else fullest[-1])
-    line = next(line for line in rows if filled[line] >= needed)
+    for line, row in rows.items():
+        if headerless and (names := headerless(row)):
+            return names, line - 1
+        if filled[line] >= needed:
+            break
     return rows[line], line
-
-
-def _first_lines(cells: pd.DataFrame) -> np.ndarray:
-    """The line on which each row starts, given that a quoted cell may span several."""
-    spans = np.ones(len(cells), dtype=np.int64)
-    for _, column in cells.items():
-        texts = column.cat.categories.astype(str)
-        if texts.str.contains("\n", regex=False).any():
-            spans += texts.str.count("\n").to_numpy()[column.cat.codes]
-    return spans.cumsum() - spans + 1
 
 
 def _read_excel(file: Path, sheet: str | None, headerless: Headerless | None) -> pd.DataFrame:
@@ -238,8 +163,8 @@ def _read_excel(file: Path, sheet: str | None, headerless: Headerless | None) ->
     return _tidy(cells.set_axis((cells.index + 1).rename("row")), names, file)
 
 
-def _sheet_head(cells: pd.DataFrame) -> dict[int, list[str]]:
-    rows = cells.head(_HEAD_LINES).to_numpy().tolist()
+def _sheet_head(cells: pd.DataFrame) -> _csv.Head:
+    rows = cells.head(_csv.HEAD_LINES).to_numpy().tolist()
     return {number: row for number, row in enumerate(rows, start=1) if any(row)}
 
 
@@ -272,7 +197,9 @@ def _tidy(cells: pd.DataFrame, names: Sequence[str], file: Path) -> pd.DataFrame
 
 
 def _stripped(column: pd.Series) -> pd.Series:
-    texts = column.cat.categories.astype(str).str.strip().str.normalize("NFC")
+    texts = pd.Series(column.cat.categories.astype(str)).str.strip().str.rstrip("\0")
+    accented = ~texts.str.isascii()
+    texts[accented] = texts[accented].str.normalize("NFC")
     codes, distinct = pd.factorize(texts.where(texts != ""))
     # Cells that a short row lacks have the code -1, which must stay -1.
     recoded = np.append(codes, -1)[column.cat.codes]

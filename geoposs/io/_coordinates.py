@@ -121,7 +121,9 @@ def _from_columns(
     if x_column is None or y_column is None:
         return None
     east, north = _coordinate(table[x_column]), _coordinate(table[y_column])
-    if crs is None and _columns.plain(x_column) in _columns.LONGITUDES:
+    # A grid named beside true longitudes is meant for another table, or as the one to work in.
+    other_grid = crs is not None and crs.is_projected and not _mostly_beyond(east, 360)
+    if (crs is None or other_grid) and _columns.plain(x_column) in _columns.LONGITUDES:
         crs = CRS.from_epsg(4326)
     crs = crs or _degrees_or_refuse(east, north, f"columns '{x_column}' and '{y_column}'")
     return _checked(east, north, crs)

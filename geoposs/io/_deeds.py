@@ -1,11 +1,13 @@
 """From the rows of a file to sales of one dwelling each, with a reason for every other row."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geoposs.io._columns import find
 from geoposs.io._coordinates import Positions
 from geoposs.io._locations import SAME_PLACE_METRES
 from geoposs.io._registers import NO_DWELLING, Register
@@ -70,7 +72,7 @@ def judge(
         """For each row, how many of these its deed has."""
         return np.bincount(deeds[rows & fates.undecided], minlength=len(deeds))[deeds]
 
-    dwelling, business = _kinds(values, register)
+    dwelling, business = _kinds(table, values, register)
     dwelling &= ~_repeats_for_land_use(table, original, deeds, dwelling, register)
     fates.mark(NO_DWELLING, in_deed(dwelling) == 0)
     fates.mark("one price for several dwellings", in_deed(dwelling) > 1)
@@ -86,18 +88,26 @@ def judge(
 
 def first_alike(columns: Iterable[pd.Series | np.ndarray]) -> np.ndarray:
     """For each row, the position of the first row that equals it in every column."""
-    first, *others = columns
-    rows = np.arange(len(first))
-    groups = _codes(pd.Series(first))
+    others = iter(columns)
+    original = _first_with(_codes(pd.Series(next(others))))
+    codes = np.zeros_like(original)
+    repeats = np.flatnonzero(original != np.arange(len(original)))
     for column in others:
-        # A row that is already alone needs no more comparing, and most soon are.
-        shared = np.bincount(groups)[groups] > 1
-        rows, groups = rows[shared], groups[shared]
-        codes = _codes(pd.Series(column).iloc[rows])
-        groups = pd.factorize(groups * (len(rows) + 1) + codes)[0]
-    original = np.arange(len(first))
-    original[rows] = rows[np.unique(groups, return_index=True)[1]][groups]
+        # Only rows still alike need comparing, and most soon stand alone.
+        compared = np.zeros(len(original), dtype=bool)
+        compared[repeats] = compared[original[repeats]] = True
+        codes[compared] = _codes(pd.Series(column)[compared])
+        differing = repeats[codes[repeats] != codes[original[repeats]]]
+        pairs = original[differing] * len(original) + codes[differing]
+        original[differing] = differing[_first_with(pd.factorize(pairs)[0])]
+        repeats = repeats[original[repeats] != repeats]
     return original
+
+
+def _first_with(codes: np.ndarray) -> np.ndarray:
+    """Where each code first appears, for codes that are numbered in order of appearance."""
+    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+    return firsts[codes]
 
 
 def _codes(column: pd.Series) -> np.ndarray:
@@ -130,11 +140,15 @@ def _deeds(values: pd.DataFrame, runs: np.ndarray, register: Register) -> np.nda
     return np.where(values["sale_id"].isna(), alone, deeds)
 
 
-def _kinds(values: pd.DataFrame, register: Register) -> tuple[np.ndarray, np.ndarray]:
+def _kinds(
+    table: pd.DataFrame, values: pd.DataFrame, register: Register
+) -> tuple[np.ndarray, np.ndarray]:
     """Which rows are dwellings, and which business premises. The rest are annexes and land."""
-    if "dwelling_type" not in values:
+    # DVF's own column tells them apart even if sales are to be typed by another, such as rooms.
+    own_column = find(table, ["type_local"])
+    kind = values.get("dwelling_type") if own_column is None else table[own_column]
+    if kind is None:
         return np.ones(len(values), dtype=bool), np.zeros(len(values), dtype=bool)
-    kind = values["dwelling_type"]
     business = is_among(kind, _BUSINESSES)
     land = kind.isna().to_numpy() & register.lists_parts
     return ~(business | land | is_among(kind, _ANNEXES)), business
@@ -151,7 +165,7 @@ def _repeats_for_land_use(
     repeats = np.zeros(len(table), dtype=bool)
     if register.land_use:
         rows = np.flatnonzero(dwelling)
-        others = (column.iloc[rows] for column in _cells(table.drop(columns=register.land_use)))
-        first_listing = rows[first_alike([deeds[rows], *others])]
+        others = (column[dwelling] for column in _cells(table.drop(columns=register.land_use)))
+        first_listing = rows[first_alike(chain([deeds[rows]], others))]
         repeats[rows] = original[rows] != original[first_listing]
     return repeats

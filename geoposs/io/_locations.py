@@ -79,7 +79,8 @@ def _keys(table: pd.DataFrame, columns: list[Hashable]) -> pd.Series:
     parts = []
     for column in columns:
         codes, texts = distinct_texts(table[column])
-        plain = fold(texts).str.replace(r"^0+(.)", r"\1", regex=True).str.replace(",", "")
+        plain = fold(texts.str.removesuffix(".0")).str.replace(",", "")
+        plain = plain.str.replace(r"^0+(.)", r"\1", regex=True)
         parts.append(plain.fillna("").iloc[codes].reset_index(drop=True) + "|")
     keys = sum(parts[1:], start=parts[0])
     return keys.where(np.asarray(keys.str.len() > len(columns)))

@@ -111,5 +111,6 @@ def with_parcel_id(table: pd.DataFrame) -> pd.DataFrame:
     commune = commune.str.zfill(3)
     overseas = department.str.len() == 3
     commune = commune.mask(overseas, commune.str[1:])
+    plan = plan.str.replace(r"\D", "", regex=True)
     parts = (commune, prefix.fillna("").str.zfill(3), section.str.zfill(2), plan.str.zfill(4))
     return table.assign(id_parcelle=sum(parts, start=department.str.zfill(2)))

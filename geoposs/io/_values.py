@@ -31,14 +31,13 @@ def distinct_texts(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """Codes into the distinct cells as text. The last text is missing, so that -1 finds it."""
     codes, distinct = pd.factorize(cells)
     texts = pd.Series(distinct).astype(TEXT).str.strip()
-    if pd.api.types.is_float_dtype(distinct.dtype):
-        texts = texts.str.removesuffix(".0")
     return codes, texts.where(texts != "").reindex(range(len(texts) + 1))
 
 
 def to_text(cells: pd.Series) -> pd.Series:
+    """Codes as text, without the ".0" that they gain in a column of numbers."""
     codes, texts = distinct_texts(cells)
-    return texts.iloc[codes].set_axis(cells.index)
+    return texts.str.removesuffix(".0").iloc[codes].set_axis(cells.index)
 
 
 def fold(texts: pd.Series) -> pd.Series:
@@ -133,7 +132,7 @@ def to_dates(cells: pd.Series, *, day_first: bool = False) -> tuple[np.ndarray, 
     column where no day exceeds 12) still gives its year. `day_first` settles the latter case.
     """
     codes, moments = distinct_texts(cells)
-    clock = r"[T ,]+\d{1,2}:\d\d.*$|\.0+$"
+    clock = r"[T ,]+\d{1,2}:\d\d.*$|T\d{4}.*$|\.0+$"
     day_codes, texts = distinct_texts(moments.str.replace(clock, "", regex=True))
     texts = texts.str.normalize("NFKC").str.lower()
 

@@ -7,16 +7,16 @@ import shapely
 from pyproj import CRS
 
 from geoposs._files import PathLike
-from geoposs.errors import InputError
+from geoposs.errors import InputError, warn
 from geoposs.io import _columns
 from geoposs.io._coordinates import find_positions, find_shapes, parse_crs
 from geoposs.io._sources import about, read_source
-from geoposs.io._values import TEXT
+from geoposs.io._values import TEXT, to_numbers, where
 
 __all__ = ["read_layer"]
 
 # Leading zeros and very long runs of digits mark codes, which stay text.
-_PLAIN_NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][+-]\d+)?"
+_CODE = r"^(?:0\d|\d{16}|\d+[eE]\d)"
 
 
 def read_layer(
@@ -46,13 +46,23 @@ def read_layer(
     Returns
     -------
     GeoDataFrame
-        Every row of the file, in its order and its coordinate system.
+        The file's rows, in its order and its coordinate system. Rows with no geometry are
+        set aside, and counted in a warning.
     """
     table = read_source(path, name=name, layer=layer, encoding=encoding)
     with about(f"the {name} in {path}"):
         if not len(table):
             raise InputError("The layer has no rows. Check the filter or area of its export.")
         shapes = _geometry(table, parse_crs(crs))
+        drawn = ~shapely.is_missing(shapes.to_numpy())
+        if not drawn.any():
+            raise InputError("No row has a geometry. Export the layer again, with its geometry.")
+    if not drawn.all():
+        warn(
+            f"Set aside {(~drawn).sum():,} row(s) of the {name} in {path} that have no geometry, "
+            f"such as {where(table, table.index[drawn.argmin()])}."
+        )
+        table, shapes = table[drawn], shapes[drawn]
     attributes = pd.DataFrame(table).drop(columns=[shapes.name, "geometry"], errors="ignore")
     if not isinstance(table, gpd.GeoDataFrame):
         for column in attributes.select_dtypes("category"):
@@ -75,6 +85,14 @@ def _geometry(table: pd.DataFrame, crs: CRS | None) -> gpd.GeoSeries:
 def _typed(cells: pd.Series) -> pd.Series:
     """Numbers if every cell of a text column is one, as a GIS format would have stored them."""
     texts = cells.astype(TEXT)
-    if texts.notna().any() and texts.dropna().str.fullmatch(_PLAIN_NUMBER).all():
-        return pd.to_numeric(texts)
-    return texts
+    filled = texts.notna().to_numpy()
+    if not filled.any() or texts.str.contains(_CODE).any():
+        return texts
+    try:
+        numbers = to_numbers(cells, decimal=None if texts.str.contains(",").any() else ".")
+    except InputError:  # in doubt, and perhaps never used
+        return texts
+    if np.isnan(numbers[filled]).any():
+        return texts
+    whole = filled.all() and texts.str.fullmatch(r"-?[0-9]+").all()
+    return pd.Series(numbers.astype("int64") if whole else numbers, index=cells.index)

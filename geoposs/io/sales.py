@@ -208,7 +208,7 @@ def _locate(table: pd.DataFrame, register: _registers.Register, options: _Option
 
     with about("the locations"):
         if own is not None and own.known.any():
-            x, y, crs = None, None, None
+            x, y, crs = None, None, None if crs == own.crs else crs
         offered = find_positions(options.locations, x=x, y=y, crs=crs)
         if offered is None:
             raise InputError(
