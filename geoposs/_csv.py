@@ -119,11 +119,12 @@ def _read_ragged(layout: Layout, skipped: int) -> pd.DataFrame:
         with io.TextIOWrapper(_open(layout.file), encoding=layout.encoding) as text:
             for _ in range(skipped):
                 text.readline()
-            return pd.read_csv(
+            # Asked for categories, pandas would take 06088 for a number.
+            cells = pd.read_csv(
                 text,
                 sep=layout.separator,
                 names=range(width),
-                dtype="category",
+                dtype=str,
                 na_filter=False,
                 skip_blank_lines=False,
                 skipinitialspace=True,
@@ -135,6 +136,7 @@ def _read_ragged(layout: Layout, skipped: int) -> pd.DataFrame:
             f"Cannot read {layout.file} as CSV: {cause.split('error: ')[-1].strip()}. Look there "
             f"for a quote that is never closed, or a {layout.separator!r} in a cell without quotes."
         ) from error
+    return cells.astype("category")
 
 
 def _first_lines(cells: pd.DataFrame) -> np.ndarray:

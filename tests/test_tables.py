@@ -59,6 +59,12 @@ def test_every_way_of_saving_gives_the_same_text(tmp_path, text):
     assert cells(read_text(tmp_path, text)) == CELLS
 
 
+@pytest.mark.parametrize("last_row", ["1,2.50,true", "1,2.50"])
+def test_columns_of_digits_stay_text_in_regular_and_ragged_files(tmp_path, last_row):
+    table = read_text(tmp_path, f"a,b,c\n06088,170.000,true\n{last_row}\n")
+    assert table.iloc[0].tolist() == ["06088", "170.000", "true"]
+
+
 def test_compressed_files(tmp_path):
     (tmp_path / "t.CSV.GZ").write_bytes(gzip.compress(CLEAN.encode()))
     with zipfile.ZipFile(tmp_path / "t.txt.zip", "w") as archive:

@@ -1,13 +1,17 @@
-"""Placing sales through a table of parcels, postcodes or addresses."""
+"""Placing sales: by their own coordinates, or through a table of parcels, postcodes or addresses."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from pyproj import CRS
 
 from geoposs.errors import InputError
 from geoposs.io import _columns
-from geoposs.io._coordinates import Positions
+from geoposs.io._coordinates import Positions, find_positions
+from geoposs.io._registers import Register, with_parcel_id
+from geoposs.io._sources import about
 from geoposs.io._values import distinct_texts, fold
 
 # Rows further apart than this are not one place.
@@ -23,7 +27,52 @@ _USUAL_KEYS = (
 )
 
 
-def look_up(
+@dataclass(frozen=True)
+class Placing:
+    """The options of `read_sales` that bear on location."""
+
+    x: str | None
+    y: str | None
+    crs: CRS | None
+    locations: pd.DataFrame | None
+    key: str | Sequence[str] | None
+
+
+def locate(sales: pd.DataFrame, placing: Placing, register: Register) -> Positions:
+    """Each row's own position, or else that of its key among the locations."""
+    x, y, crs, locations = placing.x, placing.y, placing.crs, placing.locations
+    names_locations = locations is not None and x and not _columns.find(sales, [x])
+    own = None if names_locations else find_positions(sales, x=x, y=y, crs=crs)
+    if locations is None:
+        if own is None:
+            remedy = register.how_to_locate or (
+                "Name their columns with the x and y options, or give a table of parcels, "
+                f"postcodes or addresses with the locations option. {_columns.listing(sales)}"
+            )
+            raise InputError(f"The sales have no coordinates. {remedy}")
+        return own
+
+    if own is None or not own.known.any():
+        offered = _offered(locations, x=x, y=y, crs=crs)
+        return _look_up(with_parcel_id(sales), locations, offered, placing.key)
+    offered = _offered(locations, x=None, y=None, crs=None if crs == own.crs else crs)
+    found = _look_up(with_parcel_id(sales), locations, offered, placing.key).to_crs(own.crs)
+    east, north = np.where(own.known, [own.x, own.y], [found.x, found.y])
+    return Positions(east, north, own.crs)
+
+
+def _offered(locations: pd.DataFrame, x: str | None, y: str | None, crs: CRS | None) -> Positions:
+    with about("the locations"):
+        positions = find_positions(locations, x=x, y=y, crs=crs)
+        if positions is None or not positions.known.any():
+            raise InputError(
+                "They have no geometry or readable coordinates. Name their columns with the x "
+                f"and y options. {_columns.listing(locations)}"
+            )
+    return positions
+
+
+def _look_up(
     sales: pd.DataFrame,
     locations: pd.DataFrame,
     positions: Positions,

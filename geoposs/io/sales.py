@@ -10,13 +10,12 @@ from functools import partial
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from pyproj import CRS
 
 from geoposs._files import PathLike
 from geoposs.errors import InputError, warn
 from geoposs.io import _columns, _deeds, _registers
-from geoposs.io._coordinates import Positions, find_positions, parse_crs
-from geoposs.io._locations import look_up
+from geoposs.io._coordinates import parse_crs
+from geoposs.io._locations import Placing, locate
 from geoposs.io._sources import about, read_source
 from geoposs.io._values import TEXT, decimal_mark, to_dates, to_labels, to_numbers, to_text, where
 
@@ -31,11 +30,7 @@ _UNKNOWN_TYPE = "unknown"
 @dataclass(frozen=True)
 class _Options:
     columns: dict[str, str | None]
-    x: str | None
-    y: str | None
-    crs: CRS | None
-    locations: pd.DataFrame | None
-    location_key: str | Sequence[str] | None
+    placing: Placing
     decimal: str | None
     encoding: str | None
 
@@ -115,7 +110,8 @@ def read_sales(
         "area": area,
         "sale_id": sale_id,
     }
-    options = _Options(columns, x, y, parse_crs(crs), locations, location_key, decimal, encoding)
+    placing = Placing(x, y, parse_crs(crs), locations, location_key)
+    options = _Options(columns, placing, decimal, encoding)
     batch = _combine([_read_one(each, options, len(sources) > 1) for each in sources])
     if batch.sales.empty:
         raise InputError(
@@ -140,7 +136,7 @@ def _read_one(source: Source, options: _Options, one_of_several: bool) -> _Batch
             raise InputError("There are no rows. Check the filter or period of the export.")
         register = _registers.recognise(table)
         columns = _find_columns(table, options)
-        positions = _locate(table, register, options)
+        positions = locate(table, options.placing, register)
         values = _parse(table, columns, register, options)
     fates = _deeds.judge(table, values, positions, register)
 
@@ -175,7 +171,8 @@ def _parse(
     options: _Options,
 ) -> pd.DataFrame:
     cells = {role: table[column] for role, column in columns.items()}
-    x_column = _columns.find(table, [options.x] if options.x else _columns.USUAL_NAMES["x"])
+    x = options.placing.x
+    x_column = _columns.find(table, [x] if x else _columns.USUAL_NAMES["x"])
     mark = register.decimal if x_column is None else decimal_mark(table[x_column])
     numbers = partial(to_numbers, decimal=options.decimal, elsewhere=mark)
     values = pd.DataFrame({"price": numbers(cells["price"])})
@@ -191,36 +188,6 @@ def _parse(
     if "sale_id" in cells:
         values["sale_id"] = to_text(cells["sale_id"]).array
     return values
-
-
-def _locate(table: pd.DataFrame, register: _registers.Register, options: _Options) -> Positions:
-    x, y, crs = options.x, options.y, options.crs
-    names_locations = options.locations is not None and x and not _columns.find(table, [x])
-    own = None if names_locations else find_positions(table, x=x, y=y, crs=crs)
-    if options.locations is None:
-        if own is None:
-            remedy = register.how_to_locate or (
-                "Name their columns with the x and y options, or give a table of parcels, "
-                f"postcodes or addresses with the locations option. {_columns.listing(table)}"
-            )
-            raise InputError(f"The sales have no coordinates. {remedy}")
-        return own
-
-    with about("the locations"):
-        if own is not None and own.known.any():
-            x, y, crs = None, None, None if crs == own.crs else crs
-        offered = find_positions(options.locations, x=x, y=y, crs=crs)
-        if offered is None:
-            raise InputError(
-                "They have no geometry or coordinates. Name their columns with the x and y "
-                f"options. {_columns.listing(options.locations)}"
-            )
-    keyed = _registers.with_parcel_id(table)
-    found = look_up(keyed, options.locations, offered, options.location_key)
-    if own is None or not own.known.any():
-        return found
-    found = found.to_crs(own.crs)
-    return Positions(*np.where(own.known, [own.x, own.y], [found.x, found.y]), own.crs)
 
 
 def _finish(values: pd.DataFrame) -> pd.DataFrame:
