@@ -7,7 +7,7 @@ import shapely
 from geoposs.metrics.arrays import mean_by, median_by
 from geoposs.metrics.graph import StreetGraph
 from geoposs.metrics.lines import Lines, shapes
-from geoposs.metrics.metric import Columns, Scene, in_threads
+from geoposs.metrics.metric import Columns, Scene, in_threads, joined
 from geoposs.metrics.nearby import BELONGING_LIMIT, belonging
 from geoposs.metrics.walls import add_shared_lengths, index_walls
 
@@ -35,8 +35,7 @@ def buildings(scene: Scene) -> Columns:
     footprints = everything[building]
     area = shapely.area(footprints)
 
-    parts = list(in_threads(_shape, np.array_split(footprints, scene.threads), scene.threads))
-    shape = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    shape = joined(in_threads(_shape, np.array_split(footprints, scene.threads), scene.threads))
     lines = Lines(shapes(scene.streets))
     chord = np.where(lines.end == lines.start, np.nan, lines.end - lines.start)
     skew = np.angle(shape.pop("axis") * chord[street].conj(), deg=True)
@@ -64,6 +63,10 @@ def buildings(scene: Scene) -> Columns:
 def _shape(footprints: np.ndarray) -> Columns:
     import momepy
 
+    # Millions of metres from the origin, GEOS draws enclosing rectangles visibly askew.
+    xy, owner = shapely.get_coordinates(footprints, return_index=True)
+    local = xy - shapely.bounds(footprints)[owner, :2]
+    footprints = shapely.set_coordinates(footprints.copy(), local)
     polygons = gpd.GeoSeries(footprints)
     corners = shapely.get_coordinates(shapely.minimum_rotated_rectangle(footprints))
     side = corners[1::5] - corners[::5]

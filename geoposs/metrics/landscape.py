@@ -1,22 +1,26 @@
 """Green, water and nuisances around a segment, and the user's own layers."""
 
+from functools import partial
+
 import numpy as np
 import shapely
 
 from geoposs.metrics.arrays import mean_by
-from geoposs.metrics.lines import Lines, as_points, disc, shapes
+from geoposs.metrics.lines import Lines, as_points, shapes
 from geoposs.metrics.metric import Columns, Scene
-from geoposs.metrics.nearby import distance_to
+from geoposs.metrics.nearby import distance_to, in_batches
+from geoposs.metrics.walls import cast, index_walls
 
 _FARTHEST = 5_000.0
 _FARTHEST_ROAD = 2_000.0
 _PRIMARY_ROAD = 5
 _NEIGHBOURHOOD = 300.0
-# Shares are taken at points: every 10 m in the band, and one per 1,400 m² in the disc.
+_BAND = 50.0
+# Shares of land are taken along transects: across the band, and in chords of the disc.
 _BAND_SPACING = 10.0
-_BAND_OFFSETS = np.arange(-45.0, 50.0, 10.0)
-_DISC = disc(_NEIGHBOURHOOD, 200)
-_BATCH = 5_000
+_CHORDS = 20
+# Starts are moved off the round numbers where a drawn park may have its very edge.
+_NUDGE = 1e-4 * np.exp(1j)
 
 
 def features_of(scene: Scene, kind: str) -> np.ndarray:
@@ -38,40 +42,48 @@ def major_roads(scene: Scene) -> np.ndarray:
 
 def greenness(scene: Scene) -> Columns:
     patches = features_of(scene, "green")
-    patches = patches[shapely.area(patches) > 0]
-    streets = shapes(scene.streets)
-    green = shapely.union_all(patches)
-    tree = shapely.STRtree(patches)
-    band, around = np.zeros((2, len(streets)))
+    # Copies, since preparing a geometry changes it.
+    patches = shapely.force_2d(patches[shapely.area(patches) > 0])
+    walls, tree = index_walls(patches), shapely.STRtree(patches)
 
-    def near_green(limit: float) -> list[np.ndarray]:
-        rows = np.unique(tree.query(shapely.box(*_grown(streets, limit).T))[0])
-        return np.split(rows, range(_BATCH, len(rows), _BATCH)) if len(rows) else []
+    def green_metres(start: np.ndarray, heading: np.ndarray, length: float) -> np.ndarray:
+        start = start + _NUDGE
+        point, patch = tree.query(as_points(start))
+        inside = shapely.intersects_xy(patches[patch], start.real[point], start.imag[point])
+        layers = np.bincount(point[inside], minlength=len(start))
+        return cast(walls, start, heading, length, layers=layers).covered
 
-    for rows in near_green(_BAND_OFFSETS.max()):
-        street, points = Lines(streets[rows]).alongside(_BAND_SPACING, _BAND_OFFSETS)
-        is_green = shapely.intersects_xy(green, points.real, points.imag)
-        band[rows] = mean_by(street, 1.0 * is_green, len(rows))
-    for rows in near_green(_NEIGHBOURHOOD):
-        points = Lines(streets[rows]).midpoints()[:, None] + _DISC
-        around[rows] = shapely.intersects_xy(green, points.real, points.imag).mean(axis=1)
-    return {"landscape_green_50": band, "landscape_green_300": around}
+    def describe(lines: Lines) -> Columns:
+        street, middle, heading = lines.stations(_BAND_SPACING)
+        band = green_metres(middle - 1j * heading * _BAND, 1j * heading, 2 * _BAND)
 
+        middles, east = lines.midpoints(), np.ones(len(lines), complex)
+        north = _NEIGHBOURHOOD * (2 * (np.arange(_CHORDS) + 0.5) / _CHORDS - 1)
+        half = np.sqrt(_NEIGHBOURHOOD**2 - north**2)
+        around = sum(
+            green_metres(middles - x + 1j * y, east, 2 * x)
+            for x, y in zip(half, north, strict=True)
+        )
+        return {
+            "landscape_green_50": mean_by(street, band / (2 * _BAND), len(lines)),
+            "landscape_green_300": np.asarray(around) / (2 * half.sum()),
+        }
 
-def _grown(geometry: np.ndarray, margin: float) -> np.ndarray:
-    return shapely.bounds(geometry) + margin * np.array([-1, -1, 1, 1])
+    shapely.prepare(patches)
+    # Prepared geometry builds its index on first use, which is not safe across threads.
+    return in_batches(scene, describe, threads=1)
 
 
 def own_layers(scene: Scene) -> Columns:
-    middles = as_points(Lines(shapes(scene.streets)).midpoints())
     columns = {}
     for name, layer in scene.layers.items():
-        features = shapes(layer)
-        tree = shapely.STRtree(features)
-        counts = [
-            np.bincount(tree.query(batch, "dwithin", _NEIGHBOURHOOD)[0], minlength=len(batch))
-            for batch in np.split(middles, range(_BATCH, len(middles), _BATCH))
-        ]
-        columns[f"landscape_layer_{name}_count"] = np.concatenate(counts)
-        columns[f"landscape_layer_{name}_distance"] = distance_to(scene, features, _FARTHEST)
+        prefix, features = f"landscape_layer_{name}", shapes(layer)
+        columns[f"{prefix}_distance"] = distance_to(scene, features, _FARTHEST)
+        count = partial(_count_nearby, f"{prefix}_count", shapely.STRtree(features))
+        columns |= in_batches(scene, count, threads=1)
     return columns
+
+
+def _count_nearby(name: str, tree: shapely.STRtree, lines: Lines) -> Columns:
+    street, _ = tree.query(as_points(lines.midpoints()), "dwithin", _NEIGHBOURHOOD)
+    return {name: np.bincount(street, minlength=len(lines))}

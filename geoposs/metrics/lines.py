@@ -2,6 +2,7 @@
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 
 from geoposs.metrics.arrays import unroll
@@ -38,7 +39,9 @@ class Lines:
         self._start, end, self._owner = straight_pieces(lines)
         piece_length = np.abs(end - self._start)
         self._heading = (end - self._start) / piece_length
-        self._walked = np.cumsum(piece_length) - piece_length
+        # Summed line by line: in one running total, other lines would leave rounding errors.
+        self._walked = pd.Series(piece_length).groupby(self._owner).cumsum().to_numpy()
+        self._walked = self._walked - piece_length
         pieces = np.bincount(self._owner, minlength=len(lines))
         self._last = np.cumsum(pieces) - 1
         self._first = self._last - pieces + 1
@@ -53,12 +56,11 @@ class Lines:
 
     def at(self, line: np.ndarray, distance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the point, and the heading there, at a distance along each given line."""
-        walked = self._walked[self._first[line]] + distance
-        piece = np.searchsorted(self._walked, walked + TIE) - 1
+        # Complex numbers sort by their real part first: here by line, then by distance.
+        piece = np.searchsorted(self._owner + 1j * self._walked, line + 1j * (distance + TIE)) - 1
         piece = np.clip(piece, self._first[line], self._last[line])
         heading = self._heading[piece]
-        # Rounding removes the trace that the lines walked before leave in the running total.
-        return self._start[piece] + heading * np.round(walked - self._walked[piece], 6), heading
+        return self._start[piece] + heading * (distance - self._walked[piece]), heading
 
     def midpoints(self) -> np.ndarray:
         return self.at(np.arange(len(self)), self.length / 2)[0]

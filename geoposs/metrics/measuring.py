@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import geopandas as gpd
 import numpy as np
@@ -25,7 +25,7 @@ from geoposs.metrics.store import Store
 from geoposs.metrics.tiles import Job, split
 from geoposs.streets.crs import metric_crs
 
-LayerInput = gpd.GeoDataFrame | PathLike | None
+LayerInput: TypeAlias = gpd.GeoDataFrame | PathLike | None
 
 _log = logging.getLogger(__name__)
 

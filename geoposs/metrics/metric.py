@@ -115,3 +115,8 @@ def in_threads(
     """Map in order. Kernels and shapely release the interpreter lock, so threads do help."""
     with ThreadPoolExecutor(threads) as pool:
         yield from pool.map(function, items)
+
+
+def joined(batches: Iterable[Columns]) -> Columns:
+    parts = list(batches)
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -1,12 +1,22 @@
 """Relate the features of a layer to the segments of a scene."""
 
+from collections.abc import Callable
+
 import numpy as np
 import shapely
 
 from geoposs.metrics.lines import Lines, as_points, nearest_lines, outline_pieces, shapes
-from geoposs.metrics.metric import Scene
+from geoposs.metrics.metric import Columns, Scene, in_threads, joined
 
 BELONGING_LIMIT = 100.0
+_BATCH = 2_000
+
+
+def in_batches(scene: Scene, describe: Callable[[Lines], Columns], *, threads: int) -> Columns:
+    """Describe the scene's streets a few at a time, which bounds the memory."""
+    streets = shapes(scene.streets)
+    batches = np.split(streets, range(_BATCH, len(streets), _BATCH))
+    return joined(in_threads(lambda batch: describe(Lines(batch)), batches, threads))
 
 
 def belonging(scene: Scene, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -17,16 +17,16 @@ def texture(scene: Scene) -> Columns:
     graph = StreetGraph(shapes(scene.network))
     dead_end = (graph.degree[graph.ends] == 1).any(axis=0)[graph.segment]
     length = graph.arcs.cost
-    on_junctions = np.column_stack([np.ones(len(graph.degree)), graph.degree, graph.degree > 1])
+    on_junctions = np.column_stack([np.ones(len(graph.degree)), graph.degree])
     on_arcs = np.column_stack([np.ones(len(length)), length, length * dead_end]) / 2
 
     ends = np.unique(graph.ends[:, scene.rows])
-    sums = np.zeros((len(graph.degree), 6))
+    sums = np.zeros((len(graph.degree), 5))
     sums[ends] = sum_within(graph.arcs, ends, _TEXTURE_RADIUS, on_junctions, on_arcs, scene.threads)
-    nodes, degrees, junctions, segments, metres, dead_end_metres = sums.T
+    nodes, degrees, segments, metres, dead_end_metres = sums.T
     at_junctions = {
         "network_meshedness": ratio(segments - nodes + 1, 2 * nodes - 5),
-        "network_junction_density": 1000 * ratio(junctions, metres),
+        "network_junction_density": 1000 * ratio(nodes, metres),
         "network_dead_end_length": dead_end_metres,
         "network_mean_degree": ratio(degrees, nodes),
     }
@@ -38,16 +38,24 @@ def continuity(scene: Scene) -> Columns:
     stroke = _strokes(graph)
     length = np.bincount(stroke, graph.lines.length)
 
-    # At each of its junctions, a stroke meets the segment ends there that are not its own.
-    junctions = len(graph.degree)
-    visit, own_ends = np.unique(stroke[graph.segment] * junctions + graph.tail, return_counts=True)
-    connections = np.bincount(visit // junctions, graph.degree[visit % junctions] - own_ends)
+    connections = _connections(graph, stroke[graph.segment])
     measured = stroke[scene.rows]
     return {
         "network_stroke_length": length[measured],
         "network_stroke_connections": connections[measured],
         "network_stroke_spacing": ratio(length, connections)[measured],
     }
+
+
+def _connections(graph: StreetGraph, stroke: np.ndarray) -> np.ndarray:
+    """Count a stroke's meetings with others: two where they cross, one where either ends."""
+    _, visit, ends = np.unique(
+        stroke * len(graph.degree) + graph.tail, return_inverse=True, return_counts=True
+    )
+    arc, other = graph.continuations()
+    own = graph.opposite[arc]
+    share = (stroke[own] != stroke[other]) / np.maximum(ends[visit[own]], ends[visit[other]])
+    return np.bincount(stroke[own], share, stroke.max() + 1).round()
 
 
 def _strokes(graph: StreetGraph) -> np.ndarray:

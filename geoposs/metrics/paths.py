@@ -134,7 +134,7 @@ def _add_flow(
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _buckets_per_metre(radius: float) -> float:
-    return min(0.5, _BUCKETS / radius)
+    return min(1.0, _BUCKETS / radius)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -31,7 +31,8 @@ class Raster:
         heights = np.full(len(flat), np.nan)
         with import_extra("rasterio", "terrain").open(self.path) as raster:
             to_raster = Transformer.from_crs(self.crs, raster.crs, always_xy=True)
-            column, row = ~raster.transform * to_raster.transform(flat.real, flat.imag)
+            x, y = to_raster.transform(flat.real, flat.imag)
+            column, row, _ = np.reshape(~raster.transform, (3, 3)) @ [x, y, np.ones(len(x))]
             size = np.array([[raster.height], [raster.width]])
             pixel = np.array([row, column])
             inside = np.flatnonzero(((pixel >= 0) & (pixel <= size)).all(axis=0))

@@ -107,7 +107,8 @@ def _named(name: str, known: list[Metric]) -> list[Metric]:
     found = [
         metric
         for metric in known
-        if key in ("all", metric.family, metric.name, metric.name.rstrip("0123456789")[:-1])
+        if key in ("all", metric.family, metric.name.lower())
+        or metric.name == f"{key}_{radius_of(metric)}"
     ]
     if found:
         return found

@@ -61,7 +61,7 @@ def measure_tiles(
 
     def collect(step: int, found: np.ndarray, how: str) -> None:
         group, rows = plan[step]
-        values[np.ix_([row_of[metric.name] for metric in group], rows)] = found
+        values[np.ix_(np.array([row_of[metric.name] for metric in group]), rows)] = found
         counts[how] += 1
         if len(tiles) > 1:
             _log.info("Measuring streets: %d of %d tiles done", sum(counts.values()), len(plan))

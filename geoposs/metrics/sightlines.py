@@ -8,7 +8,7 @@ import numpy as np
 from geoposs.metrics.arrays import unroll
 from geoposs.metrics.graph import StreetGraph
 from geoposs.metrics.lines import TIE, Lines, shapes
-from geoposs.metrics.metric import Columns, Scene, in_threads
+from geoposs.metrics.metric import Columns, Scene, in_threads, joined
 
 SIDE_LENGTH = 50.0
 AHEAD_LENGTH = 300.0
@@ -54,8 +54,7 @@ def look_along(scene: Scene, describe: Callable[[Sightlines], Columns]) -> Colum
     def look(rows: np.ndarray) -> Columns:
         return describe(_lay_out(Lines(lines[rows]), dead_ends[:, rows]))
 
-    parts = list(in_threads(look, batches, scene.threads))
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return joined(in_threads(look, batches, scene.threads))
 
 
 def _lay_out(lines: Lines, dead_ends: np.ndarray) -> Sightlines:

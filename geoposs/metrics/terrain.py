@@ -1,14 +1,13 @@
 """The lie of the land under and around a segment."""
 
-from collections.abc import Callable
-
 import numpy as np
 import shapely
 
 from geoposs.metrics.arrays import mean_by
 from geoposs.metrics.landscape import features_of
-from geoposs.metrics.lines import Lines, as_points, disc, outline_pieces, shapes, vertices
-from geoposs.metrics.metric import Columns, Scene, in_threads
+from geoposs.metrics.lines import Lines, as_points, disc, outline_pieces, vertices
+from geoposs.metrics.metric import Columns, Scene
+from geoposs.metrics.nearby import in_batches
 
 _SPACING = 20.0
 _BAND_OFFSETS = np.arange(-40.0, 50.0, 20.0)
@@ -22,14 +21,6 @@ _FARTHEST_COAST = 3_000.0
 _OFFSHORE = 500.0
 _EYE_HEIGHT = 5.0
 _PROFILE = (np.arange(60) + 0.5) / 60
-_BATCH = 2_000
-
-
-def _in_batches(scene: Scene, describe: Callable[[Lines], Columns]) -> Columns:
-    streets = shapes(scene.streets)
-    batches = np.split(streets, range(_BATCH, len(streets), _BATCH))
-    parts = list(in_threads(lambda batch: describe(Lines(batch)), batches, scene.threads))
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def relief(scene: Scene) -> Columns:
@@ -60,7 +51,7 @@ def relief(scene: Scene) -> Columns:
             "landscape_southness": 100 * mean_by(beside, northward, count),
         }
 
-    return _in_batches(scene, describe)
+    return in_batches(scene, describe, threads=scene.threads)
 
 
 def sea_view(scene: Scene) -> Columns:
@@ -87,4 +78,4 @@ def sea_view(scene: Scene) -> Columns:
         sees[np.isnan(eye)] = np.nan
         return {"landscape_sea_view": mean_by(street, sees, len(lines))}
 
-    return _in_batches(scene, describe)
+    return in_batches(scene, describe, threads=scene.threads)

@@ -61,14 +61,24 @@ def index_walls(polygons: np.ndarray) -> Walls:
 
 
 def cast(
-    walls: Walls, origin: np.ndarray, heading: np.ndarray, length: float, *, through: bool = True
+    walls: Walls,
+    origin: np.ndarray,
+    heading: np.ndarray,
+    length: float,
+    *,
+    through: bool = True,
+    layers: np.ndarray | None = None,
 ) -> Hits:
-    """Follow rays for `length` metres, or only to their first wall if not `through`."""
+    """Follow rays for `length` metres, or only to their first wall if not `through`.
+
+    `layers` counts the polygons that each ray starts in; by default, none.
+    """
     count = len(origin)
     hits = Hits(
         np.full(count, -1), np.full(count, length), np.zeros(count, bool), *np.zeros((2, count))
     )
-    _cast(walls, origin, heading, length, through, hits)
+    layers = np.zeros(count, np.int64) if layers is None else layers
+    _cast(walls, origin, heading, layers, length, through, hits)
     return hits
 
 
@@ -77,6 +87,7 @@ def _cast(
     walls: Walls,
     origins: np.ndarray,
     headings: np.ndarray,
+    first_layers: np.ndarray,
     length: float,
     through: bool,
     hits: Hits,
@@ -119,7 +130,8 @@ def _cast(
                 row, walked = row + row_step, next_row
                 next_row += _CELL / abs(heading.imag)
 
-        first, layers, in_first = -1, 0, 0
+        first, layers, in_first = -1, first_layers[ray], 0
+        hits.covered[ray] = (distances[0] if count else length) * (layers > 0)
         for slot in range(count):
             owner, change = polygon[crossed[slot]], 1 if entering[slot] else -1
             # Overlapping polygons may share a front; the later one in the layer is taken.
