@@ -75,7 +75,7 @@ class Boxes:
 def pack(columns: Sequence[Column], weights: np.ndarray) -> Boxes:
     """Merge equal rows into boxes, sorted by their bits; rows of no weight are left out."""
     sizes = np.array([len(column.domain) for column in columns], np.int64)
-    # Attributes that tell rows apart best get the highest bits, which the closure tests first.
+    # Attributes that tell rows apart best get the highest bits, so that sorting groups by them.
     layout = np.argsort([-_chance_of_overlap(column) for column in columns], kind="stable")
     starts = np.empty_like(sizes)
     starts[layout] = np.cumsum(sizes[layout]) - sizes[layout]
@@ -102,7 +102,7 @@ def _chance_of_overlap(column: Column) -> float:
 
 
 @njit(cache=True, inline="always")
-def _allows(bits: np.ndarray, box: int, bit: int) -> bool:
+def allows(bits: np.ndarray, box: int, bit: int) -> bool:
     return (bits[box, bit >> 6] >> np.uint64(bit & 63)) & np.uint64(1) != 0
 
 
@@ -113,14 +113,27 @@ def _single_values(bits: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> n
         for attribute in range(len(sizes)):
             count = total = 0
             for value in range(sizes[attribute]):
-                allowed = int(_allows(bits, box, starts[attribute] + value))
+                allowed = int(allows(bits, box, starts[attribute] + value))
                 count += allowed
                 total += allowed * value
             values[attribute, box] = total if count == 1 else SEVERAL
     return values
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True)
+def _only_cells(arrays: tuple, scope: np.ndarray) -> np.ndarray:
+    """For each box, the flat position of the one cell that it meets, or SEVERAL."""
+    _, values, _, sizes = arrays
+    cells = np.zeros(values.shape[1], np.int32)
+    for attribute in scope:
+        size, column = sizes[attribute], values[attribute]
+        for box in range(len(cells)):
+            precise = (cells[box] != SEVERAL) & (column[box] != SEVERAL)
+            cells[box] = cells[box] * size + column[box] if precise else SEVERAL
+    return cells
+
+
+@njit(cache=True)
 def _list_cells(arrays: tuple, box: int, scope: np.ndarray, cells: np.ndarray) -> int:
     """Write the flat positions of the cells that a box meets into `cells`; return their number."""
     bits, values, starts, sizes = arrays
@@ -134,7 +147,7 @@ def _list_cells(arrays: tuple, box: int, scope: np.ndarray, cells: np.ndarray) -
             # Repeat the cells so far once for each value, stepping on from the value before.
             copies = previous = 0
             for value in range(sizes[attribute]):
-                if _allows(bits, box, starts[attribute] + value):
+                if allows(bits, box, starts[attribute] + value):
                     source = max(copies - 1, 0) * count
                     for i in range(count):
                         cells[copies * count + i] = cells[source + i] + stride * (value - previous)
@@ -154,8 +167,10 @@ def _maxima(
     cells = np.empty(tables.shape[1], np.int64)
     for k in range(len(scopes)):
         scope, table, unsettled = scopes[k], tables[k], len(cells)
+        only = _only_cells(arrays, scope)
         for box in range(len(weights)):
-            for i in range(_list_cells(arrays, box, scope, cells)):
+            cells[0] = only[box]
+            for i in range(_list_cells(arrays, box, scope, cells) if only[box] == SEVERAL else 1):
                 if table[cells[i]] == 0:
                     table[cells[i]] = weights[box]
                     unsettled -= 1
@@ -171,9 +186,13 @@ def _sums(
     cells = np.empty(tables.shape[1], np.int64)
     for k in range(len(scopes)):
         scope, table = scopes[k], tables[k]
+        only = _only_cells(arrays, scope)
         for box in range(len(weights)):
+            if only[box] != SEVERAL:
+                table[only[box]] += weights[box]
+                continue
             count = _list_cells(arrays, box, scope, cells)
-            share = weights[box] / count if spread and count > 1 else weights[box]
+            share = weights[box] / count if spread else weights[box]
             for i in range(count):
                 table[cells[i]] += share
     return tables
@@ -181,10 +200,10 @@ def _sums(
 
 @njit(cache=True)
 def _smallest_cells(arrays: tuple, scope: np.ndarray, table: np.ndarray) -> np.ndarray:
-    cells = np.empty(len(table), np.int64)
-    smallest = np.empty(len(arrays[0]))
-    for box in range(len(smallest)):
-        smallest[box] = np.inf
-        for i in range(_list_cells(arrays, box, scope, cells)):
+    cells, only = np.empty(len(table), np.int64), _only_cells(arrays, scope)
+    smallest = np.empty(len(only))
+    for box in range(len(only)):
+        smallest[box], cells[0] = np.inf, only[box]
+        for i in range(_list_cells(arrays, box, scope, cells) if only[box] == SEVERAL else 1):
             smallest[box] = min(smallest[box], table[cells[i]])
     return smallest

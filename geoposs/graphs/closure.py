@@ -4,8 +4,10 @@ The cases that cover a state intersect in one tuple of the closure, and the weig
 that contain this tuple is the state's weight. So maxima over states, which are too many to list,
 can be taken over the closure instead.
 
-Every tuple of the closure is an earlier tuple intersected with one case. Sorted by their bits,
-the cases form a trie with a level per attribute, which leads to the few that a tuple meets.
+Every tuple of the closure is an earlier tuple intersected with one case. An index finds the few
+cases that a tuple meets: for each value, it has one bit per case, so that a word tests a group of
+64 cases at once. A second index, with one bit per group, skips most groups, because the cases are
+sorted and those of a group are alike.
 """
 
 from collections.abc import Hashable, Sequence
@@ -15,11 +17,12 @@ import numpy as np
 from numba import njit
 
 from geoposs.errors import LimitError
-from geoposs.graphs.boxes import SEVERAL, WORD, Boxes
+from geoposs.graphs.boxes import SEVERAL, WORD, Boxes, allows
 from geoposs.graphs.limits import listing
 
 MAX_BYTES = 500_000_000  # of added tuples; only very wide tables reach it before their limit
 FREE = -1  # a slot of the hash table that points to no tuple
+ONE = np.uint64(1)
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio: mixes bits when multiplied
 
 
@@ -28,8 +31,11 @@ def close(cases: Boxes, names: Sequence[Hashable], limit: int) -> Boxes:
     if (cases.values != SEVERAL).all():
         return cases
     limit = min(limit, MAX_BYTES // cases.bits[0].nbytes)
-    fields, spans = _levels(cases)
-    trie = (cases.bits, fields, spans, *_branches(cases.bits, fields, spans))
+    by_case = _index(cases.bits)
+    by_group = _index(np.packbits(by_case != 0, axis=1, bitorder="little").view("<u8"))
+    # The attributes that the cases are sorted by come last: they tell least within a group.
+    order = np.argsort(cases.starts)
+    index = (by_case, by_group, cases.starts[order], cases.sizes[order])
 
     bits, weights = cases.bits, np.zeros(len(cases))
     done, count = 0, len(cases)
@@ -38,7 +44,7 @@ def close(cases: Boxes, names: Sequence[Hashable], limit: int) -> Boxes:
         bits = np.concatenate([bits, np.zeros((room, bits.shape[1]), np.uint64)])
         weights = np.concatenate([weights, np.zeros(room)])
         slots = np.full(1 << (2 * len(bits)).bit_length(), FREE, np.int32)
-        done, count = _extend(trie, cases.weights, bits, weights, slots, done, count)
+        done, count = _extend(index, cases.weights, bits, weights, slots, done, count)
         if done < count == len(cases) + limit:
             raise _too_large(cases, names, limit)
     return replace(cases, bits=bits[:count].copy(), weights=weights[:count].copy())
@@ -55,50 +61,58 @@ def _too_large(cases: Boxes, names: Sequence[Hashable], limit: int) -> LimitErro
     )
 
 
-def _levels(cases: Boxes) -> tuple[np.ndarray, np.ndarray]:
-    """For each level of the trie, its attribute's bits and the range of words that they lie in."""
-    order = np.argsort(-cases.starts)
-    first, last = cases.starts[order], cases.starts[order] + cases.sizes[order] - 1
-    bit = np.arange(cases.bits.shape[1] * WORD)
-    owned = (first[:, None] <= bit) & (bit <= last[:, None])
-    fields = np.packbits(owned, axis=1, bitorder="little").view("<u8")
-    return fields, np.column_stack([first // WORD, last // WORD + 1])
+@njit(cache=True)
+def _index(bits: np.ndarray) -> np.ndarray:
+    """For each group of 64 rows and each bit, a word that marks the rows that have it set."""
+    index = np.zeros((-(-len(bits) // WORD), bits.shape[1] * WORD), np.uint64)
+    for row in range(len(bits)):
+        for bit in range(index.shape[1]):
+            index[row // WORD, bit] |= np.uint64(allows(bits, row, bit)) << np.uint64(row % WORD)
+    return index
 
 
 @njit(cache=True)
-def _branches(
-    cases: np.ndarray, fields: np.ndarray, spans: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return where each case leaves the one before it, and the next case off each branch."""
-    levels = len(fields)
-    forks = np.zeros(len(cases) + 1, np.int32)
-    skips = np.empty((len(cases), levels), np.int32)
-    for case in range(len(cases) - 1, -1, -1):
-        for level in range(levels - 1, -1, -1):
-            skips[case, level] = skips[case + 1, level] if level < forks[case + 1] else case + 1
-            for word in range(spans[level, 0], spans[level, 1]):
-                if case > 0 and (cases[case, word] ^ cases[case - 1, word]) & fields[level, word]:
-                    forks[case] = level
-    return forks, skips
+def _constraints(index: tuple, bits: np.ndarray, box: int, wanted: np.ndarray) -> np.ndarray:
+    """List the bits that a box allows, each with a flag for the last one of its attribute."""
+    starts, sizes = index[2:]
+    count = 0
+    for attribute in range(len(starts)):
+        for bit in range(starts[attribute], starts[attribute] + sizes[attribute]):
+            wanted[count, 0], wanted[count, 1] = bit, False
+            count += allows(bits, box, bit)
+        wanted[count - 1, 1] = True
+    return wanted[:count]
+
+
+@njit(cache=True, inline="always")
+def _rows_met(index: np.ndarray, group: int, wanted: np.ndarray) -> np.uint64:
+    """Mark the rows of a group that, for every attribute, have one of the wanted bits."""
+    met, either = ~np.uint64(0), np.uint64(0)
+    for i in range(len(wanted)):
+        either |= index[group, wanted[i, 0]]
+        if wanted[i, 1]:
+            met, either = met & either, np.uint64(0)
+            if not met:
+                break
+    return met
 
 
 @njit(cache=True)
-def _cases_met(trie: tuple, box: np.ndarray, met: np.ndarray) -> int:
-    """Write the cases that share a state with `box` into `met`; return their number."""
-    cases, fields, spans, forks, skips = trie
-    count = case = level = 0
-    while case < len(cases):
-        shared = np.uint64(0)
-        for word in range(spans[level, 0], spans[level, 1]):
-            shared |= cases[case, word] & box[word] & fields[level, word]
-        if shared and level + 1 < len(fields):
-            level += 1
-            continue
-        if shared:
-            met[count] = case
-            count += 1
-        case = skips[case, level]
-        level = forks[case]
+def _cases_met(index: tuple, wanted: np.ndarray, met: np.ndarray) -> int:
+    """Write the cases that share a state with a box into `met`; return their number."""
+    by_case, by_group = index[:2]
+    count = 0
+    for block in range(len(by_group)):
+        groups, group = _rows_met(by_group, block, wanted), block * WORD
+        while groups:
+            cases = _rows_met(by_case, group, wanted) if groups & ONE else np.uint64(0)
+            case = group * WORD
+            while cases:
+                if cases & ONE:
+                    met[count] = case
+                    count += 1
+                cases, case = cases >> ONE, case + 1
+            groups, group = groups >> ONE, group + 1
     return count
 
 
@@ -122,7 +136,7 @@ def _slot_of(box: np.ndarray, bits: np.ndarray, slots: np.ndarray) -> int:
 
 @njit(cache=True)
 def _extend(
-    trie: tuple,
+    index: tuple,
     case_weights: np.ndarray,
     bits: np.ndarray,
     weights: np.ndarray,
@@ -130,15 +144,19 @@ def _extend(
     done: int,
     count: int,
 ) -> tuple[int, int]:
-    """Weigh and intersect the tuples from `done` on, until all are done or `bits` is full."""
-    cases = trie[0]
+    """Weigh and intersect the tuples from `done` on, until all are done or `bits` is full.
+
+    The cases themselves are the first rows of `bits`.
+    """
+    cases = bits[: len(case_weights)]
+    wanted = np.empty((bits.shape[1] * WORD, 2), np.int64)
     for row in range(count):
         slots[_slot_of(bits[row], bits, slots)] = row
     met = np.empty(len(cases), np.int64)
     overlap = np.empty(bits.shape[1], np.uint64)
     while done < count:
         box, weight = bits[done], 0.0
-        for i in range(_cases_met(trie, box, met)):
+        for i in range(_cases_met(index, _constraints(index, bits, done, wanted), met)):
             contained = True
             for word in range(len(box)):
                 overlap[word] = box[word] & cases[met[i], word]

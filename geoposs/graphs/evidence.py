@@ -1,6 +1,7 @@
 """What is known about a case, as one degree for each value of each observed attribute."""
 
 from collections.abc import Hashable, Mapping
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -19,7 +20,7 @@ def read_evidence(evidence: Evidence | None, domains: Domains) -> dict[Hashable,
     """Turn values, sets of values and ``{value: degree}`` gradings into vectors of degrees."""
     if evidence is None:
         return {}
-    if not isinstance(evidence, dict | Mapping | pd.Series):
+    if not isinstance(evidence, (Mapping, pd.Series)):
         raise InputError(
             f"Evidence must map attributes to values, as in {{'colour': 'green'}}; "
             f"got {evidence!r}."
@@ -29,15 +30,18 @@ def read_evidence(evidence: Evidence | None, domains: Domains) -> dict[Hashable,
         if name not in domains:
             raise not_found("attribute", name, domains)
         domain = domains[name]
-        degrees = np.zeros(len(domain))
-        if isinstance(observed, str | int) and observed in domain:
-            degrees[domain.index(observed)] = 1
+        if isinstance(observed, (str, int)) and observed in domain:
+            vectors[name] = _certainty(len(domain), domain.index(observed))
         elif (grades := _grades(name, observed, domain)) is not None:
-            degrees[[domain.index(value) for value in grades]] = list(grades.values())
-        else:
-            continue
-        vectors[name] = degrees
+            vectors[name] = np.array([grades.get(value, 0) for value in domain], float)
     return vectors
+
+
+@lru_cache(4096)
+def _certainty(size: int, position: int) -> np.ndarray:
+    degrees = np.eye(1, size, position)[0]
+    degrees.flags.writeable = False
+    return degrees
 
 
 def _grades(name: Hashable, observed: Any, domain: tuple[Any, ...]) -> dict[Any, float] | None:

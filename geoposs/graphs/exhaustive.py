@@ -11,10 +11,10 @@ import pandas as pd
 from geoposs.errors import GeopossWarning, InputError, LimitError
 from geoposs.graphs import quality
 from geoposs.graphs.fitting import Structure, fit
+from geoposs.graphs.join_tree import Tables
 from geoposs.graphs.limits import check_at_least, choose
 from geoposs.graphs.problem import Problem, Search
 from geoposs.graphs.projections import Projections
-from geoposs.graphs.propagation import Tables
 from geoposs.graphs.structure import Edge
 
 MAX_CANDIDATES = 60_000  # six attributes undirected, or five directed

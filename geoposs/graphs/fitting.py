@@ -8,9 +8,10 @@ import numpy as np
 from geoposs.errors import warn
 from geoposs.graphs.algebra import SUM_PRODUCT
 from geoposs.graphs.attributes import Scope
+from geoposs.graphs.join_tree import JoinTree, Tables
 from geoposs.graphs.limits import check_tables
 from geoposs.graphs.projections import Projections
-from geoposs.graphs.propagation import JoinTree, Propagator, Tables
+from geoposs.graphs.propagation import Propagator
 from geoposs.graphs.structure import Edge, edges_within, maximal_cliques
 
 MAX_SWEEPS = 200
@@ -81,6 +82,7 @@ def _proportional_fit(tree: JoinTree, marginals: Tables) -> Tables:
         gap = 0.0
         for (scope, wanted), (_, table) in zip(marginals, factors, strict=True):
             current = Propagator(tree, factors, SUM_PRODUCT).posterior(scope, {})
+            current = current.reshape(table.shape)
             gap = max(gap, np.abs(current - wanted).max())
             table *= SUM_PRODUCT.conditional(wanted, current)
         if gap < TOLERANCE:

@@ -16,9 +16,10 @@ from geoposs.graphs.attributes import Names, Scope, as_names, positions, sizes_o
 from geoposs.graphs.evidence import Evidence, read_evidence
 from geoposs.graphs.factor import DEGREE_NAMES, Factor, shared_domains
 from geoposs.graphs.fitting import Structure, fit
+from geoposs.graphs.join_tree import JoinTree
 from geoposs.graphs.limits import check_cells, listing
 from geoposs.graphs.projections import Projections
-from geoposs.graphs.propagation import JoinTree, Propagator
+from geoposs.graphs.propagation import Propagator
 from geoposs.graphs.structure import Edge, edges_within, triangulate
 from geoposs.graphs.table import Data, projections_of
 
@@ -116,7 +117,7 @@ class Network:
         observed = read_evidence(evidence, self.domains)
         propagator = self._propagator if self._propagator.covers(scope) else self._compile(scope)
         vectors = {self._position[name]: degrees for name, degrees in observed.items()}
-        degrees = propagator.posterior(scope, vectors).flatten()
+        degrees = propagator.posterior(scope, vectors)
         if not np.count_nonzero(degrees):
             warn(
                 f"The network holds the evidence on {listing(observed)} to be impossible, so "

@@ -8,9 +8,9 @@ from scipy.special import rel_entr
 
 from geoposs.graphs.algebra import MAX_MIN, SUM_PRODUCT, Algebra, Kind, aligned
 from geoposs.graphs.boxes import SEVERAL, Boxes
+from geoposs.graphs.join_tree import JoinTree, Tables
 from geoposs.graphs.limits import BATCH_CELLS, choose
 from geoposs.graphs.measures import BIT, nonspecificity
-from geoposs.graphs.propagation import JoinTree, Tables
 
 VARIANTS = {"min": "min", "avg": "avg", "max": "max"}
 

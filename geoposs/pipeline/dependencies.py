@@ -1,0 +1,214 @@
+"""A possibilistic network over a few binned metrics and the price class of the streets."""
+
+import logging
+import warnings
+from collections.abc import Hashable, Sequence
+from functools import cache
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from geoposs.errors import GeopossWarning, InputError, warn
+from geoposs.graphs import GreedyParents, ImpreciseTable, Network, learn
+from geoposs.graphs.cells import read_column
+from geoposs.graphs.limits import check_at_least, not_found
+from geoposs.graphs.measures import MEASURES
+from geoposs.metrics import FAMILIES
+from geoposs.possibility.measures import as_distributions
+from geoposs.streets.adjacency import spatial_order
+from geoposs.streets.pooling import class_table
+
+PRICE = "price"
+BIN_NAMES = {
+    2: ["low", "high"],
+    3: ["low", "middle", "high"],
+    4: ["very low", "low", "high", "very high"],
+    5: ["very low", "low", "middle", "high", "very high"],
+}
+DEFAULT_COLUMNS = 4  # at most
+LEAST_EXPLAINED = 0.02  # the share of the price's variance that a default column must add
+STREETS_PER_COMBINATION = 5  # with fewer, single streets set the maxima
+SHIFTS = 99  # an edge must beat them all
+
+
+def dependencies(
+    streets: gpd.GeoDataFrame,
+    columns: Sequence[str] | None = None,
+    *,
+    bins: int = 3,
+    max_parents: int = 3,
+    seed: int = 0,
+) -> Network:
+    """Learn which of a few columns go with the price, and with each other.
+
+    Each street enters with the nested sets (alpha-cuts) of its distribution over the price,
+    so a street with few sales allows several classes, and one with none allows all. Parents are
+    chosen greedily by specificity gain, with the price last. An edge stays only if its parent
+    tells more than it does when moved to other parts of the town. Edges show association; their
+    direction is just the order of the columns.
+
+    Parameters
+    ----------
+    streets
+        Segments that have been through `attach`.
+    columns
+        Numbers are cut into bins with equally many streets; other columns keep their values.
+        By default, up to four metrics that together follow the price best.
+    bins
+        From 2 to 5, for the price and the numbers. Three are named low, middle and high.
+    max_parents
+        The most edges that may lead to one attribute.
+
+    Returns
+    -------
+    A `geoposs.graphs.Network` over the columns and ``"price"``. Its degrees are shares of the
+    streets, so compare them within one answer:
+    ``network.query("price", {"fabric_height": "low"})``.
+    """
+    if bins not in BIN_NAMES:
+        raise InputError(f"bins must be 2, 3, 4 or 5, but is {bins!r}.")
+    check_at_least("max_parents", max_parents, 1)
+    pi = as_distributions(class_table(streets, "pi"))
+    priced = pi.min(axis=1) < 1
+    if not priced.any():
+        raise InputError("No street has a sale, so the price is unknown everywhere. Attach sales.")
+    logging.getLogger(__name__).info("Learning dependencies")
+    names = _default_columns(streets, pi, priced) if columns is None else _checked(streets, columns)
+    order = _along_a_curve(streets)
+    binned = pd.DataFrame({name: _binned(streets[name], bins).array[order] for name in names})
+    _check_sparsity(binned, int(priced.sum()), bins)
+    return _network(binned, _price_cuts(pi[order], bins), max_parents, seed)
+
+
+def _checked(streets: gpd.GeoDataFrame, columns: Sequence[str]) -> list[str]:
+    names = [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
+    if not names or PRICE in names or streets.active_geometry_name in names:
+        raise InputError(
+            f"Name at least one column, but neither the geometry nor {PRICE!r}: the price "
+            "enters by itself, from the pi_ columns."
+        )
+    for name in names:
+        if name not in streets.columns:
+            raise not_found("column", name, streets.columns)
+    return names
+
+
+def _default_columns(streets: gpd.GeoDataFrame, pi: np.ndarray, priced: np.ndarray) -> list[str]:
+    """Choose by forward regression on ranks, which passes over a chosen metric's near copies."""
+    prefixes = tuple(f"{family}_" for family in FAMILIES)
+    metrics = [name for name in streets.select_dtypes("number") if str(name).startswith(prefixes)]
+    values = streets[metrics].to_numpy(float, na_value=np.nan)[priced]
+    ranks = rankdata(values, axis=0, nan_policy="omit")
+    ranks = np.nan_to_num(ranks - (np.isfinite(ranks).sum(axis=0) + 1) / 2)
+    if not ranks.any():
+        raise InputError(
+            "The streets have no metrics that vary. Call streets.poss.measure() first, "
+            "or name some columns."
+        )
+    centres = pi[priced] @ np.arange(pi.shape[1]) / pi[priced].sum(axis=1)
+    price = centres - centres.mean()
+    chosen: list[str] = []
+    while len(chosen) < DEFAULT_COLUMNS:
+        spread = (ranks**2).sum(axis=0)
+        explained = np.where(spread > 1e-6, (price @ ranks) ** 2 / np.maximum(spread, 1e-6), -1)
+        best = explained.argmax()
+        if chosen and explained[best] <= LEAST_EXPLAINED * (price @ price):
+            break
+        chosen.append(metrics[best])
+        ranks -= np.outer(ranks[:, best], ranks[:, best] @ ranks / spread[best])
+    return chosen
+
+
+def _along_a_curve(streets: gpd.GeoDataFrame) -> np.ndarray:
+    """In this order, shifting a column moves it across town but keeps its patches together."""
+    order = spatial_order(streets)
+    return order[np.argsort(streets.geometry.hilbert_distance().to_numpy()[order], kind="stable")]
+
+
+def _binned(column: pd.Series, bins: int) -> pd.Series:
+    """Equal values share a bin, so a column with many of them may get fewer bins."""
+    if not pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column):
+        return column.astype("category")
+    middle_ranks = (column.astype(float).rank() - 0.5) / column.count()
+    codes, used = pd.factorize(np.floor(middle_ranks * bins), sort=True)
+    if len(used) < 2:
+        raise InputError(f"Column {column.name!r} is empty or constant. Leave it out.")
+    return pd.Series(pd.Categorical.from_codes(codes, BIN_NAMES[len(used)]))
+
+
+def _price_cuts(pi: np.ndarray, bins: int) -> pd.DataFrame:
+    """List each street's alpha-cuts over the price bins, weighted by their range of alpha."""
+    classes = pi.shape[1]
+    if classes < bins:
+        raise InputError(f"The streets have only {classes} price classes. Lower bins to match.")
+    bin_of_class = (np.arange(classes) + 0.5) * bins // classes
+    degrees = np.column_stack([pi[:, bin_of_class == k].max(axis=1) for k in range(bins)])
+    levels = np.sort(degrees / degrees.max(axis=1, keepdims=True), axis=1)
+    weights = np.diff(levels, prepend=0)
+    street, level = np.nonzero(weights)
+    members = degrees[street] >= np.sort(degrees, axis=1)[street, level, None]
+    sets, codes = np.unique(members, axis=0, return_inverse=True)
+    names = np.array(BIN_NAMES[bins])
+    cells = [f"{{{', '.join(names[allowed])}}}" for allowed in sets]
+    # The single bins come first, which puts the domain in order.
+    price = pd.Categorical.from_codes(codes.ravel() + bins, [*BIN_NAMES[bins], *cells])
+    return pd.DataFrame({PRICE: price, "weight": weights[street, level]}, index=street)
+
+
+def _check_sparsity(binned: pd.DataFrame, priced: int, bins: int) -> None:
+    combinations = len(binned.dropna().drop_duplicates())
+    if priced < STREETS_PER_COMBINATION * combinations:
+        warn(
+            f"The table is too sparse to show much: {priced:,} streets with sales fall into "
+            f"{combinations:,} combinations of values, so single streets set the maxima and "
+            f"edges may be missed. Use fewer than {binned.shape[1]} columns, or fewer bins."
+        )
+
+
+def _network(binned: pd.DataFrame, cuts: pd.DataFrame, max_parents: int, seed: int) -> Network:
+    """Specificity gain favours any further parent, so forbid chance edges until none is left."""
+    cases = binned.iloc[cuts.index].assign(**{PRICE: cuts[PRICE].array})
+    table = ImpreciseTable(cases, weights=cuts["weight"].to_numpy())
+    shifts = (len(binned) * np.random.default_rng(seed).uniform(0.1, 0.9, SHIFTS)).astype(int)
+    codes = {name: pd.factorize(binned[name], use_na_sentinel=False)[0] for name in binned}
+    shares = {name: pd.get_dummies(binned[name]).to_numpy(float) for name in binned}
+    shares[PRICE] = _price_shares(cuts)
+
+    @cache
+    def chance_parent(child: str, *parents: str) -> str | None:
+        for parent in reversed(parents):
+            others = [codes[other] for other in parents if other != parent]
+            found = _information(shares[child], [*others, codes[parent]])
+            moved = (np.roll(codes[parent], shift) for shift in shifts)
+            if any(_information(shares[child], [*others, column]) >= found for column in moved):
+                return parent
+        return None
+
+    forbidden: list[tuple[Hashable, Hashable]] = []
+    while True:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", GeopossWarning)  # sparsity has been reported
+            search = GreedyParents(max_parents=max_parents)
+            network = learn(table, search=search, forbidden=forbidden)
+        families = [factor.attributes for factor in network.factors]
+        chance = [(p, family[0]) for family in families if (p := chance_parent(*family))]
+        if not chance:
+            return network
+        forbidden += chance
+
+
+def _price_shares(cuts: pd.DataFrame) -> np.ndarray:
+    """Share each cut's weight evenly among its bins, and add the cuts of each street."""
+    members = read_column(PRICE, cuts[PRICE], None)
+    allowed = members.members()[members.codes]
+    shares = allowed * (cuts["weight"].to_numpy() / allowed.sum(axis=1))[:, None]
+    return pd.DataFrame(shares).groupby(cuts.index).sum().to_numpy()
+
+
+def _information(child: np.ndarray, parents: list[np.ndarray]) -> float:
+    """Information gain counts every street, so it tells chance apart better than maxima do."""
+    cell = np.ravel_multi_index(tuple(parents), [codes.max() + 1 for codes in parents])
+    counts = np.array([np.bincount(cell, shares) for shares in child.T])
+    return float(MEASURES["info_gain"].formula(counts))
