@@ -83,11 +83,12 @@ def format_suffix(file: Path) -> str:
 @contextmanager
 def reading(file: Path, kind: str, *failures: type[Exception]) -> Iterator[None]:
     """Turn a library's failure to read `file` into a message for the user."""
+    caught: tuple[type[Exception], ...] = (OSError, *failures)
     try:
         yield
     except InputError:
         raise
-    except (OSError, *failures) as error:
+    except caught as error:
         # GDAL goes on to suggest a syntax for drivers, which is of no use here.
         cause = str(error).partition("; It might help")[0].strip().rstrip(".")
         raise InputError(

@@ -1,4 +1,4 @@
-"""Placing sales: by their own coordinates, or through a table of parcels, postcodes or addresses."""
+"""Placing sales: by their own coordinates, or by a parcel, a postcode or an address."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeAlias
 
 import geopandas as gpd
 import numpy as np
@@ -21,7 +22,7 @@ from geoposs.io._values import TEXT, decimal_mark, to_dates, to_labels, to_numbe
 
 __all__ = ["read_sales"]
 
-Source = PathLike | pd.DataFrame
+Source: TypeAlias = PathLike | pd.DataFrame
 
 _IN_EARLIER_FILE = "sale already in an earlier file"
 _UNKNOWN_TYPE = "unknown"
