@@ -5,14 +5,15 @@ from typing import Annotated
 import typer
 
 import geoposs
-from geoposs.cli import run
+from geoposs.cli import graph, metrics, run, study
 from geoposs.cli.terminal import PlainErrors
 
 app = typer.Typer(
     cls=PlainErrors, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
-for command in (run.demo, run.run, run.predict):
+for command in (run.demo, run.run, run.predict, study.study, metrics.metrics):
     app.command()(command)
+app.add_typer(graph.app, name="graph")
 
 
 def _show_version(asked: bool) -> None:

@@ -89,6 +89,10 @@ class RankingOptions:
         Literal["likelihood", "sign"], _option("Prices", "What the pi columns hold.")
     ] = "likelihood"
 
+    def for_valuation(self) -> dict[str, Any]:
+        options = dict(vars(self))
+        return {"dwelling_type": options.pop("only_type"), **options}
+
 
 @dataclass(frozen=True)
 class FitOptions:

@@ -35,7 +35,7 @@ def demo(
     from geoposs.pipeline import job
     from geoposs.pipeline.town import simulate_town
 
-    valuation = valuation_from(RankingOptions(), fitting, _checked(out), seed)
+    valuation = _valuation(RankingOptions(), fitting, _checked(out), seed)
     town = simulate_town(size=size, seed=seed)
     result = job.run(town.streets, town.sales, town.layers, valuation)
     result.parameters["simulated"] = True
@@ -62,7 +62,7 @@ def run(
 
     if by_type and ranking.only_type:
         raise InputError("--by-type covers every dwelling type. Drop it, or drop --only-type.")
-    valuation = valuation_from(ranking, fitting, _checked(out), seed)
+    valuation = _valuation(ranking, fitting, _checked(out), seed)
     sales = sales_from(sold)
     with layers_from(layers) as (streets, measuring):
         if by_type:
@@ -92,23 +92,20 @@ def predict(
     fitted = read_gpkg(model).model if model.suffix.lower() == ".gpkg" else load_model(model)
     if fitted is None:
         raise InputError(f"{model} holds no model. Write it with to_gpkg(..., model=model).")
-    valuation = valuation_from(ranking, FitOptions(classes=fitted.classes), _checked(out), seed)
+    valuation = _valuation(ranking, FitOptions(classes=fitted.classes), _checked(out), seed)
     sales = sales_from(sold) if sold.sales else None
     with layers_from(layers) as (streets, measuring):
         result = job.run(streets, sales, measuring, valuation, fitted)
     _deliver({"": result}, out)
 
 
-def valuation_from(
+def _valuation(
     ranking: RankingOptions, fitting: FitOptions, out: OutputOptions, seed: int
 ) -> "Valuation":
     from geoposs.pipeline.job import Valuation
 
     return Valuation(
-        dwelling_type=ranking.only_type,
-        per_area=ranking.per_area,
-        max_distance=ranking.max_distance,
-        distributions=ranking.distributions,
+        **ranking.for_valuation(),
         **vars(fitting),
         level=out.level,
         year=out.money_year,

@@ -1,27 +1,78 @@
-"""XGBoost on the possibilistic objective, in this process or on a Dask cluster."""
+"""XGBoost on an objective of ours or of its own, in this process or on a Dask cluster."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xgboost as xgb
+from sklearn.utils import check_random_state
 
 from geoposs.errors import LimitError, import_extra
 from geoposs.learning.objective import Objective
 
 # XGBoost hands an objective one label per row, so the label is the row's number, as a float32.
 MAX_ROWS = 2**24
-_BINS = 64
+BINS = 32
+_PASSED_ON = ("learning_rate", "min_child_weight", "subsample", "colsample_bytree", "reg_lambda")
+
+
+class BuiltIn(NamedTuple):
+    """One of XGBoost's own objectives, by its parameters, with a label and weight per row."""
+
+    parameters: dict[str, Any]
+    label: np.ndarray
+    weight: np.ndarray
+
+
+class Boosted(NamedTuple):
+    booster: xgb.Booster
+    depth: int
+    validation_loss: float | None
+
+
+def boost(
+    settings: dict[str, Any],
+    matrix: np.ndarray,
+    objective: Objective | BuiltIn,
+    rows: np.ndarray,
+    group: np.ndarray,
+    feature_types: list[str] | None = None,
+    client: Any = None,
+) -> Boosted:
+    """Train on `rows`, whose groups are `group`, with a `PossibilisticRegressor`'s `settings`."""
+    random = check_random_state(settings["random_state"])
+    parameters = {name: settings[name] for name in _PASSED_ON}
+    parameters |= {"seed": random.randint(2**31), "nthread": settings["n_jobs"]}
+    problem = _Problem(matrix, feature_types, objective, parameters, client)
+    depths, rounds = np.atleast_1d(settings["max_depth"]).tolist(), settings["n_estimators"]
+    patience = settings["early_stopping_rounds"]
+
+    watched = held_back(group, settings["validation_fraction"], random)
+    if patience is None or watched.all() or not watched.any():
+        return Boosted(problem.train(rows, depths[0], rounds), depths[0], None)
+    found = problem.search(rows[~watched], rows[watched], depths, rounds, patience)
+    if not settings["refit"]:
+        return found
+    return found._replace(
+        booster=problem.train(rows, found.depth, found.booster.num_boosted_rounds())
+    )
+
+
+def held_back(group: np.ndarray, fraction: float, random: np.random.RandomState) -> np.ndarray:
+    """Mark the rows of a random `fraction` of the groups."""
+    names = np.unique(group)
+    return np.isin(group, random.permutation(names)[: round(len(names) * fraction)])
 
 
 @dataclass(frozen=True)
-class Boosting:
+class _Problem:
     """One training problem, which can be solved on any of its rows."""
 
     matrix: np.ndarray
-    feature_types: list[str]
-    objective: Objective
+    feature_types: list[str] | None
+    objective: Objective | BuiltIn
     parameters: dict[str, Any]
     client: Any = None
 
@@ -32,49 +83,57 @@ class Boosting:
                 "Fit on a sample of them, and predict for all."
             )
 
-    def train(
-        self, rows: np.ndarray, rounds: int, watched: np.ndarray | None = None, patience: int = 0
-    ) -> xgb.Booster:
-        """Boost on `rows`. With `watched` rows, keep only the trees up to their lowest loss."""
-        data = self._data(rows)
-        options: dict[str, Any] = {
-            "params": self.parameters
-            | {
-                "base_score": self.objective.start(rows),
-                "max_bin": _BINS,
-                "disable_default_eval_metric": True,
-            },
-            "dtrain": data,
-            "num_boost_round": rounds,
-            "obj": partial(_derivatives, self.objective),
-            "verbose_eval": False,
-        }
-        if watched is not None:
-            options |= {
-                "evals": [(self._data(watched, ref=data), "validation")],
-                "custom_metric": partial(_metric, self.objective),
-                "early_stopping_rounds": patience,
-            }
-        if self.client is None:
-            booster = xgb.train(**options)
-        else:
-            booster = import_extra("xgboost.dask", "dask").train(self.client, **options)["booster"]
-        return booster if watched is None else booster[: booster.best_iteration + 1]
+    def train(self, rows: np.ndarray, depth: int, rounds: int) -> xgb.Booster:
+        return self._boost(rows, depth, dtrain=self._data(rows), num_boost_round=rounds)
 
-    def _data(self, rows: np.ndarray, ref: Any = None) -> Any:
-        options: dict[str, Any] = {
-            "feature_types": self.feature_types,
-            "enable_categorical": True,
-            "max_bin": _BINS,
-            "ref": ref,
+    def search(
+        self,
+        rows: np.ndarray,
+        watched: np.ndarray,
+        depths: Sequence[int],
+        rounds: int,
+        patience: int,
+    ) -> Boosted:
+        """Find the depth and the number of trees with the lowest loss on the `watched` rows."""
+        options = {
+            "dtrain": self._data(rows),
+            "evals": [(self._data(watched, binned=False), "validation")],
+            "num_boost_round": rounds,
+            "early_stopping_rounds": patience,
         }
-        features, labels = self.matrix[rows], rows.astype(np.float32)
+        boosters = {depth: self._boost(rows, depth, **options) for depth in depths}
+        depth = min(boosters, key=lambda depth: boosters[depth].best_score)
+        best = boosters[depth]
+        return Boosted(best[: best.best_iteration + 1], depth, best.best_score)
+
+    def _boost(self, rows: np.ndarray, depth: int, **options: Any) -> xgb.Booster:
+        parameters = self.parameters | {"max_depth": depth, "max_bin": BINS}
+        if isinstance(self.objective, BuiltIn):
+            parameters |= self.objective.parameters
+        else:
+            parameters["base_score"] = self.objective.start(rows)
+            parameters["disable_default_eval_metric"] = True
+            options["obj"] = partial(_derivatives, self.objective)
+            options["custom_metric"] = partial(_metric, self.objective)
         if self.client is None:
-            threads = self.parameters.get("nthread")
-            return xgb.QuantileDMatrix(features, labels, nthread=threads, **options)
-        return import_extra("xgboost.dask", "dask").DaskQuantileDMatrix(
-            self.client, *_scattered(self.client, features, labels), **options
-        )
+            return xgb.train(parameters, verbose_eval=False, **options)
+        train = import_extra("xgboost.dask", "dask").train
+        return train(self.client, parameters, verbose_eval=False, **options)["booster"]
+
+    def _data(self, rows: np.ndarray, *, binned: bool = True) -> Any:
+        """Trees grow faster on binned rows, but predict many times faster on plain ones."""
+        arrays = {"data": self.matrix[rows], "label": rows.astype(np.float32)}
+        if isinstance(self.objective, BuiltIn):
+            arrays |= {"label": self.objective.label[rows], "weight": self.objective.weight[rows]}
+        options: dict[str, Any] = {"feature_types": self.feature_types, "enable_categorical": True}
+        kind = "DMatrix"
+        if binned:
+            kind, options["max_bin"] = "QuantileDMatrix", BINS
+        if self.client is None:
+            return getattr(xgb, kind)(**arrays, nthread=self.parameters.get("nthread"), **options)
+        spread = {name: _scattered(self.client, array) for name, array in arrays.items()}
+        build = getattr(import_extra("xgboost.dask", "dask"), f"Dask{kind}")
+        return build(self.client, **spread, **options)
 
 
 def _derivatives(
@@ -90,20 +149,16 @@ def _metric(objective: Objective, prediction: np.ndarray, data: xgb.DMatrix) -> 
     return "possibilistic-loss", objective.loss(prediction, data.get_label().astype(np.intp))
 
 
-def _scattered(client: Any, *arrays: np.ndarray) -> list[Any]:
-    """Give each worker an even share of every array, so that none trains on nothing."""
+def _scattered(client: Any, array: np.ndarray) -> Any:
+    """Give each worker an even share of the rows, so that none trains on nothing."""
     dask_array = import_extra("dask.array", "dask")
-    workers = list(client.nthreads())
-
-    def spread(array: np.ndarray) -> Any:
-        parts = zip(np.array_split(array, len(workers)), workers, strict=True)
-        return dask_array.concatenate(
-            [
-                dask_array.from_delayed(
-                    client.scatter(part, workers=[worker], hash=False), part.shape, part.dtype
-                )
-                for part, worker in parts
-            ]
-        )
-
-    return [spread(array) for array in arrays]
+    workers = sorted(client.nthreads())
+    parts = zip(np.array_split(array, len(workers)), workers, strict=True)
+    return dask_array.concatenate(
+        [
+            dask_array.from_delayed(
+                client.scatter(part, workers=[worker], hash=False), part.shape, part.dtype
+            )
+            for part, worker in parts
+        ]
+    )

@@ -3,7 +3,7 @@
 All of it happens in normal scores, where one spread suits the middle and the ends of the market.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,15 +15,16 @@ from geoposs.errors import InputError
 LEVELS = np.arange(1, 200) / 200
 # Bounds also hold the median that this many more sales would give, so they can be checked.
 _FURTHER_SALES = 20
+_PULL = 5.0
 
 
 class Evidence(NamedTuple):
     """What is known of each segment. Columns are rings: its own sample, then wider ones."""
 
     prior: np.ndarray  # the model's prediction
-    neighbours: np.ndarray  # its predictions around the segment, less `prior`
     sales: np.ndarray  # per ring, the number of sales
-    surprise: np.ndarray  # per ring, their mean excess over what the model predicts
+    seen: np.ndarray  # per ring, their mean
+    foreseen: np.ndarray  # per ring, the mean of what the model predicts for them
 
     def take(self, rows: np.ndarray) -> "Evidence":
         return Evidence(*(part[rows] for part in self))
@@ -35,7 +36,7 @@ class Calibration:
 
     prior_variance: float
     sale_variance: float
-    neighbour_weight: float
+    contrast: float  # how much of a predicted difference between a street and a ring is real
     sales_to_match_prior: list[float]  # per ring
     ring_variance: list[float]  # per ring, what no number of its sales removes, over the prior's
     multipliers: list[float]  # one per entry of LEVELS
@@ -44,28 +45,27 @@ class Calibration:
     def fit(cls, evidence: Evidence, hidden: np.ndarray, hidden_sales: np.ndarray) -> Self:
         """Maximise the likelihood of medians `hidden`, from sales that are not in the evidence."""
         rings = evidence.sales.shape[1]
+        usual = np.log([0.2, 0.8, 0.7, *[8.0] * rings, *(0.1 * 2.5 ** np.arange(rings))])
 
         def candidate(logs: np.ndarray) -> Self:
             numbers = np.exp(logs).tolist()
-            return cls(*numbers[:3], numbers[3 : 3 + rings], numbers[3 + rings :], [])
+            variance, noise, contrast = numbers[:3]
+            return cls(variance, noise, contrast, numbers[3:-rings], numbers[-rings:], [])
 
         def errors(calibration: Calibration) -> tuple[np.ndarray, np.ndarray]:
             centre, variance = calibration._posterior(evidence)
             return hidden - centre, variance + calibration.sale_variance / hidden_sales
 
-        usual = np.log([0.15, 0.8, 0.5, 8.0, *[2.0] * (rings - 1), 0.1, *[1.0] * (rings - 1)])
-
         def cost(logs: np.ndarray) -> float:
             error, variance = errors(candidate(logs))
-            # The pull towards usual values matters only where there is next to no data.
-            pull = ((logs - usual) ** 2).sum() / len(error)
+            # Neighbouring rows share their sales, so few say little: lean on the usual values.
+            pull = _PULL * ((logs - usual) ** 2).sum() / len(error)
             return float(np.mean(error**2 / variance + np.log(variance)) + pull)
 
-        best = minimize(cost, usual, method="L-BFGS-B", bounds=[(-8, 8)] * len(usual)).x
-        fitted = candidate(best)
+        fitted = candidate(minimize(cost, usual, method="SLSQP", tol=1e-5).x)
         error, variance = errors(fitted)
         multipliers = np.quantile(np.abs(error) / np.sqrt(variance), LEVELS).tolist()
-        return cls(**vars(fitted) | {"multipliers": multipliers})
+        return replace(fitted, multipliers=multipliers)
 
     def bounds(self, evidence: Evidence, level: float) -> np.ndarray:
         """The best estimate, the lower bound and the upper bound, in normal scores."""
@@ -79,12 +79,11 @@ class Calibration:
         return np.stack([centre, centre - reach, centre + reach])
 
     def _posterior(self, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
-        precision = evidence.sales / (
-            self.sales_to_match_prior + evidence.sales * self.ring_variance
-        )
+        prior, sales, seen, foreseen = evidence
+        precision = sales / (self.sales_to_match_prior + sales * self.ring_variance)
+        suggested = seen + self.contrast * (prior[:, None] - foreseen)
         total = 1 + precision.sum(axis=1)
-        shift = self.neighbour_weight * evidence.neighbours + (precision * evidence.surprise).sum(1)
-        return evidence.prior + shift / total, self.prior_variance / total
+        return (prior + (precision * suggested).sum(axis=1)) / total, self.prior_variance / total
 
 
 def check_level(level: float) -> None:

@@ -28,8 +28,10 @@ class Encoding:
         return cls(list(frame.columns), categories)
 
     @property
-    def feature_types(self) -> list[str]:
-        return ["c" if name in self.categories else "q" for name in self.names]
+    def feature_types(self) -> list[str] | None:
+        """For XGBoost, which checks them in every round unless they are None."""
+        kinds = ["c" if name in self.categories else "q" for name in self.names]
+        return kinds if self.categories else None
 
     def matrix(self, frame: pd.DataFrame) -> np.ndarray:
         """Numbers as float32 and categories as codes; infinities and new categories are missing."""

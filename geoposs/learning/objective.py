@@ -7,13 +7,20 @@ from geoposs.possibility.losses import cell_of, squared_error_tables, weighted_m
 
 
 class Objective:
-    """The weighted loss of predictions for any subset of the training rows."""
+    """The weighted loss of predictions for any subset of the training rows.
 
-    def __init__(self, pi: np.ndarray, weight: np.ndarray, error: ErrorFunction) -> None:
+    Between equally possible classes the loss is scalloped, which holds a prediction near whatever
+    whole number it starts at. With `smooth`, steps follow its slope over the width of one class
+    instead: the scallops cancel, and squared error on a certain label is unchanged.
+    """
+
+    def __init__(
+        self, pi: np.ndarray, weight: np.ndarray, error: ErrorFunction, *, smooth: bool
+    ) -> None:
         self.weight = weight.astype(np.float32)
         self._classes = pi.shape[1]
         self._centres = pi @ np.arange(1, self._classes + 1) / pi.sum(axis=1)
-        self._error = error
+        self._error, self._smooth = error, smooth
         self._tabulated = error == SQUARED
         if self._tabulated:
             self._targets, self._floors = squared_error_tables(pi, np.float32)
@@ -25,19 +32,23 @@ class Objective:
         return float(np.average(self._centres[rows], weights=self.weight[rows]))
 
     def step(self, prediction: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Gradient over curvature: each prediction less its pseudo-target."""
-        if self._tabulated:
-            return prediction - self._targets.take(self._cells(prediction, rows))
-        slope = weighted_mean(self._error.slope, self._error, prediction, self._pi[rows])
+        """Slope over curvature: each prediction less its pseudo-target."""
+        if self._smooth:
+            slope = self._losses(prediction + 0.5, rows) - self._losses(prediction - 0.5, rows)
+        elif self._tabulated:
+            slope = 2 * (prediction - self._targets.take(self._cells(prediction, rows)))
+        else:
+            slope = weighted_mean(self._error.slope, self._error, prediction, self._pi[rows])
         return slope / self._error.curvature
 
     def loss(self, prediction: np.ndarray, rows: np.ndarray) -> float:
-        if self._tabulated:
-            cells = self._cells(prediction, rows)
-            losses = (prediction - self._targets.take(cells)) ** 2 + self._floors.take(cells)
-        else:
-            losses = weighted_mean(self._error.value, self._error, prediction, self._pi[rows])
-        return float(np.average(losses, weights=self.weight[rows]))
+        return float(np.average(self._losses(prediction, rows), weights=self.weight[rows]))
+
+    def _losses(self, prediction: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        if not self._tabulated:
+            return weighted_mean(self._error.value, self._error, prediction, self._pi[rows])
+        cells = self._cells(prediction, rows)
+        return (prediction - self._targets.take(cells)) ** 2 + self._floors.take(cells)
 
     def _cells(self, prediction: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return rows * self._targets.shape[1] + cell_of(prediction, self._classes)

@@ -1,5 +1,6 @@
 """A scikit-learn regressor whose labels are possibility distributions."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -7,11 +8,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
 from geoposs.errors import InputError, warn
-from geoposs.learning.boosting import Boosting
+from geoposs.learning.boosting import boost
 from geoposs.learning.encoding import Encoding
 from geoposs.learning.objective import Objective
 from geoposs.possibility import ErrorFunction, from_intervals, loss
@@ -34,6 +35,11 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
         ``"squared"``, ``"absolute"``, ``"huber"`` or a `geoposs.possibility.ErrorFunction`.
     temper
         Degrees are raised to this power: above 1 sharpens the labels, below 1 softens them.
+    smooth
+        Follow the loss's slope over the width of one class, which steps over its scallops. With
+        False, follow its exact gradient.
+    max_depth
+        One depth, or several for the held-back rows to choose from.
     validation_fraction, early_stopping_rounds
         This share of the rows, or of the `groups` given to `fit`, is held back, and boosting stops
         once their loss has not fallen for so many rounds. With None, all rounds run on all rows.
@@ -47,10 +53,11 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
         *,
         error: str | ErrorFunction = "squared",
         temper: float = 1.0,
+        smooth: bool = True,
         max_iter: int = 20,
         n_estimators: int = 500,
         learning_rate: float = 0.1,
-        max_depth: int = 4,
+        max_depth: int | Sequence[int] = 4,
         min_child_weight: float = 1.0,
         subsample: float = 1.0,
         colsample_bytree: float = 1.0,
@@ -64,6 +71,7 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
         self.estimator = estimator
         self.error = error
         self.temper = temper
+        self.smooth = smooth
         self.max_iter = max_iter
         self.n_estimators = n_estimators
         self.learning_rate = learning_rate
@@ -109,7 +117,8 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
             )
 
         self.n_classes_ = pi.shape[1]
-        objective = Objective(pi**self.temper, weight, as_error_function(self.error))
+        error = as_error_function(self.error)
+        objective = Objective(pi**self.temper, weight, error, smooth=self.smooth)
         if self.estimator is None:
             self._boost(matrix, objective, rows, group[rows], client)
         else:
@@ -153,26 +162,9 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
         group: np.ndarray,
         client: Any,
     ) -> None:
-        random = check_random_state(self.random_state)
-        tuned = ("learning_rate", "max_depth", "min_child_weight", "subsample", "colsample_bytree")
-        parameters = {name: getattr(self, name) for name in (*tuned, "reg_lambda")}
-        parameters |= {"seed": random.randint(2**31), "nthread": self.n_jobs}
-        boosting = Boosting(matrix, self.encoding_.feature_types, objective, parameters, client)
-
-        names = np.unique(group)
-        watched = np.isin(
-            group, random.permutation(names)[: round(len(names) * self.validation_fraction)]
+        self.booster_, self.max_depth_, self.validation_loss_ = boost(
+            self.get_params(), matrix, objective, rows, group, self.encoding_.feature_types, client
         )
-        if self.early_stopping_rounds is None or watched.all() or not watched.any():
-            self.booster_ = boosting.train(rows, self.n_estimators)
-        else:
-            self.booster_ = boosting.train(
-                rows[~watched], self.n_estimators, rows[watched], self.early_stopping_rounds
-            )
-            held_back = self.booster_.inplace_predict(matrix[rows[watched]])
-            self.validation_loss_ = objective.loss(held_back, rows[watched])
-            if self.refit:
-                self.booster_ = boosting.train(rows, self.booster_.num_boosted_rounds())
         self.n_iter_ = self.booster_.num_boosted_rounds()
         if not self.booster_.get_score():
             warn(
@@ -199,10 +191,12 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
 def street_regressor(labels: int, **changes: Any) -> PossibilisticRegressor:
     """XGBoost as it suits street metrics: many, alike, and with labels that share their sales."""
     settings: dict[str, Any] = {
-        "n_estimators": 600,
-        "min_child_weight": min(20.0, labels / 20),
-        "subsample": 0.8,
-        "colsample_bytree": 0.3,
+        "n_estimators": 400,
+        "learning_rate": 0.15,
+        "max_depth": 3,
+        "min_child_weight": min(200.0, labels / 100),
+        "colsample_bytree": 0.5,
+        "early_stopping_rounds": 20,
         # With more labels, those held back for early stopping are not worth a second training.
         "refit": labels <= 100_000,
     }

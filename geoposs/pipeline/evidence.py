@@ -1,5 +1,8 @@
 """What the sales around each segment say about a prediction, and trials to learn its worth."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -7,59 +10,56 @@ from geoposs.learning.calibration import Calibration, Evidence, to_classes, to_s
 from geoposs.learning.labels import sale_spread
 from geoposs.possibility import sample_quantile
 from geoposs.possibility.families import normal_scores
+from geoposs.streets.rings import Rings
 from geoposs.streets.samples import WELL_SAMPLED, Samples
 
-# Walks of these lengths reach about two and six junctions away.
-_RING_STEPS = (4, 32)
-# The shares of the sales that the trials show, from none to most.
-_SHOWN_RATES = (0.0, 0.05, 0.2, 0.5)
-_TRIAL_ROWS = 15_000
-_ENOUGH_REFERENCES = 300
+_TRIAL_ROWS = 6_000
+_ENOUGH_REFERENCES = 200
 
 
-def gather(samples: Samples, predicted: np.ndarray, quantile: float) -> Evidence:
-    """Compare the sales in rings around each segment with what was predicted for them."""
+class Trial(NamedTuple):
+    """Predictions made with the `shown` sales, to be judged by the `hidden` pooled counts."""
+
+    predicted: np.ndarray
+    shown: Samples
+    hidden: np.ndarray
+
+
+def gather(rings: Rings, samples: Samples, predicted: np.ndarray, quantile: float) -> Evidence:
+    """Compare the sales in the rings around each segment with what was predicted for them."""
     classes, count = samples.own.shape[1], samples.own.sum(axis=1)
     prior = to_scores(predicted, classes)
     # A street's sales centre on its median, so another quantile is that far from them.
     offset = ndtri(quantile) * sale_spread(samples.pooled)
     total = samples.own @ normal_scores(classes) + count * offset
-
-    rings = [np.column_stack([samples.size, samples.pool(total) - samples.size * prior])]
-    spread, walked = np.column_stack([count, total - count * prior]), 0
-    for steps in _RING_STEPS:
-        spread, walked = samples.smooth(spread, steps - walked), steps
-        rings.append(spread)
-    sales, excess = np.stack(rings, axis=2).transpose(1, 0, 2)
-    surprise = np.divide(excess, sales, out=np.zeros_like(excess), where=sales > 0)
-    return Evidence(prior, samples.smooth(prior, _RING_STEPS[0]) - prior, sales, surprise)
+    sales, seen, foreseen = rings.sums(np.column_stack([count, total, count * prior]))
+    divisor = np.where(sales > 0, sales, 1)
+    return Evidence(prior, sales, seen / divisor, foreseen / divisor)
 
 
 def calibrate(
-    samples: Samples, held_out: np.ndarray, quantile: float, rng: np.random.Generator
+    rings: Rings, trials: Iterable[Trial], quantile: float, rng: np.random.Generator
 ) -> Calibration:
-    """Show part of the sales beside held-out predictions, and learn to foresee the others."""
-    trials, medians, sizes = [], [], []
-    for rate in _SHOWN_RATES:
-        shown = samples.thinned(rate, rng)
-        hidden = Samples(samples.own - shown.own, samples.adjacency)
-        rows = rng.permutation(_best_sampled(hidden.size))[:_TRIAL_ROWS]
-        trials.append(gather(shown, held_out, quantile).take(rows))
-        medians.append(sample_quantile(hidden.pooled[rows], quantile))
-        sizes.append(hidden.size[rows])
+    """Learn from the trials how far to trust the model and each ring."""
+    evidence, medians, sizes = [], [], []
+    for predicted, shown, hidden in trials:
+        size = hidden.sum(axis=1)
+        rows = rng.permutation(_best_sampled(size))[:_TRIAL_ROWS]
+        evidence.append(gather(rings, shown, predicted, quantile).take(rows))
+        medians.append(to_scores(sample_quantile(hidden[rows], quantile), hidden.shape[1]))
+        sizes.append(size[rows])
     return Calibration.fit(
-        Evidence(*map(np.concatenate, zip(*trials, strict=True))),
-        to_scores(np.concatenate(medians), samples.own.shape[1]),
+        Evidence(*map(np.concatenate, zip(*evidence, strict=True))),
+        np.concatenate(medians),
         np.concatenate(sizes),
     )
 
 
 def estimates(
-    calibration: Calibration, samples: Samples, predicted: np.ndarray, quantile: float, level: float
+    calibration: Calibration, evidence: Evidence, classes: int, level: float
 ) -> dict[str, np.ndarray]:
     """Each segment's ``value``, ``lower`` and ``upper``, in classes."""
-    scores = calibration.bounds(gather(samples, predicted, quantile), level)
-    columns = to_classes(scores, samples.own.shape[1])
+    columns = to_classes(calibration.bounds(evidence, level), classes)
     return dict(zip(("value", "lower", "upper"), columns, strict=True))
 
 

@@ -9,24 +9,21 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from geoposs.errors import InputError, warn
+from geoposs.errors import InputError
 from geoposs.learning.familiarity import what_was_seen
 from geoposs.learning.model import Model
 from geoposs.learning.regressor import PossibilisticRegressor, street_regressor
-from geoposs.pipeline.evidence import calibrate
-from geoposs.pipeline.training import HeldOut, Training
-from geoposs.possibility import sample_quantile
+from geoposs.pipeline.training import Training
 from geoposs.possibility.measures import as_distributions
-from geoposs.streets.adjacency import spatial_order, touching
-from geoposs.streets.blocks import block_folds, spatial_blocks
-from geoposs.streets.crs import metric_crs
+from geoposs.streets.adjacency import centres, spatial_order, touching
+from geoposs.streets.blocks import spatial_blocks
 from geoposs.streets.pooling import class_columns, class_table, samples_of
+from geoposs.streets.rings import Rings
 from geoposs.streets.samples import Samples
 
 log = logging.getLogger(__name__)
 
 METRIC_PREFIXES = ("fabric_", "network_", "function_", "stock_", "landscape_")
-FOLDS = 5
 
 
 def fit(
@@ -73,31 +70,28 @@ def fit(
     has_label = samples.size > 0 if given is None else given.min(axis=1) < 1
     if not has_label.any():
         raise InputError("None of these segments has a sale, so there is nothing to learn from.")
-    blocks, block_size = spatial_blocks(streets, has_label, block_size)
 
     # Sorted by place, the rows meet the same random draws however they arrived.
-    order = spatial_order(streets.geometry.to_crs(metric_crs(streets)))
-    samples, has_label = samples.take(order), has_label[order]
+    xy = centres(streets)
+    order = spatial_order(xy)
+    frame, samples, has_label = frame.iloc[order], samples.take(order), has_label[order]
+    blocks, block_size = spatial_blocks(xy[order], has_label, block_size)
     training = Training(
-        frame=frame.iloc[order],
-        blocks=blocks[order],
-        weight=_weights(streets, sample_weight)[order],
-        given=None if given is None else given[order],
+        frame=frame,
+        blocks=blocks,
+        rings=Rings(samples, xy[order]),
+        regressor=_regressor(estimator, method, int(has_label.sum()), seed),
         method=method,
         quantile=quantile,
-        regressor=_regressor(estimator, int(has_label.sum()), seed),
+        weight=None if sample_weight is None else _weights(streets, sample_weight)[order],
+        given=None if given is None else given[order],
         client=client,
     )
-    del frame
     log.info("Training on %s segments", f"{has_label.sum():,}")
     regressor = training.fit(samples, has_label)
-
-    rng = np.random.default_rng(seed)
     held_out = calibration = None
     if samples.own.any():
-        held_out = training.hold_out(samples, block_folds(training.blocks, has_label, FOLDS, rng))
-        log.info("Calibrating the bounds")
-        calibration = calibrate(samples, _or_constant(held_out, samples, quantile), quantile, rng)
+        held_out, calibration = training.validate(samples, np.random.default_rng(seed))
     return Model(
         regressor=regressor,
         calibration=calibration,
@@ -133,27 +127,17 @@ def feature_frame(streets: gpd.GeoDataFrame, features: Sequence[str] | None) -> 
     return frame.astype(dict.fromkeys(frame.select_dtypes("float64").columns, np.float32))
 
 
-def _weights(streets: gpd.GeoDataFrame, column: str | None) -> np.ndarray:
-    if column is None:
-        return np.ones(len(streets))
+def _weights(streets: gpd.GeoDataFrame, column: str) -> np.ndarray:
     if not isinstance(column, str) or column not in streets.select_dtypes("number"):
         raise InputError("sample_weight must be the name of a numeric column of the streets.")
     return streets[column].to_numpy(float, na_value=np.nan)
 
 
-def _regressor(estimator: BaseEstimator | None, labels: int, seed: int) -> PossibilisticRegressor:
+def _regressor(
+    estimator: BaseEstimator | None, method: str, labels: int, seed: int
+) -> PossibilisticRegressor:
     if isinstance(estimator, PossibilisticRegressor):
         return estimator
     if estimator is not None:
         return PossibilisticRegressor(estimator, random_state=seed)
-    return street_regressor(labels, random_state=seed)
-
-
-def _or_constant(held_out: HeldOut | None, samples: Samples, quantile: float) -> np.ndarray:
-    if held_out is not None:
-        return held_out.predicted
-    warn(
-        "The sales lie on too few blocks to hold any out, so the model is untested, and its "
-        "bounds are as wide as if it explained nothing. Give more sales or a wider area."
-    )
-    return np.full(len(samples.own), sample_quantile(samples.own.sum(axis=0), quantile))
+    return street_regressor(labels, smooth=method != "paper", random_state=seed)

@@ -9,10 +9,11 @@ from geoposs.errors import InputError
 from geoposs.learning.explanation import contributions
 from geoposs.learning.familiarity import first_unfamiliar
 from geoposs.learning.model import Model
-from geoposs.pipeline.evidence import estimates
+from geoposs.pipeline.evidence import estimates, gather
 from geoposs.possibility import sample_quantile
-from geoposs.streets.adjacency import touching
+from geoposs.streets.adjacency import centres, touching
 from geoposs.streets.pooling import class_columns, samples_of, with_columns
+from geoposs.streets.rings import Rings
 from geoposs.streets.samples import Samples
 
 if TYPE_CHECKING:
@@ -35,7 +36,8 @@ def predict(streets: gpd.GeoDataFrame, model: Model, *, level: float = 0.9) -> g
         observed = sample_quantile(samples.pooled, quantile)
     columns: dict[str, Any] = {"predicted": predicted, "residual": observed - predicted}
     if model.calibration is not None:
-        columns |= estimates(model.calibration, samples, predicted, quantile, level)
+        evidence = gather(Rings(samples, centres(streets)), samples, predicted, quantile)
+        columns |= estimates(model.calibration, evidence, model.classes, level)
     culprit = first_unfamiliar(model.regressor, model.seen, streets)
     columns |= {"unfamiliar": culprit.astype(bool), "unfamiliar_metric": culprit}
     result = with_columns(streets, columns)

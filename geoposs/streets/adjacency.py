@@ -7,6 +7,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from geoposs.errors import InputError
+from geoposs.streets.crs import metric_crs
 
 
 def touching(streets: gpd.GeoDataFrame) -> sparse.csr_array:
@@ -35,8 +36,12 @@ def component_labels(pairs: np.ndarray, size: int) -> np.ndarray:
     return connected_components(links, directed=False)[1]
 
 
-def spatial_order(streets: gpd.GeoDataFrame | gpd.GeoSeries) -> np.ndarray:
-    """Row positions in an order that depends on the geometry alone, to break ties and to seed."""
-    lines = streets.geometry.to_numpy()
-    centres = shapely.bounds(shapely.centroid(lines))[:, :2].round(3)
-    return np.lexsort((shapely.length(lines), *centres.T))
+def centres(streets: gpd.GeoDataFrame) -> np.ndarray:
+    """Each segment's centre in metres, rounded so that the input's CRS leaves no trace."""
+    lines = streets.geometry.to_crs(metric_crs(streets)).to_numpy()
+    return np.nan_to_num(shapely.bounds(shapely.centroid(lines))[:, :2].round(3))
+
+
+def spatial_order(xy: np.ndarray) -> np.ndarray:
+    """Row positions in an order that depends on the map alone, to break ties and to seed."""
+    return np.lexsort(xy.T)

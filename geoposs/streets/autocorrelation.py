@@ -10,8 +10,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from geoposs.errors import InputError
-from geoposs.streets.adjacency import spatial_order, touching
-from geoposs.streets.crs import metric_crs
+from geoposs.streets.adjacency import centres, spatial_order, touching
 
 if TYPE_CHECKING:
     import esda
@@ -82,7 +81,7 @@ def _testable(streets: gpd.GeoDataFrame, column: str) -> tuple[np.ndarray, np.nd
     values, adjacency = _numbers(streets, column), touching(streets)
     known = np.isfinite(values)
     testable = known & (adjacency @ known.astype(int) > 0)
-    order = spatial_order(streets.geometry.to_crs(metric_crs(streets)))
+    order = spatial_order(centres(streets))
     rows = order[testable[order]]
     if len(rows) < _FEWEST_SEGMENTS or np.ptp(values[rows]) == 0:
         raise InputError(

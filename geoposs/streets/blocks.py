@@ -1,11 +1,8 @@
 """Square blocks of the map, the unit by which streets are held out."""
 
-import geopandas as gpd
 import numpy as np
-import shapely
 
 from geoposs.errors import InputError
-from geoposs.streets.crs import metric_crs
 
 _USUAL_METRES = 1000.0
 _SMALLEST_METRES = 125.0
@@ -14,7 +11,7 @@ _ENOUGH_BLOCKS = 30
 
 
 def spatial_blocks(
-    streets: gpd.GeoDataFrame, has_sales: np.ndarray, size: float | None = None
+    centres: np.ndarray, has_sales: np.ndarray, size: float | None = None
 ) -> tuple[np.ndarray, float]:
     """Number each segment's block, and return the blocks' size in metres.
 
@@ -22,8 +19,6 @@ def spatial_blocks(
     """
     if size is not None and not size > 0:
         raise InputError(f"block_size is a distance in metres, above 0; got {size}.")
-    lines = streets.geometry.to_crs(metric_crs(streets)).to_numpy()
-    centres = np.nan_to_num(shapely.bounds(shapely.centroid(lines))[:, :2].round(3))
     width = size or _USUAL_METRES
     while True:
         block = np.unique(np.floor(centres / width) @ [1, 1j], return_inverse=True)[1]

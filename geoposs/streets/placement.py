@@ -8,7 +8,7 @@ import shapely
 from geoposs.data_schemas.sales import SALES
 from geoposs.errors import InputError
 from geoposs.possibility import rank_classes
-from geoposs.streets.adjacency import spatial_order
+from geoposs.streets.adjacency import centres, spatial_order
 from geoposs.streets.crs import align, metric_crs, require_crs, to_metric
 
 USED = "used"
@@ -119,7 +119,7 @@ def _nearest_segments(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each sale's segment by row position (-1 for none) and its distance in metres."""
     lines = to_metric(streets[[streets.geometry.name]], metric_crs(streets), "streets")
-    order = spatial_order(lines)
+    order = spatial_order(centres(lines))
     tree = shapely.STRtree(lines.geometry.to_numpy()[order])
     points = align(sales[[sales.geometry.name]], lines, "sales").geometry.to_numpy()
     rank, distance = np.full(len(sales), len(order)), np.full(len(sales), np.nan)

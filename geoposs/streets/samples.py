@@ -30,13 +30,6 @@ class Samples:
         """Add to each segment's values those of the segments that touch it."""
         return values + self.adjacency @ values
 
-    def smooth(self, values: np.ndarray, steps: int) -> np.ndarray:
-        """Average values over a random walk of so many steps along the streets."""
-        reached = self.pool(np.ones((len(values), *[1] * (values.ndim - 1))))
-        for _ in range(steps):
-            values = self.pool(values) / reached
-        return values
-
     def take(self, rows: np.ndarray) -> "Samples":
         return Samples(self.own[rows], self.adjacency[rows][:, rows])
 

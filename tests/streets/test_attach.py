@@ -1,0 +1,142 @@
+import numpy as np
+import pandas as pd
+import pytest
+from geopandas.testing import assert_geodataframe_equal
+
+from geoposs import GeopossWarning, InputError
+from geoposs.possibility import estimate
+from geoposs.streets import place_sales
+from geoposs.streets.adjacency import centres
+from geoposs.streets.blocks import block_folds, spatial_blocks
+from geoposs.streets.pooling import class_table, samples_of
+
+
+@pytest.fixture
+def row_of_streets(sketch):
+    """Three segments in a row, and a fourth that runs near the first without touching it."""
+    ends = ["0 0, 100 0", "100 0, 200 0", "200 0, 300 0", "0 40, 100 40"]
+    return sketch(*(f"LINESTRING ({end})" for end in ends), index=[30, 10, 20, 5])
+
+
+@pytest.fixture
+def sales_at(sketch):
+    def build(*xy, **columns):
+        columns.setdefault("price", 100.0 * np.arange(1, len(xy) + 1))
+        return sketch(*(place and f"POINT ({place})" for place in xy), **columns)
+
+    return build
+
+
+def test_pooling_by_hand(row_of_streets, sales_at):
+    sales = sales_at("10 5", "20 5", "150 5", "250 5")
+    streets = row_of_streets.poss.attach(sales, classes=4)
+    assert streets.index.tolist() == [30, 10, 20, 5]
+    assert class_table(streets, "own").tolist() == [
+        [1, 1, 0, 0],
+        [0, 0, 1, 0],
+        [0, 0, 0, 1],
+        [0] * 4,
+    ]
+    assert streets["n_sales"].tolist() == [3, 4, 2, 0]
+    assert streets["median"].tolist() == pytest.approx([2, 2, 3, np.nan], nan_ok=True)
+    pooled = [[1, 1, 1, 0], [1, 1, 1, 1], [0, 0, 1, 1], [0, 0, 0, 0]]
+    assert class_table(streets, "pi") == pytest.approx(estimate(pooled))
+
+
+def test_prices_rank_within_their_year_and_type(row_of_streets, sales_at):
+    sales = sales_at(
+        *["10 5"] * 6,
+        price=[1, 2, 30, 40, 600, 500],
+        area=[1, 4, 1, 1, 9, 1],
+        year=[2020, 2020, 2021, 2021, 2021, 2021],
+        dwelling_type=["flat"] * 4 + ["house"] * 2,
+    )
+    by_price = place_sales(row_of_streets, sales, classes=2)
+    by_area = place_sales(row_of_streets, sales, classes=2, per_area=True)
+    houses = place_sales(row_of_streets, sales, classes=2, dwelling_type="HOUSE")
+    assert by_price["price_class"].tolist() == [1, 2, 1, 2, 2, 1]
+    assert by_area["price_class"].tolist() == [2, 1, 1, 2, 1, 2]
+    assert houses["status"].tolist() == ["another dwelling type"] * 4 + ["used"] * 2
+
+
+def test_every_sale_is_used_or_counted(row_of_streets, sales_at):
+    sales = sales_at(
+        *["10 5", "20 5", "10 500", None, "10 5", "10 5", "10 5", "10 5"],
+        price=[1, 2, 3, 4, 0, -5, 6, 7],
+        year=[2020] * 6 + [2021, np.nan],
+    )
+    with pytest.warns(GeopossWarning, match="6 of 8 sales"):
+        report = row_of_streets.poss.attach(sales, classes=2).attrs["attach"]
+    assert report["used"] == 2
+    assert report["set_aside"] == {
+        "price missing, zero or negative": 2,
+        "no year": 1,
+        "fewer than 2 sales of its year and type": 1,
+        "no location": 1,
+        "more than 50 m from a street": 1,
+    }
+
+
+def test_a_tie_goes_to_one_segment_whatever_the_row_order(row_of_streets, sales_at):
+    sales = sales_at("50 20", "100 -7")
+    forwards = place_sales(row_of_streets, sales, classes=2)["segment"]
+    backwards = place_sales(row_of_streets.iloc[::-1], sales, classes=2)["segment"]
+    assert forwards.tolist() == backwards.tolist()
+    assert forwards.notna().all()
+
+
+def test_attaching_again_replaces_and_any_crs_will_do(town):
+    streets, sales = town.streets.to_crs(4326), town.sales.to_crs(3857)
+    before = streets.copy()
+    again = streets.poss.attach(sales, classes=30).poss.attach(sales)
+    assert_geodataframe_equal(again, town.streets.poss.attach(town.sales).to_crs(4326))
+    assert_geodataframe_equal(streets, before)
+
+
+def test_bad_sales_are_named(town):
+    attach, sales = town.streets.poss.attach, town.sales.to_crs(4326)
+    swapped = sales.set_geometry(sales.geometry.transform(lambda xy: xy[:, ::-1]))
+    for bad, cause in [
+        (swapped, "x and y swapped"),
+        (sales.set_geometry(sales.translate(3, 0)), "does not overlap"),
+        (sales.set_crs(None, allow_override=True), "sales layer has no coordinate system"),
+        (sales.assign(price="on request"), "'price' must hold numbers"),
+        (sales.drop(columns="price"), "no column 'price'"),
+        (sales.assign(price=0), "None of the"),
+        (sales.iloc[:0], "there are none"),
+        (pd.DataFrame(sales.drop(columns="geometry")), "no geometry"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            attach(bad)
+    with pytest.raises(InputError, match="flat, house"):
+        attach(sales, dwelling_type="castle")
+    with pytest.raises(InputError, match="'area'"):
+        attach(sales, per_area=True)
+
+
+def test_held_out_blocks_share_no_sale_with_training(attached):
+    samples = samples_of(attached)
+    blocks, _ = spatial_blocks(centres(attached), samples.size > 0)
+    fold = block_folds(blocks, samples.size > 0, 5, np.random.default_rng(0))
+    assert (pd.Series(fold).groupby(blocks).nunique() == 1).all()
+
+    test, lines = fold == 0, attached.geometry
+    in_a_test_sample = lines.intersects(lines[test].union_all()).to_numpy()
+    remaining = samples.without(test)
+    assert remaining.own[in_a_test_sample].sum() == 0
+    assert (remaining.own[~in_a_test_sample] == samples.own[~in_a_test_sample]).all()
+
+
+def test_money_is_the_price_at_that_rank(row_of_streets, sales_at):
+    prices = np.arange(1.0, 102)
+    sales = sales_at(
+        *["10 5"] * 202, price=[*prices, *prices * 10], year=[2020] * 101 + [2021] * 101
+    )
+    streets = row_of_streets.poss.attach(sales).assign(value=10.5, lower=5.5, upper=20)
+    latest = streets.poss.in_money(sales)
+    assert latest.iloc[0][["value_money", "lower_money", "upper_money"]].tolist() == pytest.approx(
+        [510, 260, 985]
+    )
+    assert streets.poss.in_money(sales, year=2020)["value_money"].iloc[0] == pytest.approx(51)
+    with pytest.raises(InputError, match="2020, 2021"):
+        streets.poss.in_money(sales, year=1999)
