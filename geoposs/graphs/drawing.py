@@ -48,7 +48,7 @@ def draw(graph: nx.Graph, ax: Axes | None, highlight: Collection[Hashable]) -> A
     return ax
 
 
-def _layout(graph: nx.Graph) -> dict[Hashable, np.ndarray]:
+def _layout(graph: nx.Graph) -> dict[Hashable, tuple[float, float]]:
     """Place nodes by their distance in the graph, with separate components close by."""
     steps = nx.floyd_warshall_numpy(graph)
     steps[np.isinf(steps)] = steps[np.isfinite(steps)].max() / 2 + 1.5
@@ -61,7 +61,7 @@ def _layout(graph: nx.Graph) -> dict[Hashable, np.ndarray]:
     places = np.array(list(nx.kamada_kawai_layout(graph, distances, start).values()))
     places -= (places.max(axis=0) + places.min(axis=0)) / 2
     places /= np.maximum(np.abs(places).max(axis=0), 0.3)
-    return dict(zip(graph, places, strict=True))
+    return {node: (x, y) for node, (x, y) in zip(graph, places, strict=True)}
 
 
 def _wrapped(name: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping
 from functools import lru_cache
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from geoposs.graphs.attributes import Domains
 from geoposs.graphs.cells import read_cell
 from geoposs.graphs.limits import not_found
 
-Evidence = Mapping[Any, Any] | pd.Series
+Evidence: TypeAlias = Mapping[Any, Any] | pd.Series
 
 
 def read_evidence(evidence: Evidence | None, domains: Domains) -> dict[Hashable, np.ndarray]:

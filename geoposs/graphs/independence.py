@@ -87,6 +87,7 @@ def _check_decomposition(problem: Problem, structure: Structure) -> None:
     model = quality.joint_of(tables, problem.count, source.algebra)
     if not np.allclose(source.table(everything), model, rtol=1e-7, atol=0):
         warn(
-            "Each missing edge passed a test of independence, yet the graph does not decompose "
-            "the distribution: it only approximates it. Exhaustive search finds an exact graph."
+            "The graph does not decompose the distribution, it only approximates it: tests of "
+            "pairs can drop edges that are needed together, and so can forbidden edges. "
+            "Exhaustive search finds an exact graph where there is one."
         )

@@ -85,11 +85,13 @@ class JoinTree:
 
         `evidence` holds, for each attribute, degrees shaped (values, cases).
         """
-        batched = [table[..., None] for table in tables]
+        # A clique's evidence is combined first, while it is still smaller than the clique.
+        seen = [np.ones(1) for _ in tables]
         for attribute, degrees in enumerate(evidence):
             home = self._holding[attribute][0]
             shape = self.shape_in(home, (attribute,))
-            batched[home] = algebra.combine(batched[home], degrees.reshape(*shape, -1))
+            seen[home] = algebra.combine(seen[home], degrees.reshape(*shape, -1))
+        batched = [algebra.combine(t[..., None], s) for t, s in zip(tables, seen, strict=True)]
         for sender, receiver, dropped, shape in self.inward(0):
             message = algebra.project.reduce(batched[sender], dropped).reshape(*shape, -1)
             batched[receiver] = algebra.combine(batched[receiver], message)

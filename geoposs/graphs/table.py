@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -159,7 +159,7 @@ class ImpreciseTable:
         return Projections(self.domains, kind, boxes, self.total_weight, self._cases)
 
 
-Data = ImpreciseTable | pd.DataFrame | Factor
+Data: TypeAlias = ImpreciseTable | pd.DataFrame | Factor
 
 
 def projections_of(data: Data, kind: Kind | None) -> Projections:

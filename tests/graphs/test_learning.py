@@ -202,6 +202,7 @@ def test_every_search_obeys_required_and_forbidden_edges(chain_sample, search):
 @pytest.mark.parametrize(
     "search", ["tree", "greedy", "exhaustive", "independence", Annealing(steps=5)]
 )
+@pytest.mark.filterwarnings("ignore:The graph does not decompose")
 def test_one_attribute_or_no_allowed_edge_is_no_obstacle(search):
     frame = pd.DataFrame({"a": list("xxy"), "b": list("xyy")})
     assert learn(frame[["a"]], search=search).query("a").tolist() == [2 / 3, 1 / 3]
