@@ -6,14 +6,14 @@ Outside the area that a layer covers, the absence of features means "unknown", n
 import numpy as np
 import shapely
 
-from geoposs.metrics.lines import outline_pieces
-
 _CELL = 1_000.0
 _DENSE_LAYERS = ("buildings", "parcels", "dwellings")
 _DENSE_MARGIN = 50.0
 _SPARSE_MARGIN = 600.0
 # A handful of parks or stations does not show how far the survey went.
 _FEWEST_TO_JUDGE = 100
+# Gives a hull that is a mere line an area, and decides points that lie exactly on a limit.
+_HAIR = 0.01
 
 
 def outposts(geometry: np.ndarray) -> np.ndarray:
@@ -27,31 +27,30 @@ def outposts(geometry: np.ndarray) -> np.ndarray:
 
 
 def covered(layer: str, features: int, corners: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Mark the shapely points that lie in the area covered by features with these outposts."""
+    """Mark the points x + iy that lie in the area covered by features with these outposts."""
     if layer in _DENSE_LAYERS:
-        areas, margin = _local_hulls(corners), _DENSE_MARGIN
+        hulls, margin = _local_hulls(corners), _DENSE_MARGIN
     elif layer != "census" and features >= _FEWEST_TO_JUDGE:
-        areas, margin = _hulls(corners, np.zeros_like(corners)), _SPARSE_MARGIN
+        hulls, margin = _hulls(corners, np.zeros_like(corners)), _SPARSE_MARGIN
     else:
         return np.ones(len(points), bool)
-    return _within(points, areas, margin)
+    return shapely.contains_xy(_grown(hulls, margin), points.real, points.imag)
 
 
 def near_edge(lines: np.ndarray, middles: np.ndarray, radius: float) -> np.ndarray:
     """Mark the segments whose middle is within `radius` of the outline of the whole network."""
-    area = shapely.union_all(shapely.buffer(_local_hulls(outposts(lines)), 0.01, quad_segs=1))
+    pieces = shapely.get_parts(_grown(_local_hulls(outposts(lines)), 0))
     # Holes are lakes and forests, where the data is complete.
-    filled = shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(area))))
-    outline = shapely.simplify(shapely.boundary(filled), 0.1)
-    (_, _), distance = shapely.STRtree(outline_pieces(np.array([outline]))).query_nearest(
-        middles, all_matches=False, return_distance=True
-    )
-    return (distance <= radius) | ~shapely.intersects_xy(filled, shapely.get_coordinates(middles))
+    area = shapely.union_all(shapely.polygons(shapely.get_exterior_ring(pieces)))
+    inland = shapely.buffer(area, -(radius + 2 * _HAIR), quad_segs=32)
+    shapely.prepare(inland)
+    return ~shapely.contains_xy(inland, middles.real, middles.imag)
 
 
-def _within(points: np.ndarray, areas: np.ndarray, margin: float) -> np.ndarray:
-    area = shapely.union_all(shapely.buffer(areas, margin + 0.01))
-    return shapely.intersects_xy(area, shapely.get_coordinates(points))
+def _grown(hulls: np.ndarray, margin: float) -> shapely.Geometry:
+    area = shapely.union_all(shapely.buffer(hulls, margin + _HAIR))
+    shapely.prepare(area)
+    return area
 
 
 def _local_hulls(xy: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """The form of a segment, and of the buildings that belong to it."""
 
+from functools import partial
+
 import geopandas as gpd
 import numpy as np
 import shapely
@@ -8,7 +10,7 @@ from geoposs.metrics.arrays import mean_by, median_by
 from geoposs.metrics.graph import StreetGraph
 from geoposs.metrics.lines import Lines, shapes
 from geoposs.metrics.metric import Columns, Scene, in_threads, joined
-from geoposs.metrics.nearby import BELONGING_LIMIT, belonging
+from geoposs.metrics.nearby import BELONGING_LIMIT, belonging, distance_to_nearest
 from geoposs.metrics.walls import add_shared_lengths, index_walls
 
 
@@ -84,13 +86,8 @@ def _gaps(
 ) -> np.ndarray:
     """Distance from each footprint to the nearest other; missing if that is far away."""
     tree = shapely.STRtree(everything)
-    gaps = np.where(attached, 0.0, np.nan)
-
-    def search(rows: np.ndarray) -> None:
-        (found, _), distance = tree.query_nearest(
-            footprints[rows], exclusive=True, all_matches=False, return_distance=True
-        )
-        gaps[rows[found]] = np.where(distance <= BELONGING_LIMIT, distance, np.nan)
-
-    list(in_threads(search, np.array_split(np.flatnonzero(~attached), threads), threads))
+    search = partial(distance_to_nearest, tree, limit=BELONGING_LIMIT, exclusive=True)
+    batches = np.array_split(footprints[~attached], threads)
+    gaps = np.zeros(len(footprints))
+    gaps[~attached] = np.concatenate(list(in_threads(search, batches, threads)))
     return gaps

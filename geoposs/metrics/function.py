@@ -8,9 +8,9 @@ from scipy.special import entr
 from geoposs.metrics.arrays import mean_by, ratio
 from geoposs.metrics.centrality import sum_within
 from geoposs.metrics.graph import StreetGraph, arcs_from, distance_from
-from geoposs.metrics.lines import nearest_lines, shapes
+from geoposs.metrics.lines import shapes
 from geoposs.metrics.metric import Columns, Scene
-from geoposs.metrics.nearby import belonging
+from geoposs.metrics.nearby import belonging, nearest_streets
 
 _DAILY_KINDS = ("shop", "school", "health", "leisure", "stop", "station")
 _REGIONAL_KINDS = ("centre", "motorway_junction")
@@ -35,7 +35,7 @@ class _Walks:
         self.places = middle[-1] + 1 + np.arange(len(places))
         self.size = middle[-1] + 1 + len(places)
 
-        place, line, gap = nearest_lines(points, lines, longest_link)
+        place, line, gap = nearest_streets(scene, points, longest_link)
         along = shapely.line_locate_point(lines[line], points[place])
         from_middle = np.abs(along - half[line])
         nearer_end = graph.ends[(along > half[line]).astype(int), line]

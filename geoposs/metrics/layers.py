@@ -6,16 +6,17 @@ from dataclasses import dataclass, field
 import geopandas as gpd
 import numpy as np
 import shapely
-from pyproj import CRS
+from pyproj import CRS, Transformer
 
 from geoposs.data_schemas.surroundings import CENSUS
 from geoposs.errors import InputError
-from geoposs.metrics.lines import shapes
+from geoposs.metrics.lines import shapes, vertices
 from geoposs.metrics.vocabulary import is_filled, read_numbers, read_ranks, read_words
 
 _STOREY_HEIGHT = 3.0
 _TALLEST = 1_000.0
 _SMALLEST_AREA = 0.01
+_BATCH = 100_000
 
 # The columns that cleaning gives each layer. Built-in metrics read no others.
 CLEAN_COLUMNS = {
@@ -67,16 +68,20 @@ def clean_streets(streets: gpd.GeoDataFrame, crs: CRS) -> tuple[gpd.GeoDataFrame
             f"{lines[several][0].geom_type} in row {streets.index[network.index[several][0]]}. "
             "Turn them into segments first, with streets.poss.segments()."
         )
-    lines = shapely.get_geometry(lines, 0)
-    start, end = (_rounded(shapely.get_point(lines, position)) for position in (0, -1))
-    backwards = start > end
+    multi = shapely.get_type_id(lines) != shapely.GeometryType.LINESTRING
+    lines[multi] = shapely.get_geometry(lines[multi], 0)
+    points, _ = vertices(lines)
+    counts = shapely.get_num_coordinates(lines)
+    last = np.cumsum(counts) - 1
+    # Complex numbers compare by x, then by y.
+    backwards = points[last - counts + 1].round(3) > points[last].round(3)
     lines[backwards] = shapely.reverse(lines[backwards])
     network = _with_shapes(network, lines)
     network["road_class"] = read_ranks(network, "highway", "road_class")
     network = tally.keep(network, shapely.length(lines) > 0, "no length")
     if network.empty:
         raise InputError("The streets layer has no line with a length.")
-    return in_fixed_order(network), tally
+    return network.iloc[np.lexsort(_signature(shapes(network)))], tally
 
 
 def clean(name: str, layer: gpd.GeoDataFrame, crs: CRS) -> tuple[gpd.GeoDataFrame, Tally]:
@@ -113,19 +118,14 @@ def clean(name: str, layer: gpd.GeoDataFrame, crs: CRS) -> tuple[gpd.GeoDataFram
 
 def settle(name: str, layer: gpd.GeoDataFrame, tally: Tally) -> gpd.GeoDataFrame:
     """Put a cleaned layer in its fixed order, keeping one (the tallest) of repeated outlines."""
+    signature = _signature(shapes(layer))
+    tallest_first = [-layer["height"].to_numpy()] if name == "buildings" else []
+    order = np.lexsort([*tallest_first, *signature])
+    layer = layer.iloc[order]
     if name in ("buildings", "parcels"):
-        layer = layer.sort_values(CLEAN_COLUMNS[name], ascending=False)
-        layer = in_fixed_order(layer)
-        centre, size = _signature(shapes(layer))
-        first = np.ones(len(layer), bool)
-        first[1:] = (centre[1:] != centre[:-1]) | (size[1:] != size[:-1])
-        return tally.keep(layer, first, "repeated outline").reset_index(drop=True)
-    return in_fixed_order(layer).reset_index(drop=True)
-
-
-def in_fixed_order(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    centre, size = _signature(shapes(layer))
-    return layer.iloc[np.lexsort((size, centre.imag, centre.real))]
+        first = np.diff(signature[:, order], prepend=np.inf).any(axis=0)
+        layer = tally.keep(layer, first, "repeated outline")
+    return layer.reset_index(drop=True)
 
 
 def rows_for(need: str, layer: gpd.GeoDataFrame) -> np.ndarray:
@@ -138,12 +138,11 @@ def rows_for(need: str, layer: gpd.GeoDataFrame) -> np.ndarray:
     return layer[part].notna().to_numpy() if part in layer else np.zeros(len(layer), bool)
 
 
-def _signature(geometry: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return _rounded(shapely.centroid(geometry)), shapely.length(geometry).round(3)
-
-
-def _rounded(points: np.ndarray) -> np.ndarray:
-    return shapely.get_x(points).round(3) + 1j * shapely.get_y(points).round(3)
+def _signature(geometry: np.ndarray) -> np.ndarray:
+    """Rows of length, centroid y and centroid x, to the millimetre: keys to sort shapes by."""
+    batches = np.array_split(geometry, len(geometry) // _BATCH + 1)
+    x, y = np.vstack([shapely.get_coordinates(shapely.centroid(batch)) for batch in batches]).T
+    return np.round([shapely.length(geometry), y, x], 3)
 
 
 def _with_shapes(layer: gpd.GeoDataFrame, geometry: np.ndarray) -> gpd.GeoDataFrame:
@@ -154,9 +153,10 @@ def _in_metres(layer: gpd.GeoDataFrame, crs: CRS, tally: Tally) -> gpd.GeoDataFr
     if shapely.has_z(shapes(layer)).any():
         layer = _with_shapes(layer, shapely.force_2d(shapes(layer)))
     if layer.crs != crs:
-        layer = layer.to_crs(crs)
+        project = Transformer.from_crs(layer.crs, crs, always_xy=True).transform
         # To the micrometre, so that what was exactly in line or of equal length is so again.
-        layer = _with_shapes(layer, shapely.transform(shapes(layer), lambda xy: xy.round(6)))
+        moved = shapely.transform(shapes(layer), lambda xy: np.round(project(*xy.T), 6).T)
+        layer = layer.set_geometry(gpd.array.GeometryArray(moved, crs=crs))
     geometry = shapes(layer)
     located = np.isfinite(shapely.bounds(geometry)).all(axis=1)
     return tally.keep(layer, located & np.isfinite(shapely.length(geometry)), "no geometry")

@@ -94,20 +94,6 @@ def disc(radius: float, count: int) -> np.ndarray:
     return radius * np.sqrt(rank / count) * np.exp(1j * np.pi * (3 - np.sqrt(5)) * rank)
 
 
-def nearest_lines(
-    points: np.ndarray, lines: np.ndarray, limit: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Pair shapely points with their nearest line within `limit`: (point, line, distance).
-
-    A point equally near to several lines is paired with each, so row order decides nothing.
-    """
-    tree = shapely.STRtree(lines)
-    (point, _), gap = tree.query_nearest(points, all_matches=False, return_distance=True)
-    point, gap = point[gap <= limit + TIE], gap[gap <= limit + TIE]
-    pair, line = tree.query(points[point], "dwithin", distance=gap + TIE)
-    return point[pair], line, gap[pair]
-
-
 def outline_pieces(features: np.ndarray) -> np.ndarray:
     """Break features into points and straight pieces: a tree cannot prune within a long river."""
     parts = shapely.get_parts(features)

@@ -15,7 +15,7 @@ from geoposs._files import PathLike
 from geoposs.errors import InputError, warn
 from geoposs.metrics.coverage import covered, near_edge
 from geoposs.metrics.layers import clean_streets, rows_for
-from geoposs.metrics.lines import Lines, as_points, shapes
+from geoposs.metrics.lines import Lines, shapes
 from geoposs.metrics.metric import Metric, layer_of
 from geoposs.metrics.raster import open_raster
 from geoposs.metrics.registry import RADII, Choice, checked_radii, choose, input_of, radius_of
@@ -105,21 +105,19 @@ def measure(
     crs = metric_crs(streets)
     network, street_tally = clean_streets(streets, crs)
     middles = Lines(shapes(network)).midpoints()
-    points = as_points(middles)
     needs = sorted({need for metric in chosen for need in metric.needs})
     sources, surveys = _open(given, needs, network, client)
 
     available = {need for need in needs if _has_features(need, network, sources, surveys)}
     coverage = {
-        need: covered(name, survey.features[need], survey.outposts[need], points)
+        need: covered(name, survey.features[need], survey.outposts[need], middles)
         for name, survey in surveys.items()
         for need in available & set(survey.features)
     }
     possible = [metric for metric in chosen if available.issuperset(metric.needs)]
     edge_radius = max(filter(None, map(radius_of, possible)), default=radii[0])
     edge = np.zeros(len(streets), bool)
-    edge[network.index] = near_edge(shapes(network), points, edge_radius)
-    del points
+    edge[network.index] = near_edge(shapes(network), middles, edge_radius)
 
     _log.info("Measuring %d metrics on %s segments", len(possible), f"{len(network):,}")
     widest = surveys["buildings"].widest if "buildings" in surveys else 0.0

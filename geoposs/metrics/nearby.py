@@ -1,11 +1,12 @@
 """Relate the features of a layer to the segments of a scene."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import shapely
 
-from geoposs.metrics.lines import Lines, as_points, nearest_lines, outline_pieces, shapes
+from geoposs.metrics.lines import TIE, Lines, as_points, outline_pieces, shapes
 from geoposs.metrics.metric import Columns, Scene, in_threads, joined
 
 BELONGING_LIMIT = 100.0
@@ -19,13 +20,44 @@ def in_batches(scene: Scene, describe: Callable[[Lines], Columns], *, threads: i
     return joined(in_threads(lambda batch: describe(Lines(batch)), batches, threads))
 
 
+def nearest_streets(
+    scene: Scene, points: np.ndarray, limit: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Pair shapely points with their nearest line of the network: (point, line, distance).
+
+    A point equally near to several lines is paired with each, so row order decides nothing.
+    """
+    tree = shapely.STRtree(shapes(scene.network))
+
+    def search(rows: np.ndarray) -> Columns:
+        gap = distance_to_nearest(tree, points[rows], limit)
+        rows, gap = rows[~np.isnan(gap)], gap[~np.isnan(gap)]
+        pair, line = tree.query(points[rows], "dwithin", distance=gap + TIE)
+        return {"point": rows[pair], "line": line, "gap": gap[pair]}
+
+    batches = np.array_split(np.arange(len(points)), scene.threads)
+    pairs = joined(in_threads(search, batches, scene.threads))
+    return pairs["point"], pairs["line"], pairs["gap"]
+
+
+def distance_to_nearest(
+    tree: shapely.STRtree, geometry: np.ndarray, limit: float, *, exclusive: bool = False
+) -> np.ndarray:
+    """Distance from each shape to the nearest in the tree; missing if that is beyond `limit`."""
+    (found, _), gap = tree.query_nearest(
+        geometry, all_matches=False, return_distance=True, exclusive=exclusive
+    )
+    distance = np.full(len(geometry), np.nan)
+    distance[found] = np.where(gap <= limit + TIE, gap, np.nan)
+    return distance
+
+
 def belonging(scene: Scene, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Give each feature to the segment nearest its centroid: (feature, street, share).
 
     Streets count within ``scene.streets``. Equally near segments share the feature.
     """
-    centres = shapely.centroid(features)
-    feature, line, _ = nearest_lines(centres, shapes(scene.network), BELONGING_LIMIT)
+    feature, line, _ = nearest_streets(scene, shapely.centroid(features), BELONGING_LIMIT)
     share = 1 / np.bincount(feature)[feature]
     street_of_line = np.full(len(scene.network), -1)
     street_of_line[scene.rows] = np.arange(len(scene.rows))
@@ -36,11 +68,9 @@ def belonging(scene: Scene, features: np.ndarray) -> tuple[np.ndarray, np.ndarra
 def distance_to(scene: Scene, features: np.ndarray, limit: float) -> np.ndarray:
     """Straight distance from each segment's middle to the nearest feature within `limit`."""
     middles = as_points(Lines(shapes(scene.streets)).midpoints())
-    distance = np.full(len(middles), np.nan)
-    (found, _), gap = shapely.STRtree(outline_pieces(features)).query_nearest(
-        middles, all_matches=False, return_distance=True
-    )
-    distance[found] = np.where(gap <= limit, gap, np.nan)
+    search = partial(distance_to_nearest, shapely.STRtree(outline_pieces(features)), limit=limit)
+    batches = np.array_split(middles, scene.threads)
+    distance = np.concatenate(list(in_threads(search, batches, scene.threads)))
     areas = features[shapely.get_dimensions(features) == 2]
     distance[shapely.STRtree(middles).query(areas, "intersects")[1]] = 0.0
     return distance
