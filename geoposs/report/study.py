@@ -15,8 +15,8 @@ def error_ratios(ratios: pd.DataFrame, stressed: list[str], title: str, ax: Axes
     for method, colour in zip(stressed, _STRONG, strict=True):
         ax.plot(ratios.loc[method], "o-", color=colour, linewidth=2.5, label=method, zorder=3)
     for number, (method, line) in enumerate(ratios.drop(index=stressed).iterrows()):
-        repeat, colour = divmod(number, len(_OTHERS))
-        ax.plot(line, ".--" if repeat else ".-", color=_OTHERS[colour], linewidth=1, label=method)
+        repeat, shade = divmod(number, len(_OTHERS))
+        ax.plot(line, ".--" if repeat else ".-", color=_OTHERS[shade], linewidth=1, label=method)
     ax.axhline(1, color="0.7", linewidth=0.8)
     ax.set(title=title, xlabel="Sales kept", ylabel="RMSD over that with all sales")
     ax.legend(frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))
