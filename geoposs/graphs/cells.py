@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geoposs.errors import InputError, LimitError
+from geoposs.errors import InputError, LimitError, warn
 from geoposs.graphs.limits import MAX_VALUES, listing
 
 COLLECTIONS = (set, frozenset, list, tuple, range, np.ndarray)
@@ -67,6 +67,7 @@ def read_column(
         domain = _values_in(read_cell(cell, unknown) for cell in cells.cat.categories)
     elif domain is None:
         domain = sorted(_values_in(allowed), key=_natural_order)
+        _warn_of_spellings(name, domain)
     _check_size(name, domain)
 
     bit = {value: 1 << position for position, value in enumerate(domain)}
@@ -109,6 +110,18 @@ def _natural_order(value: Any) -> tuple[bool, float, str]:
     """Sort numbers by size, also where a file gave them as text, and the rest as text."""
     is_number = isinstance(value, Real) or (isinstance(value, str) and NUMBER.fullmatch(value))
     return not is_number, float(value) if is_number else 0.0, str(value)
+
+
+def _warn_of_spellings(name: Hashable, domain: Sequence[Any]) -> None:
+    """Case can carry meaning, as in the genotypes Aa and AA, so such values are not merged."""
+    seen: dict[str, Any] = {}
+    for value in domain:
+        if (first := seen.setdefault(str(value).casefold().rstrip("."), value)) != value:
+            warn(
+                f"Column {name!r} holds both {first!r} and {value!r}, which count as different "
+                "values. If they mean the same, write them alike."
+            )
+            return
 
 
 def _check_size(name: Hashable, values: Sequence[Any]) -> None:

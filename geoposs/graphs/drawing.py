@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Hashable
+from typing import Any
 
 import matplotlib.pyplot as plt
 import networkx as nx
@@ -9,7 +10,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 
-PLAIN = {"boxstyle": "round,pad=0.35", "facecolor": "#eef3f8", "edgecolor": "#52708f"}
+LABEL: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 9, "parse_math": False}
+PLAIN: dict[str, Any] = {
+    "boxstyle": "round,pad=0.35",
+    "facecolor": "#eef3f8",
+    "edgecolor": "#52708f",
+}
 MARKED = PLAIN | {"facecolor": "#ffe2a8", "edgecolor": "#b57a00"}
 
 
@@ -18,29 +24,23 @@ def draw(graph: nx.Graph, ax: Axes | None, highlight: Collection[Hashable]) -> A
         side = max(4.0, 1.8 * len(graph) ** 0.5)
         _, ax = plt.subplots(figsize=(1.4 * side, side), layout="constrained")
     places = _layout(graph.to_undirected())
-    labels = {
-        node: ax.text(
-            *places[node],
-            _wrapped(str(node)),
-            ha="center",
-            va="center",
-            fontsize=9,
-            parse_math=False,
-            bbox=MARKED if node in highlight else PLAIN,
-        )
-        for node in graph
-    }
+    outlines = {}
+    for node, (x, y) in places.items():
+        text = _wrapped(str(node))
+        ax.text(x, y, text, bbox=MARKED if node in highlight else PLAIN, **LABEL)
+        # A label knows its outline only once drawn, so edges beneath it end at an unseen twin.
+        twin = ax.text(x, y, text, bbox=PLAIN | {"alpha": 0}, alpha=0, zorder=0, **LABEL)
+        outlines[node] = twin.get_bbox_patch()
     for first, second in graph.edges:
         ax.add_artist(
             FancyArrowPatch(
                 places[first],
                 places[second],
-                patchA=labels[first].get_bbox_patch(),
-                patchB=labels[second].get_bbox_patch(),
+                patchA=outlines[first],
+                patchB=outlines[second],
                 arrowstyle="-|>" if graph.is_directed() else "-",
                 mutation_scale=12,
                 color="#52708f",
-                zorder=4,  # a label knows its outline, where the edge ends, only once it is drawn
             )
         )
     ax.set(xlim=(-1.25, 1.25), ylim=(-1.15, 1.15))

@@ -10,14 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from geoposs.errors import GeopossWarning, InputError, warn
+from geoposs.errors import GeopossWarning, InputError, LimitError, warn
 from geoposs.graphs import GreedyParents, ImpreciseTable, Network, learn
 from geoposs.graphs.cells import read_column
 from geoposs.graphs.limits import check_at_least, not_found
 from geoposs.graphs.measures import MEASURES
 from geoposs.metrics import FAMILIES
 from geoposs.possibility.measures import as_distributions
-from geoposs.streets.adjacency import spatial_order
 from geoposs.streets.pooling import class_table
 
 PRICE = "price"
@@ -30,7 +29,8 @@ BIN_NAMES = {
 DEFAULT_COLUMNS = 4  # at most
 LEAST_EXPLAINED = 0.02  # the share of the price's variance that a default column must add
 STREETS_PER_COMBINATION = 5  # with fewer, single streets set the maxima
-SHIFTS = 99  # an edge must beat them all
+MAX_CATEGORIES = 50
+SHIFTS = 99
 
 
 def dependencies(
@@ -39,6 +39,7 @@ def dependencies(
     *,
     bins: int = 3,
     max_parents: int = 3,
+    margin: float = 1.5,
     seed: int = 0,
 ) -> Network:
     """Learn which of a few columns go with the price, and with each other.
@@ -46,7 +47,7 @@ def dependencies(
     Each street enters with the nested sets (alpha-cuts) of its distribution over the price,
     so a street with few sales allows several classes, and one with none allows all. Parents are
     chosen greedily by specificity gain, with the price last. An edge stays only if its parent
-    tells more than it does when moved to other parts of the town. Edges show association; their
+    tells clearly more than when moved to other parts of the town. Edges show association; their
     direction is just the order of the columns.
 
     Parameters
@@ -60,6 +61,9 @@ def dependencies(
         From 2 to 5, for the price and the numbers. Three are named low, middle and high.
     max_parents
         The most edges that may lead to one attribute.
+    margin
+        How many times more a parent must tell than at its best after being moved. Moving breaks
+        up some of a column's patches, so 1 lets chance edges through; 0 keeps every edge.
 
     Returns
     -------
@@ -70,6 +74,7 @@ def dependencies(
     if bins not in BIN_NAMES:
         raise InputError(f"bins must be 2, 3, 4 or 5, but is {bins!r}.")
     check_at_least("max_parents", max_parents, 1)
+    check_at_least("margin", margin, 0)
     pi = as_distributions(class_table(streets, "pi"))
     priced = pi.min(axis=1) < 1
     if not priced.any():
@@ -78,8 +83,14 @@ def dependencies(
     names = _default_columns(streets, pi, priced) if columns is None else _checked(streets, columns)
     order = _along_a_curve(streets)
     binned = pd.DataFrame({name: _binned(streets[name], bins).array[order] for name in names})
-    _check_sparsity(binned, int(priced.sum()), bins)
-    return _network(binned, _price_cuts(pi[order], bins), max_parents, seed)
+    _check_sparsity(binned, int(priced.sum()))
+    network = _network(binned, _price_cuts(pi[order], bins), max_parents, margin, seed)
+    if not any(PRICE in edge for edge in network.edges):
+        warn(
+            "No column goes with the price clearly more than chance would, so evidence will not "
+            "favour any price. Try other columns, or a lower margin to keep weaker edges."
+        )
+    return network
 
 
 def _checked(streets: gpd.GeoDataFrame, columns: Sequence[str]) -> list[str]:
@@ -123,18 +134,25 @@ def _default_columns(streets: gpd.GeoDataFrame, pi: np.ndarray, priced: np.ndarr
 
 def _along_a_curve(streets: gpd.GeoDataFrame) -> np.ndarray:
     """In this order, shifting a column moves it across town but keeps its patches together."""
-    order = spatial_order(streets)
-    return order[np.argsort(streets.geometry.hilbert_distance().to_numpy()[order], kind="stable")]
+    lines = streets.geometry
+    if (unplaced := lines.isna() | lines.is_empty).any():
+        raise InputError(f"{unplaced.sum():,} streets have no geometry. Drop those rows.")
+    return np.lexsort([*lines.bounds.to_numpy().T, lines.hilbert_distance().to_numpy()])
 
 
 def _binned(column: pd.Series, bins: int) -> pd.Series:
     """Equal values share a bin, so a column with many of them may get fewer bins."""
+    if column.nunique() < 2:
+        raise InputError(f"Column {column.name!r} is empty or constant. Leave it out.")
     if not pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column):
+        if column.nunique() > MAX_CATEGORIES:
+            raise LimitError(
+                f"Column {column.name!r} has {column.nunique():,} different values; the limit is "
+                f"{MAX_CATEGORIES}. Merge them into a few groups, or store numbers as numbers."
+            )
         return column.astype("category")
     middle_ranks = (column.astype(float).rank() - 0.5) / column.count()
     codes, used = pd.factorize(np.floor(middle_ranks * bins), sort=True)
-    if len(used) < 2:
-        raise InputError(f"Column {column.name!r} is empty or constant. Leave it out.")
     return pd.Series(pd.Categorical.from_codes(codes, BIN_NAMES[len(used)]))
 
 
@@ -157,17 +175,19 @@ def _price_cuts(pi: np.ndarray, bins: int) -> pd.DataFrame:
     return pd.DataFrame({PRICE: price, "weight": weights[street, level]}, index=street)
 
 
-def _check_sparsity(binned: pd.DataFrame, priced: int, bins: int) -> None:
+def _check_sparsity(binned: pd.DataFrame, priced: int) -> None:
     combinations = len(binned.dropna().drop_duplicates())
     if priced < STREETS_PER_COMBINATION * combinations:
         warn(
             f"The table is too sparse to show much: {priced:,} streets with sales fall into "
             f"{combinations:,} combinations of values, so single streets set the maxima and "
-            f"edges may be missed. Use fewer than {binned.shape[1]} columns, or fewer bins."
+            "edges may be missed. Use fewer columns or fewer bins."
         )
 
 
-def _network(binned: pd.DataFrame, cuts: pd.DataFrame, max_parents: int, seed: int) -> Network:
+def _network(
+    binned: pd.DataFrame, cuts: pd.DataFrame, max_parents: int, margin: float, seed: int
+) -> Network:
     """Specificity gain favours any further parent, so forbid chance edges until none is left."""
     cases = binned.iloc[cuts.index].assign(**{PRICE: cuts[PRICE].array})
     table = ImpreciseTable(cases, weights=cuts["weight"].to_numpy())
@@ -176,15 +196,19 @@ def _network(binned: pd.DataFrame, cuts: pd.DataFrame, max_parents: int, seed: i
     shares = {name: pd.get_dummies(binned[name]).to_numpy(float) for name in binned}
     shares[PRICE] = _price_shares(cuts)
 
+    def lead_over_chance(child: str, parent: str, parents: Sequence[str]) -> float:
+        others = [codes[other] for other in parents if other != parent]
+        columns = (np.roll(codes[parent], shift) for shift in [0, *shifts])
+        scores = [_information(shares[child], [*others, column]) for column in columns]
+        found, *moved = np.array(scores) - _information(shares[child], others)
+        return max(found, 0) / max(*moved, 1e-12)
+
     @cache
     def chance_parent(child: str, *parents: str) -> str | None:
-        for parent in reversed(parents):
-            others = [codes[other] for other in parents if other != parent]
-            found = _information(shares[child], [*others, codes[parent]])
-            moved = (np.roll(codes[parent], shift) for shift in shifts)
-            if any(_information(shares[child], [*others, column]) >= found for column in moved):
-                return parent
-        return None
+        """Only the weakest goes, since it may be what hides the worth of another."""
+        leads = {parent: lead_over_chance(child, parent, parents) for parent in parents}
+        weak = [parent for parent in parents if leads[parent] < margin]
+        return min(weak, key=leads.__getitem__, default=None)
 
     forbidden: list[tuple[Hashable, Hashable]] = []
     while True:
@@ -209,6 +233,8 @@ def _price_shares(cuts: pd.DataFrame) -> np.ndarray:
 
 def _information(child: np.ndarray, parents: list[np.ndarray]) -> float:
     """Information gain counts every street, so it tells chance apart better than maxima do."""
+    if not parents:
+        return 0.0
     cell = np.ravel_multi_index(tuple(parents), [codes.max() + 1 for codes in parents])
     counts = np.array([np.bincount(cell, shares) for shares in child.T])
     return float(MEASURES["info_gain"].formula(counts))

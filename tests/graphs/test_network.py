@@ -150,6 +150,6 @@ def test_drawing_shows_every_name_and_edge(tmp_path):
     )
     ax = network.draw(highlight="alone")
     ax.figure.savefig(tmp_path / "network.png")
-    assert [text.get_text().replace("\n", "") for text in ax.texts] == names
+    assert [text.get_text().replace("\n", "") for text in ax.texts if text.zorder] == names
     assert len(ax.patches) == 1
     assert list(network.to_networkx().edges) == network.edges == [tuple(names[:2])]

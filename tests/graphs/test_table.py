@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from geoposs.errors import InputError, LimitError
+from geoposs.errors import GeopossWarning, InputError, LimitError
 from geoposs.graphs import ImpreciseTable
 
 
@@ -153,6 +153,11 @@ def test_domains_follow_categories_or_natural_order():
         "lift": (False, True),
         "mark": (1,),
     }
+
+
+def test_values_that_differ_only_in_case_are_kept_apart_with_a_warning():
+    with pytest.warns(GeopossWarning, match="'x' holds both 'Gas' and 'gas'"):
+        assert ImpreciseTable(pd.DataFrame({"x": ["gas", "Gas"]})).domains == {"x": ("Gas", "gas")}
 
 
 def test_a_saved_file_gives_the_frames_result(tmp_path):
