@@ -3,12 +3,13 @@
 import json
 import logging
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import geopandas as gpd
 import pandas as pd
 
-from geoposs._files import PathLike
+from geoposs._files import PathLike, check_writable, replacing
 from geoposs.data_schemas.geopackage import METRICS, SHAP
 from geoposs.data_schemas.sales import PLACED_SALES
 from geoposs.data_schemas.schema import Layer
@@ -21,11 +22,14 @@ from geoposs.learning.model import Model, model_from_json
 from geoposs.metrics import FAMILIES, describe
 from geoposs.pipeline.findings import findings
 from geoposs.pipeline.result import Result
+from geoposs.pipeline.summary import direction
 from geoposs.report.themes import Theme, sales_theme, street_themes
 from geoposs.report.wording import market, metric_labels, name_column, with_unit
 from geoposs.streets.pooling import class_columns
 
 log = logging.getLogger(__name__)
+
+_TITLE = "Street values"
 
 
 def to_gpkg(
@@ -78,6 +82,51 @@ def read_gpkg(path: PathLike) -> Result:
         summary=json.loads(record.get("summary", "{}")),
         parameters=json.loads(record.get("parameters", "{}")),
     )
+
+
+def to_report(
+    streets: gpd.GeoDataFrame,
+    path: PathLike,
+    *,
+    model: Model | None = None,
+    sales: gpd.GeoDataFrame | None = None,
+    year: int | None = None,
+    dwelling_type: str | None = None,
+    title: str = _TITLE,
+    seed: int = 0,
+) -> None:
+    """Write one HTML page that works offline: the map, its drivers, and how far to trust it.
+
+    The options are those of `to_gpkg`. The sales give values in money, and stay out of the page.
+    Above 150,000 segments the maps are pictures.
+    """
+    check_writable(path)
+    result = findings(streets, model, sales, year=year, dwelling_type=dwelling_type, seed=seed)
+    write_report(result, path, title=title)
+
+
+def write_report(result: Result, path: PathLike, *, title: str = _TITLE) -> None:
+    # These import matplotlib, which a GeoPackage does not need.
+    from geoposs.pipeline.figures import plot_predicted
+    from geoposs.report.page import report_page
+
+    log.info("Writing the report")
+    streets, model, summary = result.streets, result.model, result.summary
+    drivers = [
+        each | {"direction": direction(each["trend"])} for each in summary.get("drivers", [])
+    ]
+    comparable = "predicted" in streets and summary.get("sales_used")
+    page = report_page(
+        streets,
+        result.shap,
+        summary | {"drivers": drivers},
+        result.parameters,
+        title=title,
+        classes=model.classes if model else len(class_columns(streets, "pi")),
+        draw_accuracy=partial(plot_predicted, streets, model) if comparable else None,
+    )
+    with replacing(path) as draft:
+        draft.write_text(page, encoding="utf-8")
 
 
 def _contents(result: Result) -> list[Content]:

@@ -32,7 +32,11 @@ def metric_labels(names: Iterable[Any], *, units: bool = False) -> dict[Any, str
 
 
 def with_unit(label: str, unit: str) -> str:
-    return label if unit in _SILENT_UNITS else f"{label} ({unit})"
+    return f"{label} ({unit})" if spoken_unit(unit) else label
+
+
+def spoken_unit(unit: str) -> str:
+    return "" if unit in _SILENT_UNITS else unit
 
 
 def market(money: dict[str, Any] | None) -> str:
