@@ -91,8 +91,9 @@ def learn(
     )
     network.save(output)
     if draw:
+        figure: Any = network.draw().figure
         with replacing(draw) as draft:
-            network.draw().figure.savefig(draft, dpi=150)
+            figure.savefig(draft, dpi=150)
 
     facts = {"kind": network.kind, "directed": network.directed, "rows": len(cases)}
     facts |= {"distinct": len(cases.distinct()), "parameters": network.parameters}

@@ -34,7 +34,7 @@ class Annealing(Search):
     max_clique
         The largest number of attributes in a clique.
     variant
-        Which Q: "min", "avg" or "max". The last two propagate every imprecise case at every
+        Which Q: "min", "avg" or "max". The last two revisit every imprecise case at every
         step, and are much slower.
     steps
         The number of graphs to try.

@@ -53,10 +53,11 @@ class Exhaustive(Search):
         with warnings.catch_warnings():
             # A loose fit only costs a candidate its rank; the winner is fitted again, aloud.
             warnings.simplefilter("ignore", GeopossWarning)
-            for structure in all_graphs(problem, directed=self.directed):
+            for edges in all_graphs(problem, directed=self.directed):
+                structure = Structure.of(problem.count, edges, directed=self.directed)
                 parameters = sum(map(source.cells, structure.scopes))
                 score = judge(fit(source, structure, project)) + self.penalty * parameters
-                rows.append((structure, len(structure.edges), parameters, round(score, 10) + 0.0))
+                rows.append((structure, len(edges), parameters, round(score, 10) + 0.0))
         if not rows:
             raise InputError("The required edges form a cycle. Drop one of them.")
         ranking = pd.DataFrame(rows, columns=["structure", "n_edges", "parameters", "score"])
@@ -89,7 +90,7 @@ class Exhaustive(Search):
             )
 
 
-def all_graphs(problem: Problem, *, directed: bool) -> Iterator[Structure]:
+def all_graphs(problem: Problem, *, directed: bool) -> Iterator[list[Edge]]:
     """Yield each undirected, or each directed acyclic, graph that the constraints allow."""
     fixed = problem.arcs if directed else sorted(problem.required)
     options = [
@@ -98,7 +99,7 @@ def all_graphs(problem: Problem, *, directed: bool) -> Iterator[Structure]:
     for choice in product(*options):
         edges = fixed + [edge for edge in choice if edge]
         if not directed or _is_acyclic(edges):
-            yield Structure.of(problem.count, edges, directed=directed)
+            yield edges
 
 
 def _is_acyclic(edges: list[Edge]) -> bool:

@@ -7,11 +7,12 @@ import numpy as np
 from scipy.special import rel_entr
 
 from geoposs.graphs.algebra import MAX_MIN, SUM_PRODUCT, Algebra, Kind, aligned
-from geoposs.graphs.boxes import SEVERAL, Boxes
+from geoposs.graphs.boxes import Boxes
 from geoposs.graphs.join_tree import JoinTree, Tables
 from geoposs.graphs.limits import BATCH_CELLS, choose
 from geoposs.graphs.measures import BIT, nonspecificity
 
+FEW_STATES = 256  # a case with more is propagated, not listed
 VARIANTS = {"min": "min", "avg": "avg", "max": "max"}
 
 
@@ -22,11 +23,17 @@ def quality(cases: Boxes, factors: Tables, sizes: Mapping[Hashable, int], varian
     """
     choose("variant of Q", variant, VARIANTS)
     degrees = reduce(np.minimum, (cases.smallest_cells(scope, table) for scope, table in factors))
-    imprecise = np.flatnonzero((cases.values == SEVERAL).any(axis=0))
-    if variant != "min" and len(imprecise):
+    if variant == "min":
+        return float(cases.weights @ degrees)
+
+    log_states = sum(np.log2(cases.members(i).sum(axis=1)) for i in range(len(sizes)))
+    is_large = log_states > np.log2(FEW_STATES)
+    for batch in _batches(np.flatnonzero((log_states > 0) & ~is_large), FEW_STATES * len(sizes)):
+        degrees[batch] = _by_listing(cases.take(batch), factors, variant)
+    if is_large.any():
         tree = JoinTree([scope for scope, _ in factors], sizes)
         tables = tree.load(factors, MAX_MIN)
-        for batch in _batches(imprecise, sum(tree.cells)):
+        for batch in _batches(np.flatnonzero(is_large), sum(tree.cells)):
             boxes = cases.take(batch)
             allowed = [boxes.members(i).T.astype(float, order="C") for i in range(len(sizes))]
             largest = tree.totals(tables, allowed, MAX_MIN)
@@ -35,6 +42,18 @@ def quality(cases: Boxes, factors: Tables, sizes: Mapping[Hashable, int], varian
             else:
                 degrees[batch] = _mean_degrees(tree, tables, allowed, degrees[batch], largest)
     return float(cases.weights @ degrees)
+
+
+def _by_listing(cases: Boxes, factors: Tables, variant: str) -> np.ndarray:
+    """Take the largest or the mean degree over each case's states, by writing them all out."""
+    owner, states = np.arange(len(cases)), np.empty((0, len(cases)), int)
+    for attribute in range(len(cases.sizes)):
+        repeated, values = np.nonzero(cases.members(attribute)[owner])
+        owner, states = owner[repeated], np.vstack([states[:, repeated], values])
+    degrees = reduce(np.minimum, (table[tuple(states[list(scope)])] for scope, table in factors))
+    if variant == "max":
+        return np.maximum.reduceat(degrees, np.searchsorted(owner, np.arange(len(cases))))
+    return np.bincount(owner, degrees) / np.bincount(owner)
 
 
 def _batches(rows: np.ndarray, cells_per_row: int) -> Iterator[np.ndarray]:

@@ -46,7 +46,9 @@ def test_quality_of_all_graphs_on_five_cases(graphs_on):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_quality_equals_enumeration(random_table, random_graph, seed):
+@pytest.mark.parametrize("listed", [1, 256])
+def test_quality_equals_enumeration(random_table, random_graph, monkeypatch, seed, listed):
+    monkeypatch.setattr("geoposs.graphs.quality.FEW_STATES", listed)
     table, boxes, weights = random_table(seed)
     network = Network.from_graph(table, random_graph(table.attributes, seed, directed=seed % 2))
     joint = network.joint().values
