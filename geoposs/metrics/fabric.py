@@ -1,16 +1,15 @@
 """The form of a segment, and of the buildings that belong to it."""
 
-from functools import partial
-
 import geopandas as gpd
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 
 from geoposs.metrics.arrays import mean_by, median_by
 from geoposs.metrics.graph import StreetGraph
 from geoposs.metrics.lines import Lines, shapes
 from geoposs.metrics.metric import Columns, Scene, in_threads, joined
-from geoposs.metrics.nearby import BELONGING_LIMIT, belonging, distance_to_nearest
+from geoposs.metrics.nearby import BELONGING_LIMIT, belonging
 from geoposs.metrics.walls import add_shared_lengths, index_walls
 
 
@@ -45,6 +44,8 @@ def buildings(scene: Scene) -> Columns:
     shared = np.zeros(len(everything))
     add_shared_lengths(index_walls(everything), shared)
     shared = shared[building]
+    gaps = np.zeros(len(building))
+    gaps[shared == 0] = _gaps(everything, building[shared == 0], scene.threads)
     medians = {
         "fabric_footprint": area,
         "fabric_volume": area * layer["height"].to_numpy()[building],
@@ -54,7 +55,7 @@ def buildings(scene: Scene) -> Columns:
     means = {
         "fabric_contiguity": shared / shapely.length(footprints),
         "fabric_alignment": np.abs((skew + 45) % 90 - 45),
-        "fabric_building_gap": _gaps(footprints, shared > 0, everything, scene.threads),
+        "fabric_building_gap": gaps,
     }
     return {
         **{name: median_by(street, values, count) for name, values in medians.items()},
@@ -81,13 +82,26 @@ def _shape(footprints: np.ndarray) -> Columns:
     }
 
 
-def _gaps(
-    footprints: np.ndarray, attached: np.ndarray, everything: np.ndarray, threads: int
-) -> np.ndarray:
-    """Distance from each footprint to the nearest other; missing if that is far away."""
-    tree = shapely.STRtree(everything)
-    search = partial(distance_to_nearest, tree, limit=BELONGING_LIMIT, exclusive=True)
-    batches = np.array_split(footprints[~attached], threads)
-    gaps = np.zeros(len(footprints))
-    gaps[~attached] = np.concatenate(list(in_threads(search, batches, threads)))
-    return gaps
+def _gaps(everything: np.ndarray, rows: np.ndarray, threads: int) -> np.ndarray:
+    """Distance from some footprints to the nearest other; missing if that is far away.
+
+    The neighbour with the nearest centre bounds the search, which is several times faster than
+    asking the tree for the nearest polygon.
+    """
+    bounds = shapely.bounds(everything)
+    centres = (bounds[:, :2] + bounds[:, 2:]) / 2
+    by_centre, by_extent = KDTree(centres), shapely.STRtree(everything)
+
+    def search(batch: np.ndarray) -> np.ndarray:
+        nearest = by_centre.query(centres[batch], k=2)[1] % len(everything)
+        neighbour = np.where(nearest[:, 0] == batch, nearest[:, 1], nearest[:, 0])
+        gaps = shapely.distance(everything[batch], everything[neighbour])
+        gaps[neighbour == batch] = np.inf
+        margin = np.minimum(gaps, BELONGING_LIMIT)[:, None] * [-1, -1, 1, 1]
+        own, other = by_extent.query(shapely.box(*(bounds[batch] + margin).T))
+        new = (other != batch[own]) & (other != neighbour[own])
+        own, other = own[new], other[new]
+        np.minimum.at(gaps, own, shapely.distance(everything[batch[own]], everything[other]))
+        return np.where(gaps <= BELONGING_LIMIT, gaps, np.nan)
+
+    return np.concatenate(list(in_threads(search, np.array_split(rows, threads), threads)))

@@ -30,7 +30,7 @@ def nearest_streets(
     tree = shapely.STRtree(shapes(scene.network))
 
     def search(rows: np.ndarray) -> Columns:
-        gap = distance_to_nearest(tree, points[rows], limit)
+        gap = _distance_to_nearest(tree, points[rows], limit)
         rows, gap = rows[~np.isnan(gap)], gap[~np.isnan(gap)]
         pair, line = tree.query(points[rows], "dwithin", distance=gap + TIE)
         return {"point": rows[pair], "line": line, "gap": gap[pair]}
@@ -40,14 +40,10 @@ def nearest_streets(
     return pairs["point"], pairs["line"], pairs["gap"]
 
 
-def distance_to_nearest(
-    tree: shapely.STRtree, geometry: np.ndarray, limit: float, *, exclusive: bool = False
-) -> np.ndarray:
-    """Distance from each shape to the nearest in the tree; missing if that is beyond `limit`."""
-    (found, _), gap = tree.query_nearest(
-        geometry, all_matches=False, return_distance=True, exclusive=exclusive
-    )
-    distance = np.full(len(geometry), np.nan)
+def _distance_to_nearest(tree: shapely.STRtree, points: np.ndarray, limit: float) -> np.ndarray:
+    """Distance from each point to the nearest shape in the tree; missing beyond `limit`."""
+    (found, _), gap = tree.query_nearest(points, all_matches=False, return_distance=True)
+    distance = np.full(len(points), np.nan)
     distance[found] = np.where(gap <= limit + TIE, gap, np.nan)
     return distance
 
@@ -68,7 +64,7 @@ def belonging(scene: Scene, features: np.ndarray) -> tuple[np.ndarray, np.ndarra
 def distance_to(scene: Scene, features: np.ndarray, limit: float) -> np.ndarray:
     """Straight distance from each segment's middle to the nearest feature within `limit`."""
     middles = as_points(Lines(shapes(scene.streets)).midpoints())
-    search = partial(distance_to_nearest, shapely.STRtree(outline_pieces(features)), limit=limit)
+    search = partial(_distance_to_nearest, shapely.STRtree(outline_pieces(features)), limit=limit)
     batches = np.array_split(middles, scene.threads)
     distance = np.concatenate(list(in_threads(search, batches, scene.threads)))
     areas = features[shapely.get_dimensions(features) == 2]

@@ -59,3 +59,21 @@ def test_a_party_wall_drawn_with_a_small_gap_is_shared(street, layer):
     buildings = layer([box(40, 10, 50, 20), box(50.03, 10, 60.03, 20)])
     result = measure(street, buildings=buildings, metrics="fabric").iloc[0]
     assert result[["fabric_contiguity", "fabric_building_gap"]].tolist() == pytest.approx([0.25, 0])
+
+
+def test_gaps_equal_brute_force_among_buildings_of_all_sizes(layer):
+    rng = np.random.default_rng(0)
+    corner = rng.uniform(0, 900, (60, 2))
+    buildings = layer(box(*corner.T, *(corner + rng.lognormal(2.5, 1, (60, 2))).T))
+    # A short street at each centroid, so that every building has a segment to itself.
+    centres = buildings.centroid
+    streets = centres.shortest_line(centres.translate(0.1)).to_frame("geometry")
+    gaps = np.array([buildings.drop(n).distance(b).min() for n, b in buildings.geometry.items()])
+    result = measure(streets, buildings=buildings, metrics="fabric_building_gap")
+    np.testing.assert_allclose(result["fabric_building_gap"], np.where(gaps <= 100, gaps, np.nan))
+
+
+def test_a_lone_building_has_no_gap(street, layer):
+    result = measure(street, buildings=layer([box(40, 10, 50, 20)]), metrics="fabric").iloc[0]
+    assert result["fabric_contiguity"] == 0
+    assert np.isnan(result["fabric_building_gap"])
