@@ -41,7 +41,7 @@ def demo(
     result.parameters["simulated"] = True
     if not out.json:
         typer.echo("A simulated town: dearer near parks, near the river, among low buildings.\n")
-    _deliver({"": result}, out)
+    _deliver({"": result}, out, seed)
 
 
 @grouped
@@ -69,7 +69,7 @@ def run(
             results = job.run_by_type(streets, sales, measuring, valuation)
         else:
             results = {"": job.run(streets, sales, measuring, valuation)}
-    _deliver(results, out)
+    _deliver(results, out, seed)
 
 
 @grouped
@@ -96,7 +96,7 @@ def predict(
     sales = sales_from(sold) if sold.sales else None
     with layers_from(layers) as (streets, measuring):
         result = job.run(streets, sales, measuring, valuation, fitted)
-    _deliver({"": result}, out)
+    _deliver({"": result}, out, seed)
 
 
 def _valuation(
@@ -120,13 +120,13 @@ def _checked(out: OutputOptions) -> OutputOptions:
     return out
 
 
-def _deliver(results: dict[str, "Result"], out: OutputOptions) -> None:
+def _deliver(results: dict[str, "Result"], out: OutputOptions, seed: int) -> None:
     """Write each result, under its dwelling type's name if it has one, and print its figures."""
     from geoposs.pipeline.summary import summary_text
 
     figures: dict[str, Any] = {}
     for (kind, result), suffix in zip(results.items(), _suffixes(list(results)), strict=True):
-        files = [str(path) for path in _write(result, out, suffix)]
+        files = [str(path) for path in _write(result, out, suffix, seed)]
         figures[kind] = result.summary | {"files": files}
         if not out.json:
             heading = f"\n{kind}\n" if kind else ""
@@ -145,15 +145,19 @@ def _suffixes(kinds: list[str]) -> list[str]:
     return [f"-{slug}" if kind else "" for kind, slug in zip(kinds, slugs, strict=True)]
 
 
-def _write(result: "Result", out: OutputOptions, suffix: str) -> list[Path]:
+def _write(result: "Result", out: OutputOptions, suffix: str, seed: int) -> list[Path]:
     from geoposs.pipeline.storage import write_gpkg
 
     written = []
 
-    def named(path: Path) -> Path:
-        written.append(path.with_stem(path.stem + suffix))
+    def named(path: Path, ending: str = "") -> Path:
+        written.append(path.with_name(f"{path.stem}{suffix}{ending or path.suffix}"))
         return written[-1]
 
+    if out.dependencies:
+        from geoposs.pipeline.job import add_dependencies
+
+        add_dependencies(result, seed).save(named(out.output, "-network.json"))
     write_gpkg(result, named(out.output))
     if out.save_model and result.model:
         result.model.save(named(out.save_model))

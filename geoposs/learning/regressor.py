@@ -47,6 +47,8 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
         After stopping early, train again on all rows for the number of rounds found.
     """
 
+    encoding_: Encoding
+
     def __init__(
         self,
         estimator: BaseEstimator | None = None,

@@ -76,7 +76,7 @@ def _valued_by(streets: gpd.GeoDataFrame, model: Model) -> gpd.GeoDataFrame:
 
 def _drivers(shap: pd.DataFrame, streets: gpd.GeoDataFrame) -> list[dict[str, Any]]:
     top = rank_drivers(shap, streets).head(_TOP_DRIVERS).query("effect > 0")
-    labels = describe(top.index)["label"].reindex(top.index).fillna(top.index.to_series())
+    labels = describe(top.index)["label"]
     return top.assign(label=labels).reset_index().to_dict("records")
 
 

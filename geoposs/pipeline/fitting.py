@@ -1,7 +1,7 @@
 """Fitting a model to streets, and trying it on blocks that it has not seen."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import geopandas as gpd
@@ -13,6 +13,7 @@ from geoposs.errors import InputError
 from geoposs.learning.familiarity import what_was_seen
 from geoposs.learning.model import Model
 from geoposs.learning.regressor import PossibilisticRegressor, street_regressor
+from geoposs.metrics import FAMILIES
 from geoposs.pipeline.training import Training
 from geoposs.possibility.measures import as_distributions
 from geoposs.streets.adjacency import centres, spatial_order, touching
@@ -22,8 +23,6 @@ from geoposs.streets.rings import Rings
 from geoposs.streets.samples import Samples
 
 log = logging.getLogger(__name__)
-
-METRIC_PREFIXES = ("fabric_", "network_", "function_", "stock_", "landscape_")
 
 
 def fit(
@@ -111,10 +110,15 @@ def fit(
     )
 
 
+def metric_names(columns: Iterable[str]) -> list[str]:
+    prefixes = tuple(f"{family}_" for family in FAMILIES)
+    return [name for name in columns if str(name).startswith(prefixes)]
+
+
 def feature_frame(streets: gpd.GeoDataFrame, features: Sequence[str] | None) -> pd.DataFrame:
     """The named columns, or every metric, with numbers in the precision that XGBoost uses."""
     if features is None:
-        features = [name for name in streets.columns if str(name).startswith(METRIC_PREFIXES)]
+        features = metric_names(streets.columns)
     names = [features] if isinstance(features, str) else list(features)
     if not names:
         raise InputError(

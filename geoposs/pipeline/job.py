@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import geopandas as gpd
 
@@ -10,14 +10,17 @@ from geoposs.data_schemas.streets import VALUED_STREETS
 from geoposs.errors import InputError, warn
 from geoposs.learning.calibration import check_level
 from geoposs.learning.model import Model
-from geoposs.metrics import measure
+from geoposs.metrics import describe, measure
 from geoposs.pipeline.findings import findings
-from geoposs.pipeline.fitting import fit
+from geoposs.pipeline.fitting import fit, metric_names
 from geoposs.pipeline.predicting import predict
 from geoposs.pipeline.result import Result
 from geoposs.streets import in_money, place_sales, segments
 from geoposs.streets.placement import PLACING_OPTIONS
 from geoposs.streets.pooling import attach_placed, class_columns
+
+if TYPE_CHECKING:
+    from geoposs.graphs import Network
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +56,8 @@ def run(
 
     `measuring` holds the layers and options for `measure`.
     """
+    if model is not None and not measuring.get("metrics"):
+        measuring = measuring | {"metrics": metric_names(model.features)}
     streets, placed = prepare(streets, sales, measuring, valuation)
     return _value(streets, placed, valuation, model, measuring.get("client"))
 
@@ -81,6 +86,17 @@ def run_by_type(
     if not results:
         raise InputError("No dwelling type can be valued by itself. Run them all together.")
     return results
+
+
+def add_dependencies(result: Result, seed: int) -> "Network":
+    """Learn how price and a few metrics depend on each other, and note it in the summary."""
+    from geoposs.pipeline.dependencies import PRICE, dependencies
+
+    log.info("Learning the dependencies")
+    network = dependencies(result.streets, seed=seed)
+    labels = {**describe(result.streets.columns)["label"], PRICE: PRICE}
+    result.summary["dependencies"] = [[labels[end] for end in edge] for edge in network.edges]
+    return network
 
 
 def prepare(

@@ -9,7 +9,7 @@ from geoposs.errors import InputError
 from geoposs.learning.explanation import contributions
 from geoposs.learning.familiarity import first_unfamiliar
 from geoposs.learning.model import Model
-from geoposs.pipeline.evidence import estimates, gather
+from geoposs.pipeline.evidence import estimates
 from geoposs.possibility import sample_quantile
 from geoposs.streets.adjacency import centres, touching
 from geoposs.streets.pooling import class_columns, samples_of, with_columns
@@ -36,8 +36,8 @@ def predict(streets: gpd.GeoDataFrame, model: Model, *, level: float = 0.9) -> g
         observed = sample_quantile(samples.pooled, quantile)
     columns: dict[str, Any] = {"predicted": predicted, "residual": observed - predicted}
     if model.calibration is not None:
-        evidence = gather(Rings(samples, centres(streets)), samples, predicted, quantile)
-        columns |= estimates(model.calibration, evidence, model.classes, level)
+        rings = Rings(samples, centres(streets))
+        columns |= estimates(model.calibration, rings, samples, predicted, quantile, level)
     culprit = first_unfamiliar(model.regressor, model.seen, streets)
     columns |= {"unfamiliar": culprit.astype(bool), "unfamiliar_metric": culprit}
     result = with_columns(streets, columns)

@@ -19,7 +19,7 @@ from geoposs.errors import GeopossWarning, InputError
 from geoposs.learning.contenders import CONTENDERS, REFERENCE, Task
 from geoposs.learning.encoding import Encoding
 from geoposs.learning.regressor import street_regressor
-from geoposs.pipeline.evidence import estimates, gather
+from geoposs.pipeline.evidence import estimates
 from geoposs.pipeline.fitting import feature_frame
 from geoposs.pipeline.study_result import ALL_SALES, VALUE, Study
 from geoposs.pipeline.training import Training
@@ -166,7 +166,11 @@ def _contest(area: _Area, cell: _Cell) -> pd.DataFrame:
     matrix = encoding.matrix(area.frame)
     regressor = street_regressor(train.sum(), n_jobs=1, random_state=cell.seed)
     task = Task(
-        *(part[train] for part in (matrix, area.xy, shown.pooled, shown.own, groups)),
+        matrix=matrix[train],
+        xy=area.xy[train],
+        pooled=shown.pooled[train],
+        own=shown.own[train],
+        groups=groups[train],
         test_matrix=matrix[test],
         test_xy=area.xy[test],
         feature_types=encoding.feature_types,
@@ -191,8 +195,7 @@ def _as_shipped(
     with warnings.catch_warnings(action="ignore", category=GeopossWarning):
         predicted = training.fit(shown, labelled).predict(area.frame)
         _, calibration = training.validate(shown, np.random.default_rng(seed))
-    evidence = gather(rings, shown, predicted, 0.5)
-    return estimates(calibration, evidence, shown.own.shape[1], area.level)
+    return estimates(calibration, rings, shown, predicted, 0.5, area.level)
 
 
 def _rates_to_match_network(size: np.ndarray) -> np.ndarray:

@@ -130,7 +130,9 @@ class Study:
         splits = list(self.errors.index.unique("split"))
         figure = Figure(figsize=(13, 3.9 * len(splits) + 3), layout="constrained")
         rows = [[f"{split} errors"] * 2 + [f"{split} scatter"] for split in splits]
-        axes = figure.subplot_mosaic([*rows, ["pi"] * 3], height_ratios=[4] * len(splits) + [3])
+        axes: dict = figure.subplot_mosaic(
+            [*rows, ["pi"] * 3], height_ratios=[4] * len(splits) + [3]
+        )
         for split in splits:
             self.plot_errors(split, ax=axes[f"{split} errors"])
             self.plot_predictions(split, ax=axes[f"{split} scatter"])

@@ -70,13 +70,14 @@ def _accuracy(summary: dict[str, Any]) -> list[tuple[str, str]]:
 
 
 def _drivers(summary: dict[str, Any]) -> list[tuple[str, str]]:
+    links = [" - ".join(edge) for edge in summary.get("dependencies", [])]
     return _listed(
         "Top drivers",
         [
             f"{driver['effect']:.2f} classes  {driver['label']}: {direction(driver['trend'])}"
             for driver in summary.get("drivers", [])[:_DRIVERS_SHOWN]
         ],
-    )
+    ) + _listed("Dependencies", links)
 
 
 def _listed(heading: str, texts: list[str]) -> list[tuple[str, str]]:

@@ -11,7 +11,7 @@ from sklearn.base import clone
 
 from geoposs.errors import warn
 from geoposs.learning.calibration import Calibration
-from geoposs.learning.labels import make_labels
+from geoposs.learning.labels import make_labels, sale_spread
 from geoposs.learning.regressor import PossibilisticRegressor
 from geoposs.pipeline.evidence import Trial, calibrate
 from geoposs.possibility import sample_quantile
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 _ENOUGH_SEGMENTS = 30
 _FOLDS = 5
 # Besides whole blocks, trials hide all but these shares of the sales everywhere.
-_SHOWN_RATES = (0.15, 0.5)
+_SHOWN_RATES = (0.2, 0.6)
 
 
 class HeldOut(NamedTuple):
@@ -87,6 +87,7 @@ class Training:
         """
         fold = block_folds(self.blocks, samples.size > 0, _FOLDS, rng)
         tests = [fold == number for number in range(_FOLDS)]
+        spread = sale_spread(samples.pooled)
         no_sales = Samples(np.zeros_like(samples.own), samples.adjacency)
         if any(self._rows(samples, samples.without(t)).sum() < _ENOUGH_SEGMENTS for t in tests):
             warn(
@@ -95,7 +96,7 @@ class Training:
             )
             constant = np.full(len(fold), sample_quantile(samples.own.sum(axis=0), self.quantile))
             trial = Trial(constant, no_sales, samples.pooled)
-            return None, calibrate(self.rings, [trial], self.quantile, rng)
+            return None, calibrate(self.rings, [trial], spread, self.quantile, rng)
 
         held_out = HeldOut(*np.empty((2, len(fold))))
 
@@ -119,7 +120,7 @@ class Training:
                 )
                 yield Trial(predicted, shown, samples.pooled - shown.pooled)
 
-        return held_out, calibrate(self.rings, trials(), self.quantile, rng)
+        return held_out, calibrate(self.rings, trials(), spread, self.quantile, rng)
 
     def _rows(self, samples: Samples, shown: Samples) -> np.ndarray:
         if self.given is None:
