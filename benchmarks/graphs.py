@@ -73,7 +73,7 @@ def _greedy(frame: pd.DataFrame) -> list[Row]:
 
     peers = {
         "pgmpy HillClimbSearch": seconds(pgmpy_climb),
-        "pyAgrum K2": seconds(agrum_k2, repeats=5),
+        "pyAgrum K2 search, BIC score": seconds(agrum_k2, repeats=5),
     }
     search = GreedyParents(max_parents=MAX_PARENTS)
     return [
@@ -168,7 +168,7 @@ def _peer_queries(
 
 
 def _large_tables() -> list[Row]:
-    """The more alike the rows, the more of them intersect, until the closure is refused."""
+    """The more alike the rows, the more of them intersect, and the longer the closure takes."""
     rows = []
     for copying in (0.5, 0.7, 0.9):
         # A fresh process, so that its peak memory is this job's.
