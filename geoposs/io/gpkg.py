@@ -17,7 +17,7 @@ from geoposs.data_schemas.geopackage import RUN
 from geoposs.data_schemas.schema import Layer
 from geoposs.errors import InputError, OutputError
 from geoposs.io import gpkg_database as sql
-from geoposs.io.gpkg_fields import free_name, to_json
+from geoposs.io.gpkg_fields import Field, free_name, to_json
 from geoposs.io.gpkg_styles import Style, to_qml
 from geoposs.io.gpkg_tables import Table, read_table, write_arrow, write_table
 
@@ -181,22 +181,26 @@ def _decorate(
     views, styles = [], []
     for content in contents:
         table = tables[content.layer.name]
-        aliases = {
-            field.name: content.aliases[field.column]
-            for field in table.fields
-            if field.column in content.aliases
-        }
-        if table.geometry is None:
-            qml = to_qml(None, aliases)
-            styles.append(sql.add_style(database, table.name, "aliases", qml, spatial=False))
+        own, *further = content.styles or [None]
+        styles.append(_add_style(database, table.name, table.fields, content, own))
         shown = table.index + [f for f in table.columns if f.column in content.view_columns]
-        for position, style in enumerate(content.styles):
-            qml = to_qml(style, aliases, points=content.layer.geometry == "points")
-            name = table.name
-            if position > 0:
-                name = free_name(f"{table.name}_{style.name}", sql.table_names(database))
-                sql.add_view(database, name, table.name, [f.name for f in shown], style.title)
-                views.append(name)
-            styles.append(sql.add_style(database, name, style.name, qml, spatial=True))
+        for style in filter(None, further):
+            view = free_name(f"{table.name}_{style.name}", sql.table_names(database))
+            sql.add_view(database, view, table.name, [f.name for f in shown], style.title)
+            views.append(view)
+            styles.append(_add_style(database, view, shown, content, style))
     stored = {role: asdict(table) for role, table in tables.items()}
     return {"tables": stored, "views": views, "styles": styles}
+
+
+def _add_style(
+    database: sqlite3.Connection,
+    table: str,
+    fields: list[Field],
+    content: Content,
+    style: Style | None,
+) -> str:
+    aliases = {f.name: content.aliases[f.column] for f in fields if f.column in content.aliases}
+    qml = to_qml(style, aliases, points=content.layer.geometry == "points")
+    name = style.name if style else "aliases"
+    return sql.add_style(database, table, name, qml, spatial=style is not None)

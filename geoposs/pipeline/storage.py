@@ -30,6 +30,8 @@ from geoposs.streets.pooling import class_columns
 log = logging.getLogger(__name__)
 
 _TITLE = "Street values"
+# What sales are ranked into when the streets have none attached.
+_DEFAULT_CLASSES = 20
 
 
 def to_gpkg(
@@ -139,7 +141,7 @@ def _contents(result: Result) -> list[Content]:
             streets,
             "segment",
             aliases=labels | _aliases(streets, STREETS) | _aliases(streets, VALUED_STREETS),
-            styles=[_style(theme) for theme in street_themes(streets)],
+            styles=[_style(theme, streets) for theme in street_themes(streets)],
             view_columns=[
                 name_column(streets),
                 *(column.name for column in VALUED_STREETS.columns),
@@ -147,7 +149,7 @@ def _contents(result: Result) -> list[Content]:
         )
     ]
     if sales is not None:
-        style = _style(sales_theme(len(class_columns(streets, "own")) or 20))
+        style = _style(sales_theme(len(class_columns(streets, "own")) or _DEFAULT_CLASSES), sales)
         contents.append(Content(PLACED_SALES, sales, "row", _aliases(sales, PLACED_SALES), [style]))
     if shap is not None:
         contents.append(Content(SHAP, shap, "segment", metric_labels(shap.columns)))
@@ -181,5 +183,6 @@ def _aliases(frame: pd.DataFrame, layer: Layer) -> dict[Any, str]:
     return aliases
 
 
-def _style(theme: Theme) -> Style:
-    return Style(**asdict(theme), quiet=theme.quiet)
+def _style(theme: Theme, frame: pd.DataFrame) -> Style:
+    has_gaps = bool(theme.bounds and (theme.entries(frame) == len(theme.labels) - 1).any())
+    return Style(**asdict(theme), quiet=theme.quiet, has_gaps=has_gaps)

@@ -15,7 +15,7 @@ from geoposs.report.themes import Theme, street_themes
 from geoposs.report.wording import market, metric_labels, range_name, street_names
 from geoposs.streets.pooling import class_columns
 
-# At about 45 bytes each, and as many as a browser redraws without a long pause.
+# At about 55 bytes each, this many make a page of 8 MB.
 MOST_SEGMENTS = 150_000
 _DRIVERS_PER_STREET = 4
 

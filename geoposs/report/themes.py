@@ -120,7 +120,6 @@ def effect_theme(effects: pd.DataFrame, column: str, title: str) -> Theme:
 
 
 def sales_theme(classes: int) -> Theme:
-    """Sales by their price class. Those that have none are left out of a graduated legend."""
     groups = np.array_split(np.arange(1, classes + 1), min(classes, 5))
     labels = [f"Class {g[0]}" + (f" to {g[-1]}" if len(g) > 1 else "") for g in groups]
     labels[0] += " (cheapest)"

@@ -1,7 +1,7 @@
 {% macro symbol(name, entry) %}
 {% set quiet = style.quiet[entry] %}
 {% if points %}
-<symbol name="{{ name }}" type="marker" alpha="0.9">
+<symbol name="{{ name }}" type="marker" alpha="1">
   <layer class="SimpleMarker" enabled="1" pass="{{ 0 if quiet else 1 }}">
     <prop k="name" v="circle"/>
     <prop k="color" v="{{ style.colours[entry] }}"/>
@@ -28,15 +28,14 @@
 <!DOCTYPE qgis PUBLIC 'http://mrcc.com/qgis.dtd' 'SYSTEM'>
 <qgis version="3.22.0" styleCategories="Symbology|Fields">
 {% if style and style.bounds %}
-{% set ranges = range(style.bounds | length - 1) %}
-<renderer-v2 type="graduatedSymbol" attr="{{ source }}" graduatedMethod="GraduatedColor" symbollevels="0">
+<renderer-v2 type="graduatedSymbol" attr="{{ source }}" graduatedMethod="GraduatedColor" symbollevels="{{ style.has_gaps | int }}">
   <ranges>
-  {% for entry in ranges %}
-    <range symbol="{{ entry }}" label="{{ style.labels[entry] }}" render="true"
-           lower="{{ style.bounds[entry] }}" upper="{{ style.bounds[entry + 1] }}"/>
+  {% for lower, upper in ranges %}
+    <range symbol="{{ loop.index0 }}" label="{{ style.labels[loop.index0] }}" render="true"
+           lower="{{ lower }}" upper="{{ upper }}"/>
   {% endfor %}
   </ranges>
-  <symbols>{% for entry in ranges %}{{ symbol(entry, entry) }}{% endfor %}</symbols>
+  <symbols>{% for _ in ranges %}{{ symbol(loop.index0, loop.index0) }}{% endfor %}</symbols>
   <source-symbol>{{ symbol(0, 0) }}</source-symbol>
 </renderer-v2>
 {% elif style and style.categories %}

@@ -50,17 +50,6 @@ class StreetMap {
     this.redraw();
   }
 
-  nearest(point) {
-    let [found, least] = [null, 14 / this.scale];
-    for (const { row, points } of this.streets.lines) {
-      for (let at = 1; at < points.length; at++) {
-        const distance = distanceToPiece(point, points[at - 1], points[at]);
-        if (distance < least) [found, least] = [row, distance];
-      }
-    }
-    return found;
-  }
-
   pointOf({ offsetX, offsetY }) {
     return [
       this.centre[0] + (offsetX - this.canvas.clientWidth / 2) / this.scale,
@@ -84,7 +73,7 @@ class StreetMap {
     };
     canvas.onpointerup = (event) => {
       held = null;
-      if (dragged < 5) this.pick(this.nearest(this.pointOf(event)));
+      if (dragged < 5) this.pick(nearestRow(this.streets.lines, this.pointOf(event), 14 / this.scale));
     };
     canvas.onpointercancel = () => (held = null);
     canvas.ondblclick = (event) => this.zoom(2, this.pointOf(event));
@@ -116,7 +105,7 @@ class StreetMap {
     pen.scale(scale, -scale);
     pen.translate(extent.west - centre[0], extent.south - centre[1]);
     pen.lineCap = pen.lineJoin = "round";
-    const pixels = Math.min(6, Math.max(1, 20 * scale));
+    const pixels = Math.min(4.5, Math.max(1, 18 * scale));
     const stroke = (path, colour, thickness) => {
       Object.assign(pen, { strokeStyle: colour, lineWidth: thickness / scale });
       pen.stroke(path);
@@ -141,6 +130,17 @@ function extentOf(lines) {
     }
   }
   return { west, south, east, north };
+}
+
+function nearestRow(lines, point, reach) {
+  let [found, least] = [null, reach];
+  for (const { row, points } of lines) {
+    for (let at = 1; at < points.length; at++) {
+      const distance = distanceToPiece(point, points[at - 1], points[at]);
+      if (distance < least) [found, least] = [row, distance];
+    }
+  }
+  return found;
 }
 
 function distanceToPiece([x, y], [x0, y0], [x1, y1]) {
@@ -168,8 +168,10 @@ function offerSearch(input, streets, map) {
     const name = names.includes(input.value) ? input.value : matches()[0];
     if (!input.value || !name) return;
     const lines = streets.lines.filter(({ row }) => streets.names[row] === name);
+    if (!lines.length) return;
     map.fit(extentOf(lines));
-    map.pick(lines[0]?.row ?? null);
+    // The segment nearest to the street's middle, which the card does not cover.
+    map.pick(nearestRow(lines, map.centre, Infinity));
   };
 }
 

@@ -117,7 +117,7 @@ function distributionOf(streets, row) {
     element(
       "p",
       "note",
-      `Taller bars fit the ${sales === 1 ? "one sale" : `${sales} sales`} here and next door better.`,
+      `Sales here and next door: ${sales}. The taller a bar, the better that class fits them.`,
       range && " The line is the value and its range.",
     ),
   ];
@@ -132,7 +132,7 @@ function driversOf(streets, row) {
       "li",
       effect > 0 ? "dearer" : "cheaper",
       element("span", "", streets.metrics[streets.drivers[row][rank]]),
-      styled(element("i", ""), { width: `${(48 * Math.abs(effect)) / largest}px` }),
+      styled(element("i", ""), { width: `${(36 * Math.abs(effect)) / largest}px` }),
       element("b", "", (effect > 0 ? "+" : "\u2212") + Math.abs(effect).toFixed(1)),
     ),
   );
