@@ -70,11 +70,7 @@ def clean_streets(streets: gpd.GeoDataFrame, crs: CRS) -> tuple[gpd.GeoDataFrame
         )
     multi = shapely.get_type_id(lines) != shapely.GeometryType.LINESTRING
     lines[multi] = shapely.get_geometry(lines[multi], 0)
-    points, _ = vertices(lines)
-    counts = shapely.get_num_coordinates(lines)
-    last = np.cumsum(counts) - 1
-    # Complex numbers compare by x, then by y.
-    backwards = points[last - counts + 1].round(3) > points[last].round(3)
+    backwards = _runs_backwards(lines)
     lines[backwards] = shapely.reverse(lines[backwards])
     network = _with_shapes(network, lines)
     network["road_class"] = read_ranks(network, "highway", "road_class")
@@ -123,7 +119,7 @@ def settle(name: str, layer: gpd.GeoDataFrame, tally: Tally) -> gpd.GeoDataFrame
     order = np.lexsort([*tallest_first, *signature])
     layer = layer.iloc[order]
     if name in ("buildings", "parcels"):
-        first = np.diff(signature[:, order], prepend=np.inf).any(axis=0)
+        first = np.count_nonzero(np.diff(signature[:, order], prepend=np.inf), axis=0) > 0
         layer = tally.keep(layer, first, "repeated outline")
     return layer.reset_index(drop=True)
 
@@ -136,6 +132,16 @@ def rows_for(need: str, layer: gpd.GeoDataFrame) -> np.ndarray:
     if name in ("places", "landscape"):
         return (layer["kind"] == part).to_numpy()
     return layer[part].notna().to_numpy() if part in layer else np.zeros(len(layer), bool)
+
+
+def _runs_backwards(lines: np.ndarray) -> np.ndarray:
+    """Mark lines that start east of their end; for a loop, its next vertices decide."""
+    points = vertices(lines)[0].round(3)
+    counts = shapely.get_num_coordinates(lines)
+    last = np.cumsum(counts) - 1
+    first = last - counts + 1
+    is_loop = points[first] == points[last]
+    return points[first + is_loop] > points[last - is_loop]  # complex numbers: by x, then by y
 
 
 def _signature(geometry: np.ndarray) -> np.ndarray:
