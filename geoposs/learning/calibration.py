@@ -3,11 +3,11 @@
 All of it happens in normal scores, where one spread suits the middle and the ends of the market.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import least_squares, minimize
 from scipy.special import ndtr, ndtri
 
 from geoposs.errors import InputError
@@ -15,7 +15,10 @@ from geoposs.errors import InputError
 LEVELS = np.arange(1, 200) / 200
 # Bounds also hold the median that this many more sales would give, so they can be checked.
 _FURTHER_SALES = 20
-_PULL = 5.0
+# Neighbouring rows share their sales and say less than their number suggests, so the fits lean on
+# the usual values by about as many rows as share a sale.
+_PULL = 8.0
+_USUAL_VARIANCE = 0.12
 _HALF_SAMPLED = 10
 # A sample median has this many times the variance of a sample mean.
 MEDIAN_COST = np.pi / 2
@@ -39,69 +42,84 @@ class Calibration:
     """How much each ring of sales tells, and how far the errors that remain reach."""
 
     spread: float  # of the sales within a pooled sample
-    gain: float  # how far a median moves when the mean of the sales moves by 1
-    contrast: float  # how much of a predicted difference between a street and a ring is real
-    sales_to_match_prior: list[float]  # per ring
-    ring_variance: list[float]  # per ring, what no number of its sales removes, over the prior's
-    shift_terms: list[float]  # a street that sells less than its district may be dearer than it
-    variance_terms: list[float]  # the log of the error's variance is linear in these
+    centre_terms: list[float]  # see `_centre`
+    variance_terms: list[float]  # see `_variance`
     multipliers: list[float]  # per entry of LEVELS, the error in standard deviations
 
     @classmethod
     def fit(
         cls, evidence: Evidence, hidden: np.ndarray, noise: np.ndarray, spread: float
     ) -> "Calibration":
-        """Maximise the likelihood of the `hidden` figures, which have sampling variance `noise`."""
-        rings = evidence.sales.shape[1]
-        usual = [
-            np.log([1.0, 0.6]),
-            np.log(np.full(rings, 10.0)),
-            np.log(0.1 * 2.5 ** np.arange(rings)),
-            np.zeros(rings + 1),
-            np.append(-2.0, np.zeros(2 * rings)),
-        ]
-        start, cuts = np.concatenate(usual), np.cumsum([len(part) for part in usual[:-1]])
-        descriptors = _descriptors(evidence)
-
-        def candidate(numbers: np.ndarray) -> Calibration:
-            *logs, shift, variance = np.split(numbers, cuts)
-            (gain, contrast), sales, floor = (np.exp(part).tolist() for part in logs)
-            return cls(spread, gain, contrast, sales, floor, shift.tolist(), variance.tolist(), [])
-
-        def errors(calibration: Calibration) -> tuple[np.ndarray, np.ndarray]:
-            centre, variance = calibration._posterior(evidence, descriptors)
-            return hidden - centre, variance + noise
-
-        def cost(numbers: np.ndarray) -> float:
-            error, variance = errors(candidate(numbers))
-            # Neighbouring rows share their sales, so few say little: lean on the usual values.
-            pull = _PULL * ((numbers - start) ** 2).sum() / len(error)
-            return float(np.mean(error**2 / variance + np.log(variance)) + pull)
-
-        fitted = candidate(minimize(cost, start, method="SLSQP", tol=2e-4).x)
-        error, variance = errors(fitted)
-        multipliers = np.quantile(np.abs(error) / np.sqrt(variance), LEVELS).tolist()
-        return replace(fitted, multipliers=multipliers)
+        """Learn to foresee the `hidden` figures, whose own sampling variance is `noise`."""
+        centre_terms = _fit_centre(evidence, hidden, noise)
+        squares = (hidden - _centre(centre_terms, evidence)) ** 2
+        variance_terms = _fit_variance(evidence, squares, noise, spread)
+        variance = _variance(variance_terms, evidence, spread)
+        multipliers = np.quantile(np.sqrt(squares / (variance + noise)), LEVELS)
+        return cls(spread, centre_terms.tolist(), variance_terms.tolist(), multipliers.tolist())
 
     def bounds(self, evidence: Evidence, level: float) -> np.ndarray:
         """The best estimate, the lower bound and the upper bound, in normal scores."""
         check_level(level)
-        centre, variance = self._posterior(evidence, _descriptors(evidence))
+        centre = _centre(np.array(self.centre_terms), evidence)
+        variance = _variance(np.array(self.variance_terms), evidence, self.spread)
         total = evidence.sales[:, 0] + _FURTHER_SALES
         fuller = (2 * _FURTHER_SALES / total - 1) * variance + MEDIAN_COST * self.spread**2 / total
         reach = np.interp(level, LEVELS, self.multipliers) * np.sqrt(np.maximum(variance, fuller))
         return np.stack([centre, centre - reach, centre + reach])
 
-    def _posterior(
-        self, evidence: Evidence, descriptors: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        prior, sales, _, seen, foreseen = evidence
-        weight = sales / (self.sales_to_match_prior + sales * self.ring_variance)
-        suggested = self.gain * seen + self.contrast * (prior[:, None] - foreseen)
-        shift = descriptors[:, : len(self.shift_terms)] @ self.shift_terms
-        centre = (prior + (weight * suggested).sum(axis=1)) / (1 + weight.sum(axis=1))
-        own_precision = sales[:, 0] / (MEDIAN_COST * self.spread**2)
-        return centre + shift, 1 / (np.exp(-descriptors @ self.variance_terms) + own_precision)
+
+def _centre(terms: np.ndarray, evidence: Evidence) -> np.ndarray:
+    """A weighted mean of the prediction and of what each ring suggests.
+
+    A ring's weight grows with its sales and levels off at a `ceiling`. It suggests its mean sale,
+    times a `gain` since medians vary more than means, plus the part of the predicted difference
+    between the street and the ring that is real. A street that sells less than its district may
+    also be dearer or cheaper than it, which is the `shift`.
+    """
+    prior, sales, turnover, seen, foreseen = evidence
+    gain, contrast, offset = terms[:3]
+    log_cost, log_ceiling, shift = np.split(terms[3:], 3)
+    weight = sales / (np.exp(log_cost) + sales * np.exp(-log_ceiling))
+    suggested = gain * seen + contrast * (prior[:, None] - foreseen)
+    mean = (prior + (weight * suggested).sum(axis=1)) / (1 + weight.sum(axis=1))
+    return mean + offset + turnover @ shift
+
+
+def _fit_centre(evidence: Evidence, hidden: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    rings = np.arange(evidence.sales.shape[1])
+    usual = np.concatenate([[1, 0.6, 0], 0 * rings + np.log(10), 2.0 - rings, 0 * rings])
+    leeway = np.concatenate([[0.3, 0.5, 0.1], np.ones(2 * len(rings)), 0 * rings + 0.2])
+    deviation = np.sqrt(_USUAL_VARIANCE + noise)
+
+    def misfit(terms: np.ndarray) -> np.ndarray:
+        errors = (hidden - _centre(terms, evidence)) / deviation
+        return np.append(errors, np.sqrt(_PULL) * (terms - usual) / leeway)
+
+    return least_squares(misfit, usual, x_scale=leeway, ftol=1e-4, max_nfev=12).x
+
+
+def _variance(terms: np.ndarray, evidence: Evidence, spread: float) -> np.ndarray:
+    """What the model and the surroundings leave unknown, narrowed by the street's own sample."""
+    own_precision = evidence.sales[:, 0] / (MEDIAN_COST * spread**2)
+    return 1 / (np.exp(-_descriptors(evidence) @ terms) / _USUAL_VARIANCE + own_precision)
+
+
+def _fit_variance(
+    evidence: Evidence, squares: np.ndarray, noise: np.ndarray, spread: float
+) -> np.ndarray:
+    descriptors = _descriptors(evidence)
+
+    def deviance(terms: np.ndarray) -> tuple[float, np.ndarray]:
+        variance = _variance(terms, evidence, spread)
+        total = variance + noise
+        by_terms = variance**2 * np.exp(-descriptors @ terms) / _USUAL_VARIANCE
+        slope = ((1 - squares / total) / total * by_terms) @ descriptors
+        value = (squares / total + np.log(total)).sum()
+        return value + _PULL * terms[1:] @ terms[1:], slope + 2 * _PULL * np.append(0, terms[1:])
+
+    start = np.zeros(descriptors.shape[1])
+    return minimize(deviance, start, jac=True, bounds=[(-5, 5)] * len(start), tol=1e-6).x
 
 
 def _descriptors(evidence: Evidence) -> np.ndarray:

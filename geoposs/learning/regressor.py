@@ -193,8 +193,8 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
 def street_regressor(labels: int, **changes: Any) -> PossibilisticRegressor:
     """XGBoost as it suits street metrics: many, alike, and with labels that share their sales."""
     settings: dict[str, Any] = {
-        "n_estimators": 400,
-        "learning_rate": 0.15,
+        "n_estimators": 300,
+        "learning_rate": 0.2,
         "max_depth": 3,
         "min_child_weight": min(200.0, labels / 100),
         "colsample_bytree": 0.5,

@@ -49,6 +49,8 @@ _TUNING = {
         "refit": False,
     },
 }
+# The paper's ratio divides by this one's error, so it must not be short of trees.
+_REFERENCE_TUNING = {"max_depth": 10, "n_estimators": 500, "learning_rate": 0.1, "refit": True}
 
 
 class _Cell(NamedTuple):
@@ -165,6 +167,9 @@ def _contest(area: _Area, cell: _Cell) -> pd.DataFrame:
     encoding = Encoding.from_frame(area.frame)
     matrix = encoding.matrix(area.frame)
     regressor = street_regressor(train.sum(), n_jobs=1, random_state=cell.seed)
+    settings = regressor.get_params() | _TUNING[cell.split]
+    if (cell.split, cell.thinning) == ("random", ALL_SALES):
+        settings |= _REFERENCE_TUNING
     task = Task(
         matrix=matrix[train],
         xy=area.xy[train],
@@ -174,7 +179,7 @@ def _contest(area: _Area, cell: _Cell) -> pd.DataFrame:
         test_matrix=matrix[test],
         test_xy=area.xy[test],
         feature_types=encoding.feature_types,
-        settings=regressor.get_params() | _TUNING[cell.split],
+        settings=settings,
     )
     names = [REFERENCE] if cell.thinning == ALL_SALES else CONTENDERS
     columns = {name: CONTENDERS[name](task).clip(1, shown.own.shape[1]) for name in names}

@@ -1,0 +1,65 @@
+"""Regenerate the tables and figures of docs/evidence.md: python benchmarks/evidence.py DATA"""
+
+import logging
+import sys
+import time
+from pathlib import Path
+
+import geopandas as gpd
+import pandas as pd
+
+import geoposs
+from geoposs.metrics import FAMILIES
+
+PAGE = Path(__file__).parents[1] / "docs" / "evidence.md"
+MARK = "<!-- Everything below is written by benchmarks/evidence.py. -->"
+
+
+def paris_streets(folder: Path) -> gpd.GeoDataFrame:
+    def layer(name: str, **columns: str) -> gpd.GeoDataFrame:
+        return gpd.read_parquet(folder / f"{name}.parquet").to_crs(4326).assign(**columns)
+
+    return (
+        layer("streets")
+        .poss.segments()
+        .poss.measure(
+            buildings=layer("buildings_11e"),
+            places=pd.concat([layer("amenities"), layer("metro_stops", kind="station")]),
+            landscape=pd.concat([layer("parks", kind="green"), layer("rivers", kind="water")]),
+        )
+        .poss.attach(geoposs.read_sales(folder / "sales.parquet"))
+    )
+
+
+def by_family(streets: gpd.GeoDataFrame) -> str:
+    """The held-out error of `fit` as each family of metrics joins the ones above it."""
+    lines, features = ["| metrics | number | held-out RMSD |", "|---|--:|--:|"], []
+    for family in FAMILIES:
+        if added := list(streets.filter(regex=f"^{family}_")):
+            features += added
+            scores = streets.poss.fit(features=features).scores
+            lines.append(f"| + {family} | {len(features)} | {scores['rmsd']:.2f} |")
+    lines.insert(2, f"| none: the mean | 0 | {scores['baseline_rmsd']:.2f} |")
+    return "### What each family of metrics adds\n\n" + "\n".join(lines) + "\n"
+
+
+def section(title: str, name: str, streets: gpd.GeoDataFrame, **options: str) -> str:
+    study = streets.poss.study(**options)
+    study.save_figure(PAGE.with_name(f"evidence-{name}.png"))
+    return f"## {title}\n\n{study.to_markdown(f'evidence-{name}.png')}"
+
+
+if __name__ == "__main__":
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    start = time.perf_counter()
+    paris = paris_streets(Path(sys.argv[1]) / "paris")
+    town = geoposs.simulate_town()
+    simulated = town.streets.poss.measure(**town.layers).poss.attach(town.sales)
+    parts = [
+        section("Paris", "paris", paris),
+        by_family(paris),
+        section("The simulated town", "town", simulated, truth="true_median"),
+    ]
+    parts.append(f"These tables took {(time.perf_counter() - start) / 60:.1f} minutes.\n")
+    introduction = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
+    PAGE.write_text("\n".join([introduction + MARK + "\n", *parts]), encoding="utf-8")
