@@ -8,6 +8,7 @@ import argparse
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from PIL import Image
 
 import geoposs
@@ -18,9 +19,9 @@ TYPICAL_SALES = 8
 
 def draw(result: geoposs.Result) -> Figure:
     streets = result.streets
-    figure = Figure((13, 6.4), layout="constrained")
-    left, right = figure.subfigures(1, 2, width_ratios=(1.45, 1))
-    drivers, street = right.subplots(2, height_ratios=(1.3, 1))
+    figure = Figure((13.5, 6.4), layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.08))
+    left, right = figure.subfigures(1, 2, width_ratios=(1.4, 1), wspace=0.03)
+    drivers, street = (part.subplots() for part in right.subfigures(2, hspace=0.06))
     streets.poss.plot_value(ax=left.subplots())
     streets.poss.plot_shap_summary(result.model, top=5, ax=drivers)
     segment = (streets["n_sales"] - TYPICAL_SALES).abs().idxmin()
@@ -34,5 +35,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Draw docs/demo.png from the demo's GeoPackage.")
     parser.add_argument("geopackage", type=Path)
     draw(geoposs.read_gpkg(parser.parse_args().geopackage)).savefig(PICTURE, dpi=125)
-    # A palette makes the file a third of the size.
+    # A palette keeps the file small.
     Image.open(PICTURE).convert("RGB").quantize(256).save(PICTURE, optimize=True)

@@ -181,10 +181,10 @@ def _decorate(
     views, styles = [], []
     for content in contents:
         table = tables[content.layer.name]
-        own, *further = content.styles or [None]
+        own = content.styles[0] if content.styles else None
         styles.append(_add_style(database, table.name, table.fields, content, own))
         shown = table.index + [f for f in table.columns if f.column in content.view_columns]
-        for style in filter(None, further):
+        for style in content.styles[1:]:
             view = free_name(f"{table.name}_{style.name}", sql.table_names(database))
             sql.add_view(database, view, table.name, [f.name for f in shown], style.title)
             views.append(view)

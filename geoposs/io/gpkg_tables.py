@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -41,13 +41,11 @@ class Table:
 
     @classmethod
     def restore(cls, stored: dict[str, Any]) -> Self:
-        def restored(field: dict[str, Any]) -> Field:
-            column = field["column"]
-            return Field(**field | {"column": tuple(column) if type(column) is list else column})
-
-        return cls(
-            **stored | {key: list(map(restored, stored[key])) for key in ("index", "columns")}
-        )
+        stored = dict(stored)
+        for part in ("index", "columns"):
+            fields = [Field(**field) for field in stored[part]]
+            stored[part] = [replace(field, column=_hashable(field.column)) for field in fields]
+        return cls(**stored)
 
 
 def write_table(frame: pd.DataFrame, path: Path, name: str, layer: Layer, index_name: str) -> Table:
@@ -157,3 +155,8 @@ def _index(stored: pa.Table, table: Table) -> pd.Index:
         return pd.MultiIndex.from_arrays(levels)
     plain = pd.RangeIndex(len(stored), name=levels[0].name)
     return plain if table.is_range and plain.equals(levels[0]) else levels[0]
+
+
+def _hashable(name: Any) -> Any:
+    """JSON makes a list of a tuple."""
+    return tuple(name) if isinstance(name, list) else name

@@ -16,7 +16,7 @@ from geoposs.report.wording import metric_labels
 _MOST_DOTS = 20_000
 _SWARM_DOTS = 2_000
 _DOT, _ACCENT = UNCERTAINTY_RAMP[3], VALUE_RAMP[3]
-_EFFECT = "Effect on the prediction (SHAP value, price classes)"
+_EFFECT = "Effect (SHAP value, price classes)"
 
 
 def distribution(
@@ -85,7 +85,7 @@ def shap_summary(shap: pd.DataFrame, features: pd.DataFrame, top: int, ax: Axes 
     ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
     ax.set_yticks(range(len(names)), map(literal, metric_labels(names).values()))
     ax.set_ylim(len(names) - 0.4, -0.6)
-    bar = ax.figure.colorbar(dots, ax=ax, aspect=30, label="The metric (grey: unknown)")
+    bar = ax.figure.colorbar(dots, ax=ax, aspect=30, label=_rank_label(features[names]))
     bar.set_ticks([0, 1], labels=["low", "high"])
     bar.outline.set_visible(False)
     return _finish(ax, "What goes with value", _EFFECT, "")
@@ -106,7 +106,7 @@ def shap_dependence(metric: pd.Series, effect: np.ndarray, ax: Axes | None) -> A
     label = metric_labels([name], units=True)[name]
     if not known.all():
         label += f"; unknown on {(~known).sum():,} segments"
-    return _finish(ax, metric_labels([name])[name], label, "Effect (SHAP value, price classes)")
+    return _finish(ax, metric_labels([name])[name], label, _EFFECT)
 
 
 def trend(x: np.ndarray, y: np.ndarray, steps: int = 16) -> tuple[np.ndarray, np.ndarray]:
@@ -114,6 +114,11 @@ def trend(x: np.ndarray, y: np.ndarray, steps: int = 16) -> tuple[np.ndarray, np
     pairs = pd.DataFrame({"x": x, "y": y})[np.isfinite(x)]
     groups = pairs.groupby(np.ceil(pairs["x"].rank(pct=True) * steps))
     return groups["x"].median().to_numpy(), groups["y"].mean().to_numpy()
+
+
+def _rank_label(features: pd.DataFrame) -> str:
+    unranked = any(_as_numbers(metric).isna().any() for _, metric in features.items())
+    return "The metric" + (" (grey: no number)" if unranked else "")
 
 
 def _as_numbers(metric: pd.Series) -> pd.Series:

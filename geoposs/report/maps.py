@@ -46,7 +46,7 @@ def theme_map(
     ]
     if sureness and (doubt := sureness_theme(streets)):
         widths = np.take(SURENESS_WIDTHS, doubt.entries(streets), mode="clip")
-        handles += [_key(" ", "none", 0), _key(range_name(streets).capitalize(), "none", 0)]
+        handles += [_key(" ", "none", 0), _key(f"Its {range_name(streets)} is", "none", 0)]
         keys = zip(doubt.labels[:-1], SURENESS_WIDTHS, strict=False)
         handles += [_key(f"{label} wide", INK, 2.6 * width) for label, width in keys]
     draw_streets(streets, theme, ax, widths)
@@ -64,8 +64,8 @@ def draw_streets(
 ) -> None:
     entries, lines = theme.entries(streets), streets.geometry.to_numpy()
     widths = np.where(np.take(theme.quiet, entries), QUIET_WIDTH, widths)
-    inches = ax.get_position().height * ax.figure.get_figheight()
-    points = float(np.clip(24 * inches / np.sqrt(max(len(streets), 1)), 0.2, 3))
+    inches = ax.bbox.height / ax.figure.dpi
+    points = float(np.clip(24 * inches / np.sqrt(max(len(streets), 1)), 0.2, 2.5))
     for entry in sorted(np.unique(entries), key=lambda entry: not theme.quiet[entry]):
         for width in np.unique(widths[entries == entry]):
             ax.add_collection(

@@ -19,7 +19,6 @@ from geoposs.report.rendering import render
 from geoposs.report.themes import street_themes
 from geoposs.report.wording import market, range_name, spoken_unit
 from geoposs.streets.crs import metric_crs
-from geoposs.streets.pooling import class_columns
 
 # The distribution of fewer sales than this would give their prices away.
 FEWEST_SALES = 5
@@ -63,7 +62,7 @@ def report_page(
 
 
 def _maps(streets: gpd.GeoDataFrame, shap: pd.DataFrame | None) -> dict[str, Any]:
-    if "predicted" not in streets and class_columns(streets, "pi"):
+    if "predicted" not in streets and {"median", "n_sales"} <= set(streets.columns):
         # This map shows the sales' own median, which for one sale is its price class.
         streets = streets.assign(median=streets["median"].where(streets["n_sales"] >= FEWEST_SALES))
     themes = street_themes(streets)

@@ -19,8 +19,8 @@ GREY, FAINT, INK = "#b4b1ac", "#dedbd6", "#23212b"
 
 _CLUSTERS = {
     "high among high": ("Area dearer than predicted", SIGNED_RAMP[-1]),
-    "high among low": ("Dearer than its neighbours", SIGNED_RAMP[-3]),
-    "low among high": ("Cheaper than its neighbours", SIGNED_RAMP[2]),
+    "high among low": ("Dearer than predicted, alone", SIGNED_RAMP[-3]),
+    "low among high": ("Cheaper than predicted, alone", SIGNED_RAMP[2]),
     "low among low": ("Area cheaper than predicted", SIGNED_RAMP[0]),
     "not significant": ("No cluster", GREY),
 }
