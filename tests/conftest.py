@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import geopandas as gpd
@@ -5,6 +6,10 @@ import pytest
 import shapely
 
 import geoposs
+
+# Test processes run side by side, and OpenMP threads that compete for a core spin.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("MPLBACKEND", "Agg")
 
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from sklearn.utils import check_random_state
 
 from geoposs.learning.boosting import BuiltIn, boost, held_back
-from geoposs.learning.labels import METHODS, make_labels
+from geoposs.learning.labels import METHODS, make_labels, typical_class
 from geoposs.learning.objective import Objective
 from geoposs.possibility import sample_quantile
 from geoposs.possibility.error_functions import SQUARED
@@ -52,7 +52,7 @@ class Task:
 
 
 def _constant(task: Task) -> np.ndarray:
-    return np.full(len(task.test_xy), np.average(sample_quantile(task.pooled), weights=task.size))
+    return np.full(len(task.test_xy), typical_class(task.pooled))
 
 
 def _neighbours(task: Task) -> np.ndarray:

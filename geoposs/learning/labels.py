@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from geoposs.errors import InputError
-from geoposs.possibility import estimate, normal_family
+from geoposs.possibility import estimate, normal_family, sample_quantile
 from geoposs.possibility.families import normal_scores
 
 METHODS = ("tempered", "paper", "sign")
@@ -39,6 +39,12 @@ def make_labels(counts: np.ndarray, method: str, quantile: float = 0.5) -> Label
     if method == "sign":
         return Labels(estimate(counts, method="sign", quantile=quantile), np.ones(len(counts)))
     raise InputError(f"method must be one of {[*METHODS, 'given']}, got {method!r}.")
+
+
+def typical_class(counts: np.ndarray, quantile: float = 0.5) -> float:
+    """The constant to beat: the mean of the samples' medians, with small samples counting less."""
+    weight = np.minimum(counts.sum(axis=1), _HALF_WEIGHT_SALES)
+    return float(np.average(sample_quantile(counts, quantile), weights=weight))
 
 
 def sale_spread(counts: np.ndarray) -> float:

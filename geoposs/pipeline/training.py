@@ -11,7 +11,7 @@ from sklearn.base import clone
 
 from geoposs.errors import warn
 from geoposs.learning.calibration import Calibration
-from geoposs.learning.labels import make_labels, sale_spread
+from geoposs.learning.labels import make_labels, sale_spread, typical_class
 from geoposs.learning.regressor import PossibilisticRegressor
 from geoposs.pipeline.evidence import Trial, calibrate
 from geoposs.possibility import sample_quantile
@@ -106,9 +106,8 @@ class Training:
                 shown = samples.without(test)
                 rows = self._rows(samples, shown)
                 predicted = self._predict(shown, rows)
-                medians = sample_quantile(shown.pooled[rows], self.quantile)
                 held_out.predicted[test] = predicted[test]
-                held_out.constant[test] = np.average(medians, weights=shown.size[rows])
+                held_out.constant[test] = typical_class(shown.pooled[rows], self.quantile)
                 yield Trial(predicted, shown, samples.pooled * test[:, None])
             log.info("Calibrating the bounds")
             yield Trial(held_out.predicted, no_sales, samples.pooled)

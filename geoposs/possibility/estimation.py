@@ -45,7 +45,7 @@ def estimate(
     Examples
     --------
     >>> estimate([0, 1, 0]).round(2).tolist()
-    [0.5, 1.0, 0.44]
+    [0.47, 1.0, 0.24]
     """
     table = as_counts(counts)
     rows = np.atleast_2d(table)

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 import geoposs
 from geoposs.cli import app
 
-FEW_METRICS = ["--metric", "fabric_height", "--metric", "landscape_water_distance"]
+FEW_METRICS = ["--metric", "fabric_height", "--metric", "landscape_green_distance"]
 
 
 def invoke(*words):
@@ -28,7 +28,7 @@ def files(town, tmp_path_factory):
     folder = tmp_path_factory.mktemp("town")
     town.streets.to_crs(4326).to_file(folder / "streets.gpkg")
     town.buildings.to_parquet(folder / "buildings.parquet")
-    town.landscape.query("kind == 'water'")[["geometry"]].to_file(folder / "river.geojson")
+    town.landscape.query("kind == 'green'")[["geometry"]].to_file(folder / "parks.geojson")
     sales = town.sales.to_crs(4326)
     table = sales.drop(columns="geometry").assign(lon=sales.geometry.x, lat=sales.geometry.y)
     table.rename(columns={"price": "paid"}).to_csv(folder / "sales.csv", index=False)
@@ -46,7 +46,7 @@ def files(town, tmp_path_factory):
 def layers(files):
     return [
         *("--streets", files / "streets.gpkg", "--buildings", files / "buildings.parquet"),
-        *("--water", files / "river.geojson", *FEW_METRICS),
+        *("--green", files / "parks.geojson", *FEW_METRICS),
     ]
 
 

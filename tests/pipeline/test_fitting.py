@@ -106,7 +106,7 @@ def test_weights_steer_the_fit(attached):
 
 
 def test_any_regressor_is_fitted_and_explained_but_not_stored(attached, tmp_path):
-    model = attached.poss.fit(estimator=LINEAR)
+    model = attached.poss.fit(estimator=PossibilisticRegressor(LINEAR, max_iter=3))
     assert model.scores["rmsd"] < 0.7 * model.scores["baseline_rmsd"]
     with pytest.raises(GeopossError, match="portable"):
         model.save(tmp_path / "model.json")
