@@ -2,11 +2,11 @@
 
 import logging
 import sys
-import time
 from pathlib import Path
 
 import geopandas as gpd
 import pandas as pd
+import psutil
 
 import geoposs
 from geoposs.metrics import FAMILIES
@@ -49,9 +49,13 @@ def section(title: str, name: str, streets: gpd.GeoDataFrame, **options: str) ->
     return f"## {title}\n\n{study.to_markdown(f'evidence-{name}.png')}"
 
 
+def processor_minutes() -> float:
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    return sum(sum(process.cpu_times()[:4]) for process in processes) / 60
+
+
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    start = time.perf_counter()
     paris = paris_streets(Path(sys.argv[1]) / "paris")
     town = geoposs.simulate_town()
     simulated = town.streets.poss.measure(**town.layers).poss.attach(town.sales)
@@ -60,6 +64,8 @@ if __name__ == "__main__":
         by_family(paris),
         section("The simulated town", "town", simulated, truth="true_median"),
     ]
-    parts.append(f"These tables took {(time.perf_counter() - start) / 60:.1f} minutes.\n")
+    parts.append(
+        f"This took {processor_minutes():.0f} minutes of processor time, all cores together.\n"
+    )
     introduction = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
     PAGE.write_text("\n".join([introduction + MARK + "\n", *parts]), encoding="utf-8")

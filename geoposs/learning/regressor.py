@@ -138,7 +138,8 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Minus the mean possibilistic loss, against `y` as it is, whatever `temper`."""
         losses = loss(self.predict(X), _as_labels(y), error=self.error)
-        return -float(np.average(losses, weights=sample_weight))
+        weights = None if sample_weight is None else np.asarray(sample_weight, float)
+        return -float(np.average(losses, weights=weights))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -59,7 +59,8 @@ def squared_error_tables(pi: np.ndarray, dtype: type) -> tuple[np.ndarray, np.nd
     labels = np.arange(1.0, classes + 1)
     centres = 1.25 + np.arange(2 * classes - 2) / 2
     orders = np.argsort(np.abs(centres[:, None] - labels), axis=1).T
-    targets, floors = np.empty((2, rows, len(centres)), dtype)
+    targets: np.ndarray = np.empty((rows, len(centres)), dtype)
+    floors = np.empty_like(targets)
     for start in range(0, rows, _CHUNK_ROWS // 4):
         chunk = slice(start, start + _CHUNK_ROWS // 4)
         by_class = np.ascontiguousarray(pi[chunk].T)
