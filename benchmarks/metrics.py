@@ -46,7 +46,7 @@ def form_by_momepy(streets: gpd.GeoDataFrame, buildings: gpd.GeoDataFrame) -> No
     )
     for shape in shapes:
         momepy.describe_agg(shape(buildings), street, statistics=["median"])
-    momepy.stroke_spacing(momepy.coins_to_nx(momepy.COINS(streets[["geometry"]].copy())))
+    momepy.stroke_connectivity(momepy.coins_to_nx(momepy.COINS(streets[["geometry"]].copy())))
 
 
 def sight_lines(data: Path) -> Row:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import rasterio
 import shapely
+
 from geoposs.data_schemas.surroundings import CENSUS
 
 CRS = "EPSG:32631"

@@ -9,6 +9,7 @@ import geopandas as gpd
 import momepy
 import networkx as nx
 import numpy as np
+import shapely
 from harness import Row, main, seconds
 
 from geoposs.metrics import measure as measure_streets
@@ -16,6 +17,8 @@ from geoposs.metrics import measure as measure_streets
 RADII = (400, 800, 1600)
 SAMPLED_JUNCTIONS = {400: 20, 800: 8, 1600: 3}
 THREADS = 2
+# On all of Liège, cityseer would take minutes.
+CENTRAL_SEGMENTS = {"Liège": 8_000}
 CITIES = {"Paris": "paris/segments.parquet", "Liège": "bench-streets/liege.parquet"}
 
 
@@ -72,17 +75,27 @@ def measure(data: Path) -> list[Row]:
     rows = []
     for city, file in CITIES.items():
         streets = gpd.read_parquet(data / file)[["geometry"]]
-        job = f"closeness and betweenness at 400, 800, 1,600 m: {city}, {len(streets):,} segments"
         ours(streets.iloc[:100])
         time = seconds(partial(ours, streets))
-        building, search = cityseer_seconds(streets)
         by_momepy = momepy_seconds(streets, SAMPLED_JUNCTIONS)
+        peer = f"momepy, scaled from {sum(SAMPLED_JUNCTIONS.values())} junctions"
+        rows.append(Row(_job(city, streets), time, peer, by_momepy, "1,000"))
+
+        if city in CENTRAL_SEGMENTS:
+            centres = streets.centroid
+            distance = centres.distance(shapely.Point(centres.x.median(), centres.y.median()))
+            streets = streets.loc[distance.nsmallest(CENTRAL_SEGMENTS[city]).index]
+            city, time = f"central {city}", seconds(partial(ours, streets))
+        building, search = cityseer_seconds(streets)
         rows += [
-            Row(job, time, "momepy, scaled from 31 junctions", by_momepy, "1,000"),
-            Row(job, time, "cityseer, from the same lines", building + search, "4"),
-            Row(job, time, "cityseer, its search alone", search, "4"),
+            Row(_job(city, streets), time, "cityseer, from the same lines", building + search, "4"),
+            Row(_job(city, streets), time, "cityseer, its search alone", search, "4"),
         ]
     return rows
+
+
+def _job(city: str, streets: gpd.GeoDataFrame) -> str:
+    return f"closeness and betweenness at 400, 800, 1,600 m: {city}, {len(streets):,} segments"
 
 
 if __name__ == "__main__":
