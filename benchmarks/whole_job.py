@@ -38,7 +38,8 @@ def ours(paris: Path, output: Path, metrics: list[str] | None) -> None:
     }
     streets = geoposs.read_layer(paris / "streets.parquet", name="streets")
     sales = geoposs.read_sales(paris / "sales.parquet")
-    write_gpkg(job.run(streets, sales, measuring, job.Valuation()), output)
+    defaults = job.Valuation()
+    write_gpkg(job.value(job.prepare(streets, measuring, sales, defaults), defaults), output)
 
 
 def plain_streets(paris: Path) -> gpd.GeoDataFrame:

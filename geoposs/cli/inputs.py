@@ -26,9 +26,8 @@ def sales_from(options: SalesOptions) -> gpd.GeoDataFrame:
     return read_sales(files, **named)
 
 
-@contextmanager
-def layers_from(options: LayerOptions) -> Iterator[tuple[gpd.GeoDataFrame, dict[str, Any]]]:
-    """Yield the streets and the arguments for `measure`, with a cluster's client if asked."""
+def layers_from(options: LayerOptions, client: Any) -> tuple[gpd.GeoDataFrame, dict[str, Any]]:
+    """Return the streets and the arguments for `measure`."""
     if options.boundary and not options.osm:
         raise InputError("--boundary cuts an OpenStreetMap extract. Give one with --osm.")
     layers: dict[str, Any] = read_osm(options.osm, boundary=options.boundary) if options.osm else {}
@@ -57,11 +56,11 @@ def layers_from(options: LayerOptions) -> Iterator[tuple[gpd.GeoDataFrame, dict[
         "elevation": options.elevation,
         "metrics": options.metric,
         "work_dir": options.work_dir,
+        "client": client,
     }
     if options.radius:
         measuring["radii"] = options.radius
-    with _client(options.scheduler) as client:
-        yield measuring.pop("streets"), measuring | {"client": client}
+    return measuring.pop("streets"), measuring
 
 
 def _layer(path: str, name: str) -> gpd.GeoDataFrame | Path:
@@ -91,7 +90,7 @@ def _own_layer(entry: str) -> tuple[str, gpd.GeoDataFrame | Path]:
 
 
 @contextmanager
-def _client(address: str | None) -> Iterator[Any]:
+def client_of(address: str | None) -> Iterator[Any]:
     if address is None:
         yield None
         return

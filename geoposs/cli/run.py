@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -37,7 +38,7 @@ def demo(
 
     valuation = _valuation(RankingOptions(), fitting, _checked(out), seed)
     town = simulate_town(size=size, seed=seed)
-    result = job.run(town.streets, town.sales, town.layers, valuation)
+    result = job.value(job.prepare(town.streets, town.layers, town.sales, valuation), valuation)
     result.parameters["simulated"] = True
     if not out.json:
         typer.echo("A simulated town: dearer near parks, near the river, among low buildings.\n")
@@ -57,18 +58,18 @@ def run(
     seed: Seed = 0,
 ) -> None:
     """Value every street from the sales, and write a GeoPackage for QGIS."""
-    from geoposs.cli.inputs import layers_from, sales_from
+    from geoposs.cli.inputs import client_of, layers_from, sales_from
     from geoposs.pipeline import job
 
     if by_type and ranking.only_type:
         raise InputError("--by-type covers every dwelling type. Drop it, or drop --only-type.")
     valuation = _valuation(ranking, fitting, _checked(out), seed)
-    sales = sales_from(sold)
-    with layers_from(layers) as (streets, measuring):
+    with client_of(layers.scheduler) as client:
+        prepared = job.prepare(*layers_from(layers, client), sales_from(sold), valuation)
         if by_type:
-            results = job.run_by_type(streets, sales, measuring, valuation)
+            results = job.value_by_type(prepared, valuation, client)
         else:
-            results = {"": job.run(streets, sales, measuring, valuation)}
+            results = {"": job.value(prepared, valuation, client=client)}
     _deliver(results, out, seed)
 
 
@@ -84,9 +85,10 @@ def predict(
     seed: Seed = 0,
 ) -> None:
     """Apply a model to another town, or to a changed plan. Sales are optional."""
-    from geoposs.cli.inputs import layers_from, sales_from
+    from geoposs.cli.inputs import client_of, layers_from, sales_from
     from geoposs.learning.model import load_model
     from geoposs.pipeline import job
+    from geoposs.pipeline.fitting import metric_names
     from geoposs.pipeline.storage import read_gpkg
 
     fitted = read_gpkg(model).model if model.suffix.lower() == ".gpkg" else load_model(model)
@@ -94,9 +96,10 @@ def predict(
         raise InputError(f"{model} holds no model. Write it with to_gpkg(..., model=model).")
     valuation = _valuation(ranking, FitOptions(classes=fitted.classes), _checked(out), seed)
     sales = sales_from(sold) if sold.sales else None
-    with layers_from(layers) as (streets, measuring):
-        result = job.run(streets, sales, measuring, valuation, fitted)
-    _deliver({"": result}, out, seed)
+    layers = replace(layers, metric=layers.metric or metric_names(fitted.features))
+    with client_of(layers.scheduler) as client:
+        prepared = job.prepare(*layers_from(layers, client), sales, valuation)
+    _deliver({"": job.value(prepared, valuation, fitted)}, out, seed)
 
 
 def _valuation(
@@ -115,7 +118,10 @@ def _valuation(
 
 
 def _checked(out: OutputOptions) -> OutputOptions:
-    for path in filter(None, (out.output, out.report, out.save_model)):
+    from geoposs.io.gpkg import check_target
+
+    check_target(out.output)
+    for path in filter(None, (out.report, out.save_model)):
         check_writable(path)
     return out
 
@@ -146,7 +152,8 @@ def _suffixes(kinds: list[str]) -> list[str]:
 
 
 def _write(result: "Result", out: OutputOptions, suffix: str, seed: int) -> list[Path]:
-    from geoposs.pipeline.storage import write_gpkg
+    from geoposs.pipeline.job import add_dependencies
+    from geoposs.pipeline.storage import write_gpkg, write_report
 
     written = []
 
@@ -155,14 +162,10 @@ def _write(result: "Result", out: OutputOptions, suffix: str, seed: int) -> list
         return written[-1]
 
     if out.dependencies:
-        from geoposs.pipeline.job import add_dependencies
-
         add_dependencies(result, seed).save(named(out.output, "-network.json"))
     write_gpkg(result, named(out.output))
     if out.save_model and result.model:
         result.model.save(named(out.save_model))
     if out.report:
-        from geoposs.pipeline.storage import write_report
-
         write_report(result, named(out.report))
     return written

@@ -26,7 +26,7 @@ def study(
     seed: Seed = 0,
 ) -> None:
     """Thin the sales, compare eleven methods, and say which to trust here. Takes minutes."""
-    from geoposs.cli.inputs import layers_from, sales_from
+    from geoposs.cli.inputs import client_of, layers_from, sales_from
     from geoposs.pipeline import study as protocol
     from geoposs.pipeline.job import Valuation, prepare
     from geoposs.pipeline.town import simulate_town
@@ -35,11 +35,10 @@ def study(
     valuation = Valuation(**ranking.for_valuation())
     if demo:
         town = simulate_town(seed=seed)
-        streets, _ = prepare(town.streets, town.sales, town.layers, valuation)
+        streets, _ = prepare(town.streets, town.layers, town.sales, valuation)
     else:
-        sales = sales_from(sold)
-        with layers_from(layers) as (lines, measuring):
-            streets, _ = prepare(lines, sales, measuring, valuation)
+        with client_of(layers.scheduler) as client:
+            streets, _ = prepare(*layers_from(layers, client), sales_from(sold), valuation)
     found = protocol.study(
         streets,
         rates=rate or protocol.RATES,

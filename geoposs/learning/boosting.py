@@ -9,7 +9,8 @@ import numpy as np
 import xgboost as xgb
 from sklearn.utils import check_random_state
 
-from geoposs.errors import LimitError, import_extra
+from geoposs.errors import GeopossError, LimitError, import_extra
+from geoposs.learning.cluster import scattered
 from geoposs.learning.objective import Objective
 
 # XGBoost hands an objective one label per row, so the label is the row's number, as a float32.
@@ -131,7 +132,10 @@ class _Problem:
             kind, options["max_bin"] = "QuantileDMatrix", BINS
         if self.client is None:
             return getattr(xgb, kind)(**arrays, nthread=self.parameters.get("nthread"), **options)
-        spread = {name: _scattered(self.client, array) for name, array in arrays.items()}
+        workers = sorted(self.client.nthreads())
+        if not workers:
+            raise GeopossError("The Dask cluster has no workers. Start some, and run again.")
+        spread = {name: scattered(self.client, array, workers) for name, array in arrays.items()}
         build = getattr(import_extra("xgboost.dask", "dask"), f"Dask{kind}")
         return build(self.client, **spread, **options)
 
@@ -147,18 +151,3 @@ def _derivatives(
 
 def _metric(objective: Objective, prediction: np.ndarray, data: xgb.DMatrix) -> tuple[str, float]:
     return "possibilistic-loss", objective.loss(prediction, data.get_label().astype(np.intp))
-
-
-def _scattered(client: Any, array: np.ndarray) -> Any:
-    """Give each worker an even share of the rows, so that none trains on nothing."""
-    dask_array = import_extra("dask.array", "dask")
-    workers = sorted(client.nthreads())
-    parts = zip(np.array_split(array, len(workers)), workers, strict=True)
-    return dask_array.concatenate(
-        [
-            dask_array.from_delayed(
-                client.scatter(part, workers=[worker], hash=False), part.shape, part.dtype
-            )
-            for part, worker in parts
-        ]
-    )

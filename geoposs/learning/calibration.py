@@ -55,7 +55,9 @@ class Calibration:
         squares = (hidden - _centre(centre_terms, evidence)) ** 2
         variance_terms = _fit_variance(evidence, squares, noise, spread)
         variance = _variance(variance_terms, evidence, spread)
-        multipliers = np.quantile(np.sqrt(squares / (variance + noise)), LEVELS)
+        # A few normal errors join the real ones, lest a handful of streets give bounds of no width.
+        errors = np.append(np.sqrt(squares / (variance + noise)), ndtri((1 + LEVELS[4::10]) / 2))
+        multipliers = np.quantile(errors, LEVELS)
         return cls(spread, centre_terms.tolist(), variance_terms.tolist(), multipliers.tolist())
 
     def bounds(self, evidence: Evidence, level: float) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A scikit-learn regressor whose labels are possibility distributions."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validat
 
 from geoposs.errors import InputError, warn
 from geoposs.learning.boosting import boost
+from geoposs.learning.cluster import surviving_a_lost_worker
 from geoposs.learning.encoding import Encoding
 from geoposs.learning.objective import Objective
 from geoposs.possibility import ErrorFunction, from_intervals, loss
@@ -165,9 +167,10 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
         group: np.ndarray,
         client: Any,
     ) -> None:
-        self.booster_, self.max_depth_, self.validation_loss_ = boost(
-            self.get_params(), matrix, objective, rows, group, self.encoding_.feature_types, client
-        )
+        types = self.encoding_.feature_types
+        train = partial(boost, self.get_params(), matrix, objective, rows, group, types, client)
+        found = train() if client is None else surviving_a_lost_worker(train)
+        self.booster_, self.max_depth_, self.validation_loss_ = found
         self.n_iter_ = self.booster_.num_boosted_rounds()
         if not self.booster_.get_score():
             warn(

@@ -1,8 +1,11 @@
-"""The main job: layers in, results out."""
+"""The main job: `prepare` layers, then `value` them.
+
+They are two calls so that the layers, which are the bulk of a region, can be let go in between.
+"""
 
 import logging
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import geopandas as gpd
 
@@ -12,7 +15,7 @@ from geoposs.learning.calibration import check_level
 from geoposs.learning.model import Model
 from geoposs.metrics import describe, measure
 from geoposs.pipeline.findings import findings
-from geoposs.pipeline.fitting import fit, metric_names
+from geoposs.pipeline.fitting import fit
 from geoposs.pipeline.predicting import predict
 from geoposs.pipeline.result import Result
 from geoposs.streets import in_money, place_sales, segments
@@ -45,42 +48,62 @@ class Valuation:
         check_level(self.level)
 
 
-def run(
+class Prepared(NamedTuple):
+    """Segments with their sales attached, and those sales with what became of each."""
+
+    streets: gpd.GeoDataFrame
+    sales: gpd.GeoDataFrame | None
+
+
+def prepare(
     streets: gpd.GeoDataFrame,
+    measuring: dict[str, Any],
     sales: gpd.GeoDataFrame | None,
-    measuring: dict[str, Any],
     valuation: Valuation,
-    model: Model | None = None,
+) -> Prepared:
+    """Cut street lines into segments, attach the sales, and `measure` with `measuring`."""
+    log.info("Cutting streets into segments")
+    streets, placed = segments(_without_results(streets)), None
+    if sales is not None:  # before the long step, so that unusable sales stop the job early
+        streets, placed = _attach(streets, sales, valuation)
+    return Prepared(measure(streets, **measuring), placed)
+
+
+def value(
+    prepared: Prepared, valuation: Valuation, model: Model | None = None, client: Any = None
 ) -> Result:
-    """Value street lines, with `model` or else with one fitted to them.
+    """Value the streets, with `model` or else with one fitted to them."""
+    streets, placed = prepared
+    if model is None:
+        model = fit(
+            streets,
+            method=valuation.method,
+            block_size=valuation.block_size,
+            seed=valuation.seed,
+            client=client,
+        )
+    log.info("Valuing every segment")
+    streets = predict(streets, model, level=valuation.level)
+    if placed is not None:
+        streets = in_money(streets, placed, year=valuation.year, dwelling_type=valuation.money_type)
+    return findings(streets, model, placed, seed=valuation.seed)
 
-    `measuring` holds the layers and options for `measure`.
-    """
-    if model is not None and not measuring.get("metrics"):
-        measuring = measuring | {"metrics": metric_names(model.features)}
-    streets, placed = prepare(streets, sales, measuring, valuation)
-    return _value(streets, placed, valuation, model, measuring.get("client"))
 
-
-def run_by_type(
-    streets: gpd.GeoDataFrame,
-    sales: gpd.GeoDataFrame,
-    measuring: dict[str, Any],
-    valuation: Valuation,
+def value_by_type(
+    prepared: Prepared, valuation: Valuation, client: Any = None
 ) -> dict[str, Result]:
-    """Value the streets for each dwelling type that has enough sales, measuring them once."""
-    if "dwelling_type" not in sales:
+    """Value the same measured streets for each dwelling type that has enough sales."""
+    streets, sales = prepared
+    if sales is None or "dwelling_type" not in sales:
         raise InputError(
             "The sales have no dwelling types. Name their column with --dwelling-type."
         )
-    measured, _ = prepare(streets, sales, measuring, valuation)
     results = {}
     for kind in sales["dwelling_type"].value_counts().index:
         log.info("Valuing for the type %s", kind)
         one_type = replace(valuation, dwelling_type=kind, money_type=None)
         try:
-            attached, placed = _attach(measured, sales, one_type)
-            results[str(kind)] = _value(attached, placed, one_type, None, measuring.get("client"))
+            results[str(kind)] = value(_attach(streets, sales, one_type), one_type, client=client)
         except InputError as error:
             warn(f"The dwelling type {kind!r} was left out. {error}")
     if not results:
@@ -99,20 +122,6 @@ def add_dependencies(result: Result, seed: int) -> "Network":
     return network
 
 
-def prepare(
-    streets: gpd.GeoDataFrame,
-    sales: gpd.GeoDataFrame | None,
-    measuring: dict[str, Any],
-    valuation: Valuation,
-) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame | None]:
-    """Return measured segments with their sales attached, and the sales as they were placed."""
-    log.info("Cutting streets into segments")
-    streets, placed = segments(_without_results(streets)), None
-    if sales is not None:  # before the long step, so that unusable sales stop the job early
-        streets, placed = _attach(streets, sales, valuation)
-    return measure(streets, **measuring), placed
-
-
 def _without_results(streets: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """Streets that an earlier run wrote carry figures that this one must not take for its own."""
     if not class_columns(streets, "own"):
@@ -120,32 +129,8 @@ def _without_results(streets: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     return streets.drop(columns=[name for name in streets if VALUED_STREETS.column(name)])
 
 
-def _attach(
-    streets: gpd.GeoDataFrame, sales: gpd.GeoDataFrame, valuation: Valuation
-) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
+def _attach(streets: gpd.GeoDataFrame, sales: gpd.GeoDataFrame, valuation: Valuation) -> Prepared:
     log.info("Placing %s sales on %s segments", f"{len(sales):,}", f"{len(streets):,}")
     options = {name: getattr(valuation, name) for name in PLACING_OPTIONS}
     placed = place_sales(streets, sales, **options)
-    return attach_placed(streets, placed, valuation.distributions, options), placed
-
-
-def _value(
-    streets: gpd.GeoDataFrame,
-    placed: gpd.GeoDataFrame | None,
-    valuation: Valuation,
-    model: Model | None,
-    client: Any,
-) -> Result:
-    if model is None:
-        model = fit(
-            streets,
-            method=valuation.method,
-            block_size=valuation.block_size,
-            seed=valuation.seed,
-            client=client,
-        )
-    log.info("Valuing every segment")
-    streets = predict(streets, model, level=valuation.level)
-    if placed is not None:
-        streets = in_money(streets, placed, year=valuation.year, dwelling_type=valuation.money_type)
-    return findings(streets, model, placed, seed=valuation.seed)
+    return Prepared(attach_placed(streets, placed, valuation.distributions, options), placed)

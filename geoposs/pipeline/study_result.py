@@ -96,15 +96,16 @@ class Study:
         self, split: str = "blocks", thinning: str | None = None, *, ax: "Axes | None" = None
     ) -> "Axes":
         """The default's predictions against the full-data medians; by default at 20%."""
-        from geoposs.report.study import predicted_against_actual
+        from geoposs.report.charts import predicted_against_actual
 
         tried = list(self.table(split).columns.drop(ALL_SALES))
         thinning = thinning or ("20%" if "20%" in tried else tried[0])
         if thinning not in tried:
             raise InputError(f"thinning must be one of {tried}, got {thinning!r}.")
         rows = self.predictions.query("split == @split and thinning == @thinning")
-        title = f"{_SPLITS[split]}, {thinning} of the sales"
-        return predicted_against_actual(rows[DEFAULT], rows["actual"], title, ax)
+        predicted, actual = rows[[DEFAULT, "actual"]].dropna().to_numpy().T
+        title = f"The default, with {thinning} of the sales"
+        return predicted_against_actual(predicted, actual, int(actual.max()), title, ax)
 
     def save(self, folder: PathLike, *, name: str = "study") -> Path:
         """Write a Markdown page, its figure and the errors as CSV. Returns the page's path."""

@@ -45,9 +45,15 @@ class HeldOut(NamedTuple):
             )
         rows = samples.size >= fewest
         actual = sample_quantile(samples.pooled[rows], quantile)
+        error, baseline = rmsd(self.predicted[rows], actual), rmsd(self.constant[rows], actual)
+        if error >= baseline:
+            warn(
+                "On held-out blocks the metrics predict no better than the mean, so the drivers "
+                "say little. Add layers that may bear on price, or more sales."
+            )
         return {
-            "rmsd": rmsd(self.predicted[rows], actual),
-            "baseline_rmsd": rmsd(self.constant[rows], actual),
+            "rmsd": error,
+            "baseline_rmsd": baseline,
             "scored_segments": int(rows.sum()),
             "scored_from_sales": fewest,
         }

@@ -32,7 +32,7 @@ def distribution(
     ax.set(xlim=(0.4, len(pi) + 0.6), ylim=(0, 1.3), yticks=[0, 0.5, 1])
     ax.xaxis.set_major_locator(MaxNLocator(min(len(pi), 20), integer=True))
     ax.legend(loc="upper left", ncols=2, frameon=False, fontsize=9, borderaxespad=0.1)
-    return _finish(ax, title, "Median price class (1 is cheapest)", "Possibility")
+    return finish(ax, title, "Median price class (1 is cheapest)", "Possibility")
 
 
 def predicted_against_actual(
@@ -46,7 +46,7 @@ def predicted_against_actual(
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     ax.legend(loc="upper left", fontsize=9, edgecolor="none")
-    return _finish(ax, title, "Predicted price class", "Price class of the sales")
+    return finish(ax, title, "Predicted price class", "Price class of the sales")
 
 
 def moran_scatter(
@@ -58,7 +58,7 @@ def moran_scatter(
     ax.axhline(0, color=GREY, linewidth=0.8)
     ax.axvline(0, color=GREY, linewidth=0.8)
     ax.axline((0, lag.mean()), slope=slope, color=INK, linewidth=1.5)
-    return _finish(ax, title, f"{name}, standardised", "Mean of the touching segments")
+    return finish(ax, title, f"{name}, standardised", "Mean of the touching segments")
 
 
 def shap_summary(shap: pd.DataFrame, features: pd.DataFrame, top: int, ax: Axes | None) -> Axes:
@@ -88,7 +88,7 @@ def shap_summary(shap: pd.DataFrame, features: pd.DataFrame, top: int, ax: Axes 
     bar = ax.figure.colorbar(dots, ax=ax, aspect=30, label=_rank_label(features[names]))
     bar.set_ticks([0, 1], labels=["low", "high"])
     bar.outline.set_visible(False)
-    return _finish(ax, "What goes with value", _EFFECT, "")
+    return finish(ax, "What goes with value", _EFFECT, "")
 
 
 def shap_dependence(metric: pd.Series, effect: np.ndarray, ax: Axes | None) -> Axes:
@@ -106,7 +106,7 @@ def shap_dependence(metric: pd.Series, effect: np.ndarray, ax: Axes | None) -> A
     label = metric_labels([name], units=True)[name]
     if not known.all():
         label += f"; unknown on {(~known).sum():,} segments"
-    return _finish(ax, metric_labels([name])[name], label, _EFFECT)
+    return finish(ax, metric_labels([name])[name], label, _EFFECT)
 
 
 def trend(x: np.ndarray, y: np.ndarray, steps: int = 16) -> tuple[np.ndarray, np.ndarray]:
@@ -151,7 +151,7 @@ def _dots(ax: Axes, x: np.ndarray, y: np.ndarray, colours: Any = _DOT) -> None:
     )
 
 
-def _finish(ax: Axes, title: str, x_label: str, y_label: str) -> Axes:
+def finish(ax: Axes, title: str, x_label: str, y_label: str) -> Axes:
     set_title(ax, title)
     ax.set(xlabel=literal(x_label), ylabel=literal(y_label))
     ax.spines[["top", "right"]].set_visible(False)

@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 import sys
 
@@ -139,3 +140,14 @@ def test_help_loads_nothing_heavy():
     )
     heavy = {"esda", "matplotlib", "momepy", "numba", "pandera", "shap", "sklearn", "xgboost"}
     assert not heavy & set(loaded.stdout.split())
+
+
+def test_a_scheduler_that_does_not_answer_is_named(layers, sales, tmp_path, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("geoposs.cli.inputs._CONNECT_SECONDS", 1)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        outcome = invoke("run", *layers, *sales, "--scheduler", address, "-o", tmp_path / "v.gpkg")
+    assert outcome.exit_code == 1
+    assert f"No Dask scheduler answers at {address}" in outcome.stderr

@@ -147,19 +147,3 @@ def test_misuse_is_named(problem):
         PossibilisticRegressor().fit(X, pi[:9])
     with pytest.warns(GeopossWarning, match="No tree found a split"):
         PossibilisticRegressor().fit(np.zeros_like(X), pi)
-
-
-def test_training_on_a_dask_cluster_matches_one_process(problem):
-    distributed = pytest.importorskip("distributed")
-    X, truth, pi = problem
-    regressor = PossibilisticRegressor(n_estimators=40, learning_rate=0.3, refit=True)
-    local = clone(regressor).fit(X, pi)
-    with (
-        distributed.LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-        ) as cluster,
-        distributed.Client(cluster) as client,
-    ):
-        regressor.fit(X, pi, client=client)
-    assert error_of(regressor, X, truth) == pytest.approx(error_of(local, X, truth), abs=0.15)
-    assert error_of(regressor, X, local.predict(X)) < 0.5

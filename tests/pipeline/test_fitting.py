@@ -60,7 +60,8 @@ def test_held_out_predictions_cannot_memorise_shared_sales(attached):
     noise[own] = 5 * np.eye(20, dtype=int)[rng.integers(0, 20, len(noise))]
     noise[["x", "y"]] = noise.centroid.get_coordinates()
     memoriser = PossibilisticRegressor(max_depth=8, n_estimators=30, early_stopping_rounds=None)
-    scores = noise.poss.fit(features=["x", "y"], estimator=memoriser, block_size=250).scores
+    with pytest.warns(GeopossWarning, match="no better than the mean"):
+        scores = noise.poss.fit(features=["x", "y"], estimator=memoriser, block_size=250).scores
     assert scores["rmsd"] > scores["baseline_rmsd"]
 
 
