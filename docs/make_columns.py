@@ -1,12 +1,16 @@
 """Write docs/columns.md from the layer declarations: python docs/make_columns.py"""
 
-import importlib
 from pathlib import Path
 
+from geoposs.data_schemas.geopackage import METRICS, RUN, SHAP
+from geoposs.data_schemas.sales import PLACED_SALES, SALES
 from geoposs.data_schemas.schema import Layer
+from geoposs.data_schemas.streets import STREETS, VALUED_STREETS
+from geoposs.data_schemas.surroundings import SURROUNDINGS
 
 PAGE = Path(__file__).with_name("columns.md")
-MODULES = ("streets", "sales", "surroundings", "geopackage")
+READ = (STREETS, SALES, *SURROUNDINGS)
+WRITTEN = (VALUED_STREETS, PLACED_SALES, SHAP, METRICS, RUN)
 HEADING = """# Columns
 
 Every layer that geoposs reads or writes, generated from `data_schemas/`. Required columns are in
@@ -15,7 +19,9 @@ bold, and `*` stands for a class number or a metric. The metrics are in [metrics
 
 
 def section(layer: Layer) -> str:
-    lines = [f"## {layer.name} ({layer.geometry or 'table'})", "", layer.meaning, ""]
+    direction = "out" if layer in WRITTEN else "in"
+    shape = "A table." if layer.geometry == "none" else f"{layer.geometry.capitalize()}."
+    lines = [f"## {layer.name} ({direction})", "", f"{shape} {layer.meaning}", ""]
     if layer.columns:
         lines += ["| column | type | unit | meaning |", "|---|---|---|---|"]
     for column in layer.columns:
@@ -27,13 +33,7 @@ def section(layer: Layer) -> str:
 
 
 def page() -> str:
-    declared = [
-        value
-        for name in MODULES
-        for value in vars(importlib.import_module(f"geoposs.data_schemas.{name}")).values()
-        if isinstance(value, Layer)
-    ]
-    return "\n".join([HEADING, *map(section, dict.fromkeys(declared))])
+    return "\n".join([HEADING, *map(section, READ + WRITTEN)])
 
 
 if __name__ == "__main__":

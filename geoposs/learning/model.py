@@ -50,6 +50,13 @@ class Model:
         """The class that the features alone suggest. They are found by column name."""
         return self.regressor.predict(frame)
 
+    def held_out_for(self, frame: pd.DataFrame) -> pd.Series | None:
+        """`held_out`, if these are the training segments: a changed plan has the same index."""
+        if self.held_out is None or not self.held_out.index.equals(frame.index):
+            return None
+        is_same = np.isclose(self.predict(frame).mean(), self.settings["mean_prediction"], 0, 1e-9)
+        return self.held_out if is_same else None
+
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, for `geoposs.load_model`."""
         text = self.to_json()

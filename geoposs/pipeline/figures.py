@@ -69,12 +69,8 @@ def plot_predicted(
     They are held-out predictions where `model` or the ``held_out`` column has them, and the title
     says which.
     """
-    if (
-        model is not None
-        and model.held_out is not None
-        and model.held_out.index.equals(streets.index)
-    ):
-        predicted, kind = model.held_out, "Held-out predictions"
+    if model is not None and (held_out := model.held_out_for(streets)) is not None:
+        predicted, kind = held_out, "Held-out predictions"
     elif "held_out" in streets:
         predicted, kind = streets["held_out"], "Held-out predictions"
     elif model is not None:

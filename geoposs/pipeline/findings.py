@@ -40,6 +40,9 @@ def findings(
     values in the money of `year` and `dwelling_type`.
     """
     summary: dict[str, Any] = {"segments": len(streets)}
+    if measured := streets.attrs.get("measure"):
+        summary["metrics"] = measured["metrics"]
+        summary["metrics_left_out"] = sum(map(len, measured["left_out"].values()))
     shap = None
     if model is not None:
         streets = _valued_by(streets, model)
@@ -67,10 +70,10 @@ def _valued_by(streets: gpd.GeoDataFrame, model: Model) -> gpd.GeoDataFrame:
     """Keep predictions that are this model's, with their level; replace any others."""
     done = {"predicted", "unfamiliar"} <= set(streets.columns)
     if not (done and np.allclose(streets["predicted"], model.predict(streets))):
-        stale = streets.columns.intersection(["value_money", "lower_money", "upper_money"])
-        streets = predict(streets.drop(columns=stale), model)
-    if model.held_out is not None and model.held_out.index.equals(streets.index):
-        streets = with_columns(streets, {"held_out": model.held_out})
+        stale = ["value_money", "lower_money", "upper_money", "held_out"]
+        streets = predict(streets.drop(columns=stale, errors="ignore"), model)
+    if (held_out := model.held_out_for(streets)) is not None:
+        streets = with_columns(streets, {"held_out": held_out})
     return streets
 
 

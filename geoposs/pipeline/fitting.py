@@ -101,7 +101,8 @@ def fit(
             "segments": int(has_label.sum()),
             "block_size": block_size,
             "seed": seed,
-            "learner": repr(training.regressor),
+            "mean_prediction": float(regressor.predict(frame).mean()),
+            "learner": " ".join(repr(training.regressor).split()),
         },
         scores={} if held_out is None else held_out.scores(samples, quantile),
         held_out=None

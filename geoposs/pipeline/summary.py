@@ -9,7 +9,7 @@ _DRIVERS_SHOWN = 5
 
 def summary_lines(summary: dict[str, Any]) -> list[tuple[str, str]]:
     """Pairs of a heading and a sentence. An empty heading continues the one above."""
-    return [*_data(summary), *_accuracy(summary), *_drivers(summary)]
+    return [*_data(summary), *_metrics(summary), *_accuracy(summary), *_drivers(summary)]
 
 
 def summary_text(summary: dict[str, Any]) -> str:
@@ -40,6 +40,14 @@ def _data(summary: dict[str, Any]) -> list[tuple[str, str]]:
     return lines + _listed("Set aside", [f"{count:,}  {reason}" for reason, count in reasons])
 
 
+def _metrics(summary: dict[str, Any]) -> list[tuple[str, str]]:
+    if "metrics" not in summary:
+        return []
+    left_out = summary["metrics_left_out"]
+    more = f"; {left_out} more need other layers (see `geoposs metrics`)" if left_out else ""
+    return [("Metrics", f"{summary['metrics']}{more}")]
+
+
 def _accuracy(summary: dict[str, Any]) -> list[tuple[str, str]]:
     lines = []
     if "rmsd" in summary:
@@ -48,7 +56,7 @@ def _accuracy(summary: dict[str, Any]) -> list[tuple[str, str]]:
             [
                 f"{summary['rmsd']:.2f} classes, against {summary['baseline_rmsd']:.2f} "
                 "for predicting the mean",
-                f"(RMSD on {summary['scored_segments']:,} segments with "
+                f"(RMSD on {summary['scored_segments']:,} segments of the training area with "
                 f"{summary['scored_from_sales']}+ pooled sales)",
             ],
         )

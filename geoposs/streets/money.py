@@ -30,7 +30,7 @@ def in_money(
     if per_area is None:
         raise InputError(
             "These streets no longer record whether price or price per area was ranked. "
-            "Say which, with per_area=False or per_area=True."
+            "Say which: streets.poss.in_money(sales, per_area=False), or True."
         )
     classes = class_table(streets, "own").shape[1]
     amounts = ranked_amounts(sales, per_area=per_area)

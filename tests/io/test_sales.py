@@ -2,8 +2,8 @@ import geopandas as gpd
 import pandas as pd
 import pytest
 import shapely
-from geoposs.data_schemas.sales import SALES
 
+from geoposs.data_schemas.sales import SALES
 from geoposs.errors import GeopossWarning, InputError
 from geoposs.io.sales import read_sales
 

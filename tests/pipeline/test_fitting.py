@@ -171,6 +171,11 @@ def test_another_town_is_valued_without_sales_and_oddities_are_flagged(model):
     assert (changed["unfamiliar_metric"] == main).all()
 
 
+def test_held_out_predictions_are_not_lent_to_a_changed_plan(attached, model):
+    assert model.held_out_for(attached) is model.held_out
+    assert model.held_out_for(attached.assign(fabric_height=attached["fabric_height"] + 3)) is None
+
+
 def test_too_few_blocks_give_an_untested_model_with_wide_bounds(attached):
     with pytest.warns(GeopossWarning, match="too few blocks"):
         model = attached.poss.fit(block_size=1e7, estimator=QUICK)

@@ -1,11 +1,13 @@
 import geopandas as gpd
+import networkx as nx
 import numpy as np
+import osmnx
 import pandas as pd
 import pytest
 import shapely
 from geopandas.testing import assert_geodataframe_equal
 
-from geoposs import GeopossWarning, InputError
+from geoposs import GeopossWarning, InputError, read_gpkg
 from geoposs.streets.adjacency import touching
 
 CROSS = ("LINESTRING (0 0, 50 0, 100 0)", "LINESTRING (50 -20, 50 0, 50 30)")
@@ -116,3 +118,18 @@ def test_paris_keeps_its_length_and_joins_up(real_data):
     found = streets.poss.segments()
     assert found.length.sum() == pytest.approx(streets.union_all().length, rel=1e-4)
     assert found.attrs["segments"]["components"] <= 34  # as by shared vertices alone
+
+
+def test_osmnx_edges_work_as_they_come(tmp_path):
+    graph = nx.MultiDiGraph(crs="EPSG:4326")
+    for node, (x, y) in enumerate([(0, 0), (1, 0), (2, 0), (1, 1)]):
+        graph.add_node(node, x=2.35 + x / 1000, y=48.85 + y / 1000)
+    for u, v in [(0, 1), (1, 2), (1, 3)]:
+        tags = {"osmid": [u, v], "highway": ["residential", "service"], "bridge": ["yes", "no"]}
+        graph.add_edges_from([(u, v), (v, u)], **tags)
+    edges = osmnx.graph_to_gdfs(graph, nodes=False)
+    found = edges.poss.segments().poss.measure(metrics="network_road_class")
+    assert sorted(map(sorted, found[["u", "v"]].values.tolist())) == [[0, 1], [1, 2], [1, 3]]
+    assert found["network_road_class"].notna().all()
+    found.poss.to_gpkg(tmp_path / "edges.gpkg")
+    assert read_gpkg(tmp_path / "edges.gpkg").streets["osmid"].tolist() == found["osmid"].tolist()
