@@ -13,7 +13,7 @@ from scipy.special import ndtr, ndtri
 from geoposs.errors import InputError
 
 LEVELS = np.arange(1, 200) / 200
-# Bounds also hold the median that this many more sales would give, so they can be checked.
+# Bounds allow for the noise of a sample with this many more sales, so that one can check them.
 _FURTHER_SALES = 20
 # Neighbouring rows share their sales and say less than their number suggests, so the fits lean on
 # the usual values by about as many rows as share a sale.
@@ -65,9 +65,8 @@ class Calibration:
         check_level(level)
         centre = _centre(np.array(self.centre_terms), evidence)
         variance = _variance(np.array(self.variance_terms), evidence, self.spread)
-        total = evidence.sales[:, 0] + _FURTHER_SALES
-        fuller = (2 * _FURTHER_SALES / total - 1) * variance + MEDIAN_COST * self.spread**2 / total
-        reach = np.interp(level, LEVELS, self.multipliers) * np.sqrt(np.maximum(variance, fuller))
+        sampling = MEDIAN_COST * self.spread**2 / (evidence.sales[:, 0] + _FURTHER_SALES)
+        reach = np.interp(level, LEVELS, self.multipliers) * np.sqrt(variance + sampling)
         return np.stack([centre, centre - reach, centre + reach])
 
 

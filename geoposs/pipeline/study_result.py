@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 ALL_SALES = "100%"
 DEFAULT = "possibilistic, tempered"
-VALUE = "value: the default, with nearby sales"
+VALUE = "value (the default, with nearby sales)"
 _SPLITS = {"blocks": "Spatial blocks", "random": "The paper's random split"}
 
 
@@ -70,8 +70,9 @@ class Study:
         for thinning, errors in self._of(split).drop(ALL_SALES).groupby(level=0, sort=False):
             means = errors.mean()
             best, learner = means.idxmin(), means.drop([VALUE, "neighbours' median"]).idxmin()
-            line = f"With {thinning} of the sales, the lowest error is {means[best]:.2f}: {best}. "
-            line += f"From the metrics alone it is {means[learner]:.2f}: {learner}"
+            line = f"With {thinning} of the sales, the lowest error is {means[best]:.2f}: {best}"
+            if best != learner:
+                line += f". From the metrics alone it is {means[learner]:.2f}: {learner}"
             lead = errors[DEFAULT] - errors[learner]
             if learner != DEFAULT and len(lead) > 1:
                 side = "within" if lead.mean() <= 2 * lead.sem() else "beyond"
@@ -104,7 +105,7 @@ class Study:
             raise InputError(f"thinning must be one of {tried}, got {thinning!r}.")
         rows = self.predictions.query("split == @split and thinning == @thinning")
         predicted, actual = rows[[DEFAULT, "actual"]].dropna().to_numpy().T
-        title = f"The default, with {thinning} of the sales"
+        title = f"The default, {thinning} of sales"
         return predicted_against_actual(predicted, actual, int(actual.max()), title, ax)
 
     def save(self, folder: PathLike, *, name: str = "study") -> Path:
@@ -129,15 +130,13 @@ class Study:
         from matplotlib.figure import Figure
 
         splits = list(self.errors.index.unique("split"))
-        figure = Figure(figsize=(13, 3.9 * len(splits) + 3), layout="constrained")
-        rows = [[f"{split} errors"] * 2 + [f"{split} scatter"] for split in splits]
-        axes: dict = figure.subplot_mosaic(
-            [*rows, ["pi"] * 3], height_ratios=[4] * len(splits) + [3]
-        )
-        for split in splits:
-            self.plot_errors(split, ax=axes[f"{split} errors"])
-            self.plot_predictions(split, ax=axes[f"{split} scatter"])
-        self.plot_plausibility(ax=axes["pi"])
+        figure = Figure(figsize=(14, 4.2 * len(splits) + 3), layout="constrained")
+        *rows, last = figure.subfigures(len(splits) + 1, height_ratios=[4.2] * len(splits) + [3])
+        for split, row in zip(splits, rows, strict=True):
+            errors, scatter = row.subplots(1, 2, width_ratios=[1.7, 1])
+            self.plot_errors(split, ax=errors)
+            self.plot_predictions(split, ax=scatter)
+        self.plot_plausibility(ax=last.subplots())
         with replacing(path) as draft:
             figure.savefig(draft, dpi=80)
 

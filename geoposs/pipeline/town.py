@@ -129,10 +129,10 @@ def _streets(side: int, rng: np.random.Generator) -> gpd.GeoDataFrame:
 
 
 def _parks(width: float, rng: np.random.Generator) -> np.ndarray:
-    """From pocket squares to large parks, so that nearness and amount of green differ."""
-    count = max(3, round(width**2 / 3.5e5))
+    """Many, and of all sizes. With a few, the share of green nearby is a twin of their distance."""
+    count = max(3, round(width**2 / 1.3e5))
     centres = shapely.points(rng.uniform(0, width, (count, 2)) + _ORIGIN)
-    return shapely.buffer(centres, np.exp(rng.uniform(2.5, 4.8, count)), quad_segs=4)
+    return shapely.buffer(centres, np.exp(rng.uniform(2.3, 4.4, count)), quad_segs=4)
 
 
 def _rivers(width: float, rng: np.random.Generator) -> np.ndarray:

@@ -44,9 +44,9 @@ def test_value_is_nearer_the_truth_than_the_model_or_the_sales_alone(found):
 
 def test_bounds_hold_the_truth_and_narrow_with_sales(found):
     streets = found.streets
-    for level in (0.5, 0.9):
+    for level, at_most in [(0.5, 0.75), (0.9, 0.99)]:
         bounded = streets.poss.predict(found.model, level=level)
-        assert level - 0.03 < bounded.eval("lower <= true_median <= upper").mean() < level + 0.12
+        assert level < bounded.eval("lower <= true_median <= upper").mean() < at_most
     width = streets["upper"] - streets["lower"]
     assert width[streets["n_sales"] > 50].mean() < 0.8 * width[streets["n_sales"] < 3].mean()
 
@@ -62,6 +62,14 @@ def test_bounds_hold_the_medians_of_blocks_that_were_never_seen(demo):
         valued = streets.poss.predict(streets.poss.fit())[(fold == number) & (samples.size >= 10)]
         held += valued.eval("lower <= median <= upper").tolist()
     assert np.mean(held) == pytest.approx(0.9, abs=0.03)
+
+
+def test_bounds_from_half_the_sales_hold_the_medians_of_all(demo):
+    samples, own = samples_of(demo), class_columns(demo, "own")
+    streets = demo[["geometry", "median", *DRIVERS, *own]].copy()
+    streets[own] = samples.thinned(0.5, np.random.default_rng(0)).own
+    valued = streets.poss.predict(streets.poss.fit())[samples.size >= 10]
+    assert valued.eval("lower <= median <= upper").mean() == pytest.approx(0.9, abs=0.05)
 
 
 def test_pooling_inflates_morans_i(found):
