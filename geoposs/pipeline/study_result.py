@@ -130,8 +130,9 @@ class Study:
         from matplotlib.figure import Figure
 
         splits = list(self.errors.index.unique("split"))
-        figure = Figure(figsize=(14, 4.2 * len(splits) + 3), layout="constrained")
-        *rows, last = figure.subfigures(len(splits) + 1, height_ratios=[4.2] * len(splits) + [3])
+        heights = [4.2] * len(splits) + [3]
+        figure = Figure(figsize=(14, sum(heights)), layout="constrained")
+        *rows, last = figure.subfigures(len(heights), squeeze=False, height_ratios=heights).flat
         for split, row in zip(splits, rows, strict=True):
             errors, scatter = row.subplots(1, 2, width_ratios=[1.7, 1])
             self.plot_errors(split, ax=errors)
