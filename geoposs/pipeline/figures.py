@@ -16,7 +16,7 @@ from geoposs.pipeline.predicting import predict
 from geoposs.possibility import sample_quantile
 from geoposs.report import charts, themes
 from geoposs.report.maps import theme_map
-from geoposs.report.wording import metric_labels, range_name, street_names
+from geoposs.report.wording import metric_labels, range_name, street_names, target_quantile
 from geoposs.streets import clusters, moran
 from geoposs.streets.pooling import class_table, samples_of
 from geoposs.streets.samples import WELL_SAMPLED
@@ -84,7 +84,8 @@ def plot_predicted(
     if not (samples.size >= fewest).any():
         fewest = 1
     rows = samples.size >= fewest
-    actual = sample_quantile(samples.pooled[rows], model.settings["quantile"] if model else 0.5)
+    quantile = model.settings["quantile"] if model else target_quantile(streets)
+    actual = sample_quantile(samples.pooled[rows], quantile)
     title = f"{kind}, segments with {fewest}+ sales"
     classes = samples.own.shape[1]
     return charts.predicted_against_actual(predicted.to_numpy()[rows], actual, classes, title, ax)

@@ -41,7 +41,7 @@ def predict(streets: gpd.GeoDataFrame, model: Model, *, level: float = 0.9) -> g
     culprit = first_unfamiliar(model.regressor, model.seen, streets)
     columns |= {"unfamiliar": culprit.astype(bool), "unfamiliar_metric": culprit}
     result = with_columns(streets, columns)
-    result.attrs["predict"] = {"level": level}
+    result.attrs["predict"] = {"level": level, "quantile": quantile}
     return result
 
 

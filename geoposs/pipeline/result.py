@@ -13,7 +13,7 @@ from geoposs.pipeline.summary import summary_lines, summary_text
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Result:
-    """What `geoposs.run` returns and a GeoPackage holds.
+    """What a GeoPackage holds, and `geoposs.read_gpkg` returns.
 
     `shap` has a row per street and a column per feature; with ``summary["shap_baseline"]`` a row
     adds up to ``predicted``. `summary` holds the figures, and `parameters` what was asked for.

@@ -147,7 +147,7 @@ class Study:
         for split in self.errors.index.unique("split"):
             spread = self._of(split).groupby(level="thinning", sort=False).std().T
             cells = self.table(split).map("{:.2f}".format, na_action="ignore")
-            cells += spread.map(" ± {:.2f}".format, na_action="ignore").fillna("").to_numpy()
+            cells += np.where(spread.isna(), "", spread.map(" ± {:.2f}".format))
             parts += [f"### {_SPLITS[split]}: RMSD, ± its deviation over seeds", _markdown(cells)]
         if "random" in self.errors.index:
             ratios = self.table("random", ratio=True).drop(columns=ALL_SALES)

@@ -12,7 +12,7 @@ import shapely
 
 from geoposs.report.maps import QUIET_WIDTH, SURENESS_WIDTHS, sureness_theme
 from geoposs.report.themes import Theme, street_themes
-from geoposs.report.wording import market, metric_labels, range_name, street_names
+from geoposs.report.wording import market, metric_labels, range_name, street_names, target_name
 from geoposs.streets.pooling import class_columns
 
 # At about 55 bytes each, this many make a page of 8 MB.
@@ -42,6 +42,7 @@ def payload(
         "names": street_names(streets).tolist(),
         "ids": [str(label) for label in streets.index],
         "market": market(streets.attrs.get("money")),
+        "target": target_name(streets),
         "rangeName": range_name(streets),
         "fewestSales": fewest_sales,
         **_estimates(streets),

@@ -9,6 +9,7 @@ from geoposs.metrics import describe
 
 # Units that add nothing to a label.
 _SILENT_UNITS = ("", "ratio", "share", "rank", "places", "pairs", "segments", "streets", "rooms")
+_TARGETS = {0.1: "Lower-decile", 0.5: "Median", 0.9: "Upper-decile"}
 # As OpenStreetMap and common public street files call them.
 _NAME_COLUMNS = ("name", "street_name", "street", "name_1", "fullname", "nom", "l_longmin")
 
@@ -45,6 +46,16 @@ def market(money: dict[str, Any] | None) -> str:
     amount = "price per m²" if money.get("per_area") else "price"
     parts = (amount, money.get("dwelling_type"), money.get("year"))
     return ", ".join(str(part) for part in parts if part)
+
+
+def target_quantile(streets: pd.DataFrame) -> float:
+    return streets.attrs.get("predict", {}).get("quantile", 0.5)
+
+
+def target_name(streets: pd.DataFrame) -> str:
+    """Which of a street's prices its value stands for, as in "Median price"."""
+    quantile = target_quantile(streets)
+    return _TARGETS.get(quantile, f"{percent(quantile)}-quantile")
 
 
 def range_name(streets: pd.DataFrame) -> str:

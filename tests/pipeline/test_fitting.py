@@ -16,6 +16,7 @@ from geoposs import GeopossError, GeopossWarning, InputError, PossibilisticRegre
 from geoposs.pipeline.town import DRIVERS
 from geoposs.pipeline.training import rmsd
 from geoposs.possibility import from_intervals
+from geoposs.report.themes import value_theme
 from geoposs.streets.pooling import class_columns
 
 LINEAR = make_pipeline(SimpleImputer(), Ridge())
@@ -89,6 +90,8 @@ def test_deciles_as_targets_keep_their_order(attached, model):
     for column in ("predicted", "value"):
         assert low[column].mean() + 3 < middle[column].mean() < high[column].mean() - 3
     assert abs(high["residual"][high["n_sales"] >= 10].mean()) < 1
+    titles = [value_theme(streets).title for streets in (low, middle, high)]
+    assert titles == [f"{name} price class" for name in ("Lower-decile", "Median", "Upper-decile")]
 
 
 def test_labels_of_ones_own_need_no_sales(attached):

@@ -76,7 +76,7 @@ function valueOf(streets, row) {
   if (estimate == null) return [];
   return [
     element("p", "figure", inMoney ? estimate : `Class ${estimate}`),
-    element("p", "note", `Median ${inMoney ? streets.market : "price class"}`),
+    element("p", "note", `${streets.target} ${inMoney ? streets.market : "price class"}`),
     lower && element("p", "", `${streets.rangeName}: ${lower} to ${upper}`),
     streets.unfamiliar?.[row] &&
       element("p", "caution", "Unlike the streets that the model learned from: trust it less."),
