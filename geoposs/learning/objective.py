@@ -23,7 +23,8 @@ class Objective:
         self._error, self._smooth = error, smooth
         self._tabulated = error == SQUARED
         if self._tabulated:
-            self._targets, self._floors = squared_error_tables(pi, np.float32)
+            # Side by side, a row's look-ups share a cache line, which is most of their cost.
+            self._table = np.stack(squared_error_tables(pi, np.float32), axis=-1)
         else:
             self._pi = pi
 
@@ -36,7 +37,7 @@ class Objective:
         if self._smooth:
             slope = self._losses(prediction + 0.5, rows) - self._losses(prediction - 0.5, rows)
         elif self._tabulated:
-            slope = 2 * (prediction - self._targets.take(self._cells(prediction, rows)))
+            slope = 2 * (prediction - self._look_up(prediction, rows)[0])
         else:
             slope = weighted_mean(self._error.slope, self._error, prediction, self._pi[rows])
         return slope / self._error.curvature
@@ -47,8 +48,9 @@ class Objective:
     def _losses(self, prediction: np.ndarray, rows: np.ndarray) -> np.ndarray:
         if not self._tabulated:
             return weighted_mean(self._error.value, self._error, prediction, self._pi[rows])
-        cells = self._cells(prediction, rows)
-        return (prediction - self._targets.take(cells)) ** 2 + self._floors.take(cells)
+        target, floor = self._look_up(prediction, rows)
+        return (prediction - target) ** 2 + floor
 
-    def _cells(self, prediction: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return rows * self._targets.shape[1] + cell_of(prediction, self._classes)
+    def _look_up(self, prediction: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        cells = rows * self._table.shape[1] + cell_of(prediction, self._classes)
+        return self._table.reshape(-1, 2).take(cells, axis=0).T
