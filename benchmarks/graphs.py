@@ -36,7 +36,7 @@ def measure(data: Path) -> list[Row]:
 def _beside(job: str, ours: Callable[[], object], peers: dict[str, float]) -> list[Row]:
     time = seconds(ours, repeats=7)
     return [
-        Row(job, time, peer, theirs, "10x" if peer.startswith("pgmpy") else "")
+        Row(job, time, peer, theirs, "10" if peer.startswith("pgmpy") else "")
         for peer, theirs in peers.items()
     ]
 

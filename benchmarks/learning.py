@@ -1,6 +1,7 @@
 """Estimation, training and SHAP on simulated counts and features."""
 
 import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -56,14 +57,18 @@ def training_and_shap(rng: np.random.Generator) -> list[Row]:
     pi = estimate(np.eye(20, dtype=int)[sales - 1].sum(axis=1))
     settings = {"n_estimators": 300, "max_depth": 6, "learning_rate": 0.05}
     ours = PossibilisticRegressor(early_stopping_rounds=None, **settings)
-    theirs = xgb.XGBRegressor(max_bin=BINS, **settings)
-    fit = Row(
-        "fit, 50,000 x 100, 300 trees of depth 6",
-        seconds(lambda: ours.fit(X, pi), repeats=2),
-        "XGBoost's squared error",
-        seconds(lambda: theirs.fit(X, np.median(sales, axis=1)), repeats=2),
-        "0.77",
-    )
+    time, medians = seconds(lambda: ours.fit(X, pi), repeats=5), np.median(sales, axis=1)
+    peers = {f"the same {BINS} bins": {"max_bin": BINS}, "its default bins": {}}
+    fits = [
+        Row(
+            "fit, 50,000 x 100, 300 trees of depth 6",
+            time,
+            f"XGBoost's squared error, {name}",
+            seconds(partial(xgb.XGBRegressor(**settings, **bins).fit, X, medians), repeats=5),
+            "0.77",
+        )
+        for name, bins in peers.items()
+    ]
 
     rows, explainer = X[:10_000], shap.TreeExplainer(ours.booster_)
     gap = np.abs(shap_values(ours.booster_, rows[:200])[0] - explainer.shap_values(rows[:200]))
@@ -74,7 +79,7 @@ def training_and_shap(rng: np.random.Generator) -> list[Row]:
         seconds(lambda: explainer.shap_values(rows, check_additivity=False)),
         "5",
     )
-    return [fit, explanation]
+    return [*fits, explanation]
 
 
 if __name__ == "__main__":

@@ -44,6 +44,9 @@ def test_the_objective_is_the_weighted_loss(error):
     assert objective.step(points, rows) * function.curvature == pytest.approx(
         gradient(points, pi[rows], error=error), abs=1e-4
     )
+    above, below = (loss(points + side, pi[rows], error=error) for side in (0.5, -0.5))
+    wide = Objective(pi, weight, function, smooth=True).step(points, rows)
+    assert wide * function.curvature == pytest.approx(above - below, abs=1e-3)
 
 
 def test_certain_labels_give_xgboosts_own_squared_error(problem):
