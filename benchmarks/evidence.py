@@ -1,12 +1,13 @@
 """Regenerate the tables and figures of docs/evidence.md: python benchmarks/evidence.py DATA"""
 
 import logging
+import os
 import sys
+import time
 from pathlib import Path
 
 import geopandas as gpd
 import pandas as pd
-import psutil
 
 import geoposs
 from geoposs.metrics import FAMILIES
@@ -39,6 +40,9 @@ def by_family(streets: gpd.GeoDataFrame) -> str:
             features += added
             scores = streets.poss.fit(features=features).scores
             lines.append(f"| + {family} | {len(features)} | {scores['rmsd']:.2f} |")
+    place = streets.to_crs(streets.estimate_utm_crs()).centroid
+    located = streets.assign(x=place.x, y=place.y).poss.fit(features=[*features, "x", "y"])
+    lines.append(f"| + x and y, for comparison | | {located.scores['rmsd']:.2f} |")
     lines.insert(2, f"| none: the mean | 0 | {scores['baseline_rmsd']:.2f} |")
     return "### What each family of metrics adds\n\n" + "\n".join(lines) + "\n"
 
@@ -49,13 +53,9 @@ def section(title: str, name: str, streets: gpd.GeoDataFrame, **options: str) ->
     return f"## {title}\n\n{study.to_markdown(f'evidence-{name}.png')}"
 
 
-def processor_minutes() -> float:
-    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
-    return sum(sum(process.cpu_times()[:4]) for process in processes) / 60
-
-
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    start = time.perf_counter()
     paris = paris_streets(Path(sys.argv[1]) / "paris")
     town = geoposs.simulate_town()
     simulated = town.streets.poss.measure(**town.layers).poss.attach(town.sales)
@@ -64,8 +64,7 @@ if __name__ == "__main__":
         by_family(paris),
         section("The simulated town", "town", simulated, truth="true_median"),
     ]
-    parts.append(
-        f"This took {processor_minutes():.0f} minutes of processor time, all cores together.\n"
-    )
+    minutes = (time.perf_counter() - start) / 60
+    parts.append(f"Generated in {minutes:.0f} minutes on {os.cpu_count()} cores.\n")
     introduction = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
     PAGE.write_text("\n".join([introduction + MARK + "\n", *parts]), encoding="utf-8")

@@ -1,6 +1,6 @@
 """`geoposs run` on simulated towns of growing size, from files to the GeoPackage.
 
-python benchmarks/scale.py 10000 100000 1000000
+python benchmarks/scale.py 9000 90000 910000
 """
 
 import json
