@@ -115,7 +115,6 @@ def add_dependencies(result: Result, seed: int) -> "Network":
     """Learn how price and a few metrics depend on each other, and note it in the summary."""
     from geoposs.pipeline.dependencies import PRICE, dependencies
 
-    log.info("Learning the dependencies")
     network = dependencies(result.streets, seed=seed)
     labels = {**describe(result.streets.columns)["label"], PRICE: PRICE}
     result.summary["dependencies"] = [[labels[end] for end in edge] for edge in network.edges]
