@@ -38,5 +38,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         raise GeopossError(
             f"This needs {module}, which is optional. "
-            f'In your geoposs checkout, run: pip install ".[{extra}]"'
+            f'In your geoposs checkout, run: pip install -e ".[{extra}]"'
         ) from error
