@@ -3,7 +3,7 @@
 import numpy as np
 
 from geoposs.possibility.error_functions import SQUARED, ErrorFunction
-from geoposs.possibility.losses import cell_of, squared_error_tables, weighted_mean
+from geoposs.possibility.losses import cell_of, squared_error_table, weighted_mean
 
 
 class Objective:
@@ -23,8 +23,7 @@ class Objective:
         self._error, self._smooth = error, smooth
         self._tabulated = error == SQUARED
         if self._tabulated:
-            # Side by side, a row's look-ups share a cache line, which is most of their cost.
-            self._table = np.stack(squared_error_tables(pi, np.float32), axis=-1)
+            self._table = squared_error_table(pi, np.float32)
         else:
             self._pi = pi
 

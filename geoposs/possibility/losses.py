@@ -49,18 +49,18 @@ def pseudo_targets(pi: ArrayLike) -> np.ndarray:
     [1.0, 1.0, 2.0, 2.0]
     """
     degrees = as_distributions(pi)
-    targets, _ = squared_error_tables(np.atleast_2d(degrees), np.float64)
+    targets = squared_error_table(np.atleast_2d(degrees), np.float64)[..., 0].copy()
     return targets[0] if degrees.ndim == 1 else targets
 
 
-def squared_error_tables(pi: np.ndarray, dtype: type) -> tuple[np.ndarray, np.ndarray]:
-    """Per row and cell, the `target` and `floor` with ``loss = (p - target)**2 + floor``."""
+def squared_error_table(pi: np.ndarray, dtype: type) -> np.ndarray:
+    """Per row and cell, the pair (target, floor) with ``loss = (p - target)**2 + floor``."""
     rows, classes = pi.shape
     labels = np.arange(1.0, classes + 1)
     centres = 1.25 + np.arange(2 * classes - 2) / 2
     orders = np.argsort(np.abs(centres[:, None] - labels), axis=1).T
-    targets: np.ndarray = np.empty((rows, len(centres)), dtype)
-    floors = np.empty_like(targets)
+    # Side by side, a row's look-ups share a cache line, which is most of their cost.
+    table: np.ndarray = np.empty((rows, len(centres), 2), dtype)
     for start in range(0, rows, _CHUNK_ROWS // 4):
         chunk = slice(start, start + _CHUNK_ROWS // 4)
         by_class = np.ascontiguousarray(pi[chunk].T)
@@ -70,12 +70,12 @@ def squared_error_tables(pi: np.ndarray, dtype: type) -> tuple[np.ndarray, np.nd
             level += rise
             mean += rise * labels[nth_nearest, None]
             square += rise * labels[nth_nearest, None] ** 2
-        targets[chunk], floors[chunk] = mean.T, (square - mean**2).T
-    return targets, floors
+        table[chunk, :, 0], table[chunk, :, 1] = mean.T, (square - mean**2).T
+    return table
 
 
 def cell_of(prediction: np.ndarray, classes: int) -> np.ndarray:
-    """The column of the tables that holds each prediction."""
+    """The column of the table that holds each prediction."""
     return np.clip(2 * prediction - 2, 0, 2 * classes - 3).astype(np.intp)
 
 
