@@ -11,6 +11,7 @@ import pandas as pd
 
 import geoposs
 from geoposs.metrics import FAMILIES
+from geoposs.streets.adjacency import centres
 
 PAGE = Path(__file__).parents[1] / "docs" / "evidence.md"
 MARK = "<!-- Everything below is written by benchmarks/evidence.py. -->"
@@ -40,8 +41,8 @@ def by_family(streets: gpd.GeoDataFrame) -> str:
             features += added
             scores = streets.poss.fit(features=features).scores
             lines.append(f"| + {family} | {len(features)} | {scores['rmsd']:.2f} |")
-    place = streets.to_crs(streets.estimate_utm_crs()).centroid
-    located = streets.assign(x=place.x, y=place.y).poss.fit(features=[*features, "x", "y"])
+    x, y = centres(streets).T
+    located = streets.assign(x=x, y=y).poss.fit(features=[*features, "x", "y"])
     lines.append(f"| + x and y, for comparison | | {located.scores['rmsd']:.2f} |")
     lines.insert(2, f"| none: the mean | 0 | {scores['baseline_rmsd']:.2f} |")
     return "### What each family of metrics adds\n\n" + "\n".join(lines) + "\n"
