@@ -22,9 +22,9 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 
 import geoposs
 from geoposs.metrics import catalogue
-from geoposs.pipeline import job
-from geoposs.pipeline.fitting import feature_frame
-from geoposs.pipeline.storage import write_gpkg
+from geoposs.steps.fitting import feature_frame
+from geoposs.valuation import job
+from geoposs.valuation.storage import write_gpkg
 
 CENTRALITIES = "reach|closeness|straightness|betweenness"
 SAMPLED_NODES = {300: 20, 600: 8, 1200: 3}

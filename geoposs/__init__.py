@@ -3,18 +3,18 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from geoposs import accessor as _accessor  # noqa: F401
+from geoposs.accessor import PossAccessor
 from geoposs.errors import GeopossError, GeopossWarning, InputError, LimitError, OutputError
 
 if TYPE_CHECKING:
+    from geoposs.datasets.town import simulate_town
     from geoposs.io.layers import read_layer
     from geoposs.io.osm import read_osm
     from geoposs.io.sales import read_sales
-    from geoposs.learning.model import Model, load_model
     from geoposs.learning.regressor import PossibilisticRegressor
-    from geoposs.pipeline.result import Result
-    from geoposs.pipeline.storage import read_gpkg
-    from geoposs.pipeline.town import simulate_town
+    from geoposs.steps.model import Model, load_model
+    from geoposs.valuation.result import Result
+    from geoposs.valuation.storage import read_gpkg
 
 __version__ = "0.1.0"
 __all__ = [
@@ -24,6 +24,7 @@ __all__ = [
     "LimitError",
     "Model",
     "OutputError",
+    "PossAccessor",
     "PossibilisticRegressor",
     "Result",
     "load_model",
@@ -36,15 +37,15 @@ __all__ = [
 
 # Loaded on first use: together they take seconds to import.
 _HOMES = {
-    "Model": "learning.model",
+    "Model": "steps.model",
     "PossibilisticRegressor": "learning.regressor",
-    "Result": "pipeline.result",
-    "load_model": "learning.model",
-    "read_gpkg": "pipeline.storage",
+    "Result": "valuation.result",
+    "load_model": "steps.model",
+    "read_gpkg": "valuation.storage",
     "read_layer": "io.layers",
     "read_osm": "io.osm",
     "read_sales": "io.sales",
-    "simulate_town": "pipeline.town",
+    "simulate_town": "datasets.town",
 }
 
 

@@ -1,23 +1,44 @@
 """The ``poss`` accessor. Each method is a plain function whose first argument is the streets."""
 
 import importlib
+from collections.abc import Callable
 from types import MethodType
-from typing import Any
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
 
 import pandas as pd
 
+Options = ParamSpec("Options")
+Returned = TypeVar("Returned")
 
-class _Method:
-    """A function as a method, with its own signature and docstring, imported on first use."""
 
-    def __init__(self, module: str) -> None:
-        self._module = f"geoposs.{module}"
+class _Unloaded:
+    """Stands in for a module until it is used, since the modules take seconds to import."""
 
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
+    def __init__(self, name: str) -> None:
+        self._name = f"geoposs.{name}"
 
-    def __get__(self, accessor: "PossAccessor | None", owner: type) -> Any:
-        function = getattr(importlib.import_module(self._module), self._name)
+    def __getattr__(self, name: str) -> Any:
+        return getattr(importlib.import_module(self._name), name)
+
+
+if TYPE_CHECKING:
+    from geoposs import metrics, steps, streets, study
+    from geoposs.valuation import dependencies, figures, storage
+else:
+    metrics, steps, streets, study = map(_Unloaded, ["metrics", "steps", "streets", "study"])
+    dependencies, figures, storage = (
+        _Unloaded(f"valuation.{name}") for name in ["dependencies", "figures", "storage"]
+    )
+
+
+class _Method(Generic[Options, Returned]):
+    """A function as a method. Help, editors and type checkers all see the function's signature."""
+
+    def __init__(self, find: Callable[[], Callable[Concatenate[Any, Options], Returned]]) -> None:
+        self._find: Callable[[], Any] = find
+
+    def __get__(self, accessor: "PossAccessor | None", owner: type) -> Callable[Options, Returned]:
+        function = self._find()
         return function if accessor is None else MethodType(function, accessor._streets)
 
 
@@ -30,26 +51,26 @@ class PossAccessor:
             raise AttributeError("The poss accessor needs a GeoDataFrame of streets.")
         self._streets = streets
 
-    segments = _Method("streets")
-    measure = _Method("metrics")
-    attach = _Method("streets")
-    fit = _Method("pipeline.fitting")
-    predict = _Method("pipeline.predicting")
-    in_money = _Method("streets")
-    explain = _Method("pipeline.predicting")
-    moran = _Method("streets")
-    clusters = _Method("streets")
-    study = _Method("pipeline.study")
-    dependencies = _Method("pipeline.dependencies")
-    to_gpkg = _Method("pipeline.storage")
-    to_report = _Method("pipeline.storage")
-    explore = _Method("pipeline.figures")
-    plot_value = _Method("pipeline.figures")
-    plot_uncertainty = _Method("pipeline.figures")
-    plot_distribution = _Method("pipeline.figures")
-    plot_predicted = _Method("pipeline.figures")
-    plot_moran = _Method("pipeline.figures")
-    plot_clusters = _Method("pipeline.figures")
-    plot_shap_summary = _Method("pipeline.figures")
-    plot_shap_dependence = _Method("pipeline.figures")
-    plot_shap_map = _Method("pipeline.figures")
+    segments = _Method(lambda: streets.segments)
+    measure = _Method(lambda: metrics.measure)
+    attach = _Method(lambda: streets.attach)
+    fit = _Method(lambda: steps.fit)
+    predict = _Method(lambda: steps.predict)
+    in_money = _Method(lambda: steps.in_money)
+    explain = _Method(lambda: steps.explain)
+    moran = _Method(lambda: streets.moran)
+    clusters = _Method(lambda: streets.clusters)
+    study = _Method(lambda: study.study)
+    dependencies = _Method(lambda: dependencies.dependencies)
+    to_gpkg = _Method(lambda: storage.to_gpkg)
+    to_report = _Method(lambda: storage.to_report)
+    explore = _Method(lambda: figures.explore)
+    plot_value = _Method(lambda: figures.plot_value)
+    plot_uncertainty = _Method(lambda: figures.plot_uncertainty)
+    plot_distribution = _Method(lambda: figures.plot_distribution)
+    plot_predicted = _Method(lambda: figures.plot_predicted)
+    plot_moran = _Method(lambda: figures.plot_moran)
+    plot_clusters = _Method(lambda: figures.plot_clusters)
+    plot_shap_summary = _Method(lambda: figures.plot_shap_summary)
+    plot_shap_dependence = _Method(lambda: figures.plot_shap_dependence)
+    plot_shap_map = _Method(lambda: figures.plot_shap_map)

@@ -41,7 +41,7 @@ def town():
 @pytest.fixture(scope="session")
 def attached(town):
     """The town's streets with a few metrics and their sales. Shared: do not change it."""
-    from geoposs.pipeline.town import DRIVERS
+    from geoposs.datasets.town import DRIVERS
 
     metrics = [*DRIVERS, "fabric_length", "fabric_setback", "function_shop_distance"]
     return town.streets.poss.measure(**town.layers, metrics=metrics).poss.attach(town.sales)
@@ -54,6 +54,6 @@ def model(attached):
 
 @pytest.fixture(scope="session")
 def result(attached, model, town):
-    from geoposs.pipeline.findings import findings
+    from geoposs.valuation.findings import findings
 
     return findings(attached, model, town.sales)

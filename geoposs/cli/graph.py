@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from geoposs._files import check_writable, replacing
 from geoposs.errors import InputError
+from geoposs.io.files import check_writable, replacing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -151,10 +151,10 @@ def classify(
     as_json: AsJson = False,
 ) -> None:
     """Train the naive possibilistic classifier, cross-validate it, and classify rows."""
-    from geoposs._tables import read_table
     from geoposs.graphs import NaivePossibilisticClassifier
     from geoposs.graphs.table import read_weights
     from geoposs.graphs.validation import cross_validated_errors
+    from geoposs.io.tables import read_table
 
     if predict and not output:
         raise InputError("--predict needs a place for its results. Add --output classes.csv.")
@@ -217,7 +217,7 @@ def _read(
     *,
     keep: list[str | None],
 ) -> "pd.DataFrame":
-    from geoposs._tables import read_table
+    from geoposs.io.tables import read_table
 
     frame = read_table(path, encoding=encoding)
     dropped = {_match(name, frame) for name in drop or []}

@@ -9,7 +9,7 @@ from typing import Any
 import geopandas as gpd
 import pandas as pd
 
-from geoposs.cli.options import LayerOptions, SalesOptions
+from geoposs.cli.input_options import LayerOptions, SalesOptions
 from geoposs.errors import InputError, import_extra
 from geoposs.io.layers import read_layer
 from geoposs.io.osm import read_osm

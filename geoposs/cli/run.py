@@ -8,21 +8,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from geoposs._files import check_writable
+from geoposs.cli.input_options import LayerOptions, SalesOptions
 from geoposs.cli.options import (
     FitOptions,
-    LayerOptions,
     OutputOptions,
     RankingOptions,
-    SalesOptions,
     Seed,
     grouped,
 )
 from geoposs.errors import InputError
+from geoposs.io.files import check_writable
 
 if TYPE_CHECKING:
-    from geoposs.pipeline.job import Valuation
-    from geoposs.pipeline.result import Result
+    from geoposs.valuation.job import Valuation
+    from geoposs.valuation.result import Result
 
 
 @grouped
@@ -33,8 +32,8 @@ def demo(
     seed: Seed = 0,
 ) -> None:
     """Value a simulated town whose price drivers are known. Needs no file."""
-    from geoposs.pipeline import job
-    from geoposs.pipeline.town import simulate_town
+    from geoposs.datasets.town import simulate_town
+    from geoposs.valuation import job
 
     valuation = _valuation(RankingOptions(), fitting, _checked(out), seed)
     town = simulate_town(size=size, seed=seed)
@@ -59,7 +58,7 @@ def run(
 ) -> None:
     """Value every street from the sales, and write a GeoPackage for QGIS."""
     from geoposs.cli.inputs import client_of, layers_from, sales_from
-    from geoposs.pipeline import job
+    from geoposs.valuation import job
 
     if by_type and ranking.only_type:
         raise InputError("--by-type covers every dwelling type. Drop it, or drop --only-type.")
@@ -86,10 +85,10 @@ def predict(
 ) -> None:
     """Apply a model to another town, or to a changed plan. Sales are optional."""
     from geoposs.cli.inputs import client_of, layers_from, sales_from
-    from geoposs.learning.model import load_model
-    from geoposs.pipeline import job
-    from geoposs.pipeline.fitting import metric_names
-    from geoposs.pipeline.storage import read_gpkg
+    from geoposs.steps.fitting import metric_names
+    from geoposs.steps.model import load_model
+    from geoposs.valuation import job
+    from geoposs.valuation.storage import read_gpkg
 
     fitted = read_gpkg(model).model if model.suffix.lower() == ".gpkg" else load_model(model)
     if fitted is None:
@@ -105,7 +104,7 @@ def predict(
 def _valuation(
     ranking: RankingOptions, fitting: FitOptions, out: OutputOptions, seed: int
 ) -> "Valuation":
-    from geoposs.pipeline.job import Valuation
+    from geoposs.valuation.job import Valuation
 
     return Valuation(
         **ranking.for_valuation(),
@@ -118,7 +117,7 @@ def _valuation(
 
 
 def _checked(out: OutputOptions) -> OutputOptions:
-    from geoposs.io.gpkg import check_target
+    from geoposs.io.gpkg.package import check_target
 
     check_target(out.output)
     for path in filter(None, (out.report, out.save_model)):
@@ -128,7 +127,7 @@ def _checked(out: OutputOptions) -> OutputOptions:
 
 def _deliver(results: dict[str, "Result"], out: OutputOptions, seed: int) -> None:
     """Write each result, under its dwelling type's name if it has one, and print its figures."""
-    from geoposs.pipeline.summary import summary_text
+    from geoposs.valuation.summary import summary_text
 
     figures: dict[str, Any] = {}
     for (kind, result), suffix in zip(results.items(), _suffixes(list(results)), strict=True):
@@ -152,8 +151,8 @@ def _suffixes(kinds: list[str]) -> list[str]:
 
 
 def _write(result: "Result", out: OutputOptions, suffix: str, seed: int) -> list[Path]:
-    from geoposs.pipeline.job import add_dependencies
-    from geoposs.pipeline.storage import write_gpkg, write_report
+    from geoposs.valuation.job import add_dependencies
+    from geoposs.valuation.storage import write_gpkg, write_report
 
     written = []
 

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from geoposs._files import check_writable
-from geoposs.cli.options import LayerOptions, RankingOptions, SalesOptions, Seed, grouped
+from geoposs.cli.input_options import LayerOptions, SalesOptions
+from geoposs.cli.options import RankingOptions, Seed, grouped
+from geoposs.io.files import check_writable
 
 
 @grouped
@@ -27,9 +28,9 @@ def study(
 ) -> None:
     """Thin the sales, compare eleven methods, and say which to trust here. Takes minutes."""
     from geoposs.cli.inputs import client_of, layers_from, sales_from
-    from geoposs.pipeline import study as protocol
-    from geoposs.pipeline.job import Valuation, prepare
-    from geoposs.pipeline.town import simulate_town
+    from geoposs.datasets.town import simulate_town
+    from geoposs.study import thinning as protocol
+    from geoposs.valuation.job import Valuation, prepare
 
     check_writable(output / "study.md" if output.exists() else output)
     valuation = Valuation(**ranking.for_valuation())

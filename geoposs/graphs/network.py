@@ -8,7 +8,6 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from geoposs._files import PathLike
 from geoposs.errors import InputError, warn
 from geoposs.graphs import quality, storage
 from geoposs.graphs.algebra import Kind, algebra_of
@@ -22,6 +21,7 @@ from geoposs.graphs.projections import Projections
 from geoposs.graphs.propagation import Propagator
 from geoposs.graphs.structure import Edge, edges_within, triangulate
 from geoposs.graphs.table import Data, projections_of
+from geoposs.io.files import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from geoposs._files import PathLike, replacing
 from geoposs.errors import InputError
 from geoposs.graphs.attributes import Domains, as_domains
 from geoposs.graphs.factor import Factor
+from geoposs.io.files import PathLike, replacing
 
 FORMAT = "geoposs.graphs.network"
 VERSION = 1

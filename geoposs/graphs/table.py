@@ -7,8 +7,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from geoposs._files import PathLike
-from geoposs._tables import read_table
 from geoposs.errors import InputError
 from geoposs.graphs.algebra import Kind
 from geoposs.graphs.attributes import Domains, Names, as_domains, as_names, positions
@@ -18,6 +16,8 @@ from geoposs.graphs.closure import close
 from geoposs.graphs.factor import Factor
 from geoposs.graphs.limits import MAX_CLOSURE, check_at_least, listing, not_found
 from geoposs.graphs.projections import Projections
+from geoposs.io.files import PathLike
+from geoposs.io.tables import read_table
 
 
 class Tuples:

@@ -12,9 +12,9 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 from shapely.errors import ShapelyError
 
-from geoposs import _tables
-from geoposs._files import PathLike
 from geoposs.errors import InputError
+from geoposs.io import tables
+from geoposs.io.files import PathLike
 
 GDAL_FAILURES = (DataSourceError, DataLayerError, ShapelyError, UnicodeError)
 # OSMnx saves a network as the layers "nodes" and "edges".
@@ -27,23 +27,21 @@ def read_source(
     name: str,
     layer: str | None = None,
     encoding: str | None = None,
-    headerless: _tables.Headerless | None = None,
+    headerless: tables.Headerless | None = None,
 ) -> pd.DataFrame:
     """Read a table or a GIS layer, indexed by the file's own line or row numbers."""
-    file, part = _tables.split_source(path)
+    file, part = tables.split_source(path)
     part = layer or part
-    suffix = _tables.format_suffix(file)
-    if suffix in _tables.PARQUET_SUFFIXES or _is_parquet_folder(file):
+    suffix = tables.format_suffix(file)
+    if suffix in tables.PARQUET_SUFFIXES or _is_parquet_folder(file):
         if not _is_geoparquet(file):
-            return _tables.read_table(file)
-        with _tables.reading(file, "GeoParquet", pa.ArrowException, ValueError, ShapelyError):
+            return tables.read_table(file)
+        with tables.reading(file, "GeoParquet", pa.ArrowException, ValueError, ShapelyError):
             table = gpd.read_parquet(file)
         table = table.reset_index(drop=not _has_own_labels(table))
-    elif suffix in (*_tables.TEXT_SUFFIXES, *_tables.EXCEL_SUFFIXES) or _is_bare_text(file):
+    elif suffix in (*tables.TEXT_SUFFIXES, *tables.EXCEL_SUFFIXES) or _is_bare_text(file):
         source = f"{file}:{part}" if part else file
-        return _tables.read_table(
-            source, encoding=encoding, categorical=True, headerless=headerless
-        )
+        return tables.read_table(source, encoding=encoding, categorical=True, headerless=headerless)
     else:
         table = _read_gdal(file, name, part, encoding)
     table.index = pd.RangeIndex(1, len(table) + 1, name="row")
@@ -61,7 +59,7 @@ def about(subject: str) -> Iterator[None]:
 
 def _is_parquet_folder(file: Path) -> bool:
     return file.is_dir() and any(
-        part.suffix.lower() in _tables.PARQUET_SUFFIXES for part in file.rglob("*")
+        part.suffix.lower() in tables.PARQUET_SUFFIXES for part in file.rglob("*")
     )
 
 
@@ -70,7 +68,7 @@ def _is_bare_text(file: Path) -> bool:
 
 
 def _is_geoparquet(file: Path) -> bool:
-    with _tables.reading(file, "Parquet", pa.ArrowException):
+    with tables.reading(file, "Parquet", pa.ArrowException):
         return b"geo" in (pq.ParquetDataset(file).schema.metadata or {})
 
 
@@ -81,7 +79,7 @@ def _has_own_labels(table: pd.DataFrame) -> bool:
 
 def _read_gdal(file: Path, name: str, layer: str | None, encoding: str | None) -> pd.DataFrame:
     source = f"/vsigzip/{file}" if file.suffix.lower() == ".gz" else file
-    with _tables.reading(file, "a GIS layer", *GDAL_FAILURES):
+    with tables.reading(file, "a GIS layer", *GDAL_FAILURES):
         layers = dict(pyogrio.list_layers(source).tolist())
         chosen = _choose_layer(layers, file, name, layer)
         return pyogrio.read_dataframe(source, layer=chosen, encoding=encoding)

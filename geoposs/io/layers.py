@@ -6,12 +6,12 @@ import pandas as pd
 import shapely
 from pyproj import CRS
 
-from geoposs._files import PathLike
 from geoposs.errors import InputError, warn
 from geoposs.io import _columns
 from geoposs.io._coordinates import find_positions, find_shapes, parse_crs
 from geoposs.io._sources import about, read_source
 from geoposs.io._values import TEXT, to_numbers, where
+from geoposs.io.files import PathLike
 
 __all__ = ["read_layer"]
 

@@ -12,13 +12,13 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geoposs._files import PathLike
 from geoposs.errors import InputError, warn
 from geoposs.io import _columns, _deeds, _registers
 from geoposs.io._coordinates import parse_crs
 from geoposs.io._locations import Placing, locate
 from geoposs.io._sources import about, read_source
 from geoposs.io._values import TEXT, decimal_mark, to_dates, to_labels, to_numbers, to_text, where
+from geoposs.io.files import PathLike
 
 __all__ = ["read_sales"]
 

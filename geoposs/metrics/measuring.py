@@ -11,8 +11,8 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geoposs._files import PathLike
 from geoposs.errors import InputError, warn
+from geoposs.io.files import PathLike
 from geoposs.metrics.coverage import covered, near_edge
 from geoposs.metrics.layers import clean_streets, rows_for
 from geoposs.metrics.lines import Lines, shapes

@@ -10,8 +10,8 @@ import shapely
 from pyproj import CRS, Transformer
 from scipy.ndimage import map_coordinates
 
-from geoposs._files import PathLike
 from geoposs.errors import InputError, import_extra
+from geoposs.io.files import PathLike
 from geoposs.metrics.sources import digest_of
 from geoposs.streets.crs import align
 

@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 import shapely
 from pyproj import CRS, Transformer
 
-from geoposs._files import PathLike
 from geoposs.errors import InputError
+from geoposs.io.files import PathLike
 from geoposs.metrics.coverage import outposts
 from geoposs.metrics.layers import CLEAN_COLUMNS, Tally, clean, rows_for, settle
 from geoposs.metrics.lines import shapes

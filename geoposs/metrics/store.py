@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import shapely
 
-from geoposs._files import PathLike, check_writable, replacing
 from geoposs.errors import InputError, OutputError
+from geoposs.io.files import PathLike, check_writable, replacing
 from geoposs.metrics.tiles import Tile
 
 _FORMAT = 1

@@ -12,8 +12,9 @@ import pytest
 from geopandas.testing import assert_geodataframe_equal
 
 import geoposs
-from geoposs.io import gpkg, gpkg_tables
-from geoposs.pipeline.storage import write_gpkg
+from geoposs.io.gpkg import package as gpkg
+from geoposs.io.gpkg import tables as gpkg_tables
+from geoposs.valuation.storage import write_gpkg
 
 LINES = ("LINESTRING (0 0, 90 0)", "LINESTRING (90 0, 90 70)", "LINESTRING (90 70, 0 70)")
 COLUMNS = {

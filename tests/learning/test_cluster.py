@@ -5,8 +5,8 @@ import pytest
 from sklearn.base import clone
 
 from geoposs import GeopossWarning, PossibilisticRegressor
-from geoposs.pipeline.training import rmsd
 from geoposs.possibility import ErrorFunction, estimate
+from geoposs.steps.training import rmsd
 
 distributed = pytest.importorskip("distributed")
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from geoposs.pipeline.storage import write_report
 from geoposs.report import page
+from geoposs.valuation.storage import write_report
 
 AWKWARD = "</script><script>window.ran = 1</script><img src=x onerror='window.ran = 1'>=1+1"
 

@@ -1,0 +1,70 @@
+"""The options that name the files to read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from geoposs.cli.options import option
+
+Files = list[str] | None
+
+
+def _file(text: str) -> Any:
+    return option("Layers", text, metavar="FILE")
+
+
+def _column(text: str, *names: str) -> Any:
+    return option("Sales", text, *names, metavar="COLUMN")
+
+
+@dataclass(frozen=True)
+class LayerOptions:
+    streets: Annotated[str | None, _file("Street lines. FILE:LAYER picks a layer.")] = None
+    osm: Annotated[str | None, _file("OpenStreetMap extract, for every layer not given.")] = None
+    boundary: Annotated[str | None, _file("Polygons to cut the extract to.")] = None
+    buildings: Annotated[str | None, _file("Footprints, with heights if known.")] = None
+    places: Annotated[
+        Files, _file("Shops, schools, stops... Repeat it; KIND=FILE sets a kind.")
+    ] = None
+    landscape: Annotated[Files, _file("Green, water, railways... As for --places.")] = None
+    green: Annotated[Files, _file("Parks and woods.")] = None
+    water: Annotated[Files, _file("Rivers and lakes.")] = None
+    coast: Annotated[Files, _file("The coastline.")] = None
+    dwellings: Annotated[str | None, _file("The whole housing stock.")] = None
+    census: Annotated[str | None, _file("Census areas.")] = None
+    parcels: Annotated[str | None, _file("Plots of land.")] = None
+    elevation: Annotated[str | None, _file("Raster of ground heights.")] = None
+    layer: Annotated[Files, _file("NAME=FILE: a layer of your own, by distance and count.")] = None
+    metric: Annotated[
+        list[str] | None, option("Measuring", "Measure only this family or metric. Repeat it.")
+    ] = None
+    radius: Annotated[
+        list[int] | None, option("Measuring", "Radius of the centralities in metres. Repeat it.")
+    ] = None
+    work_dir: Annotated[
+        Path | None, option("Measuring", "Keep finished tiles here, to resume or reuse them.")
+    ] = None
+    scheduler: Annotated[
+        str | None, option("Measuring", "Work on this Dask cluster.", metavar="ADDRESS")
+    ] = None
+
+
+@dataclass(frozen=True)
+class SalesOptions:
+    sales: Annotated[Files, option("Sales", "Sales. Repeat it for more.", metavar="FILE")] = None
+    price: Annotated[str | None, _column("The price, if its name is not a usual one.")] = None
+    date: Annotated[str | None, _column("The date or the year.")] = None
+    dwelling_type: Annotated[str | None, _column("The kind of dwelling.")] = None
+    sale_id: Annotated[str | None, _column("The identifier of the deed.")] = None
+    area: Annotated[str | None, _column("The floor area.")] = None
+    x: Annotated[str | None, _column("Longitude or easting.", "--x")] = None
+    y: Annotated[str | None, _column("Latitude or northing.", "--y")] = None
+    crs: Annotated[str | None, option("Sales", "Their coordinate system: EPSG:2154.")] = None
+    locations: Annotated[
+        str | None, option("Sales", "Table that places sales by a key.", metavar="FILE")
+    ] = None
+    location_key: Annotated[
+        list[str] | None, _column("That key: postcode, or postcode=pcds where names differ.")
+    ] = None
+    decimal: Annotated[str | None, option("Sales", "Decimal mark, where in doubt.")] = None
+    encoding: Annotated[str | None, option("Sales", "Text encoding, if not UTF-8.")] = None

@@ -1,0 +1,1 @@
+"""GeoPackages: styled tables and a record of the run."""

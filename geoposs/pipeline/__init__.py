@@ -1,1 +1,0 @@
-"""The jobs that join the rooms: fitting to streets, the main run, the study, the demo."""

@@ -1,0 +1,238 @@
+"""The sparsity study: thin the sales, train every method, and test on what all sales showed.
+
+D is the set of segments with 10 or more pooled sales, and D' the same after thinning.
+"""
+
+import logging
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from sklearn.utils.parallel import Parallel, delayed
+
+from geoposs.errors import GeopossWarning, InputError
+from geoposs.learning.encoding import Encoding
+from geoposs.learning.regressor import street_regressor
+from geoposs.possibility import estimate, sample_quantile
+from geoposs.steps.evidence import estimates
+from geoposs.steps.fitting import feature_frame
+from geoposs.steps.training import Training
+from geoposs.streets.adjacency import centres, spatial_order
+from geoposs.streets.blocks import block_folds, spatial_blocks
+from geoposs.streets.pooling import samples_of
+from geoposs.streets.rings import Rings
+from geoposs.streets.samples import WELL_SAMPLED, Samples
+from geoposs.study.contenders import CONTENDERS, REFERENCE, Task
+from geoposs.study.outcome import ALL_SALES, VALUE, Study
+
+log = logging.getLogger(__name__)
+
+RATES = (0.5, 0.2, 0.1, 0.05)
+SPLITS = ("random", "blocks")
+MATCHED = "like the network"
+_FEWEST_REFERENCES = 200
+_BLOCK_FOLDS = 3
+_RANDOM_TEST_SHARE = 0.2
+# What every learner may choose from. A random split rewards trees that memorise the map.
+_TUNING = {
+    "blocks": {"max_depth": (2, 4), "early_stopping_rounds": 15},
+    "random": {
+        "max_depth": 7,
+        "min_child_weight": 5.0,
+        "n_estimators": 150,
+        "validation_fraction": 0.1,
+        "refit": False,
+    },
+}
+# The paper's ratio divides by this one's error, so it must not be short of trees.
+_REFERENCE_TUNING = {"max_depth": 10, "n_estimators": 500, "learning_rate": 0.1, "refit": True}
+
+
+class _Cell(NamedTuple):
+    split: str
+    thinning: str
+    seed: int
+    fold: int
+
+
+@dataclass(frozen=True)
+class _Area:
+    frame: pd.DataFrame
+    xy: np.ndarray
+    blocks: np.ndarray
+    samples: Samples
+    rates: dict[str, float | np.ndarray]
+    level: float
+
+    def thinned(self, thinning: str, seed: int) -> Samples:
+        return self.samples.thinned(self.rates[thinning], np.random.default_rng([seed, 1]))
+
+
+def study(
+    streets: gpd.GeoDataFrame,
+    *,
+    features: Sequence[str] | None = None,
+    rates: Sequence[float] = RATES,
+    splits: Sequence[str] = SPLITS,
+    repeats: int = 3,
+    truth: str | None = None,
+    level: float = 0.9,
+    block_size: float | None = None,
+    seed: int = 0,
+    n_jobs: int = -1,
+) -> Study:
+    """Find which method to trust on these streets as their sales thin out.
+
+    Parameters
+    ----------
+    rates
+        Shares of the sales to keep. The random split is also run on sales thinned until the
+        well-sampled segments have counts like those of the whole network.
+    splits
+        ``"random"`` is the paper's 80/20 split of D, whose two sides share pooled sales.
+        ``"blocks"`` holds out each third of the spatial blocks in turn, sharing none.
+    repeats
+        The number of seeds, from `seed` on. Each thins and splits anew.
+    truth
+        A column of true medians, where they are known, to check the bounds against too.
+    """
+    if not set(splits) <= set(_TUNING) or not splits or repeats < 1:
+        raise InputError(
+            f"splits takes 'random' and 'blocks', and repeats 1 or more; got {splits}."
+        )
+    if not rates or not all(0 < rate < 1 for rate in rates):
+        raise InputError(f"rates are shares between 0 and 1, such as 0.2; got {list(rates)}.")
+    xy = centres(streets)
+    order = spatial_order(xy)
+    samples = samples_of(streets).take(order)
+    if (references := (samples.size >= WELL_SAMPLED).sum()) < _FEWEST_REFERENCES:
+        raise InputError(
+            f"The study needs {_FEWEST_REFERENCES} segments with {WELL_SAMPLED} or more pooled "
+            f"sales to test on, and there are {references}. Add years, types or a wider area."
+        )
+    area = _Area(
+        frame=feature_frame(streets, features).iloc[order],
+        xy=xy[order],
+        blocks=spatial_blocks(xy[order], samples.size > 0, block_size)[0],
+        samples=samples,
+        rates={ALL_SALES: 1.0}
+        | {f"{100 * rate:g}%": rate for rate in rates}
+        | {MATCHED: _rates_to_match_network(samples.size)},
+        level=level,
+    )
+    segments = pd.DataFrame(
+        {"actual": sample_quantile(samples.pooled), "district": _districts(area)}
+    )
+    if truth is not None:
+        segments["truth"] = feature_frame(streets, [truth])[truth].to_numpy()[order]
+
+    cells = list(_cells(area, splits, range(seed, seed + repeats)))
+    jobs = Parallel(n_jobs, return_as="generator")(delayed(_contest)(area, cell) for cell in cells)
+    predictions = []
+    for done, found in enumerate(jobs, 1):
+        log.info("Study: %d of %d rounds done", done, len(cells))
+        predictions.append(found.join(segments))
+    return Study(pd.concat(predictions), *_what_thinning_leaves(area, seed), level)
+
+
+def _cells(area: _Area, splits: Sequence[str], seeds: range) -> Iterator[_Cell]:
+    for split, thinning, seed in product(splits, area.rates, seeds):
+        if split == "random":
+            yield _Cell(split, thinning, seed, 0)
+        elif thinning != MATCHED:
+            yield from (_Cell(split, thinning, seed, fold) for fold in range(_BLOCK_FOLDS))
+
+
+def _contest(area: _Area, cell: _Cell) -> pd.DataFrame:
+    """Every method's predictions for one test set, a column each."""
+    rng = np.random.default_rng([cell.seed, 2])
+    in_d = area.samples.size >= WELL_SAMPLED
+    shown = area.thinned(cell.thinning, cell.seed)
+    if cell.split == "blocks":
+        held_out = block_folds(area.blocks, area.samples.size > 0, _BLOCK_FOLDS, rng) == cell.fold
+        shown, groups = shown.without(held_out), area.blocks
+        train = shown.size > 0
+    else:
+        held_out = rng.random(len(in_d)) < _RANDOM_TEST_SHARE
+        train, groups = in_d & ~held_out & (shown.size > 0), np.arange(len(in_d))
+    test = in_d & held_out
+    if len(np.unique(groups[train])) < 5:
+        raise InputError(f"Thinning to {cell.thinning} leaves too few sales. Use higher rates.")
+
+    encoding = Encoding.from_frame(area.frame)
+    matrix = encoding.matrix(area.frame)
+    regressor = street_regressor(train.sum(), n_jobs=1, random_state=cell.seed)
+    settings = regressor.get_params() | _TUNING[cell.split]
+    if (cell.split, cell.thinning) == ("random", ALL_SALES):
+        settings |= _REFERENCE_TUNING
+    task = Task(
+        matrix=matrix[train],
+        xy=area.xy[train],
+        pooled=shown.pooled[train],
+        own=shown.own[train],
+        groups=groups[train],
+        test_matrix=matrix[test],
+        test_xy=area.xy[test],
+        feature_types=encoding.feature_types,
+        settings=settings,
+    )
+    names = [REFERENCE] if cell.thinning == ALL_SALES else CONTENDERS
+    columns = {name: CONTENDERS[name](task).clip(1, shown.own.shape[1]) for name in names}
+    # With all sales and a random split, the value would be made of the very sales it is tested on.
+    if cell.split == "blocks" or cell.thinning != ALL_SALES:
+        found = _as_shipped(area, shown, ~held_out, cell.seed)
+        columns |= {VALUE: found.pop("value")[test]} | {k: v[test] for k, v in found.items()}
+    return pd.DataFrame(cell._asdict() | columns, index=np.flatnonzero(test))
+
+
+def _as_shipped(
+    area: _Area, shown: Samples, allowed: np.ndarray, seed: int
+) -> dict[str, np.ndarray]:
+    """What `fit` and `predict` give by default, training on the `allowed` segments only."""
+    rings, labelled = Rings(shown, area.xy), shown.size > 0
+    regressor = street_regressor(labelled.sum(), n_jobs=1, random_state=seed)
+    training = Training(area.frame, area.blocks, rings, regressor, "tempered", weight=1.0 * allowed)
+    with warnings.catch_warnings(action="ignore", category=GeopossWarning):
+        predicted = training.fit(shown, labelled).predict(area.frame)
+        _, calibration = training.validate(shown, np.random.default_rng(seed))
+    return estimates(calibration, rings, shown, predicted, 0.5, area.level)
+
+
+def _rates_to_match_network(size: np.ndarray) -> np.ndarray:
+    """Per segment, the share of sales that gives D the whole network's counts, rank for rank."""
+    in_d = np.sort(size[size >= WELL_SAMPLED])
+    rank = (np.searchsorted(in_d, size, "left") + np.searchsorted(in_d, size, "right")) / 2
+    wanted = np.quantile(size[size > 0], rank / len(in_d))
+    return np.minimum(wanted / np.maximum(size, WELL_SAMPLED), 1)[:, None]
+
+
+def _districts(area: _Area) -> np.ndarray:
+    """Split D in half by the sales per segment of each segment's block."""
+    turnover = pd.Series(area.samples.own.sum(axis=1)).groupby(area.blocks).transform("mean")
+    middle = turnover[area.samples.size >= WELL_SAMPLED].median()
+    return np.where(turnover > middle, "dense", "sparse")
+
+
+def _what_thinning_leaves(area: _Area, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Per thinning: how many sales D's segments keep, and how possible their median stays."""
+    in_d = area.samples.size >= WELL_SAMPLED
+    median = sample_quantile(area.samples.pooled[in_d]).astype(int)[:, None] - 1
+    sizes, degrees = {}, {}
+    for thinning in area.rates:
+        counts = area.thinned(thinning, seed).pooled[in_d]
+        sizes[thinning] = counts.sum(axis=1)
+        for method in ("likelihood", "sign"):
+            pi = estimate(counts, method=method)
+            degrees[method, thinning] = np.take_along_axis(pi, median, 1).ravel()
+    sizes["whole network"] = area.samples.size[area.samples.size > 0]
+    bins = {"10 or more": (10, np.inf), "3 to 9": (3, 9), "fewer": (0, 2)}
+    table = {
+        name: {thinning: int(((low <= n) & (n <= high)).sum()) for thinning, n in sizes.items()}
+        for name, (low, high) in bins.items()
+    }
+    return pd.DataFrame(table).rename_axis("sales kept"), pd.DataFrame(degrees)

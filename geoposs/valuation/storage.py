@@ -1,0 +1,188 @@
+"""Results to and from files."""
+
+import json
+import logging
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+
+from geoposs.data_schemas.geopackage import METRICS, SHAP
+from geoposs.data_schemas.sales import PLACED_SALES
+from geoposs.data_schemas.schema import Layer
+from geoposs.data_schemas.streets import STREETS, VALUED_STREETS
+from geoposs.errors import GeopossError, InputError, warn
+from geoposs.io.files import PathLike, check_writable, replacing
+from geoposs.io.gpkg.fields import to_json
+from geoposs.io.gpkg.package import Content, check_target, read_frame, read_record, write_package
+from geoposs.io.gpkg.styles import Style
+from geoposs.metrics import FAMILIES, describe
+from geoposs.report.themes import Theme, sales_theme, street_themes
+from geoposs.report.wording import market, metric_labels, name_column, with_unit
+from geoposs.steps.model import Model, model_from_json
+from geoposs.streets.pooling import class_columns
+from geoposs.valuation.findings import findings
+from geoposs.valuation.result import Result
+from geoposs.valuation.summary import direction
+
+log = logging.getLogger(__name__)
+
+_TITLE = "Street values"
+# What sales are ranked into when the streets have none attached.
+_DEFAULT_CLASSES = 20
+
+
+def to_gpkg(
+    streets: gpd.GeoDataFrame,
+    path: PathLike,
+    *,
+    model: Model | None = None,
+    sales: gpd.GeoDataFrame | None = None,
+    year: int | None = None,
+    dwelling_type: str | None = None,
+    seed: int = 0,
+) -> None:
+    """Write the streets, at any stage of the work, as a GeoPackage that opens styled in QGIS.
+
+    `model` adds its predictions, their SHAP values and the model itself. `sales` adds their layer,
+    and values in the money of `year` and `dwelling_type`. In an existing file, only what geoposs
+    wrote is replaced. `geoposs.read_gpkg` gives everything back.
+    """
+    check_target(path)
+    result = findings(streets, model, sales, year=year, dwelling_type=dwelling_type, seed=seed)
+    write_gpkg(result, path)
+
+
+def write_gpkg(result: Result, path: PathLike) -> None:
+    log.info("Writing the GeoPackage")
+    record = {"summary": to_json(result.summary), "parameters": to_json(result.parameters)}
+    if result.model is not None:
+        try:
+            record["model"] = result.model.to_json()
+        except GeopossError as error:
+            warn(f"{path} is written without its model. {error}")
+    write_package(path, _contents(result), record)
+
+
+def read_gpkg(path: PathLike) -> Result:
+    """Read what `to_gpkg` or ``geoposs run`` wrote: streets, sales, model, SHAP and figures."""
+    record = read_record(path)
+    streets = read_frame(path, record, VALUED_STREETS)
+    if streets is None:
+        raise InputError(f"{path} has lost its layer 'streets'. Write it again.")
+    model = None
+    if "model" in record:
+        model = model_from_json(record["model"], f"The model in {path}")
+        model = replace(model, held_out=streets.get("held_out"))
+    return Result(
+        streets=streets,
+        sales=read_frame(path, record, PLACED_SALES),
+        model=model,
+        shap=read_frame(path, record, SHAP),
+        summary=json.loads(record.get("summary", "{}")),
+        parameters=json.loads(record.get("parameters", "{}")),
+    )
+
+
+def to_report(
+    streets: gpd.GeoDataFrame,
+    path: PathLike,
+    *,
+    model: Model | None = None,
+    sales: gpd.GeoDataFrame | None = None,
+    year: int | None = None,
+    dwelling_type: str | None = None,
+    title: str = _TITLE,
+    seed: int = 0,
+) -> None:
+    """Write one HTML page that works offline: the map, its drivers, and how far to trust it.
+
+    The options are those of `to_gpkg`. The sales give values in money, and stay out of the page.
+    Above 150,000 segments the maps are pictures.
+    """
+    check_writable(path)
+    result = findings(streets, model, sales, year=year, dwelling_type=dwelling_type, seed=seed)
+    write_report(result, path, title=title)
+
+
+def write_report(result: Result, path: PathLike, *, title: str = _TITLE) -> None:
+    # These import matplotlib, which a GeoPackage does not need.
+    from geoposs.report.page import report_page
+    from geoposs.valuation.figures import plot_predicted
+
+    log.info("Writing the report")
+    streets, model, summary = result.streets, result.model, result.summary
+    drivers = [
+        each | {"direction": direction(each["trend"])} for each in summary.get("drivers", [])
+    ]
+    comparable = "predicted" in streets and summary.get("sales_used")
+    page = report_page(
+        streets,
+        result.shap,
+        summary | {"drivers": drivers},
+        result.parameters,
+        title=title,
+        classes=model.classes if model else len(class_columns(streets, "pi")),
+        draw_accuracy=partial(plot_predicted, streets, model) if comparable else None,
+    )
+    with replacing(path) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def _contents(result: Result) -> list[Content]:
+    streets, sales, shap = result.streets, result.sales, result.shap
+    dictionary = _dictionary(result)
+    labels = metric_labels(dictionary.index, units=True)
+    contents = [
+        Content(
+            VALUED_STREETS,
+            streets,
+            "segment",
+            aliases=labels | _aliases(streets, STREETS) | _aliases(streets, VALUED_STREETS),
+            styles=[_style(theme, streets) for theme in street_themes(streets)],
+            view_columns=[
+                name_column(streets),
+                *(column.name for column in VALUED_STREETS.columns),
+            ],
+        )
+    ]
+    if sales is not None:
+        style = _style(sales_theme(len(class_columns(streets, "own")) or _DEFAULT_CLASSES), sales)
+        contents.append(Content(PLACED_SALES, sales, "row", _aliases(sales, PLACED_SALES), [style]))
+    if shap is not None:
+        contents.append(Content(SHAP, shap, "segment", metric_labels(shap.columns)))
+    if len(dictionary):
+        aliases = {column.name: column.label for column in METRICS.columns}
+        contents.append(Content(METRICS, dictionary, "metric", aliases))
+    return contents
+
+
+def _dictionary(result: Result) -> pd.DataFrame:
+    effects = {} if result.shap is None else dict(result.shap.items())
+    prefixes = tuple(f"{family}_" for family in FAMILIES)
+    names = [name for name in result.streets if name in effects or str(name).startswith(prefixes)]
+    table = describe(names)[["family", "label", "unit", "meaning"]].rename_axis("metric")
+    mean = {name: float(values.abs().mean()) for name, values in effects.items()}
+    return table.assign(effect=pd.Series(mean, dtype=float))
+
+
+def _aliases(frame: pd.DataFrame, layer: Layer) -> dict[Any, str]:
+    aliases = {}
+    for name in frame.columns:
+        if (column := layer.column(name)) is None:
+            continue
+        if column.name.endswith("_*"):
+            aliases[name] = f"{column.label} {name.rpartition('_')[2].lstrip('0')}"
+        elif name.endswith("_money"):
+            aliases[name] = column.label.replace("money", market(frame.attrs.get("money")))
+        else:
+            unit = "" if column.unit in column.label.lower() else column.unit
+            aliases[name] = with_unit(column.label, unit)
+    return aliases
+
+
+def _style(theme: Theme, frame: pd.DataFrame) -> Style:
+    has_gaps = bool(theme.bounds and (theme.entries(frame) == len(theme.labels) - 1).any())
+    return Style(**asdict(theme), quiet=theme.quiet, has_gaps=has_gaps)

@@ -1,0 +1,71 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyogrio
+import pytest
+from sklearn.base import clone
+from sklearn.linear_model import Ridge
+
+import geoposs
+from geoposs.valuation.storage import write_gpkg
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "value.gpkg"
+
+
+def test_a_result_comes_back_as_it_was_written(result, path):
+    write_gpkg(result, path)
+    back = geoposs.read_gpkg(path)
+    for name in ("streets", "sales", "shap"):
+        pd.testing.assert_frame_equal(getattr(back, name), getattr(result, name), check_exact=True)
+        assert getattr(back, name).attrs == getattr(result, name).attrs
+    assert (back.streets.crs, back.sales.crs) == (result.streets.crs, result.sales.crs)
+    assert (back.summary, back.parameters) == (result.summary, result.parameters)
+    again = back.streets.poss.predict(back.model)
+    np.testing.assert_allclose(again["upper"], result.streets["upper"])
+
+
+def test_the_dictionary_describes_every_metric(result, path):
+    write_gpkg(result, path)
+    metrics = pyogrio.read_dataframe(path, layer="metrics").set_index("metric")
+    assert list(metrics.index) == result.model.features
+    assert list(metrics.loc["fabric_height", ["label", "unit"]]) == ["Building height", "m"]
+    assert metrics["effect"].idxmax() == result.summary["drivers"][0]["metric"]
+
+
+def test_every_stage_can_be_written(town, attached, path):
+    for streets in (town.streets, attached):
+        streets.poss.to_gpkg(path)
+        back = geoposs.read_gpkg(path)
+        pd.testing.assert_frame_equal(back.streets, streets)
+        assert (back.model, back.sales, back.shap) == (None, None, None)
+
+
+def test_money_is_of_the_chosen_year_and_type(town, attached, model, result, path):
+    attached.poss.to_gpkg(path, model=model, sales=town.sales, year=2021, dwelling_type="house")
+    back = geoposs.read_gpkg(path)
+    expected = result.streets.poss.in_money(town.sales, year=2021, dwelling_type="house")
+    np.testing.assert_allclose(back.streets["value_money"], expected["value_money"])
+    assert back.parameters["money"]["year"] == 2021
+    total = back.shap.sum(axis=1) + back.summary["shap_baseline"]
+    np.testing.assert_allclose(total, back.streets["predicted"], atol=1e-3)
+
+
+def test_a_model_that_cannot_be_stored_is_left_out_with_a_warning(result, path):
+    regressor = clone(result.model.regressor).set_params(estimator=Ridge())
+    with pytest.warns(geoposs.GeopossWarning, match="without its model"):
+        write_gpkg(replace(result, model=replace(result.model, regressor=regressor)), path)
+    back = geoposs.read_gpkg(path)
+    assert back.model is None
+    assert back.shap.shape == result.shap.shape
+
+
+def test_a_result_shows_its_figures_as_text(result):
+    drivers = [result.summary["drivers"][0] | {"label": "<script>"}]
+    shown = replace(result, summary=result.summary | {"drivers": drivers})
+    assert f"{result.summary['rmsd']:.2f} classes" in repr(shown)
+    assert "&lt;script&gt;" in shown._repr_html_()
+    assert f"{len(result.streets)}" in repr(geoposs.Result(result.streets))
