@@ -1,22 +1,44 @@
 """From the files that options name to layers."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 import geopandas as gpd
 import pandas as pd
 
 from geoposs.cli.input_options import LayerOptions, SalesOptions
 from geoposs.errors import InputError, import_extra
+from geoposs.io.files import split_source
 from geoposs.io.layers import read_layer
 from geoposs.io.osm import read_osm
 from geoposs.io.sales import read_sales
 from geoposs.streets.crs import require_crs
 
 _CONNECT_SECONDS = 15
+
+
+def files_named(*groups: LayerOptions | SalesOptions) -> list[str]:
+    """The input files that these options name, for `check_distinct`."""
+    paths = []
+    for group in groups:
+        for name, hint in get_type_hints(type(group), include_extras=True).items():
+            if hint.__metadata__[0].metavar == "FILE" and (given := getattr(group, name)):
+                entries = given if isinstance(given, list) else [given]
+                keyed = name in ("places", "landscape", "layer")
+                paths += [_keyed(entry)[1] if keyed else str(entry) for entry in entries]
+    return paths
+
+
+def _keyed(entry: str) -> tuple[str, str]:
+    """Split KEY=FILE, unless the whole is the name of a file."""
+    key, _, path = entry.partition("=")
+    with suppress(InputError):
+        split_source(entry)
+        return "", entry
+    return (key, path) if path else ("", entry)
 
 
 def sales_from(options: SalesOptions) -> gpd.GeoDataFrame:
@@ -26,7 +48,9 @@ def sales_from(options: SalesOptions) -> gpd.GeoDataFrame:
     return read_sales(files, **named)
 
 
-def layers_from(options: LayerOptions, client: Any) -> tuple[gpd.GeoDataFrame, dict[str, Any]]:
+def layers_from(
+    options: LayerOptions, client: Any, sales: gpd.GeoDataFrame | None = None
+) -> tuple[gpd.GeoDataFrame, dict[str, Any]]:
     """Return the streets and the arguments for `measure`."""
     if options.boundary and not options.osm:
         raise InputError("--boundary cuts an OpenStreetMap extract. Give one with --osm.")
@@ -74,7 +98,7 @@ def _together(given: list[str], name: str) -> gpd.GeoDataFrame | Path:
         return _layer(given[0], name)
     parts = []
     for entry in given:
-        kind, _, path = ("", "", entry) if Path(entry).exists() else entry.rpartition("=")
+        kind, path = _keyed(entry)
         part = read_layer(path, name=name)
         require_crs(part, f"{name} ({path})")
         part = part.set_geometry(part.geometry.rename("geometry")).to_crs(4326)

@@ -33,6 +33,7 @@ NO_DWELLING = "no dwelling in the sale"
 class Register:
     """The conventions of one kind of file."""
 
+    currency: str | None = None
     day_first: bool = False
     decimal: str | None = None
     lowest_price: float = 0.0
@@ -69,6 +70,7 @@ def recognise(table: pd.DataFrame) -> Register:
 def _dvf(table: pd.DataFrame, nature: pd.Series) -> Register:
     building_land = is_among(nature, ("Vente terrain à bâtir",))
     return Register(
+        currency="EUR",
         # The geolocated edition is published with ISO dates, so any others are a spreadsheet's.
         day_first=find(table, ["id_mutation"]) is None,
         lowest_price=_TOKEN_PRICE,
@@ -87,6 +89,7 @@ def _price_paid(table: pd.DataFrame) -> Register:
         NOT_MARKET: (["transaction_category", "ppd_category_type"], "B"),
     }
     return Register(
+        currency="GBP",
         decimal=".",
         lowest_price=_TOKEN_PRICE,
         excluded={

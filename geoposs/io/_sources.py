@@ -14,7 +14,7 @@ from shapely.errors import ShapelyError
 
 from geoposs.errors import InputError
 from geoposs.io import tables
-from geoposs.io.files import PathLike
+from geoposs.io.files import PathLike, split_source
 
 GDAL_FAILURES = (DataSourceError, DataLayerError, ShapelyError, UnicodeError)
 # OSMnx saves a network as the layers "nodes" and "edges".
@@ -30,7 +30,7 @@ def read_source(
     headerless: tables.Headerless | None = None,
 ) -> pd.DataFrame:
     """Read a table or a GIS layer, indexed by the file's own line or row numbers."""
-    file, part = tables.split_source(path)
+    file, part = split_source(path)
     part = layer or part
     suffix = tables.format_suffix(file)
     if suffix in tables.PARQUET_SUFFIXES or _is_parquet_folder(file):

@@ -1,5 +1,6 @@
 """Numbers, dates and labels as people spell them. Each distinct cell is parsed once."""
 
+import re
 from collections.abc import Hashable
 
 import numpy as np
@@ -17,6 +18,9 @@ _UNIT = (
 _WITH_POINT = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d\d\d?)*,\d{3})(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?"
 _WITH_COMMA = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?|,\d+)(?:e[+-]?\d+)?"
 _MONTH_NAME = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+# Leading zeros and very long runs of digits mark codes, which stay text.
+_CODE = r"^(?:0\d|\d{16}|\d+[eE]\d)"
+_BLANKS = ("na", "n/a", "#n/a", "nan", "null", "none", "-", "?")
 _FIRST_YEAR, _LAST_YEAR = 1800, 2100
 # Spreadsheets count days from here; this range of counts covers 1927 to 2099.
 _SERIAL_ORIGIN, _SERIAL_DAYS = "1899-12-30", (10_000, 73_000)
@@ -103,6 +107,35 @@ def to_numbers(
     return np.where(only_comma | (ambiguous & (decimal == ",")), with_comma, with_point)[codes]
 
 
+def typed(cells: pd.Series, *, decimal: str | None = None) -> pd.Series:
+    """Numbers if every filled cell of a text column is one. Otherwise the cells as they are."""
+    is_category = isinstance(cells.dtype, pd.CategoricalDtype)
+    if pd.api.types.infer_dtype(cells.cat.categories if is_category else cells) != "string":
+        return cells
+    codes, texts = distinct_texts(cells)
+    texts = texts.mask(texts.str.lower().isin(_BLANKS))
+    filled = texts.notna().to_numpy()
+    if not filled.any() or texts.str.contains(_CODE).any():
+        return cells
+    try:
+        mark = decimal or (None if texts.str.contains(",").any() else ".")
+        numbers = to_numbers(texts, decimal=mark)
+    except InputError:  # in doubt, and perhaps never used
+        return cells
+    if np.isnan(numbers[filled]).any():
+        return cells
+    whole = filled[codes].all() and texts.dropna().str.fullmatch(r"-?[0-9]+").all()
+    return pd.Series(numbers[codes].astype("int64" if whole else float), index=cells.index)
+
+
+def currency_of(cells: pd.Series) -> str | None:
+    """The currency that a column's name or its first cells give, as an ISO code or a sign."""
+    text = " ".join(map(str, [cells.name, *cells.dropna().head(100)])).upper()
+    codes = "EUR|USD|GBP|CHF|CAD|AUD|NZD|SGD|SEK|NOK|DKK|PLN|CZK|HUF|JPY|CNY|INR|BRL"
+    found = re.search(rf"(?<![A-Z])(?:{codes})|[€£$¥₹₩₪₺₽]", text)
+    return found and {"€": "EUR", "£": "GBP"}.get(found[0], found[0])
+
+
 def _bare_numbers(texts: pd.Series, column: Hashable) -> pd.Series:
     """Drop the unit, and the spaces and apostrophes between thousands."""
     dressed = texts.str.contains(r"[^0-9.,-]")
@@ -142,6 +175,8 @@ def to_dates(cells: pd.Series, *, day_first: bool = False) -> tuple[np.ndarray, 
     parts = parts.set_axis(["year", "month", "day"], axis=1)
     days = pd.to_datetime(parts.dropna(), errors="coerce").reindex(parts.index)
     days = days.astype("datetime64[s]").fillna(_named_months(texts)).fillna(_serial_days(texts))
+    months = pd.to_datetime(texts, format="%Y-%m", errors="coerce")
+    days = days.fillna(months.astype("datetime64[s]"))
 
     lone_year = texts.str.extract(r"(?:^|\D)((?:18|19|20)\d\d)(?:\D|$|0[1-9]$|1[012]$)")[0]
     years = days.dt.year.fillna(parts["year"]).fillna(lone_year.astype(float))

@@ -1,14 +1,82 @@
-"""Writing that never leaves half a file."""
+"""Naming files, and writing that never leaves half a file or replaces an input."""
 
 import os
+import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from geoposs.errors import GeopossError, OutputError
+from geoposs.errors import GeopossError, InputError, OutputError
 
 PathLike = str | os.PathLike[str]
+
+# The files that lie beside one with this suffix, and are part of it.
+_SIDE_FILES = {
+    ".shp": (".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".shp.xml"),
+    ".tab": (".dat", ".map", ".id", ".ind"),
+    ".mif": (".mid",),
+    ".gpkg": (".gpkg-wal", ".gpkg-shm"),
+    ".tif": (".tfw", ".prj", ".tif.aux.xml", ".tif.ovr"),
+    ".asc": (".prj",),
+}
+
+
+def split_source(path: PathLike) -> tuple[Path, str | None]:
+    """Split ``file:part`` into a file that exists and its sheet or layer."""
+    whole = Path(path).expanduser()
+    file, _, part = str(whole).rpartition(":")
+    if os.path.exists(whole):  # noqa: PTH110, as Path.exists fails on a name that is too long
+        return whole, None
+    if file and os.path.exists(file):  # noqa: PTH110
+        return Path(file), part
+    raise InputError(f"There is no file {path}. Check its name and its folder.")
+
+
+def check_distinct(inputs: Iterable[PathLike | None], outputs: Iterable[PathLike | None]) -> None:
+    """Refuse an output that would replace an input, a part of one, or another output.
+
+    Inputs may be written ``file:layer``. None, and inputs that do not exist, are passed over.
+
+    >>> check_distinct(["sales.csv"], ["value.gpkg", None, "./value.gpkg"])
+    Traceback (most recent call last):
+    geoposs.errors.OutputError: Two outputs are named ./value.gpkg. Give each its own name.
+    """
+    sources = []
+    for given in filter(None, inputs):
+        with suppress(InputError):
+            sources.append(split_source(given)[0])
+    targets: list[Path] = []
+    for output in filter(None, outputs):
+        target = Path(output).expanduser()
+        for source in sources:
+            if clash := _clash(source, target):
+                raise OutputError(
+                    f"Cannot write {output}: it {clash} {source}. Give the output another name "
+                    "or folder."
+                )
+        if any(_same(target, other) for other in targets):
+            raise OutputError(f"Two outputs are named {output}. Give each its own name.")
+        targets.append(target)
+
+
+def _clash(source: Path, target: Path) -> str | None:
+    if _same(source, target):
+        return "would replace the input"
+    if source.is_dir():
+        inside = any(_same(source, folder) for folder in Path(os.path.realpath(target)).parents)
+        return "would lie inside the input folder" if inside else None
+    suffixes = _SIDE_FILES.get(source.suffix.lower(), ())
+    sides = (source.with_suffix(case(each)) for each in suffixes for case in (str.lower, str.upper))
+    return "is a part of the input" if any(_same(side, target) for side in sides) else None
+
+
+def _same(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except OSError:  # one of them is yet to be written
+        case = str.casefold if sys.platform in ("darwin", "win32") else str
+        return case(os.path.realpath(one)) == case(os.path.realpath(other))
 
 
 def check_writable(path: PathLike) -> None:

@@ -10,13 +10,10 @@ from geoposs.errors import InputError, warn
 from geoposs.io import _columns
 from geoposs.io._coordinates import find_positions, find_shapes, parse_crs
 from geoposs.io._sources import about, read_source
-from geoposs.io._values import TEXT, to_numbers, where
+from geoposs.io._values import TEXT, typed, where
 from geoposs.io.files import PathLike
 
 __all__ = ["read_layer"]
-
-# Leading zeros and very long runs of digits mark codes, which stay text.
-_CODE = r"^(?:0\d|\d{16}|\d+[eE]\d)"
 
 
 def read_layer(
@@ -66,7 +63,9 @@ def read_layer(
     attributes = pd.DataFrame(table).drop(columns=[shapes.name, "geometry"], errors="ignore")
     if not isinstance(table, gpd.GeoDataFrame):
         for column in attributes.select_dtypes("category"):
-            attributes[column] = _typed(attributes[column])
+            attributes[column] = typed(attributes[column])
+            if attributes[column].dtype == "category":
+                attributes[column] = attributes[column].astype(TEXT)
     return gpd.GeoDataFrame(attributes.reset_index(drop=True), geometry=shapes.array)
 
 
@@ -80,19 +79,3 @@ def _geometry(table: pd.DataFrame, crs: CRS | None) -> gpd.GeoSeries:
         )
     points = np.where(positions.known, shapely.points(positions.x, positions.y), None)
     return gpd.GeoSeries(points, crs=positions.crs, name="geometry")
-
-
-def _typed(cells: pd.Series) -> pd.Series:
-    """Numbers if every cell of a text column is one, as a GIS format would have stored them."""
-    texts = cells.astype(TEXT)
-    filled = texts.notna().to_numpy()
-    if not filled.any() or texts.str.contains(_CODE).any():
-        return texts
-    try:
-        numbers = to_numbers(cells, decimal=None if texts.str.contains(",").any() else ".")
-    except InputError:  # in doubt, and perhaps never used
-        return texts
-    if np.isnan(numbers[filled]).any():
-        return texts
-    whole = filled.all() and texts.str.fullmatch(r"-?[0-9]+").all()
-    return pd.Series(numbers.astype("int64") if whole else numbers, index=cells.index)

@@ -15,9 +15,9 @@ from geoposs.errors import InputError
 from geoposs.io import _osm_tags as tags
 from geoposs.io._sources import GDAL_FAILURES
 from geoposs.io._values import TEXT
-from geoposs.io.files import PathLike
+from geoposs.io.files import PathLike, split_source
 from geoposs.io.layers import read_layer
-from geoposs.io.tables import reading, split_source
+from geoposs.io.tables import reading
 from geoposs.streets.crs import metric_crs, require_crs
 
 __all__ = ["read_osm"]

@@ -6,21 +6,33 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geoposs.data_schemas.sales import PLACED_SALES
 from geoposs.errors import InputError, warn
 from geoposs.io import _columns, _deeds, _registers
 from geoposs.io._coordinates import parse_crs
 from geoposs.io._locations import Placing, locate
 from geoposs.io._sources import about, read_source
-from geoposs.io._values import TEXT, decimal_mark, to_dates, to_labels, to_numbers, to_text, where
+from geoposs.io._values import (
+    TEXT,
+    currency_of,
+    decimal_mark,
+    fold,
+    to_dates,
+    to_labels,
+    to_numbers,
+    to_text,
+    typed,
+    where,
+)
 from geoposs.io.files import PathLike
 
-__all__ = ["read_sales"]
+__all__ = ["read_homes", "read_sales"]
 
 Source: TypeAlias = PathLike | pd.DataFrame
 
@@ -44,6 +56,7 @@ class _Batch:
     fates: Counter[str]
     examples: dict[str, str]
     columns: dict[str, str]
+    currency: str | None
 
 
 def read_sales(
@@ -144,11 +157,97 @@ def _read_one(source: Source, options: _Options, one_of_several: bool) -> _Batch
     kept = (fates == _deeds.SALE).to_numpy()
     points = gpd.points_from_xy(positions.x[kept], positions.y[kept], crs=positions.crs)
     sales = gpd.GeoDataFrame(_finish(values[kept]), geometry=points)
+    repeated = [columns.get("price"), columns.get("date"), *_placed_by(table, options.placing)]
+    reserved = [column.name for column in PLACED_SALES.columns]
+    sales = _with_others(sales, table, kept, repeated, reserved, options.decimal)
     if isinstance(source, pd.DataFrame):
         sales.index = table.index[kept]
     examples = _examples(table, fates, columns, _origin([source]) if one_of_several else "")
+    in_euros = _columns.find(table, ["valeur_fonciere"]) == columns["price"]
+    currency = (
+        register.currency or currency_of(table[columns["price"]]) or ("EUR" if in_euros else None)
+    )
     names = {role: str(column) for role, column in columns.items()}
-    return _Batch(sales, +Counter(fates.value_counts().to_dict()), examples, names)
+    return _Batch(sales, +Counter(fates.value_counts().to_dict()), examples, names, currency)
+
+
+def read_homes(
+    source: Source,
+    *,
+    dwelling_type: str | None = None,
+    area: str | None = None,
+    x: str | None = None,
+    y: str | None = None,
+    crs: object = None,
+    locations: Source | None = None,
+    location_key: str | Sequence[str] | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    known_types: Sequence[str] = (),
+) -> gpd.GeoDataFrame:
+    """Read homes to be valued: every row in order, with `area` and `dwelling_type` if known.
+
+    The options are those of `read_sales`. A type that differs from one of `known_types` only in
+    case, accents or spacing takes that spelling. A row with no location has no geometry.
+    """
+    if locations is not None and not isinstance(locations, pd.DataFrame):
+        locations = read_source(locations, name="locations", encoding=encoding)
+    is_frame = isinstance(source, pd.DataFrame)
+    table: Any = source if is_frame else read_source(source, name="homes", encoding=encoding)
+    placing = Placing(x, y, parse_crs(crs), locations, location_key)
+    with about(f"the homes{_origin([source])}"):
+        positions = locate(table, placing, _registers.Register())
+        homes = pd.DataFrame(index=range(len(table)))
+        if (column := _columns.resolve(table, "dwelling_type", dwelling_type)) is not None:
+            labels = to_labels(table[column]).astype(TEXT)
+            known = dict(zip(fold(pd.Series(known_types, dtype=TEXT)), known_types, strict=True))
+            homes["dwelling_type"] = fold(labels).map(known).fillna(labels).astype(TEXT).array
+        if (column := _columns.resolve(table, "area", area)) is not None:
+            areas = to_numbers(table[column], decimal=decimal)
+            homes["area"] = np.where(areas > 0, areas, np.nan)
+    points = gpd.points_from_xy(positions.x, positions.y, crs=positions.crs)
+    points[~positions.known] = None
+    homes = gpd.GeoDataFrame(homes, geometry=points)
+    drawn = [getattr(table, "active_geometry_name", None)]
+    every = np.full(len(table), True)
+    homes = _with_others(homes, table, every, drawn, ["area", "dwelling_type"], decimal)
+    return homes.set_axis(table.index) if is_frame else homes
+
+
+def _placed_by(table: pd.DataFrame, placing: Placing) -> list[Hashable]:
+    named = {
+        "x": placing.x,
+        "y": placing.y,
+        "geometry": getattr(table, "active_geometry_name", None),
+    }
+    return [
+        _columns.find(table, [name] if name else _columns.USUAL_NAMES[role])
+        for role, name in named.items()
+    ]
+
+
+def _with_others(
+    ours: gpd.GeoDataFrame,
+    table: pd.DataFrame,
+    kept: np.ndarray,
+    repeated: Sequence[Hashable],
+    reserved: Sequence[str],
+    decimal: str | None,
+) -> gpd.GeoDataFrame:
+    """Add the file's other columns. One that bears a name of ours gains the ending _in_file."""
+    others: dict[Hashable, pd.Series] = {}
+    for name, cells in table.items():
+        if name in repeated:
+            continue
+        cells = typed(cells[kept].reset_index(drop=True), decimal=decimal)
+        if isinstance(cells.dtype, pd.CategoricalDtype):
+            cells = cells.cat.remove_unused_categories()
+        if name in ours and to_text(cells).equals(to_text(ours[name])):
+            continue
+        while name in (*reserved, "geometry", *others):
+            name = f"{name}_in_file"
+        others[name] = cells
+    return pd.concat([ours, pd.DataFrame(others, index=ours.index)], axis=1)
 
 
 def _find_columns(table: pd.DataFrame, options: _Options) -> dict[str, Hashable]:
@@ -213,16 +312,28 @@ def _combine(batches: list[_Batch]) -> _Batch:
             )
     frames = [batch.sales.to_crs(batches[0].sales.crs) for batch in batches]
     sales = pd.concat(frames, ignore_index=True)
+    for name in sales.columns[
+        sales.dtypes == np.dtype(object)
+    ]:  # numbers in one file and codes in another
+        sales[name] = to_text(sales[name])
     if "dwelling_type" in sales:
         sales["dwelling_type"] = to_labels(sales["dwelling_type"]).astype(TEXT)
     file = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])
-    compared = sales.columns.drop("sale_id", errors="ignore")
+    compared = sales.columns.intersection(
+        ["price", "year", "date", "dwelling_type", "area", "geometry"]
+    )
     repeated = file[_deeds.first_alike(sales[column] for column in compared)] != file
 
     fates: Counter[str] = sum((batch.fates for batch in batches), Counter())
     fates.update({_deeds.SALE: -int(repeated.sum()), _IN_EARLIER_FILE: int(repeated.sum())})
     examples = {key: text for batch in batches[::-1] for key, text in batch.examples.items()}
-    return _Batch(sales[~repeated].reset_index(drop=True), +fates, examples, batches[0].columns)
+    return _Batch(
+        sales[~repeated].reset_index(drop=True),
+        +fates,
+        examples,
+        batches[0].columns,
+        batches[0].currency,
+    )
 
 
 def _origin(sources: Sequence[Source]) -> str:
@@ -254,6 +365,7 @@ def _account(batch: _Batch) -> dict[str, object]:
         "merged": batch.fates[_deeds.MERGED],
         "set_aside": _set_aside(batch),
         "columns": batch.columns,
+        "currency": batch.currency,
     }
 
 

@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from geoposs.errors import InputError
 from geoposs.io import _csv
-from geoposs.io.files import PathLike
+from geoposs.io.files import PathLike, split_source
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".psv", ".dat", ".data")
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -60,17 +60,6 @@ def read_table(
     else:
         table = _read_csv(file, encoding, headerless)
     return table if categorical else table.astype(pd.StringDtype(na_value=np.nan))
-
-
-def split_source(path: PathLike) -> tuple[Path, str | None]:
-    """Split ``file:part`` into a file that exists and its sheet or layer."""
-    whole = Path(path).expanduser()
-    file, _, part = str(whole).rpartition(":")
-    if whole.exists():
-        return whole, None
-    if file and Path(file).exists():
-        return Path(file), part
-    raise InputError(f"There is no file {path}. Check its name and its folder.")
 
 
 def format_suffix(file: Path) -> str:

@@ -71,7 +71,7 @@ def test_a_frame_keeps_its_labels_and_crs_and_is_not_changed(table):
 def test_named_columns():
     table = pd.DataFrame({"p": [9.0], "an": [2020], "k": ["x"], "e": [652e3], "n": [6862e3]})
     sales = read_sales(table, price="P", date="an", dwelling_type="k", x="e", y="n", crs=2154)
-    assert sales.iloc[0].tolist() == [9.0, 2020, "x", shapely.Point(652e3, 6862e3)]
+    assert sales.iloc[0, :4].tolist() == [9.0, 2020, "x", shapely.Point(652e3, 6862e3)]
     assert sales.attrs["read"]["columns"] == {"price": "p", "date": "an", "dwelling_type": "k"}
 
 

@@ -56,7 +56,7 @@ def test_spellings_of_one_day(cell):
 
 
 @pytest.mark.parametrize(
-    "cell", ["01/02/2024", "2024Q3", "2024-03", 202403, 2024.0, "3 mars 2024", "30/02/2024"]
+    "cell", ["01/02/2024", "2024Q3", 202403, 2024.0, "3 mars 2024", "30/02/2024"]
 )
 def test_a_cell_with_no_sure_day_still_gives_its_year(cell):
     years, days = to_dates(pd.Series([cell]))

@@ -1,0 +1,35 @@
+import pandas as pd
+
+from geoposs.io.sales import read_homes, read_sales
+
+
+def test_sales_keep_their_other_columns_as_traits(tmp_path):
+    (tmp_path / "s.csv").write_text(
+        "date,Price (€),rooms,garden,commune,year,status,lon,lat\n"
+        "2021-03-05,250000,3,12.5,06088,1930,sold,2.1,48.1\n"
+        "2022-11-25,310000,4,n/a,69001,1975,sold,2.2,48.1\n"
+    )
+    sales = read_sales(tmp_path / "s.csv")
+    assert sales.drop(columns=["geometry", "garden"]).to_dict("list") == {
+        "price": [250_000, 310_000],
+        "year": [2021, 2022],
+        "date": [pd.Timestamp("2021-03-05"), pd.Timestamp("2022-11-25")],
+        "rooms": [3, 4],
+        "commune": ["06088", "69001"],
+        "year_in_file": [1930, 1975],
+        "status_in_file": ["sold", "sold"],
+    }
+    assert sales["garden"].fillna(-1).tolist() == [12.5, -1]
+    assert sales.attrs["read"]["currency"] == "EUR"
+
+
+def test_homes_keep_every_row_and_column(tmp_path):
+    (tmp_path / "h.csv").write_text(
+        "ref;Type;Floor area;rooms;lon;lat\n01;FLAT;45,5;2;2,1;48,1\n02;barn;;3;;\n02;barn;;3;;\n"
+    )
+    homes = read_homes(tmp_path / "h.csv", known_types=["Flat", "House"])
+    assert homes["dwelling_type"].tolist() == ["Flat", "barn", "barn"]
+    assert homes["area"].fillna(0).tolist() == [45.5, 0, 0]
+    assert homes.geometry.isna().tolist() == [False, True, True]
+    assert homes[["ref", "rooms"]].to_numpy().tolist() == [["01", 2], ["02", 3], ["02", 3]]
+    assert {"Type", "Floor area", "lon", "lat"} < set(homes)
