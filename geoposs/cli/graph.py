@@ -152,8 +152,8 @@ def classify(
 ) -> None:
     """Train the naive possibilistic classifier, cross-validate it, and classify rows."""
     from geoposs.graphs import NaivePossibilisticClassifier
-    from geoposs.graphs.table import read_weights
-    from geoposs.graphs.validation import cross_validated_errors
+    from geoposs.graphs.classifier.validation import cross_validated_errors
+    from geoposs.graphs.data.table import read_weights
     from geoposs.io.tables import read_table
 
     if predict and not output:
@@ -188,8 +188,8 @@ def classify(
 
 
 def _search(name: str, settings: dict[str, Any]) -> Any:
-    from geoposs.graphs.learning import SEARCHES
     from geoposs.graphs.limits import choose
+    from geoposs.graphs.search.learning import SEARCHES
 
     search: Any = choose("search", name, SEARCHES)
     for setting in settings.keys() - {field.name for field in fields(search)}:

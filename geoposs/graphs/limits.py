@@ -54,9 +54,13 @@ def not_found(what: str, name: object, known: Collection[object]) -> InputError:
     return InputError(f"Unknown {what}: {name!r}.{hint} Choose from {listing(known, most=20)}.")
 
 
-def choose(what: str, name: str, choices: Mapping[str, Choice]) -> Choice:
+def check_among(what: str, name: str, choices: Collection[str]) -> None:
     if not isinstance(name, str) or name not in choices:
         raise not_found(what, name, choices)
+
+
+def choose(what: str, name: str, choices: Mapping[str, Choice]) -> Choice:
+    check_among(what, name, choices)
     return choices[name]
 
 

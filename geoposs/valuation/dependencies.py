@@ -12,9 +12,9 @@ from scipy.stats import rankdata
 
 from geoposs.errors import GeopossWarning, InputError, LimitError, warn
 from geoposs.graphs import GreedyParents, ImpreciseTable, Network, learn
-from geoposs.graphs.cells import read_column
+from geoposs.graphs.data.cells import read_column
 from geoposs.graphs.limits import check_at_least, not_found
-from geoposs.graphs.measures import MEASURES
+from geoposs.graphs.search.measures import MEASURES
 from geoposs.metrics import FAMILIES
 from geoposs.possibility.measures import as_distributions
 from geoposs.streets.pooling import class_table

@@ -1,0 +1,1 @@
+"""Predicting one column of a table from the others."""

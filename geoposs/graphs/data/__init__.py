@@ -1,0 +1,1 @@
+"""Imprecise cases, and the small tables of degrees that they give."""

@@ -1,0 +1,1 @@
+"""Networks: filling a graph with tables, asking it questions, and judging its fit."""

@@ -1,0 +1,1 @@
+"""Ways to choose a graph for a table, and the measures that guide them."""
