@@ -9,14 +9,16 @@ import numpy as np
 import xgboost as xgb
 from sklearn.utils import check_random_state
 
-from geoposs.errors import GeopossError, LimitError, import_extra
+from geoposs.errors import GeopossError, LimitError, import_extra, warn
 from geoposs.learning.cluster import scattered
-from geoposs.learning.objective import Objective
+from geoposs.learning.objective import IntervalObjective, Objective
 
 # XGBoost hands an objective one label per row, so the label is the row's number, as a float32.
 MAX_ROWS = 2**24
 BINS = 32
 _PASSED_ON = ("learning_rate", "min_child_weight", "subsample", "colsample_bytree", "reg_lambda")
+
+Ours = Objective | IntervalObjective
 
 
 class BuiltIn(NamedTuple):
@@ -36,25 +38,38 @@ class Boosted(NamedTuple):
 def boost(
     settings: dict[str, Any],
     matrix: np.ndarray,
-    objective: Objective | BuiltIn,
+    objective: Ours | BuiltIn,
     rows: np.ndarray,
     group: np.ndarray,
     feature_types: list[str] | None = None,
     client: Any = None,
 ) -> Boosted:
-    """Train on `rows`, whose groups are `group`, with a `PossibilisticRegressor`'s `settings`."""
+    """Train on `rows`, whose groups are `group`, with a `PossibilisticRegressor`'s `settings`.
+
+    The matrix has no names, so ``monotone_constraints`` is here a tuple with a sign per column.
+    """
     random = check_random_state(settings["random_state"])
     parameters = {name: settings[name] for name in _PASSED_ON}
     parameters |= {"seed": random.randint(2**31), "nthread": settings["n_jobs"]}
+    if settings["monotone_constraints"]:
+        parameters["monotone_constraints"] = settings["monotone_constraints"]
     problem = _Problem(matrix, feature_types, objective, parameters, client)
     depths, rounds = np.atleast_1d(settings["max_depth"]).tolist(), settings["n_estimators"]
-    patience = settings["early_stopping_rounds"]
+    patience, fraction = settings["early_stopping_rounds"] or None, settings["validation_fraction"]
 
-    watched = held_back(group, settings["validation_fraction"], random)
-    if patience is None or watched.all() or not watched.any():
+    watched = held_back(group, fraction, random)
+    has_choice = len(depths) > 1 or (patience and fraction)
+    if has_choice and (watched.all() or not watched.any()):
+        has_choice = False
+        warn(
+            f"No rows can be held back from {len(np.unique(group))} group(s) with "
+            f"validation_fraction={fraction}, so all {rounds} trees are grown, at depth "
+            f"{depths[0]}. Give more groups, or one max_depth and early_stopping_rounds=None."
+        )
+    if not has_choice:
         return Boosted(problem.train(rows, depths[0], rounds), depths[0], None)
     found = problem.search(rows[~watched], rows[watched], depths, rounds, patience)
-    if not settings["refit"]:
+    if patience and not settings["refit"]:
         return found
     return found._replace(
         booster=problem.train(rows, found.depth, found.booster.num_boosted_rounds())
@@ -73,7 +88,7 @@ class _Problem:
 
     matrix: np.ndarray
     feature_types: list[str] | None
-    objective: Objective | BuiltIn
+    objective: Ours | BuiltIn
     parameters: dict[str, Any]
     client: Any = None
 
@@ -85,7 +100,7 @@ class _Problem:
             )
 
     def train(self, rows: np.ndarray, depth: int, rounds: int) -> xgb.Booster:
-        return self._boost(rows, depth, dtrain=self._data(rows), num_boost_round=rounds)
+        return self._boost(rows, depth, dtrain=self._data(rows), num_boost_round=rounds)[0]
 
     def search(
         self,
@@ -93,21 +108,27 @@ class _Problem:
         watched: np.ndarray,
         depths: Sequence[int],
         rounds: int,
-        patience: int,
+        patience: int | None,
     ) -> Boosted:
-        """Find the depth and the number of trees with the lowest loss on the `watched` rows."""
+        """Find the depth with the lowest loss on `watched`, and with `patience` the rounds too."""
         options = {
             "dtrain": self._data(rows),
             "evals": [(self._data(watched, binned=False), "validation")],
             "num_boost_round": rounds,
             "early_stopping_rounds": patience,
         }
-        boosters = {depth: self._boost(rows, depth, **options) for depth in depths}
-        depth = min(boosters, key=lambda depth: boosters[depth].best_score)
-        best = boosters[depth]
-        return Boosted(best[: best.best_iteration + 1], depth, best.best_score)
+        unit = 1.0 if isinstance(self.objective, BuiltIn) else self.objective.loss_unit
 
-    def _boost(self, rows: np.ndarray, depth: int, **options: Any) -> xgb.Booster:
+        def attempt(depth: int) -> tuple[float, Boosted]:
+            booster, history = self._boost(rows, depth, **options)
+            (losses,) = history["validation"].values()
+            kept = booster.best_iteration + 1 if patience else rounds
+            return losses[kept - 1], Boosted(booster[:kept], depth, losses[kept - 1] * unit)
+
+        return min(map(attempt, depths), key=lambda scored: scored[0])[1]
+
+    def _boost(self, rows: np.ndarray, depth: int, **options: Any) -> tuple[xgb.Booster, dict]:
+        """The trees, and the loss on the watched rows after each of them."""
         parameters = self.parameters | {"max_depth": depth, "max_bin": BINS}
         if isinstance(self.objective, BuiltIn):
             parameters |= self.objective.parameters
@@ -117,9 +138,11 @@ class _Problem:
             options["obj"] = partial(_derivatives, self.objective)
             options["custom_metric"] = partial(_metric, self.objective)
         if self.client is None:
-            return xgb.train(parameters, verbose_eval=False, **options)
+            log: dict = {}
+            return xgb.train(parameters, verbose_eval=False, evals_result=log, **options), log
         train = import_extra("xgboost.dask", "dask").train
-        return train(self.client, parameters, verbose_eval=False, **options)["booster"]
+        trained = train(self.client, parameters, verbose_eval=False, **options)
+        return trained["booster"], trained["history"]
 
     def _data(self, rows: np.ndarray, *, binned: bool = True) -> Any:
         """Trees grow faster on binned rows, but predict many times faster on plain ones."""
@@ -141,7 +164,7 @@ class _Problem:
 
 
 def _derivatives(
-    objective: Objective, prediction: np.ndarray, data: xgb.DMatrix
+    objective: Ours, prediction: np.ndarray, data: xgb.DMatrix
 ) -> tuple[np.ndarray, np.ndarray]:
     # Scaled to a Hessian of 1, as XGBoost's squared error is, so its settings mean the same.
     rows = data.get_label().astype(np.intp)
@@ -149,5 +172,7 @@ def _derivatives(
     return weight * objective.step(prediction, rows), weight
 
 
-def _metric(objective: Objective, prediction: np.ndarray, data: xgb.DMatrix) -> tuple[str, float]:
-    return "possibilistic-loss", objective.loss(prediction, data.get_label().astype(np.intp))
+def _metric(objective: Ours, prediction: np.ndarray, data: xgb.DMatrix) -> tuple[str, float]:
+    # XGBoost keeps six decimals of this, so it must not be in the units of very small labels.
+    rows = data.get_label().astype(np.intp)
+    return "possibilistic-loss", objective.loss(prediction, rows) / objective.loss_unit

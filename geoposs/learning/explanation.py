@@ -29,6 +29,8 @@ def contributions(
         from geoposs.learning.treeshap import shap_values
 
         values, baseline = shap_values(regressor.booster_, matrix)
+        values *= regressor.scale_.width
+        baseline = regressor.scale_.centre + regressor.scale_.width * baseline
     else:
         import shap
 
@@ -36,7 +38,8 @@ def contributions(
         explainer = shap.PermutationExplainer(regressor.estimator_.predict, background, seed=seed)
         explained = explainer(matrix, max_evals=4 * matrix.shape[1] + 2, silent=True)
         values, baseline = explained.values, float(explained.base_values[0])
-    if not np.allclose(values.sum(axis=1) + baseline, regressor.predict(frame), 1e-3, 1e-3):
+    total, slack = values.sum(axis=1, dtype=float) + baseline, 1e-3 * regressor.scale_.width
+    if not np.allclose(total, regressor.predict(frame), 1e-3, slack):
         raise GeopossError(
             "The SHAP values do not add up to the predictions. This is a fault in geoposs or "
             "XGBoost, not in your data: please report it with both versions."

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from geoposs.learning.encoding import Intervals, Scale
 from geoposs.possibility.error_functions import SQUARED, ErrorFunction
 from geoposs.possibility.losses import cell_of, squared_error_table, weighted_mean
 
@@ -13,6 +14,8 @@ class Objective:
     whole number it starts at. With `smooth`, steps follow its slope over the width of one class
     instead: the scallops cancel, and squared error on a certain label is unchanged.
     """
+
+    loss_unit = 1.0
 
     def __init__(
         self, pi: np.ndarray, weight: np.ndarray, error: ErrorFunction, *, smooth: bool
@@ -53,3 +56,46 @@ class Objective:
     def _look_up(self, prediction: np.ndarray, rows: np.ndarray) -> np.ndarray:
         cells = rows * self._table.shape[1] + cell_of(prediction, self._classes)
         return self._table.reshape(-1, 2).take(cells, axis=0).T
+
+
+class IntervalObjective:
+    """The same for plain numbers and intervals, whose loss is the error to the nearest end.
+
+    Predictions and steps are on the learner's side of `scale`, and the loss on the labels' side.
+    """
+
+    def __init__(
+        self,
+        labels: Intervals,
+        weight: np.ndarray,
+        error: ErrorFunction,
+        scale: Scale,
+        *,
+        smooth: bool,
+    ) -> None:
+        self.weight = weight.astype(np.float32)
+        self.loss_unit = float(error.value(np.array([scale.width]))[0]) or 1.0
+        self._centres = scale.inward(labels.centres)
+        # In the precision of `Objective`'s table, whole classes give the trees that it gives.
+        dtype = np.float32 if labels.classes and error == SQUARED else np.float64
+        self._ends = scale.inward(np.stack([labels.lower, labels.upper])).astype(dtype)
+        self._error, self._width = error, scale.width
+        self._smooth = smooth and labels.classes is not None
+
+    def start(self, rows: np.ndarray) -> float:
+        return float(np.average(self._centres[rows], weights=self.weight[rows]))
+
+    def step(self, prediction: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        if self._smooth:
+            above, below = (self._gaps(prediction + side, rows) for side in (0.5, -0.5))
+            slope = self._error.value(above) - self._error.value(below)
+        else:
+            slope = self._error.slope(self._gaps(prediction, rows))
+        return slope / (self._error.curvature * self._width)
+
+    def loss(self, prediction: np.ndarray, rows: np.ndarray) -> float:
+        losses = self._error.value(self._gaps(prediction, rows))
+        return float(np.average(losses, weights=self.weight[rows]))
+
+    def _gaps(self, prediction: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return (prediction - prediction.clip(*self._ends[:, rows])) * self._width

@@ -1,55 +1,84 @@
-"""A scikit-learn regressor whose labels are possibility distributions."""
+"""A scikit-learn regressor whose labels may be only partly known."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin, clone
-from sklearn.pipeline import Pipeline
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from geoposs.errors import InputError, warn
-from geoposs.learning.boosting import boost
+from geoposs.learning.boosting import Ours, boost
 from geoposs.learning.cluster import surviving_a_lost_worker
-from geoposs.learning.encoding import Encoding
-from geoposs.learning.objective import Objective
-from geoposs.possibility import ErrorFunction, from_intervals, loss
+from geoposs.learning.encoding import Encoding, Intervals, Scale, read_labels
+from geoposs.learning.learners import refit_to_pseudo_targets
+from geoposs.learning.objective import IntervalObjective, Objective
+from geoposs.learning.settings import check_settings, monotone_signs
+from geoposs.possibility import ErrorFunction, loss
 from geoposs.possibility.error_functions import as_error_function
-from geoposs.possibility.measures import as_distributions
 
 
 class PossibilisticRegressor(RegressorMixin, BaseEstimator):
-    """Predict a class on the scale 1..k from labels that are only partly known.
+    """Predict a number from labels that are exact, lie in an interval, or are only plausible.
 
-    ``fit(X, pi)`` takes one row of possibility degrees per sample, or plain classes. Rows that
-    leave every class fully possible say nothing and are skipped. `score` is minus the mean loss.
+    A prediction pays only for its distance from what its label leaves possible. The labels `y`
+    take one of three forms.
+
+    - **Numbers** on any scale, which is ordinary regression.
+    - **Intervals** on any scale: two columns with the lower and the upper end, or pandas
+      intervals. A missing or infinite end is open.
+    - **Possibility degrees**, with one column for each of the classes 1..k. Predictions are then
+      points on the scale of the classes. Two columns are read this way if all their values lie
+      in [0, 1] and each row's largest is 1.
+
+    Labels that rule nothing out are skipped. `score` is minus the mean loss, and not R².
 
     Parameters
     ----------
     estimator
-        Any scikit-learn regressor, refitted `max_iter` times to the loss's pseudo-targets. By
-        default XGBoost follows the loss itself, with the settings from `n_estimators` on.
+        Any scikit-learn regressor, which is refitted up to `max_iter` times to follow the loss.
+        By default XGBoost is used, with the settings from `n_estimators` to `n_jobs`.
     error
-        ``"squared"``, ``"absolute"``, ``"huber"`` or a `geoposs.possibility.ErrorFunction`.
+        ``"squared"``, ``"absolute"``, ``"huber"`` or a `geoposs.possibility.ErrorFunction`, which
+        is given gaps in the labels' own unit. ``"huber"`` turns linear at two classes; for
+        labels other than classes 1..k, that is 0.35 of their standard deviation.
     temper
         Degrees are raised to this power: above 1 sharpens the labels, below 1 softens them.
     smooth
-        Follow the loss's slope over the width of one class, which steps over its scallops. With
-        False, follow its exact gradient.
+        The loss dips at each class. By default, training follows its slope over the width of one
+        class, which steps over the dips. With False it follows the exact gradient.
     max_depth
         One depth, or several for the held-back rows to choose from.
+    monotone_constraints
+        Features, by name, with which the prediction may only rise (1) or only fall (-1).
     validation_fraction, early_stopping_rounds
         This share of the rows, or of the `groups` given to `fit`, is held back, and boosting stops
-        once their loss has not fallen for so many rounds. With None, all rounds run on all rows.
+        once their loss has not fallen for so many rounds. With None or 0 rounds, all trees are
+        grown on all rows.
     refit
         After stopping early, train again on all rows for the number of rounds found.
+
+    Examples
+    --------
+    Two rents are known only as "at most 700" and "at least 1,500". The line need not bend to them:
+
+    >>> import geoposs
+    >>> import numpy as np
+    >>> from sklearn.linear_model import LinearRegression
+    >>> area = [[20], [40], [50], [60], [90]]
+    >>> rent = [[np.nan, 700], [800, 800], [1000, 1000], [1200, 1200], [1500, np.nan]]
+    >>> regressor = geoposs.PossibilisticRegressor(LinearRegression(), max_iter=200)
+    >>> regressor.fit(area, rent).predict([[30], [100]]).round(-1).tolist()
+    [600.0, 2000.0]
     """
 
     encoding_: Encoding
+    scale_ = Scale()
+    n_classes_: Any  # None unless the labels were classes
 
     def __init__(
         self,
@@ -66,6 +95,7 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
         subsample: float = 1.0,
         colsample_bytree: float = 1.0,
         reg_lambda: float = 1.0,
+        monotone_constraints: Mapping[Any, int] | None = None,
         validation_fraction: float = 0.2,
         early_stopping_rounds: int | None = 30,
         refit: bool = False,
@@ -84,6 +114,7 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
         self.subsample = subsample
         self.colsample_bytree = colsample_bytree
         self.reg_lambda = reg_lambda
+        self.monotone_constraints = monotone_constraints
         self.validation_fraction = validation_fraction
         self.early_stopping_rounds = early_stopping_rounds
         self.refit = refit
@@ -99,55 +130,68 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
         groups: ArrayLike | None = None,
         client: Any = None,
     ) -> Self:
-        """Fit to the distributions `y`. With a Dask `client`, XGBoost trains on its cluster."""
-        matrix = self._matrix(X, reset=True)
-        pi = _as_labels(y)
-        weight = np.ones(len(pi)) if sample_weight is None else np.asarray(sample_weight, float)
-        group = np.arange(len(pi)) if groups is None else np.asarray(groups)
-        if not len(matrix) == len(pi) == weight.size == group.size:
+        """Fit to the labels `y`. With a Dask `client`, XGBoost trains on its cluster.
+
+        Rows that share one of the `groups` are held back together for early stopping.
+        """
+        check_settings(self, client)
+        matrix, labels = self._matrix(X, reset=True), read_labels(y)
+        weight = _weights(sample_weight, len(labels))
+        group = np.arange(len(labels)) if groups is None else np.asarray(groups)
+        if not len(matrix) == len(labels) == len(weight) == group.size:
             raise InputError(
                 f"X has {len(matrix)} rows; labels, weights and groups need as many, "
-                f"and have {len(pi)}, {weight.size} and {group.size}."
+                f"and have {len(labels)}, {len(weight)} and {group.size}."
             )
-        if not (np.isfinite(weight) & (weight >= 0)).all():
-            raise InputError("Sample weights must be numbers from 0 up, with none missing.")
-        if not self.temper > 0:
-            raise InputError(f"temper must be above 0, got {self.temper}.")
-        rows = np.flatnonzero((pi.min(axis=1) < 1) & (weight > 0))
-        if not rows.size:
-            raise InputError(
-                "No label says anything: every row leaves all classes fully possible, or has no "
-                "weight. Give more observations."
-            )
+        rows = _informative(labels, weight)
 
-        self.n_classes_ = pi.shape[1]
-        error = as_error_function(self.error)
-        objective = Objective(pi**self.temper, weight, error, smooth=self.smooth)
+        objective: Ours
+        if isinstance(labels, Intervals):
+            classes, self.scale_ = labels.classes, labels.scale(rows, weight)
+            # XGBoost's thresholds and precision suit labels of about the size of classes.
+            scale = self.scale_ if self.estimator is None else Scale()
+            objective = IntervalObjective(labels, weight, self._error(), scale, smooth=self.smooth)
+        else:
+            classes, self.scale_ = labels.shape[1], Scale()
+            objective = Objective(labels**self.temper, weight, self._error(), smooth=self.smooth)
         if self.estimator is None:
             self._boost(matrix, objective, rows, group[rows], client)
         else:
-            self._refit_to_pseudo_targets(matrix, objective, rows)
+            self.estimator_, self.n_iter_ = refit_to_pseudo_targets(
+                self.estimator, matrix, objective, rows, self.max_iter, self.random_state
+            )
+        self.n_classes_ = classes
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """Predict a point on the class scale. Columns of a DataFrame are found by name."""
+        """Predict a point on the labels' scale. Columns of a DataFrame are found by name."""
         check_is_fitted(self, "n_classes_")
         matrix = self._matrix(X, reset=False)
         if self.estimator is not None:
             return self.estimator_.predict(matrix)
-        return self.booster_.inplace_predict(matrix).astype(float)
+        return self.scale_.outward(self.booster_.inplace_predict(matrix).astype(float))
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Minus the mean possibilistic loss, against `y` as it is, whatever `temper`."""
-        losses = loss(self.predict(X), _as_labels(y), error=self.error)
-        weights = None if sample_weight is None else np.asarray(sample_weight, float)
-        return -float(np.average(losses, weights=weights))
+        predicted, labels = self.predict(X), read_labels(y)
+        if len(labels) != len(predicted):
+            raise InputError(f"X has {len(predicted)} rows, but there are {len(labels)} labels.")
+        if isinstance(labels, Intervals):
+            losses = self._error().value(predicted - predicted.clip(labels.lower, labels.upper))
+        else:
+            losses = loss(predicted, labels, error=self._error())
+        return -float(np.average(losses, weights=_weights(sample_weight, len(labels))))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.target_tags.multi_output = True
+        tags.input_tags.allow_nan = (
+            self.estimator is None or get_tags(self.estimator).input_tags.allow_nan
+        )
+        tags.regressor_tags.poor_score = True  # minus a loss never reaches the 0.5 asked of R²
         return tags
+
+    def _error(self) -> ErrorFunction:
+        return as_error_function(self.error, self.scale_.width)
 
     def _matrix(self, X: ArrayLike, *, reset: bool) -> np.ndarray:
         if not isinstance(X, pd.DataFrame):
@@ -160,15 +204,12 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
         return self.encoding_.matrix(X)
 
     def _boost(
-        self,
-        matrix: np.ndarray,
-        objective: Objective,
-        rows: np.ndarray,
-        group: np.ndarray,
-        client: Any,
+        self, matrix: np.ndarray, objective: Ours, rows: np.ndarray, group: np.ndarray, client: Any
     ) -> None:
+        signs = monotone_signs(self.monotone_constraints, self.encoding_)
+        settings = self.get_params() | {"monotone_constraints": signs}
         types = self.encoding_.feature_types
-        train = partial(boost, self.get_params(), matrix, objective, rows, group, types, client)
+        train = partial(boost, settings, matrix, objective, rows, group, types, client)
         found = train() if client is None else surviving_a_lost_worker(train)
         self.booster_, self.max_depth_, self.validation_loss_ = found
         self.n_iter_ = self.booster_.num_boosted_rounds()
@@ -177,21 +218,6 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
                 "No tree found a split, so every prediction is the same. There are too few "
                 "labels, or the features do not vary."
             )
-
-    def _refit_to_pseudo_targets(
-        self, matrix: np.ndarray, objective: Objective, rows: np.ndarray
-    ) -> None:
-        features, options = matrix[rows], _weight_option(self.estimator, objective.weight[rows])
-        prediction = np.full(len(rows), objective.start(rows))
-        lowest = np.inf
-        for done in range(max(1, self.max_iter)):
-            target = prediction - objective.step(prediction, rows)
-            candidate = _seeded(self.estimator, self.random_state).fit(features, target, **options)
-            prediction = candidate.predict(features)
-            reached = objective.loss(prediction, rows)
-            if reached >= lowest * (1 - 1e-4):
-                break
-            self.estimator_, self.n_iter_, lowest = candidate, done + 1, reached
 
 
 def street_regressor(labels: int, **changes: Any) -> PossibilisticRegressor:
@@ -209,35 +235,20 @@ def street_regressor(labels: int, **changes: Any) -> PossibilisticRegressor:
     return PossibilisticRegressor(**settings | changes)
 
 
-def _as_labels(y: ArrayLike) -> np.ndarray:
-    labels = np.asarray(y, dtype=float)
-    if labels.ndim != 1:
-        return as_distributions(labels)
-    if not (np.isfinite(labels) & (labels >= 1) & (labels == labels.round())).all():
+def _weights(sample_weight: ArrayLike | None, rows: int) -> np.ndarray:
+    weight = np.ones(rows) if sample_weight is None else np.asarray(sample_weight, float)
+    if weight.ndim != 1 or not (np.isfinite(weight) & (weight >= 0)).all():
+        raise InputError("Sample weights must be one number from 0 up per row, with none missing.")
+    return weight
+
+
+def _informative(labels: np.ndarray | Intervals, weight: np.ndarray) -> np.ndarray:
+    """The numbers of the rows that have weight, and whose label rules something out."""
+    known = np.isfinite(labels.centres) if isinstance(labels, Intervals) else labels.min(axis=1) < 1
+    rows = np.flatnonzero(known & (weight > 0))
+    if not rows.size:
         raise InputError(
-            "Labels are a table of possibility degrees, or whole classes from 1 up. "
-            "geoposs.possibility.rank_classes turns any numbers into classes."
+            "No label says anything: every row leaves all values fully possible, or its weight "
+            "is zero. Give more observations."
         )
-    return from_intervals(labels, labels, classes=max(2, int(labels.max())))
-
-
-def _seeded(estimator: BaseEstimator, seed: int | np.random.RandomState | None) -> BaseEstimator:
-    unseeded = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.endswith("random_state") and value is None
-    ]
-    return clone(estimator).set_params(**dict.fromkeys(unseeded, seed))
-
-
-def _weight_option(estimator: BaseEstimator, weight: np.ndarray) -> dict[str, np.ndarray]:
-    if (weight == 1).all():
-        return {}
-    prefix = ""
-    while isinstance(estimator, Pipeline):
-        step, estimator = estimator.steps[-1]
-        prefix += f"{step}__"
-    if not has_fit_parameter(estimator, "sample_weight"):
-        warn(f"{type(estimator).__name__} takes no sample weights, so all rows count equally.")
-        return {}
-    return {f"{prefix}sample_weight": weight}
+    return rows

@@ -15,6 +15,20 @@ class ErrorFunction:
 
     `slope` is the derivative of `value`. `curvature` stands in for the second derivative: a
     step is the slope divided by it, so it must be positive even where the true one is zero.
+
+    Examples
+    --------
+    Predicting too high costs three times as much as predicting too low:
+
+    >>> import numpy as np
+    >>> from geoposs.possibility import ErrorFunction, loss
+    >>> cautious = ErrorFunction(
+    ...     lambda gap: np.where(gap > 0, 3, 1) * gap**2,
+    ...     lambda gap: np.where(gap > 0, 6, 2) * gap,
+    ...     curvature=6,
+    ... )
+    >>> loss([1, 3], [0, 1, 0], error=cautious).tolist()
+    [1.0, 3.0]
     """
 
     value: Callable[[np.ndarray], np.ndarray]
@@ -27,7 +41,14 @@ class ErrorFunction:
 
 
 def huber(delta: float = 2.0) -> ErrorFunction:
-    """Squared error within `delta` classes of the label, and linear beyond."""
+    """Squared error within `delta` of the label, and linear beyond, so that outliers weigh less.
+
+    Examples
+    --------
+    >>> from geoposs.possibility import huber, loss
+    >>> loss([2, 4], [1, 0, 0, 0], error=huber(1)).tolist()
+    [1.0, 5.0]
+    """
     if not delta > 0:
         raise InputError(f"delta must be positive, got {delta}.")
     return ErrorFunction(partial(_huber, delta=delta), partial(_huber_slope, delta=delta))
@@ -43,14 +64,26 @@ def _huber_slope(gap: np.ndarray, delta: float) -> np.ndarray:
 
 
 SQUARED = ErrorFunction(np.square, partial(np.multiply, 2))
-_BUILT_IN = {"squared": SQUARED, "absolute": ErrorFunction(np.abs, np.sign, 0.5), "huber": huber()}
 
 
-def as_error_function(error: str | ErrorFunction) -> ErrorFunction:
+def as_error_function(error: str | ErrorFunction, width: float = 1.0) -> ErrorFunction:
+    """The error of that name, for labels on a scale where one class is `width` wide."""
     if isinstance(error, ErrorFunction):
         return error
-    if error not in _BUILT_IN:
+    built_in = {
+        "squared": SQUARED,
+        "absolute": ErrorFunction(np.abs, np.sign, 0.5 / width),
+        "huber": huber(2 * width),
+    }
+    if not isinstance(error, str) or error not in built_in:
         raise InputError(
-            f"error must be one of {list(_BUILT_IN)} or an ErrorFunction, got {error!r}."
+            f"error must be one of {list(built_in)} or an ErrorFunction, got {error!r}."
         )
-    return _BUILT_IN[error]
+    return built_in[error]
+
+
+def huber_delta(error: ErrorFunction) -> float | None:
+    """The `delta` of an error that `huber` made; None for any other."""
+    if isinstance(error.value, partial) and error.value.func is _huber:
+        return float(error.value.keywords["delta"])
+    return None

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from geoposs.errors import LimitError
+from geoposs.possibility.samples import check_classes
 
 # The decile family grows with the cube of the number of classes: 171,700 candidates at 100.
 MAX_DECILE_CLASSES = 100
@@ -18,6 +19,7 @@ def decile_family(classes: int = 20) -> np.ndarray:
     >>> decile_family().shape
     (1540, 20)
     """
+    check_classes(classes)
     if classes > MAX_DECILE_CLASSES:
         raise LimitError(
             f"The decile family is limited to {MAX_DECILE_CLASSES} classes, got {classes}. "
@@ -40,6 +42,7 @@ def normal_family(classes: int = 20, *, spreads: ArrayLike = (0.4, 0.6, 0.8, 1.1
     Where prices are log-normal, these are the log-normal streets. A spread of 1 is as wide as
     the whole market. Four centres fall in each class.
     """
+    check_classes(classes)
     centres = ndtri((np.arange(4 * classes) + 0.5) / (4 * classes))
     edges = ndtri(np.linspace(0, 1, classes + 1))
     widths = np.atleast_1d(np.asarray(spreads, dtype=float))

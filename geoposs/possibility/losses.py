@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from geoposs.errors import InputError
 from geoposs.possibility.error_functions import ErrorFunction, as_error_function
 from geoposs.possibility.measures import as_distributions
+from geoposs.possibility.samples import check_classes
 
 _CHUNK_ROWS = 4096
 
@@ -56,6 +57,7 @@ def pseudo_targets(pi: ArrayLike) -> np.ndarray:
 def squared_error_table(pi: np.ndarray, dtype: type) -> np.ndarray:
     """Per row and cell, the pair (target, floor) with ``loss = (p - target)**2 + floor``."""
     rows, classes = pi.shape
+    check_classes(classes)
     labels = np.arange(1.0, classes + 1)
     centres = 1.25 + np.arange(2 * classes - 2) / 2
     orders = np.argsort(np.abs(centres[:, None] - labels), axis=1).T

@@ -6,9 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from geoposs.errors import InputError
+from geoposs.possibility.samples import check_classes
 
 # Distributions survive a round trip through float32 or a rounded text file.
 _TOLERANCE = 1e-6
+
+
+def is_distribution(degrees: np.ndarray) -> np.ndarray:
+    return (degrees.min(axis=-1) >= 0) & (np.abs(degrees.max(axis=-1) - 1) <= _TOLERANCE)
 
 
 def as_distributions(pi: ArrayLike) -> np.ndarray:
@@ -18,7 +23,7 @@ def as_distributions(pi: ArrayLike) -> np.ndarray:
         raise InputError(
             f"Expected one column of possibility degrees per class, got shape {degrees.shape}."
         )
-    valid = (degrees.min(axis=-1) >= 0) & (np.abs(degrees.max(axis=-1) - 1) <= _TOLERANCE)
+    valid = is_distribution(degrees)
     if not valid.all():
         rows = np.flatnonzero(~valid)
         raise InputError(
@@ -67,6 +72,7 @@ def from_intervals(lower: ArrayLike, upper: ArrayLike, *, classes: int = 20) -> 
     >>> from_intervals([2, 3], [2, float("nan")], classes=4).tolist()
     [[0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 1.0]]
     """
+    check_classes(classes)
     low, high = (np.asarray(end, dtype=float)[..., None] for end in (lower, upper))
     labels = np.arange(1, classes + 1)
     inside = ~(labels < low) & ~(labels > high)

@@ -1,9 +1,25 @@
 """From observations to counts per class, which is all that estimation needs."""
 
+from numbers import Real
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from geoposs.errors import InputError
+from geoposs.errors import InputError, LimitError
+
+# Families and the table of the loss grow with the square of the number of classes.
+MAX_CLASSES = 1_000
+
+
+def check_classes(classes: int) -> None:
+    """Refuse a number of classes that makes no sense, or that would exhaust time or memory."""
+    if not isinstance(classes, Real) or classes < 1 or classes % 1:
+        raise InputError(f"classes must be a positive whole number, got {classes!r}.")
+    if classes > MAX_CLASSES:
+        raise LimitError(
+            f"The number of classes is limited to {MAX_CLASSES:,}, got {classes:,}. "
+            "Use fewer: 20 suit most data."
+        )
 
 
 def as_counts(counts: ArrayLike) -> np.ndarray:
@@ -31,6 +47,7 @@ def rank_classes(values: ArrayLike, *, classes: int = 20) -> np.ndarray:
     >>> rank_classes([10, 40, 20, 30], classes=2).tolist()
     [1, 2, 1, 2]
     """
+    check_classes(classes)
     numbers = np.asarray(values, dtype=float)
     if np.isnan(numbers).any():
         raise InputError("Missing values cannot be ranked. Leave them out first.")
@@ -49,6 +66,7 @@ def count_classes(
     >>> count_classes([0, 0, 1], [1, 3, 3], classes=3).tolist()
     [[1, 0, 1], [0, 0, 1]]
     """
+    check_classes(classes)
     group, label = np.asarray(groups), np.asarray(labels)
     if group.size and (group.dtype.kind not in "iu" or group.min() < 0):
         raise InputError("Groups must be numbered from 0; pandas.factorize gives such numbers.")

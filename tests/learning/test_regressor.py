@@ -139,13 +139,11 @@ def test_columns_go_by_name_and_categories_keep_their_meaning():
 
 
 def test_misuse_is_named(problem):
-    X, truth, pi = problem
+    X, _, pi = problem
     with pytest.raises(NotFittedError):
         PossibilisticRegressor().predict(X)
     with pytest.raises(InputError, match="No label says anything"):
         PossibilisticRegressor().fit(X, np.ones_like(pi))
-    with pytest.raises(InputError, match="rank_classes"):
-        PossibilisticRegressor().fit(X, truth + 0.3)
     with pytest.raises(InputError, match="600 rows"):
         PossibilisticRegressor().fit(X, pi[:9])
     with pytest.warns(GeopossWarning, match="No tree found a split"):
