@@ -18,7 +18,7 @@ def metrics(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the list as JSON.")] = False,
 ) -> None:
-    """List the street metrics, with their unit, input and meaning."""
+    """List the street metrics, with their unit, input, theme and meaning."""
     from rich.console import Console
     from rich.padding import Padding
     from rich.text import Text
@@ -44,6 +44,7 @@ def metrics(
         console.print(f"{family.capitalize()} ({len(members)})", style="bold underline")
         for name, metric in members.iterrows():
             facts = f"{metric['unit']}; from {metric['input']}; reach {reach_text(metric['reach'])}"
+            facts += f"; theme: {metric['theme']}"
             console.print(Text.assemble("  ", (name, "bold"), (f"  {facts}", "dim")))
             console.print(Padding(Text(metric["meaning"]), (0, 0, 0, 6), expand=False))
         console.print()

@@ -1,6 +1,6 @@
 """Describe street segments: their fabric, network, functions, housing stock and landscape."""
 
-from geoposs.metrics.measuring import measure
+from geoposs.metrics.engine.measuring import measure
 from geoposs.metrics.metric import FAMILIES, Metric, Scene
 from geoposs.metrics.registry import RADII, catalogue, describe
 

@@ -1,22 +1,18 @@
 """What a metric is, and what it is shown when it is computed."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
 
 from geoposs.errors import InputError
+from geoposs.metrics.kernels.graph import StreetGraph
 
 FAMILIES = ("fabric", "network", "function", "stock", "landscape")
-
-Columns = dict[str, np.ndarray]
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +46,13 @@ class Scene:
         return self.network.iloc[self.rows]
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Site(Scene):
+    """The scene of a built-in metric. All those of a tile share one graph of its network."""
+
+    graph: StreetGraph
+
+
 @dataclass(frozen=True)
 class Metric:
     """One number per street segment.
@@ -66,6 +69,11 @@ class Metric:
     reach
         Metres from a segment beyond which nothing can change its value. The default, infinity,
         has the metric computed in one piece, never in tiles.
+    label, unit, meaning
+        What `describe` says of it.
+    theme
+        A plain name under which it is grouped with metrics that say much the same, such as
+        ``"greenery"``. Without one, it is a theme by itself.
     beyond_coverage
         Keep values where its layers do not cover the area. By default they are missing there.
 
@@ -86,6 +94,7 @@ class Metric:
     label: str = ""
     unit: str = ""
     meaning: str = ""
+    theme: str = ""
     beyond_coverage: bool = False
 
     def __post_init__(self) -> None:
@@ -104,19 +113,23 @@ class Metric:
         return self.name.partition("_")[0]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Builtin(Metric):
+    """A metric of this package. `radius` is set where users choose it."""
+
+    radius: int | None = None
+
+
+def declare(compute: Callable[..., Any], theme: str, **facts: Any) -> Callable[..., Builtin]:
+    """Return what declares metrics that share a function, a theme and such facts as a reach."""
+
+    def one(name: str, unit: str, label: str, meaning: str, **own: Any) -> Builtin:
+        others = {"theme": theme, **facts, **own}
+        return Builtin(name, compute, unit=unit, label=label, meaning=meaning, **others)
+
+    return one
+
+
 def layer_of(need: str) -> str:
     """A need is a layer (``buildings``), or a column or kind in one (``buildings.height``)."""
     return need.partition(".")[0]
-
-
-def in_threads(
-    function: Callable[[Item], Result], items: Iterable[Item], threads: int
-) -> Iterable[Result]:
-    """Map in order. Kernels and shapely release the interpreter lock, so threads do help."""
-    with ThreadPoolExecutor(threads) as pool:
-        yield from pool.map(function, items)
-
-
-def joined(batches: Iterable[Columns]) -> Columns:
-    parts = list(batches)
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from geoposs.errors import InputError, LimitError
-from geoposs.metrics import FAMILIES, catalogue, describe, measure
+from geoposs.metrics import FAMILIES, Metric, catalogue, describe, measure
 from geoposs.metrics.registry import reach_text
 
 PAGE = Path(__file__).parents[2] / "docs" / "metrics.md"
@@ -28,6 +28,21 @@ def test_describe_knows_any_radius_and_makes_do_with_other_columns():
     np.testing.assert_equal(table["reach"].tolist(), [1500, np.nan, np.nan])
     assert describe(catalogue().index).equals(catalogue())
     assert describe([]).empty
+
+
+def test_every_metric_has_a_theme_and_an_unknown_column_is_its_own():
+    assert 10 <= catalogue()["theme"].nunique() <= 15
+    trees = Metric("landscape_trees", len, theme="greenery")
+    table = describe(
+        ["network_reach_75", "rent", "network_lines_99999", trees, Metric("stock_x", len)]
+    )
+    assert table["theme"].tolist() == [
+        "centrality",
+        "rent",
+        "network_lines_99999",
+        "greenery",
+        "stock_x",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -69,9 +84,10 @@ def page_with_current_tables():
     lines = [PAGE.read_text("utf-8").partition("## The catalogue\n")[0] + "## The catalogue"]
     for family, members in catalogue().groupby("family", sort=False):
         lines += ["", f"### {family.capitalize()} ({len(members)})", ""]
-        lines += ["| metric | unit | input | reach | meaning |", "|---|---|---|--:|---|"]
+        lines += ["| metric | theme | unit | input | reach | meaning |"]
+        lines += ["|---|---|---|---|--:|---|"]
         lines += [
-            f"| `{name}` | {m.unit} | {m.input} | {reach_text(m.reach)} | {m.meaning} |"
+            f"| `{name}` | {m.theme} | {m.unit} | {m.input} | {reach_text(m.reach)} | {m.meaning} |"
             for name, m in members.iterrows()
         ]
     return "\n".join(lines) + "\n"

@@ -1,0 +1,1 @@
+"""The built-in metrics, each declared under the function that computes it."""

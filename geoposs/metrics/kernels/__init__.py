@@ -1,0 +1,1 @@
+"""Geometry and graph searches on arrays. They know no metric by name."""

@@ -1,0 +1,1 @@
+"""The layers that metrics read: cleaned, surveyed, and served tile by tile."""
