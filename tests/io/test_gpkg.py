@@ -7,13 +7,15 @@ from xml.etree import ElementTree
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyogrio
 import pytest
 from geopandas.testing import assert_geodataframe_equal
 
 import geoposs
+from geoposs.data_schemas.geopackage import SHAP
+from geoposs.io.gpkg import binary
 from geoposs.io.gpkg import package as gpkg
-from geoposs.io.gpkg import tables as gpkg_tables
 from geoposs.valuation.storage import write_gpkg
 
 LINES = ("LINESTRING (0 0, 90 0)", "LINESTRING (90 0, 90 70)", "LINESTRING (90 70, 0 70)")
@@ -35,6 +37,15 @@ COLUMNS = {
     "date": [datetime.date(2024, 1, 31), None, datetime.date(1999, 12, 1)],
     "moment": pd.to_datetime(["2024-01-31 10:00:00.123456789", None, "2024-07-01 00:00:00.0"]),
     "zoned": pd.to_datetime(["2024-01-31", None, "2024-07-01"]).tz_localize("Europe/Paris"),
+    "half": np.array([0.1, np.nan, 2], np.float16),
+    "short": np.array([1, 0, 200], np.uint8),
+    "open real": pd.array([0.5, None, 2], "Float32"),
+    "string": pd.array(["a", None, ""], "string"),
+    "objects": pd.Series(["a", np.nan, ""], dtype=object),
+    "odd cells": pd.Series(["", {"a": [1]}, "null"], dtype=object),
+    "boxed": pd.Series([2**62 + 1, None, True], dtype=object),
+    "no day": pd.to_datetime([None, None, None]),
+    "month": pd.PeriodIndex(["2024-01", None, "1999-12"], freq="M"),
     "wait": pd.to_timedelta([1, None, 90], unit="h"),
 }
 
@@ -58,8 +69,7 @@ def layers(path):
     return set(pyogrio.list_layers(path)[:, 0])
 
 
-def test_every_kind_of_column_comes_back_across_batches(sketch, path, monkeypatch):
-    monkeypatch.setattr(gpkg_tables, "_BATCH_ROWS", 2)
+def test_every_kind_of_column_comes_back(sketch, path):
     streets = sketch(*LINES, **COLUMNS)
     streets["middle"] = streets.centroid.to_crs(4326)
     back = round_trip(streets, path)
@@ -68,9 +78,30 @@ def test_every_kind_of_column_comes_back_across_batches(sketch, path, monkeypatc
     assert gpd.read_file(path, layer="streets")["name"][2] == "Main Street"
 
 
+def test_types_that_arrow_lacks_keep_their_values(sketch, path):
+    odd = {
+        "band": pd.cut([1, 5, 99], [0, 2, 9]),
+        "sparse": pd.arrays.SparseArray([1, 0, 0]),
+        "lists": pd.array([[1, 2], [], [3]], pd.ArrowDtype(pa.list_(pa.int64()))),
+    }
+    back = round_trip(sketch(*LINES, **odd), path)
+    assert back["band"].cat.codes.tolist() == [0, 1, -1]
+    assert list(back["band"].cat.categories) == ["(0, 2]", "(2, 9]"]
+    assert (back["sparse"].tolist(), back["lists"].tolist()) == ([1, 0, 0], [[1, 2], [], [3]])
+
+
+def test_a_gis_sees_numbers_dates_and_labels_as_such(sketch, path):
+    round_trip(sketch(*LINES, **COLUMNS), path)
+    kinds = {name: kind for _, name, kind, *_ in query(path, "PRAGMA table_info(streets)")}
+    shown = [kinds[name] for name in ("float32", "long ids", "flag", "day", "date", "grade")]
+    assert shown == ["FLOAT", "INTEGER", "BOOLEAN", "DATE", "DATE", "TEXT"]
+
+
 @pytest.mark.parametrize(
     "index",
     [
+        pd.Index([(1, "a"), (2, "b"), (3, "c")], tupleize_cols=False),
+        pd.CategoricalIndex(["x", "y", "x"], name="kind"),
         pd.Index([30, 10, 20]),
         pd.Index(["c", "a", "a"], name="fid"),
         pd.MultiIndex.from_tuples([(5, 6, 0), (6, 7, 0), (1, 5, 1)], names=["u", "v", "key"]),
@@ -112,6 +143,33 @@ def test_edits_made_in_a_gis_are_read(sketch, path):
         1: {"lanes": 2, "note": "seen"},
         2: {"lanes": 3, "note": "seen"},
     }
+
+
+def test_a_blank_typed_among_integers_or_flags_stays_blank(path):
+    frame = pd.DataFrame({"lanes": [1, 2], "lit": [True, True]})
+    gpkg.write_package(path, [gpkg.Content(SHAP, frame, "row")], {})
+    query(path, "UPDATE shap SET lanes = NULL, lit = NULL WHERE fid = 1")
+    back = gpkg.read_frame(path, gpkg.read_record(path), SHAP)
+    assert back.isna().to_numpy().tolist() == [[True, True], [False, False]]
+
+
+def test_binary_items_come_back_and_go_with_a_rewrite(sketch, path, monkeypatch):
+    monkeypatch.setattr(binary, "_PART_BYTES", 100)
+    sketch(*LINES).to_file(path, layer="geoposs_binary")
+    record = {"field": bytes(range(256)) * 4, "nothing": b"", "note": '"text"'}
+    for _ in range(2):
+        gpkg.write_package(path, [], record)
+    assert {name: gpkg.read_record(path)[name] for name in record} == record
+    assert layers(path) == {"geoposs_binary", "geoposs_binary_2", "geoposs_run"}
+
+    for damage in ("DELETE FROM geoposs_binary_2 WHERE part = 3", "DROP TABLE geoposs_binary_2"):
+        query(path, damage)
+        with pytest.raises(geoposs.InputError, match=r"damaged.*'field'"):
+            gpkg.read_record(path)
+    gpkg.write_package(path, [], record)
+    gpkg.write_package(path, [], {})
+    assert "field" not in gpkg.read_record(path)
+    assert layers(path) == {"geoposs_binary", "geoposs_run"}
 
 
 def test_each_layer_has_one_default_style_of_its_own_fields(result, path):

@@ -1,10 +1,11 @@
 """A GeoPackage of styled tables and a record of the run, among whatever else the file holds."""
 
+import binascii
 import json
 import shutil
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,12 @@ from geoposs.data_schemas.schema import Layer
 from geoposs.errors import InputError, OutputError
 from geoposs.io.files import PathLike, check_writable, replacing
 from geoposs.io.gpkg import database as sql
+from geoposs.io.gpkg.binary import read_items, write_items
 from geoposs.io.gpkg.fields import Field, free_name, to_json
 from geoposs.io.gpkg.styles import Style, to_qml
-from geoposs.io.gpkg.tables import Table, read_table, write_arrow, write_table
+from geoposs.io.gpkg.tables import Table, read_table, write_rows, write_table
 
-VERSION = 1
+VERSION = 2
 MAIN_LAYER = "streets"
 _FAILURES = (sqlite3.Error, DataSourceError, DataLayerError)
 
@@ -41,9 +43,14 @@ class Content:
     view_columns: Sequence[str] = ()
 
 
-def write_package(path: PathLike, contents: list[Content], record: dict[str, str]) -> None:
-    """Write the frames and `record`, whose values are JSON, in place of any written earlier."""
+def write_package(path: PathLike, contents: list[Content], record: dict[str, Any]) -> None:
+    """Write the frames and `record` in place of any written earlier.
+
+    Each item of the record is JSON text, or bytes of any size.
+    """
     check_target(path)
+    texts = {name: item for name, item in record.items() if isinstance(item, str)}
+    binary = {name: item for name, item in record.items() if name not in texts}
     with replacing(path) as draft:
         try:
             taken = _keep_users_work(Path(path), draft)
@@ -59,21 +66,24 @@ def write_package(path: PathLike, contents: list[Content], record: dict[str, str
             }
             with sql.opened(draft) as database:
                 layout = _decorate(database, contents, tables)
-            items = {"format_version": to_json(VERSION), **record, "layout": to_json(layout)}
-            rows = pa.table({"item": list(items), "json": list(items.values())})
-            write_arrow(rows, draft, RUN.name, RUN)
+                layout["binary"] = write_items(database, binary)
+            items = {"format_version": to_json(VERSION), **texts, "layout": to_json(layout)}
+            rows = pd.DataFrame({"item": list(items), "json": list(items.values())})
+            write_rows(rows, draft, RUN.name, RUN)
         except _FAILURES as error:
             raise OSError(str(error)) from error
         _refuse_if_open(Path(path))
 
 
-def read_record(path: PathLike) -> dict[str, str]:
-    """The record that `write_package` stored."""
+def read_record(path: PathLike) -> dict[str, Any]:
+    """The record that `write_package` stored, with its text and its bytes."""
     if not Path(path).is_file():
         raise InputError(f"Cannot read {path}: there is no such file. Check the path.")
     try:
         with sql.opened(Path(path)) as database:
-            record = _record(database, path)
+            record: dict[str, Any] = _record(database, path)
+            if record and (binary := json.loads(record["layout"]).get("binary")):
+                record |= read_items(database, binary, path)
     except sqlite3.Error as error:
         raise InputError(
             f"Cannot read {path} as a GeoPackage: {error}. Give a file that geoposs wrote."
@@ -86,7 +96,7 @@ def read_record(path: PathLike) -> dict[str, str]:
     return record
 
 
-def read_frame(path: PathLike, record: dict[str, str], layer: Layer) -> pd.DataFrame | None:
+def read_frame(path: PathLike, record: dict[str, Any], layer: Layer) -> pd.DataFrame | None:
     """The frame that was stored for `layer`, if one was, and its table has not been deleted."""
     stored = json.loads(record["layout"])["tables"].get(layer.name)
     try:
@@ -94,7 +104,7 @@ def read_frame(path: PathLike, record: dict[str, str], layer: Layer) -> pd.DataF
             if stored is None or stored["name"] not in sql.table_names(database):
                 return None
         return read_table(Path(path), Table.restore(stored))
-    except _FAILURES as error:
+    except (*_FAILURES, pa.ArrowException, binascii.Error) as error:
         raise InputError(f"{path} is damaged ({error}). Write it again.") from error
 
 
@@ -166,6 +176,7 @@ def _keep_users_work(target: Path, draft: Path) -> list[str]:
         if record := _record(database, target):
             layout = json.loads(record["layout"])
             tables = [table["name"] for table in layout["tables"].values()]
+            tables += [layout["binary"]["table"]] if layout.get("binary") else []
             sql.drop_tables(database, [*layout["views"], *tables, RUN.name])
             sql.drop_styles(database, layout["styles"])
             database.commit()
@@ -183,13 +194,14 @@ def _decorate(
         table = tables[content.layer.name]
         own = content.styles[0] if content.styles else None
         styles.append(_add_style(database, table.name, table.fields, content, own))
-        shown = table.index + [f for f in table.columns if f.column in content.view_columns]
+        index, columns = table.fields[: table.levels], table.fields[table.levels :]
+        shown = index + [f for f in columns if f.column in content.view_columns]
         for style in content.styles[1:]:
             view = free_name(f"{table.name}_{style.name}", sql.table_names(database))
             sql.add_view(database, view, table.name, [f.name for f in shown], style.title)
             views.append(view)
             styles.append(_add_style(database, view, shown, content, style))
-    stored = {role: asdict(table) for role, table in tables.items()}
+    stored = {role: table.layout() for role, table in tables.items()}
     return {"tables": stored, "views": views, "styles": styles}
 
 

@@ -1,8 +1,8 @@
 """One frame to and from one table of a GeoPackage, through Arrow."""
 
+import base64
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,16 +10,15 @@ import geopandas as gpd
 import pandas as pd
 import pyarrow as pa
 import pyogrio
-import shapely
 
 from geoposs.data_schemas.schema import Layer
 from geoposs.errors import LimitError
-from geoposs.io.gpkg.fields import Field, decode, encode, free_name, plan_field
+from geoposs.io.gpkg import format_1
+from geoposs.io.gpkg.fields import Field, for_arrow, for_gdal, free_name, restored
 
 FID, GEOMETRY = "fid", "geom"
 # SQLite allows 2,000 columns, of which the two above are taken.
 MOST_FIELDS = 1_998
-_BATCH_ROWS = 32_768
 # QGIS 3.22 warns about files of version 1.4, GDAL's default.
 _FILE_OPTIONS = {"VERSION": "1.3"}
 
@@ -29,79 +28,70 @@ class Table:
     """Where each part of a frame is stored. `geometry` has its column's name, place and CRS."""
 
     name: str
-    index: list[Field]
-    columns: list[Field]
+    fields: list[Field]
+    levels: int  # the first so many fields are the index
+    dtypes: dict[str, Any]
     geometry: dict[str, Any] | None
     is_range: bool
     attrs: dict[str, Any]
 
-    @property
-    def fields(self) -> list[Field]:
-        return [*self.index, *self.columns]
+    def layout(self) -> dict[str, Any]:
+        """For JSON. The types are noted as an empty frame in Arrow's format."""
+        empty = pd.DataFrame({name: pd.Series(dtype=dtype) for name, dtype in self.dtypes.items()})
+        dtypes = base64.b64encode(pa.ipc.serialize_pandas(empty)).decode("ascii")
+        return asdict(replace(self, dtypes={})) | {"dtypes": dtypes}
 
     @classmethod
-    def restore(cls, stored: dict[str, Any]) -> Self:
-        stored = dict(stored)
-        for part in ("index", "columns"):
-            fields = [Field(**field) for field in stored[part]]
-            stored[part] = [replace(field, column=_hashable(field.column)) for field in fields]
-        return cls(**stored)
+    def restore(cls, layout: dict[str, Any]) -> Self:
+        if "dtypes" in layout:
+            dtypes = dict(pa.ipc.deserialize_pandas(base64.b64decode(layout["dtypes"])).dtypes)
+            fields, levels = [Field(**field) for field in layout["fields"]], layout["levels"]
+        else:
+            fields, dtypes, levels = format_1.fields_of(layout)
+        # JSON makes a list of a name that is a tuple.
+        fields = [
+            replace(f, column=tuple(f.column)) if isinstance(f.column, list) else f for f in fields
+        ]
+        rest = (layout[key] for key in ("geometry", "is_range", "attrs"))
+        return cls(layout["name"], fields, levels, dtypes, *rest)
 
 
 def write_table(frame: pd.DataFrame, path: Path, name: str, layer: Layer, index_name: str) -> Table:
     """Add `frame` to the file as `name`. An index with no name becomes the field `index_name`."""
-    geometry_name = getattr(frame, "active_geometry_name", None)
-    columns = [values for column, values in frame.items() if column != geometry_name]
-    levels = [
-        pd.Series(frame.index.get_level_values(level)) for level in range(frame.index.nlevels)
-    ]
-    sources = [*levels, *columns]
+    geometry_name, levels = getattr(frame, "active_geometry_name", None), frame.index.nlevels
+    sources = [pd.Series(frame.index.get_level_values(level)) for level in range(levels)]
+    sources += [values for column, values in frame.items() if column != geometry_name]
     if len(sources) > MOST_FIELDS:
         raise LimitError(
             f"The {name} table would have {len(sources):,} fields, and a GeoPackage holds "
             f"{MOST_FIELDS:,}. Drop some columns, or write Parquet with to_parquet()."
         )
     wanted = [index_name if values.name is None else str(values.name) for values in sources]
-    fields = list(map(plan_field, _field_names(wanted, len(levels), layer), sources))
-
-    geometry, shapes, spatial = None, None, {}
+    columns = dict(map(for_arrow, _field_names(wanted, levels, layer), sources))
+    stored = pa.table({field.name: for_gdal(values) for field, values in columns.items()})
+    rows, geometry = stored.to_pandas(types_mapper=pd.ArrowDtype), None
     if geometry_name is not None:
-        crs, shapes = frame.crs and frame.crs.to_wkt(), frame.geometry.to_numpy()
-        position = list(frame.columns).index(geometry_name)
+        crs, position = frame.crs and frame.crs.to_wkt(), list(frame).index(geometry_name)
         geometry = {"column": geometry_name, "position": position, "crs": crs}
-        spatial = {"geometry_name": GEOMETRY, "geometry_type": geometry_type(frame), "crs": crs}
-
-    schema = pa.schema(
-        [(field.name, field.arrow_type) for field in fields]
-        + ([(GEOMETRY, pa.binary())] if geometry else [])
-    )
-
-    def batches() -> Iterator[pa.RecordBatch]:
-        for start in range(0, len(frame), _BATCH_ROWS):
-            rows = slice(start, start + _BATCH_ROWS)
-            arrays = list(map(encode, (values.iloc[rows] for values in sources), fields))
-            if shapes is not None:
-                arrays.append(pa.array(shapely.to_wkb(shapes[rows]), pa.binary()))
-            yield from pa.table(arrays, schema=schema).to_batches()
-
-    write_arrow(pa.RecordBatchReader.from_batches(schema, batches()), path, name, layer, **spatial)
+        rows = gpd.GeoDataFrame(rows.assign(**{GEOMETRY: frame.geometry.array}), geometry=GEOMETRY)
+    write_rows(rows, path, name, layer)
+    dtypes = {field.name: values.dtype for field, values in columns.items()}
     is_range = isinstance(frame.index, pd.RangeIndex)
-    return Table(
-        name, fields[: len(levels)], fields[len(levels) :], geometry, is_range, frame.attrs
-    )
+    return Table(name, list(columns), levels, dtypes, geometry, is_range, frame.attrs)
 
 
-def write_arrow(rows: Any, path: Path, name: str, layer: Layer, **spatial: Any) -> None:
+def write_rows(rows: pd.DataFrame, path: Path, name: str, layer: Layer) -> None:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")
-        pyogrio.write_arrow(
+        pyogrio.write_dataframe(
             rows,
             path,
             layer=name,
             driver="GPKG",
+            use_arrow=True,
+            promote_to_multi=False,
             dataset_options=_FILE_OPTIONS,
             layer_options={"DESCRIPTION": layer.meaning.replace("`", "")},
-            **spatial,
         )
 
 
@@ -109,31 +99,26 @@ def read_table(path: Path, table: Table) -> pd.DataFrame:
     """Restore a frame. Fields added to the table since come last; deleted ones are absent."""
     _, stored = pyogrio.read_arrow(path, layer=table.name)
     present = set(stored.column_names)
-    kept = [field for field in table.columns if field.name in present]
-    known = {GEOMETRY, *(field.name for field in table.fields)}
-    added = [name for name in stored.column_names if name not in known]
 
-    names = [field.column for field in kept] + added
-    columns = [decode(stored[field.name], field) for field in kept]
-    columns += [stored[name].to_pandas() for name in added]
+    def columns_of(fields: list[Field]) -> list[pd.Series]:
+        kept = [field for field in fields if field.name in present]
+        return [restored(stored[f.name], f, table.dtypes[f.name]).rename(f.column) for f in kept]
+
+    index, columns = map(columns_of, (table.fields[: table.levels], table.fields[table.levels :]))
+    added = [name for name in stored.column_names if name not in (GEOMETRY, *table.dtypes)]
+    columns += [stored[name].to_pandas().rename(name) for name in added]
     if geometry := table.geometry:
         shapes = gpd.GeoSeries.from_wkb(stored[GEOMETRY].to_numpy(), crs=geometry["crs"])
-        names.insert(geometry["position"], geometry["column"])
-        columns.insert(geometry["position"], shapes)
-    frame = pd.DataFrame(dict(enumerate(columns))).set_axis(names, axis=1)
+        columns.insert(geometry["position"], shapes.rename(geometry["column"]))
+    frame = pd.DataFrame(dict(enumerate(columns))).set_axis([c.name for c in columns], axis=1)
     if geometry:
         frame = gpd.GeoDataFrame(frame, geometry=geometry["column"])
-    if all(field.name in present for field in table.index):
-        frame.index = _index(stored, table)
+    if len(index) == table.levels:
+        frame = frame.set_index(index)
+    if table.is_range and frame.index.equals(pd.RangeIndex(len(frame))):
+        frame.index = pd.RangeIndex(len(frame), name=frame.index.name)
     frame.attrs = table.attrs
     return frame
-
-
-def geometry_type(frame: gpd.GeoDataFrame) -> str:
-    kinds = frame.geom_type.dropna().unique()
-    if len(kinds) != 1:
-        return "Unknown"
-    return f"{kinds[0]} Z" if frame.has_z.any() else kinds[0]
 
 
 def _field_names(wanted: list[str], levels: int, layer: Layer) -> list[str]:
@@ -144,19 +129,3 @@ def _field_names(wanted: list[str], levels: int, layer: Layer) -> list[str]:
         printable = "".join(filter(str.isprintable, wanted[position])).strip() or "field"
         names[position] = free_name(printable, [FID, GEOMETRY, *names.values()])
     return [names[position] for position in range(len(wanted))]
-
-
-def _index(stored: pa.Table, table: Table) -> pd.Index:
-    levels = [
-        pd.Index(decode(stored[field.name], field), tupleize_cols=False).rename(field.column)
-        for field in table.index
-    ]
-    if len(levels) > 1:
-        return pd.MultiIndex.from_arrays(levels)
-    plain = pd.RangeIndex(len(stored), name=levels[0].name)
-    return plain if table.is_range and plain.equals(levels[0]) else levels[0]
-
-
-def _hashable(name: Any) -> Any:
-    """JSON makes a list of a tuple."""
-    return tuple(name) if isinstance(name, list) else name
