@@ -9,6 +9,8 @@ from geoposs.errors import InputError, LimitError
 
 MAX_VALUES = 1_000  # in one attribute's domain
 MAX_CLOSURE = 2_000_000  # tuples that intersection may add to the cases
+MAX_SUPPORT = 5_000_000  # tuples listed on the way to the support
+MAX_BYTES = 500_000_000  # of either; only very wide tables reach it before their limit
 MAX_CELLS = 10_000_000  # in one table
 MAX_TOTAL_CELLS = 50_000_000  # in all tables of a network or a join tree
 BATCH_CELLS = 2_000_000  # worked on at a time, where a job can be cut into batches

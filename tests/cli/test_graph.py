@@ -64,6 +64,41 @@ def test_classify_new_rows(run, tmp_path):
     assert written["note"].tolist() == ["'=1+1", "-5"]
 
 
+def test_units_totals_and_error_marks_are_no_cases_or_values(run, tmp_path):
+    saved = DAYS.replace("n\n", "n\n,(m/s),,days\n", 1).replace("?,s", "#DIV/0!,s") + "Total,,,10\n"
+    (tmp_path / "saved.csv").write_text(saved)
+    run("learn days.csv -o clean.json --weights n")
+    told = run("learn saved.csv -o saved.json --weights n").stderr
+    assert (tmp_path / "saved.json").read_text() == (tmp_path / "clean.json").read_text()
+    assert all(words in told for words in ["2, which holds units", "9, which holds totals", "DIV"])
+    assert json.loads(run("learn saved.csv -o x.json --as-written --json").stdout)["rows"] == 8
+
+    run("classify saved.csv -t rain --weights n -o out.csv")
+    classed = pd.read_csv(tmp_path / "out.csv")["predicted_rain"].notna()
+    assert classed.tolist() == [False, *[True] * 6, False]
+
+
+def test_compare_prints_and_saves_a_row_for_each_search_and_measure(run, tmp_path):
+    line = "compare days.csv --weights n --search tree --search exhaustive --measure chi2"
+    printed = run(f"{line} --measure d_mi -o all.csv").stdout.splitlines()
+    assert printed[0].split()[2:] == ["edges", "parameters", "train", "test", "missed"]
+    saved = pd.read_csv(tmp_path / "all.csv", keep_default_na=False)
+    assert list(saved["search"] + saved["measure"]) == [
+        "none",
+        "treechi2",
+        "treed_mi",
+        "exhaustive",
+    ]
+    assert json.loads(run(f"{line} --json").stdout)[1]["edges"] == 2
+
+
+def test_classify_beside_its_rivals(run, tmp_path):
+    (tmp_path / "train.csv").write_text("sky,rain\n" + "blue,no\ngrey,yes\n" * 10)
+    facts = json.loads(run("classify train.csv -t rain --compare --json").stdout)
+    assert facts["comparison"]["most frequent class"]["test"] == facts["majority_error"]
+    assert facts["comparison"]["decision tree, pruned"]["test"] == 0
+
+
 def test_too_few_rows_give_no_error_rate(run):
     assert "error was not measured" in run("classify days.csv -t rain --weights n").stdout
 
@@ -72,7 +107,13 @@ def test_too_few_rows_give_no_error_rate(run):
     ("line", "message"),
     [
         ("learn absent.csv -o x.json", "no file absent.csv"),
-        ("learn days.csv -o days.csv", "would replace"),
+        ("learn days.csv -o days.csv", "Cannot write days.csv"),
+        ("learn days.csv -o x.png --draw ./x.png", "Two outputs"),
+        ("compare days.csv -o days.csv", "Cannot write days.csv"),
+        ("classify days.csv -t rain -o days.csv", "Cannot write days.csv"),
+        ("classify days.csv -t rain --predict net.json -o net.json", "Cannot write net.json"),
+        ("compare days.csv --measure s_gain", "Did you mean 'S_gain'"),
+        ("compare days.csv --test-share 30", "at least 0 and below 1"),
         ("learn days.csv -o x.json --drop skye", "Did you mean 'sky'"),
         ("learn days.csv -o x.json --require sky", "two columns and a comma"),
         ("learn days.csv -o x.json --steps 5", "--steps is no setting of --search tree"),
@@ -92,6 +133,7 @@ def test_mistakes_are_explained(run, tmp_path, line, message):
     result = run(line)
     assert (result.exit_code, (tmp_path / "x.json").exists()) == (1, False)
     assert message in result.stderr
+    assert (tmp_path / "days.csv").read_text() == DAYS
 
 
 def test_the_commands_import_nothing_heavy():

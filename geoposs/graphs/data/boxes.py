@@ -4,7 +4,7 @@ A tuple allows a set of values for each attribute, so it is a box of states. Eac
 attribute owns one bit of a row of 64-bit words; an attribute's bits may straddle words.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from numba import njit
 
 from geoposs.graphs.data.attributes import Scope
 from geoposs.graphs.data.cells import Column
+from geoposs.graphs.limits import listing
 
 Scopes = Sequence[Scope] | np.ndarray
 
@@ -37,6 +38,31 @@ class Boxes:
 
     def take(self, rows: np.ndarray | slice) -> "Boxes":
         return replace(self, bits=self.bits[rows], weights=self.weights[rows])
+
+    def reweighted(self, weights: np.ndarray) -> "Boxes":
+        """Give the boxes other weights, and leave out those that then have none."""
+        return replace(self, weights=weights).take(weights > 0)
+
+    def merged(self) -> "Boxes":
+        """Sort the boxes by their bits, and make equal ones one, of their summed weight."""
+        rows = np.lexsort(self.bits.T)
+        bits = self.bits[rows]
+        firsts = np.flatnonzero(np.r_[True, (bits[1:] != bits[:-1]).any(axis=1)])
+        return replace(self, bits=bits[firsts], weights=np.add.reduceat(self.weights[rows], firsts))
+
+    def states(self, within: Mapping[int, np.ndarray] | None = None) -> np.ndarray:
+        """Count each box's states, or those whose values are marked `within` some attributes."""
+        counts = np.ones(len(self))
+        for attribute in range(len(self.sizes)):
+            allowed = self.members(attribute) & (within or {}).get(attribute, True)
+            # The cap keeps the count of a very wide table finite.
+            counts = np.minimum(counts * allowed.sum(axis=1), 1e200)
+        return counts
+
+    def vaguest(self, names: Sequence[Hashable]) -> str:
+        """Name the attributes that are most often imprecise, for a message."""
+        counts = (self.values == SEVERAL).sum(axis=1)
+        return listing(names[i] for i in np.argsort(-counts, kind="stable")[:5] if counts[i])
 
     def members(self, attribute: int) -> np.ndarray:
         """For each box and each value of `attribute`, whether the box allows the value."""
@@ -87,11 +113,7 @@ def pack(columns: Sequence[Column], weights: np.ndarray) -> Boxes:
         raw = b"".join((mask << shift).to_bytes(8 * words, "little") for mask in column.masks)
         bits[:, first : first + words] |= np.frombuffer(raw, "<u8").reshape(-1, words)[column.codes]
 
-    rows = np.lexsort(bits.T)
-    rows = rows[weights[rows] > 0]
-    bits = bits[rows]
-    firsts = np.flatnonzero(np.r_[True, (bits[1:] != bits[:-1]).any(axis=1)])
-    return Boxes(bits[firsts], np.add.reduceat(weights[rows], firsts), starts, sizes)
+    return Boxes(bits, weights, starts, sizes).reweighted(weights).merged()
 
 
 def _chance_of_overlap(column: Column) -> float:

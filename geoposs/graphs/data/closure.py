@@ -18,9 +18,8 @@ from numba import njit
 
 from geoposs.errors import LimitError
 from geoposs.graphs.data.boxes import SEVERAL, WORD, Boxes, allows
-from geoposs.graphs.limits import listing
+from geoposs.graphs.limits import MAX_BYTES
 
-MAX_BYTES = 500_000_000  # of added tuples; only very wide tables reach it before their limit
 FREE = -1  # a slot of the hash table that points to no tuple
 ONE = np.uint64(1)
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio: mixes bits when multiplied
@@ -51,13 +50,11 @@ def close(cases: Boxes, names: Sequence[Hashable], limit: int) -> Boxes:
 
 
 def _too_large(cases: Boxes, names: Sequence[Hashable], limit: int) -> LimitError:
-    imprecise = (cases.values == SEVERAL).sum(axis=1)
-    worst = [names[i] for i in np.argsort(-imprecise, kind="stable")[:5] if imprecise[i]]
     return LimitError(
         f"The closure under intersection would add more than {limit:,} tuples to the "
-        f"{len(cases):,} distinct cases. The attributes most often imprecise are {listing(worst)}. "
-        "Leave out some of these, or the rows that know least; or learn a probabilistic or "
-        "relational network, which needs no closure."
+        f"{len(cases):,} distinct cases. The attributes most often imprecise are "
+        f"{cases.vaguest(names)}. Leave out some of these, or the rows that know least; or learn "
+        "a probabilistic or relational network, which needs no closure."
     )
 
 

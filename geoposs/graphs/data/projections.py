@@ -55,9 +55,9 @@ class Projections:
     def cases(self) -> Boxes:
         if self._cases is None or self.kind != "possibilistic":
             raise InputError(
-                "The quality Q, which annealing minimises too, is defined for possibilistic "
-                "networks on a table of cases. Give an ImpreciseTable and a possibilistic "
-                "measure, or choose another search."
+                "The quality Q, which annealing and genetic search minimise, is defined for "
+                "possibilistic networks on a table of cases. Give an ImpreciseTable and a "
+                "possibilistic measure, or choose another search."
             )
         return self._cases
 

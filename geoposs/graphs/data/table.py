@@ -1,6 +1,7 @@
 """A database of weighted cases whose values may be imprecise or unknown."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from copy import copy
 from functools import cached_property
 from itertools import compress
 from typing import Any, TypeAlias
@@ -14,8 +15,11 @@ from geoposs.graphs.data.attributes import Domains, Names, as_domains, as_names,
 from geoposs.graphs.data.boxes import Boxes, pack
 from geoposs.graphs.data.cells import Column, read_column
 from geoposs.graphs.data.closure import close
+from geoposs.graphs.data.evidence import Evidence, read_evidence
 from geoposs.graphs.data.factor import Factor
 from geoposs.graphs.data.projections import Projections
+from geoposs.graphs.data.screening import screened
+from geoposs.graphs.data.support import event_weights, support
 from geoposs.graphs.limits import MAX_CLOSURE, check_at_least, listing, not_found
 from geoposs.io.files import PathLike
 from geoposs.io.tables import read_table
@@ -113,9 +117,18 @@ class ImpreciseTable:
         weights: str | None = None,
         domains: Mapping[str, Iterable[str]] | None = None,
         closure_limit: int = MAX_CLOSURE,
+        encoding: str | None = None,
+        as_written: bool = False,
     ) -> "ImpreciseTable":
-        """Read all or some `columns` of a CSV or Excel file, in which every value is text."""
-        frame = read_table(path)
+        """Read all or some `columns` of a CSV or Excel file, in which every value is text.
+
+        A row of units and rows of totals are left out, and marks such as ``NaN``, ``n/a`` and
+        ``#DIV/0!`` count as unknown. A warning names each, and `as_written` turns this off. Name
+        the `encoding` of a CSV file that is not UTF-8.
+        """
+        frame = read_table(path, encoding=encoding)
+        if not as_written:
+            frame = screened(frame, unknown, domains)
         if columns is not None:
             kept = as_names(columns, dict.fromkeys(frame.columns, ()))
             frame = frame[kept + [name for name in frame if name == weights and name not in kept]]
@@ -138,6 +151,37 @@ class ImpreciseTable:
         """Return all intersections of cases, each weighing as much as the cases that contain it."""
         return Tuples(self._closure, self.domains)
 
+    def support(self) -> Tuples:
+        """Return every state that some case allows, weighing as much as the cases that allow it.
+
+        A few unknown cells make this list very long, and nothing else here needs it.
+        """
+        return Tuples(support(self._cases, self.attributes), self.domains)
+
+    def possibility(self, event: Evidence) -> pd.Series:
+        """Return the `share` of the cases that allow an event, and two bounds on it.
+
+        The event gives some attributes a value or a set of values. The bounds are all that the
+        degrees of single states can tell: `lower` is the largest degree in the event, which is
+        what a network works with, and `upper` is the sum of the degrees, but at most 1.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from geoposs import graphs
+        >>> table = graphs.ImpreciseTable(pd.DataFrame({"rooms": [1, 2, {1, 2}, 3, 3]}))
+        >>> table.possibility({"rooms": {1, 2}}).to_dict()
+        {'lower': 0.4, 'share': 0.6, 'upper': 0.8}
+        """
+        vectors = read_evidence(event, self.domains)
+        if graded := [name for name, degrees in vectors.items() if (degrees % 1).any()]:
+            raise InputError(
+                f"An event cannot be graded. Give {listing(graded)} a value or a set of values."
+            )
+        allowed = {self.attributes.index(name): degrees > 0 for name, degrees in vectors.items()}
+        shares = np.divide(event_weights(self._cases, self._closure, allowed), self.total_weight)
+        return pd.Series(shares.clip(max=1), ["lower", "share", "upper"], name="possibility")
+
     def project(self, columns: Names) -> pd.Series:
         """Return the exact maximum projection onto `columns`, as degrees indexed by value."""
         return self.factor(columns).to_series()
@@ -155,6 +199,12 @@ class ImpreciseTable:
     @cached_property
     def _closure(self) -> Boxes:
         return close(self._cases, self.attributes, self._closure_limit)
+
+    def _with_cases(self, cases: Boxes) -> "ImpreciseTable":
+        table = copy(self)
+        vars(table).pop("_closure", None)
+        table._cases, table._rows, table.total_weight = cases, len(cases), cases.weights.sum()
+        return table
 
     def _projections(self, kind: Kind) -> Projections:
         boxes = self._closure if kind == "possibilistic" else self._cases

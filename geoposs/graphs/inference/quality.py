@@ -16,18 +16,22 @@ VARIANTS = ("min", "avg", "max")
 
 
 def quality(cases: Boxes, factors: Tables, sizes: Mapping[Hashable, int], variant: str) -> float:
-    """Return Q: the weighted sum, over cases, of the degree that the network gives each.
+    """Return Q: the weighted sum, over cases, of the degree that the network gives each."""
+    return float(cases.weights @ case_degrees(cases, factors, sizes, variant))
 
-    An imprecise case gets the smallest, the mean or the largest degree among its states.
-    """
+
+def case_degrees(
+    cases: Boxes, factors: Tables, sizes: Mapping[Hashable, int], variant: str
+) -> np.ndarray:
+    """Give each case the smallest, the mean or the largest degree among its states."""
     check_among("variant of Q", variant, VARIANTS)
     degrees = reduce(np.minimum, (cases.smallest_cells(scope, table) for scope, table in factors))
     if variant == "min":
-        return float(cases.weights @ degrees)
+        return degrees
 
-    log_states = sum(np.log2(cases.members(i).sum(axis=1)) for i in range(len(sizes)))
-    is_large = log_states > np.log2(FEW_STATES)
-    for batch in _batches(np.flatnonzero((log_states > 0) & ~is_large), FEW_STATES * len(sizes)):
+    states = cases.states()
+    is_large = states > FEW_STATES
+    for batch in _batches(np.flatnonzero((states > 1) & ~is_large), FEW_STATES * len(sizes)):
         degrees[batch] = _by_listing(cases.take(batch), factors, variant)
     if is_large.any():
         tree = JoinTree([scope for scope, _ in factors], sizes)
@@ -40,7 +44,7 @@ def quality(cases: Boxes, factors: Tables, sizes: Mapping[Hashable, int], varian
                 degrees[batch] = largest
             else:
                 degrees[batch] = _mean_degrees(tree, tables, allowed, degrees[batch], largest)
-    return float(cases.weights @ degrees)
+    return degrees
 
 
 def _by_listing(cases: Boxes, factors: Tables, variant: str) -> np.ndarray:

@@ -14,6 +14,7 @@ from geoposs.graphs.inference.network import Network, fitted
 from geoposs.graphs.limits import choose
 from geoposs.graphs.search.annealing import Annealing
 from geoposs.graphs.search.exhaustive import Exhaustive
+from geoposs.graphs.search.genetic import Genetic
 from geoposs.graphs.search.greedy import GreedyParents
 from geoposs.graphs.search.independence import IndependenceTests
 from geoposs.graphs.search.measures import measure_named
@@ -24,6 +25,7 @@ SEARCHES: dict[str, type[Search]] = {
     "tree": SpanningTree,
     "greedy": GreedyParents,
     "annealing": Annealing,
+    "genetic": Genetic,
     "independence": IndependenceTests,
     "exhaustive": Exhaustive,
 }
@@ -48,8 +50,9 @@ def learn(
     table
         An ImpreciseTable, a DataFrame to make one from, or a joint distribution as a Factor.
     search
-        "tree", "greedy", "annealing", "independence" or "exhaustive"; or, to change its settings,
-        a SpanningTree, GreedyParents, Annealing, IndependenceTests or Exhaustive.
+        "tree", "greedy", "annealing", "genetic", "independence" or "exhaustive". To change its
+        settings, give a SpanningTree, GreedyParents, Annealing, Genetic, IndependenceTests or
+        Exhaustive.
     measure
         How to score dependence, such as "S_gain", "d_mi", "d_chi2" or "info_gain".
     kind
@@ -69,10 +72,10 @@ def learn(
     """
     if not isinstance(search, Search):
         search = choose("search", search, SEARCHES)()
-    problem = _problem(table, measure, kind, required, forbidden, prior_size)
+    problem = problem_of(table, measure, kind, required, forbidden, prior_size)
     logging.getLogger(__name__).info("Searching for a graph")
     network = fitted(problem.source, search._run(problem))
-    _warn_if_flat(problem.source)
+    warn_if_flat(problem.source)
     return network
 
 
@@ -85,7 +88,7 @@ def evaluate(
     prior_size: float | None = None,
 ) -> float:
     """Measure how strongly one attribute depends on one or several others."""
-    problem = _problem(table, measure, None, (), (), prior_size)
+    problem = problem_of(table, measure, prior_size=prior_size)
     domains = problem.source.domains
     children = as_names(child, domains)
     if len(children) != 1:
@@ -103,7 +106,7 @@ def rank_graphs(
     forbidden: NamedEdges = (),
 ) -> pd.DataFrame:
     """Return all graphs of an exhaustive search, best first: `edges`, `parameters`, `score`."""
-    problem = _problem(table, None, kind, required, forbidden, None)
+    problem = problem_of(table, None, kind, required, forbidden)
     ranking, names = (search or Exhaustive())._ranking(problem), problem.source.names
     ranking["edges"] = [
         [(names[first], names[second]) for first, second in structure.edges]
@@ -112,13 +115,13 @@ def rank_graphs(
     return ranking[["edges", "parameters", "score"]]
 
 
-def _problem(
+def problem_of(
     table: Data,
     measure: str | None,
-    kind: Kind | None,
-    required: NamedEdges,
-    forbidden: NamedEdges,
-    prior_size: float | None,
+    kind: Kind | None = None,
+    required: NamedEdges = (),
+    forbidden: NamedEdges = (),
+    prior_size: float | None = None,
 ) -> Problem:
     if isinstance(table, Factor):
         kind = kind or table.kind
@@ -126,7 +129,7 @@ def _problem(
     return Problem(projections_of(table, scorer.kind), scorer, required, forbidden)
 
 
-def _warn_if_flat(source: Projections) -> None:
+def warn_if_flat(source: Projections) -> None:
     if source.kind != "possibilistic" or not source.has_cases or source.total < MANY_CASES:
         return
     peak = source.boxes.weights.max()

@@ -78,6 +78,36 @@ def test_the_closure_holds_every_intersection_once(random_table, seed):
     assert len(table.closure()) == len({box.tobytes() for box in overlaps if box.any()})
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_the_support_lists_each_allowed_state_with_its_weight(random_table, seed):
+    table, boxes, weights = random_table(seed, [70, 3, 66] if seed == 0 else None)
+    support, listed = table.support(), np.zeros(boxes.shape[1:])
+    listed[tuple(support.to_frame().to_numpy(int).T)] = support.weights
+    assert len(support) == boxes.any(axis=0).sum()
+    assert_array_equal(listed, np.tensordot(weights, boxes, 1))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_an_events_share_and_bounds_equal_their_definitions(random_table, seed):
+    table, boxes, weights = random_table(seed, [4, 3, 5])
+    first, last = np.random.default_rng(seed).choice(4, (2, 2)).tolist()
+    inside = boxes[:, sorted({*first})][..., sorted({*last})].reshape(len(boxes), -1)
+    shares = weights / weights.sum()
+    degrees = shares @ inside
+    expected = [degrees.max(), shares @ inside.any(axis=1), min(degrees.sum(), 1)]
+    assert_allclose(table.possibility({"A": first, "C": last}), expected)
+
+
+def test_the_lower_bound_is_met_by_nested_cases_and_the_upper_by_precise_ones():
+    def bounds(cells):
+        return ImpreciseTable(pd.DataFrame({"x": cells})).possibility({"x": {1, 4}}).tolist()
+
+    assert bounds([{3}, {3}, {2, 3, 4}, {1, 2, 3, 4}]) == [0.5, 0.5, 0.75]
+    assert bounds([3, 3, 1, 4]) == [0.25, 0.5, 0.5]
+    with pytest.raises(InputError, match="cannot be graded"):
+        ImpreciseTable(pd.DataFrame({"x": [1]})).possibility({"x": {1: 0.5}})
+
+
 def one_known_value_each(count):
     return (
         pd.DataFrame(np.where(np.eye(count), "yes", "?"))
@@ -100,6 +130,8 @@ def test_an_exponential_closure_is_refused_but_counting_needs_none():
     assert_allclose(table.factor("a0", kind="probabilistic").values, [59 / 120, 61 / 120])
     with pytest.raises(LimitError, match=r"'a0'.*about 10\^18 cells"):
         table.factor(kind="relational")
+    with pytest.raises(LimitError, match=r"support would take more than 5,000,000.*'a0'"):
+        table.support()
 
 
 @pytest.mark.parametrize(
@@ -118,7 +150,7 @@ def test_published_tuple_counts(real_data, name, without, sizes):
 
 
 def test_vote_projections(vote):
-    assert np.count_nonzero(vote.factor().values) == 98_753
+    assert np.count_nonzero(vote.factor().values) == len(vote.support()) == 98_753
     assert vote.closure().weights.max() == 24
     assert_allclose(435 * vote.project("class"), [24, 18])
     assert_allclose(435 * vote.project(["physician-fee-freeze", "class"]), [24, 3, 2, 18])

@@ -1,5 +1,6 @@
 import itertools
 import random
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -11,6 +12,7 @@ from geoposs.graphs import (
     Annealing,
     Exhaustive,
     Factor,
+    Genetic,
     GreedyParents,
     IndependenceTests,
     Network,
@@ -21,7 +23,7 @@ from geoposs.graphs import (
 )
 from geoposs.graphs.search.exhaustive import all_graphs
 from geoposs.graphs.search.hypertree import Hypertree
-from geoposs.graphs.search.learning import _problem
+from geoposs.graphs.search.learning import problem_of
 from geoposs.graphs.search.measures import MEASURES
 
 CHAIN = [("colour", "shape"), ("shape", "size")]
@@ -119,7 +121,7 @@ def test_greedy_search_equals_its_definition(random_table, measure, seed):
 
 
 def count_graphs(count, directed):
-    problem = _problem(pd.DataFrame([range(count)]), None, None, (), (), None)
+    problem = problem_of(pd.DataFrame([range(count)]), None)
     return sum(1 for _ in all_graphs(problem, directed=directed))
 
 
@@ -161,22 +163,30 @@ def test_random_hypertrees_are_connected_and_triangulated(seed):
 
 
 @pytest.mark.parametrize(("variant", "penalty"), [("min", 0), ("avg", 0), ("max", 0.02)])
-def test_annealing_reaches_the_best_hypertree(random_table, variant, penalty):
+@pytest.mark.parametrize("search", [Annealing(steps=300), Genetic(population=8, generations=10)])
+def test_random_searches_reach_the_best_hypertree(random_table, search, variant, penalty):
     table, _, _ = random_table(5, [3, 3, 2, 3], rows=20)
     ranking = rank_graphs(table, search=Exhaustive(criterion=variant, penalty=penalty))
     graphs = ranking["edges"].map(nx.Graph)
     eligible = [
         len(g) == 4 and nx.is_connected(g) and nx.is_chordal(g) and g.size() < 6 for g in graphs
     ]
-    network = learn(table, search=Annealing(variant=variant, penalty=penalty, steps=300))
+    network = learn(table, search=replace(search, variant=variant, penalty=penalty))
     score = network.quality(table, variant=variant) + penalty * network.parameters
     assert score == pytest.approx(ranking["score"][eligible].min())
 
 
-def test_annealing_is_seeded_and_its_penalty_shrinks_the_graph(chain_sample):
-    free, again = (learn(chain_sample, search=Annealing(steps=200, seed=4)) for _ in range(2))
+@pytest.mark.parametrize("search", [Annealing(steps=200, seed=4), Genetic(generations=10, seed=4)])
+def test_random_searches_are_seeded_and_a_penalty_shrinks_their_graph(chain_sample, search):
+    free, again = (learn(chain_sample, search=search) for _ in range(2))
     assert free.edges == again.edges
-    assert learn(chain_sample, search=Annealing(steps=200, penalty=5)).parameters < free.parameters
+    assert learn(chain_sample, search=replace(search, penalty=5)).parameters < free.parameters
+
+
+def test_breeding_beats_as_many_random_graphs(vote):
+    bred, drawn = Genetic(population=10, generations=29), Genetic(population=300, generations=0)
+    first, second = (learn(vote, search=s).quality(vote, variant="min") for s in (bred, drawn))
+    assert first < second
 
 
 @pytest.mark.parametrize(
@@ -189,6 +199,7 @@ def test_annealing_is_seeded_and_its_penalty_shrinks_the_graph(chain_sample):
         IndependenceTests(threshold=1.0),
         IndependenceTests(threshold=0.0),
         Annealing(steps=100),
+        Genetic(generations=5),
     ],
 )
 def test_every_search_obeys_required_and_forbidden_edges(chain_sample, search):
@@ -200,7 +211,8 @@ def test_every_search_obeys_required_and_forbidden_edges(chain_sample, search):
 
 
 @pytest.mark.parametrize(
-    "search", ["tree", "greedy", "exhaustive", "independence", Annealing(steps=5)]
+    "search",
+    ["tree", "greedy", "exhaustive", "independence", Annealing(steps=5), Genetic(generations=2)],
 )
 @pytest.mark.filterwarnings("ignore:The graph does not decompose")
 def test_one_attribute_or_no_allowed_edge_is_no_obstacle(search):
@@ -227,6 +239,7 @@ TRIANGLE = [("A", "B"), ("B", "C"), ("C", "A")]
         ({"search": GreedyParents(order=list("ABCDE")), "required": [("B", "A")]}, "against"),
         ({"search": "annealing", "measure": "chi2"}, "possibilistic networks"),
         ({"search": Annealing(penalty=-1)}, "penalty must be"),
+        ({"search": Genetic(population=1)}, "population must be"),
         ({"prior_size": 2}, "'bdeu_gain' only"),
     ],
 )
