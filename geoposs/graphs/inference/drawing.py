@@ -16,6 +16,7 @@ PLAIN: dict[str, Any] = {
     "facecolor": "#eef3f8",
     "edgecolor": "#52708f",
 }
+ON_EDGE = {"facecolor": "white", "edgecolor": "none", "pad": 1}
 MARKED = PLAIN | {"facecolor": "#ffe2a8", "edgecolor": "#b57a00"}
 
 
@@ -26,19 +27,23 @@ def draw(graph: nx.Graph, ax: Axes | None, highlight: Collection[Hashable]) -> A
     places = _layout(graph.to_undirected())
     outlines = {}
     for node, (x, y) in places.items():
-        text = _wrapped(str(node))
+        text = "\n".join(map(_wrapped, graph.nodes[node].get("label", str(node)).split("\n")))
         ax.text(x, y, text, bbox=MARKED if node in highlight else PLAIN, **LABEL)
         # A label knows its outline only once drawn, so edges beneath it end at an unseen twin.
         twin = ax.text(x, y, text, bbox=PLAIN | {"alpha": 0}, alpha=0, zorder=0, **LABEL)
         outlines[node] = twin.get_bbox_patch()
-    for first, second in graph.edges:
+    for first, second, stability in graph.edges(data="stability"):
+        if stability is not None:
+            x, y = np.mean([places[first], places[second]], axis=0)
+            ax.text(x, y, f"{stability:.0%}", bbox=ON_EDGE, color="#52708f", **LABEL)
         ax.add_artist(
             FancyArrowPatch(
                 places[first],
                 places[second],
                 patchA=outlines[first],
                 patchB=outlines[second],
-                arrowstyle="-|>" if graph.is_directed() else "-",
+                # Among streets, an arrow would be mistaken for a cause.
+                arrowstyle="-|>" if graph.is_directed() and stability is None else "-",
                 mutation_scale=12,
                 color="#52708f",
             )

@@ -18,6 +18,7 @@ from geoposs.graphs.data.table import Data, projections_of
 from geoposs.graphs.inference import quality, storage
 from geoposs.graphs.inference.fitting import fit
 from geoposs.graphs.inference.join_tree import JoinTree
+from geoposs.graphs.inference.notes import Notes
 from geoposs.graphs.inference.propagation import Propagator
 from geoposs.graphs.inference.structure import Edge, Structure, cycle_in, edges_within, triangulate
 from geoposs.graphs.limits import check_cells, listing
@@ -60,6 +61,7 @@ class Network:
         self._tables = [(self._scope(factor.attributes), factor.values) for factor in self.factors]
         self._structure = Structure(tuple(scope for scope, _ in self._tables), directed)
         self._indexes: dict[Scope, pd.Index] = {}
+        self._notes = Notes()
         if directed:
             self._check_families()
 
@@ -77,12 +79,14 @@ class Network:
     @classmethod
     def load(cls, path: PathLike) -> "Network":
         """Read a network that `save` wrote."""
-        with storage.reading(path) as (factors, directed, attributes):
-            return cls(factors, directed=directed, attributes=attributes)
+        with storage.reading(path) as (factors, directed, attributes, notes):
+            network = cls(factors, directed=directed, attributes=attributes)
+        network._notes = notes
+        return network
 
     def save(self, path: PathLike) -> None:
         """Write the network as JSON; values other than text, numbers and booleans become text."""
-        storage.write(path, self.factors, self.directed, self.domains)
+        storage.write(path, self.factors, self.directed, self.domains, self._notes)
 
     def __repr__(self) -> str:
         return (
@@ -101,6 +105,21 @@ class Network:
         """The number of cells in all factors."""
         return sum(factor.values.size for factor in self.factors)
 
+    @property
+    def stability(self) -> pd.Series:
+        """For a network of streets, the share of the bootstraps in which each edge held."""
+        index = pd.MultiIndex.from_tuples(self.edges, names=["parent", "child"])
+        shares = [self._notes.stability.get(edge) for edge in self.edges]
+        return pd.Series(shares, index, float, name="stability")
+
+    @property
+    def bins(self) -> pd.DataFrame:
+        """For a network of streets, where each bin of each measurement begins and ends."""
+        frames = {name: bins.to_frame() for name, bins in self._notes.bins.items()}
+        if not frames:
+            return pd.DataFrame(columns=["from", "to", "unit"])
+        return pd.concat(frames, names=["attribute", "bin"])
+
     def query(self, target: Names, evidence: Evidence | None = None) -> pd.Series:
         """Return the exact degree of each value of `target` (one attribute or several).
 
@@ -108,13 +127,16 @@ class Network:
         values to degrees. Probabilities are rescaled to sum to 1. Possibilities are not: they
         say how possible it is to meet the value *and* the evidence. If the evidence is
         impossible, all degrees are 0 and a warning says so.
+
+        An attribute that has `bins` also takes a number, or a range such as ``(100, 300)``,
+        ``(None, 200)`` or ``"within 200 m"``. A range stands for all the bins that it meets.
         """
         names = as_names(target, self.domains)
         scope = self._scope(names)
         if scope not in self._indexes:
             check_cells(sizes_of(names, self.domains), "Ask about fewer attributes at a time.")
             self._indexes[scope] = value_index(names, self.domains)
-        observed = read_evidence(evidence, self.domains)
+        observed = read_evidence(self._notes.binned(evidence), self.domains)
         propagator = self._propagator if self._propagator.covers(scope) else self._compile(scope)
         vectors = {self._position[name]: degrees for name, degrees in observed.items()}
         degrees = propagator.posterior(scope, vectors)
@@ -127,6 +149,10 @@ class Network:
             degrees /= degrees.sum()
         index = self._indexes[scope].view()
         return pd.Series(degrees, index=index, name=DEGREE_NAMES[self.kind], copy=False)
+
+    def answer(self, target: Names, evidence: Evidence | None = None) -> pd.DataFrame:
+        """Return what `query` returns as a table, with the edges of the target's `bins`."""
+        return self._notes.with_edges(self.query(target, evidence))
 
     def joint(self) -> Factor:
         """Combine all factors into one table, which only small networks allow."""
@@ -156,8 +182,14 @@ class Network:
         return quality.decomposes(*self._joints(data))
 
     def to_networkx(self) -> nx.Graph:
-        """Return the graph (a DiGraph if directed); each node carries its `domain`."""
-        return self._graph(self._structure.edges, nx.DiGraph if self.directed else nx.Graph)
+        """Return the graph (a DiGraph if directed); each node carries its `domain`.
+
+        In a network of streets, each node also has a `label` and each edge its `stability`.
+        """
+        graph = self._graph(self._structure.edges, nx.DiGraph if self.directed else nx.Graph)
+        nx.set_node_attributes(graph, dict(self._notes.labels), "label")
+        nx.set_edge_attributes(graph, dict(self._notes.stability), "stability")
+        return graph
 
     def moral_graph(self) -> nx.Graph:
         """Return the undirected graph that links all attributes which share a factor."""

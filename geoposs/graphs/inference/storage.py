@@ -8,18 +8,22 @@ from typing import Any
 
 from geoposs.errors import InputError
 from geoposs.graphs.data.attributes import Domains, as_domains
+from geoposs.graphs.data.bins import Bins
 from geoposs.graphs.data.factor import Factor
+from geoposs.graphs.inference.notes import Notes
 from geoposs.io.files import PathLike, replacing
 
 FORMAT = "geoposs.graphs.network"
 VERSION = 1
 
 
-def write(path: PathLike, factors: Sequence[Factor], directed: bool, domains: Domains) -> None:
+def write(
+    path: PathLike, factors: Sequence[Factor], directed: bool, domains: Domains, notes: Notes
+) -> None:
     plain = {_plain(name): list(map(_plain, values)) for name, values in domains.items()}
     # Two values could share a text, and such a file would never load.
     as_domains(plain)
-    document = {
+    document: dict[str, Any] = {
         "format": FORMAT,
         "version": VERSION,
         "kind": factors[0].kind,
@@ -30,13 +34,21 @@ def write(path: PathLike, factors: Sequence[Factor], directed: bool, domains: Do
             for factor in factors
         ],
     }
+    # Notes are optional keys, which a reader that does not know them can pass over.
+    for name, entry in zip(domains, document["attributes"], strict=True):
+        if name in notes.labels:
+            entry["label"] = notes.labels[name]
+        if name in notes.bins:
+            entry |= {"edges": notes.bins[name].edges, "unit": notes.bins[name].unit}
+    if notes.stability:
+        document["stability"] = [[*map(_plain, edge), x] for edge, x in notes.stability.items()]
     with replacing(path) as draft:
         draft.write_text(json.dumps(document, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
 @contextmanager
-def reading(path: PathLike) -> Iterator[tuple[list[Factor], bool, list[Any]]]:
-    """Yield a file's factors, direction and attributes; faults found in them name the file."""
+def reading(path: PathLike) -> Iterator[tuple[list[Factor], bool, list[Any], Notes]]:
+    """Yield a file's factors, direction, attributes and notes; faults in them name the file."""
     document = _document(path)
     try:
         domains = {entry["name"]: entry["values"] for entry in document["attributes"]}
@@ -48,10 +60,22 @@ def reading(path: PathLike) -> Iterator[tuple[list[Factor], bool, list[Any]]]:
             )
             for entry in document["factors"]
         ]
-        yield factors, bool(document["directed"]), list(domains)
+        yield factors, bool(document["directed"]), list(domains), _notes(document)
     except (KeyError, TypeError, ValueError) as error:
         cause = f"It lacks {error}." if isinstance(error, KeyError) else f"{error}"
         raise InputError(f"{path} is damaged; save the network again. {cause}") from error
+
+
+def _notes(document: dict[str, Any]) -> Notes:
+    entries = {entry["name"]: entry for entry in document["attributes"]}
+    bins = {
+        name: Bins(tuple(entry["values"]), tuple(map(float, entry["edges"])), str(entry["unit"]))
+        for name, entry in entries.items()
+        if "edges" in entry
+    }
+    labels = {name: str(entry["label"]) for name, entry in entries.items() if "label" in entry}
+    shares = {(parent, child): float(x) for parent, child, x in document.get("stability", [])}
+    return Notes(bins, labels, shares)
 
 
 def _document(path: PathLike) -> dict[str, Any]:
