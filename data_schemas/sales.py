@@ -5,11 +5,11 @@ from geoposs.data_schemas.schema import Column, Layer
 SALES = Layer(
     "sales",
     "points",
-    "One row per sale of one dwelling.",
+    "One row per sale of one dwelling. The other columns of its file follow these.",
     (
         Column("price", "number", "Price", "Price of the sale", "money", required=True),
         Column("year", "integer", "Year", "Year of the sale; without it, all years rank together"),
-        Column("date", "date", "Date", "Day of the sale"),
+        Column("date", "date", "Date", "Day of the sale, or the first day of its month or quarter"),
         Column(
             "dwelling_type",
             "text",

@@ -5,13 +5,13 @@ from typing import Annotated
 import typer
 
 import geoposs
-from geoposs.cli import graph, metrics, run, study
+from geoposs.cli import check, graph, metrics, run, study
 from geoposs.cli.terminal import PlainErrors
 
 app = typer.Typer(
     cls=PlainErrors, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
-for command in (run.demo, run.run, run.predict, study.study, metrics.metrics):
+for command in (run.demo, check.check, run.run, run.predict, study.study, metrics.metrics):
     app.command()(command)
 app.add_typer(graph.app, name="graph")
 

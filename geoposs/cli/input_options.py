@@ -68,3 +68,17 @@ class SalesOptions:
     ] = None
     decimal: Annotated[str | None, option("Sales", "Decimal mark, where in doubt.")] = None
     encoding: Annotated[str | None, option("Sales", "Text encoding, if not UTF-8.")] = None
+    date_format: Annotated[
+        str | None, option("Sales", "How dates are written, where in doubt: %d/%m/%Y.")
+    ] = None
+    area_unit: Annotated[
+        str | None, option("Sales", "Unit of the floor area: m2, sqft, sqyd or ping.")
+    ] = None
+    where: Annotated[
+        list[str] | None,
+        option("Sales", "Use only such rows: 'town=Leeds|York', 'year>=2020'. Repeat it."),
+    ] = None
+    keep: Annotated[
+        list[str] | None,
+        option("Sales", "Turn off a screen that `geoposs check` names, or all.", metavar="SCREEN"),
+    ] = None

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from geoposs.io._deeds import first_alike
+from geoposs.io.sales.deeds import first_alike
 
 
 @pytest.mark.parametrize("seed", range(5))

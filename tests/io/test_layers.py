@@ -104,3 +104,21 @@ def test_a_shapefile_without_its_prj(streets, tmp_path):
     with pytest.raises(InputError, match="no coordinate system"):
         read_layer(tmp_path / "s.shp", name="streets")
     assert read_layer(tmp_path / "s.shp", name="streets", crs=4326).crs == 4326
+
+
+@pytest.mark.parametrize("part", ["s.shp", "s.shx", "s.dbf"])
+def test_a_shapefile_that_is_cut_short(streets, tmp_path, part):
+    streets.to_file(tmp_path / "s.shp")
+    (tmp_path / part).write_bytes((tmp_path / part).read_bytes()[:-10])
+    with pytest.raises(InputError, match=f"{part} is cut short"):
+        read_layer(tmp_path / "s.shp", name="streets")
+
+
+def test_empty_layers_and_shapes(streets, tmp_path):
+    for name in ("s.gpkg", "s.geojson", "s.shp", "s.parquet"):
+        WRITERS[name](streets[:0], tmp_path / name)
+        with pytest.raises(InputError, match="no rows"):
+            read_layer(tmp_path / name, name="streets")
+    streets.assign(geometry=shapely.LineString()).set_crs(4326).to_parquet(tmp_path / "s.parquet")
+    with pytest.raises(InputError, match="No row has a geometry"):
+        read_layer(tmp_path / "s.parquet", name="streets")

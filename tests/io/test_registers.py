@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from geoposs.errors import InputError
-from geoposs.io._registers import NO_DWELLING, NOT_MARKET
 from geoposs.io.sales import read_sales
+from geoposs.io.sales.fates import NO_DWELLING, NOT_MARKET
 
 pytestmark = pytest.mark.filterwarnings("ignore::geoposs.errors.GeopossWarning")
 
@@ -137,3 +137,50 @@ def test_real_dvf_agrees_with_a_plain_selection(real_data):
 def test_real_duplicates_and_shared_prices_are_counted(real_data):
     set_aside = read_sales(real_data / "paris" / "sales.parquet").attrs["read"]["set_aside"]
     assert (set_aside["duplicate row"], set_aside[SEVERAL]) == (54_231, 5_354)
+
+
+def price_paid(path, *records):
+    path.write_text(
+        "".join(
+            f'"{{0000000{n}-0000-0000-0000-000000000000}}",{price},2022-02-25 00:00,ZZ1 1AA,'
+            f"T,N,F,{n},,HIGH ST,,TOWN,DISTRICT,COUNTY,{category},{status}\n"
+            for n, price, category, status in records
+        )
+    )
+    return path
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_monthly_file_changes_and_deletes_earlier_records(tmp_path, order):
+    year = price_paid(tmp_path / "year.csv", *((n, n * 100_000, "A", "A") for n in range(1, 5)))
+    changes = [(1, 150_000, "A", "C"), (2, 200_000, "A", "D"), (3, 300_000, "B", "C")]
+    month = price_paid(tmp_path / "month.csv", *changes)
+    (tmp_path / "codepo" / "Data").mkdir(parents=True)
+    for area, east in (("ZZ", 424_000), ("ZY", 0)):
+        row = f'"{area}1 1AA",10,{east},564000,"E92000001","","","","E08000021","E05011456"\n'
+        (tmp_path / "codepo" / "Data" / f"{area}.csv").write_text(row)
+    sales = read_sales([year, month][::order], locations=tmp_path / "codepo")
+    assert sorted(sales["price"]) == [150_000, 400_000]
+    assert (sales.crs, set(sales.geometry.x)) == (27700, {424_000})
+    read = sales.attrs["read"]
+    assert read["set_aside"] == {
+        "deleted from the register": 2,
+        "changed by a later record": 2,
+        NOT_MARKET: 1,
+    }
+    assert read["currency"] == "GBP" and "HM Land Registry" in read["source"]
+
+
+def test_price_paid_needs_no_postcode():
+    rows = {"Property Type": list("DOF"), "Duration": "F", "PPDCategory Type": list("AAB")}
+    sales = read_sales(pd.DataFrame(rows).assign(Price=9e4, year=2020, lon=-1.0, lat=52.0))
+    assert sales["dwelling_type"].tolist() == ["Detached"]
+
+
+def test_an_off_plan_sale_with_no_dwelling_has_its_own_reason():
+    off_plan = ROW | {"nature_mutation": "Vente en l'état futur d'achèvement", "type_local": None}
+    rows = pd.DataFrame([ROW | NEIGHBOUR, off_plan, off_plan])
+    assert read_sales(rows).attrs["read"]["screens"] == {
+        "sold off plan, with no dwelling on record yet": "off-plan"
+    }
+    assert read_sales(rows, keep="off-plan")["dwelling_type"].tolist() == ["Appartement", "unknown"]

@@ -6,8 +6,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from geoposs.errors import InputError
-from geoposs.io.tables import read_table
+from geoposs.errors import InputError, LimitError
+from geoposs.io.tables import limits, read_table, write_csv
 
 CLEAN = 'code,label,size\n06088,NA,1.5\n2A004,"a, b",\n?,None,3\n'
 CELLS = {
@@ -134,3 +134,45 @@ def test_sheets_with_the_same_columns_must_be_named(tmp_path):
 def test_parquet_keeps_its_types(tmp_path):
     pd.DataFrame({"n": [1.5, 2.0]}, index=[7, 3]).to_parquet(tmp_path / "t.parquet")
     assert read_table(tmp_path / "t.parquet")["n"].to_dict() == {1: 1.5, 2: 2.0}
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_excels_unicode_text(tmp_path, encoding):
+    (tmp_path / "t.txt").write_bytes("\ufeffa\tb\r\nété\t2\r\n".encode(encoding))
+    assert cells(read_table(tmp_path / "t.txt")) == {"a": ["été"], "b": ["2"]}
+
+
+def test_a_header_wrapped_in_quotes_is_no_title(tmp_path):
+    assert cells(read_text(tmp_path, '"a,""b"""\n1,2\n3,4\n')) == {"a": ["1", "3"], "b": ["2", "4"]}
+    assert list(read_text(tmp_path, '"Sales, Leeds"\na,b\n1,2\n3,4\n')) == ["a", "b"]
+
+
+@pytest.mark.parametrize("between", ["", "3,c,z\n"])
+def test_a_stray_quote_does_not_swallow_rows(tmp_path, between):
+    with pytest.raises(InputError, match="line 3, opens a quote"):
+        read_text(tmp_path, f'n,name,note\n1,a,x\n2,"b,y\n{between}4,"d e",w\n')
+    assert len(read_text(tmp_path, 'n,name,note\n1,"5 Elm St,\nThorpe,\nKent",x\n')) == 1
+
+
+def test_archives_and_sheets_that_would_fill_the_memory_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "PACKING_ALLOWANCE", 100_000)
+    text = b"a,b\n" + b"1,2\n" * 100_000
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(text))
+    with zipfile.ZipFile(tmp_path / "t.csv.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("t.csv", text)
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save(tmp_path / "t.xlsx")
+    monkeypatch.setattr(limits, "MAX_CELLS", 10)
+    (tmp_path / "t.csv").write_bytes(text[:100])
+    pd.DataFrame({"a": range(11)}).to_parquet(tmp_path / "t.parquet")
+    for path in tmp_path.iterdir():
+        with pytest.raises(LimitError, match="200 times" if "csv." in path.name else "cells"):
+            read_table(path)
+
+
+def test_written_text_stays_text(tmp_path):
+    table = pd.DataFrame({"=a": pd.Categorical(["=1+1", "-4"]), "b": [-1.5, 2], "c": ["@x", "é"]})
+    write_csv(table, tmp_path / "t.csv")
+    written = (tmp_path / "t.csv").read_text("utf-8-sig").split()
+    assert written == ["'=a,b,c", "'=1+1,-1.5,'@x", "-4,2.0,é"]

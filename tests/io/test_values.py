@@ -3,7 +3,9 @@ import pandas as pd
 import pytest
 
 from geoposs.errors import InputError
-from geoposs.io._values import to_dates, to_labels, to_numbers
+from geoposs.io.tables.cells import to_labels
+from geoposs.io.tables.dates import to_dates
+from geoposs.io.tables.numbers import to_numbers
 
 NAN = np.nan
 
@@ -17,7 +19,7 @@ NAN = np.nan
         (["1.750.000", "950.000"], [1_750_000, 950_000]),
         (["1.234", "0.5"], [1.234, 0.5]),
         (["1\u00a0234,5 €", "EUR 99", "1'250'000"], [1234.5, 99, 1_250_000]),
-        (["12,50,000", "2.5E+05", "\uff11\uff12", "45 m²"], [1_250_000, 250_000, 12, 45]),
+        (["12,50,000", "2.5E+05", "\uff11\uff12", "9,-"], [1_250_000, 250_000, 12, 9]),
         (["250k", "about 3", "inf", "1e999", "#N/A", "1 2", "-4"], [*[NAN] * 6, -4]),
     ],
 )
@@ -50,22 +52,20 @@ def test_two_currencies_are_refused():
     ],
 )
 def test_spellings_of_one_day(cell):
-    years, days = to_dates(pd.Series([cell, None]))
+    years, days, _ = to_dates(pd.Series([cell, None]))
     np.testing.assert_array_equal(years, [2024, NAN])
     np.testing.assert_array_equal(days, np.array(["2024-01-31", "NaT"], "datetime64[s]"))
 
 
-@pytest.mark.parametrize(
-    "cell", ["01/02/2024", "2024Q3", 202403, 2024.0, "3 mars 2024", "30/02/2024"]
-)
+@pytest.mark.parametrize("cell", ["01/02/2024", 2024.0, "2024.5", "3 juin 2024", "30/02/2024"])
 def test_a_cell_with_no_sure_day_still_gives_its_year(cell):
-    years, days = to_dates(pd.Series([cell]))
+    years, days, _ = to_dates(pd.Series([cell]))
     assert years[0] == 2024
     assert np.isnat(days[0])
 
 
 def test_cells_that_are_no_date():
-    years, _ = to_dates(pd.Series(["soon", "0000-00-00", "9999-12-31", "12", "120245"]))
+    years, *_ = to_dates(pd.Series(["soon", "0000-00-00", "9999-12-31", "12", "120245"]))
     assert np.isnan(years).all()
 
 
@@ -77,3 +77,54 @@ def test_a_year_that_may_stand_at_either_end_is_refused():
 def test_labels_take_their_commonest_spelling():
     labels = to_labels(pd.Series(["FLAT", "Flat", "flat.", " Flat", "Flat", "House"]))
     assert labels.tolist() == ["Flat"] * 5 + ["House"]
+
+
+def days_of(*cells, name="date", **options):
+    found = to_dates(pd.Series(cells, name=name), **options).days
+    return [str(day) for day in found.astype("datetime64[D]")]
+
+
+@pytest.mark.parametrize(
+    ("cell", "day"),
+    [
+        ("Wed Jan 31 00:00:00 EST 2024", "2024-01-31"),
+        ("Wednesday, 31st January 2024", "2024-01-31"),
+        ("31JAN2024:00:00:00", "2024-01-31"),
+        ("2024年1月31日", "2024-01-31"),
+        (1_706_659_200_000, "2024-01-31"),
+        (1_706_659_200, "2024-01-31"),
+        (1130131, "2024-01-31"),
+        ("113/01/31", "2024-01-31"),
+        ("01.02.2024", "2024-02-01"),
+        ("31/01/65", "1965-01-31"),
+        *((month, "2015-03-01") for month in ("Mar-15", "2015-03", 201503, "3/2015", "March 2015")),
+        *((quarter, "2015-07-01") for quarter in ("2015Q3", "Q3 2015", "2015-T3")),
+    ],
+)
+def test_other_calendars_and_periods(cell, day):
+    assert days_of(cell) == [day]
+
+
+def test_the_order_of_day_and_month_is_shown_told_or_left_open():
+    assert days_of("01/02/2024", "01/31/2024")[0] == "2024-01-02"
+    assert days_of("01/02/2024", name="Sold (dd/mm/yyyy)") == ["2024-02-01"]
+    assert days_of("01/02/2024 23:10+05:00", date_format="%m/%d/%Y %H:%M%z") == ["2024-01-02"]
+    assert days_of("01/02/2024", date_format="dd/mm/yyyy") == ["2024-02-01"]
+    assert days_of("991231", date_format="minguo") == ["2010-12-31"]
+    assert days_of("01/02/2024", "13/01/2024", "01/13/2024") == ["NaT", *["2024-01-13"] * 2]
+    assert "date_format" in to_dates(pd.Series(["01/02/2024"])).note
+    for wrong in ("%Y-%m-%d", "%Q"):
+        with pytest.raises(InputError, match="format"):
+            days_of("01/02/2024", date_format=wrong)
+
+
+@pytest.mark.parametrize("spelling", ["%y/%m/%d", "%d/%m/%y", "%m/%d/%y", "%y-%m-%d"])
+def test_a_column_shows_where_its_two_digit_years_stand(spelling):
+    days = pd.date_range("2018-01-01", "2019-12-31", freq="11D")
+    assert days_of(*days.strftime(spelling)) == days.strftime("%Y-%m-%d").tolist()
+
+
+def test_a_few_dates_with_two_digit_years_need_their_format():
+    with pytest.raises(InputError, match="first or last"):
+        days_of("19/03/15", "20/04/11")
+    assert days_of("19/03/15", date_format="%y/%m/%d") == ["2019-03-15"]

@@ -1,5 +1,6 @@
 """Where the rows of a table lie: by geometry, by geometry as text, or by two columns."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import geopandas as gpd
@@ -10,10 +11,19 @@ from pyproj import CRS, Transformer
 from pyproj.exceptions import CRSError
 
 from geoposs.errors import InputError
-from geoposs.io import _columns
-from geoposs.io._values import decimal_mark, distinct_texts, to_numbers, where
+from geoposs.io.tables.cells import distinct_texts, row_name
+from geoposs.io.tables.columns import find, plain, require
+from geoposs.io.tables.numbers import decimal_mark, to_numbers
 
 _METRES_PER_DEGREE = 111_200.0
+_LONGITUDES = ("longitude", "lon", "lng", "long")
+_X = (*_LONGITUDES, "x", "easting", "eastings", "x_coord", "x_coordinate", "point_x")
+_Y = ("latitude", "lat", "y", "northing", "northings", "y_coord", "y_coordinate", "point_y")
+_GEOMETRY = ("geometry", "wkt", "geom", "the_geom", "wkb_geometry", "geo_shape")
+_ANGLE = (
+    r"^([NSEW]?)\s*(\d+(?:\.\d+)?)\s*[°º]?\s*"
+    r"(?:([\d.]+)\s*['\u2032\u2019]\s*(?:([\d.]+)\s*(?:''|[\"\u2033\u201d]))?)?\s*([NSEW]?)$"
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,8 @@ class Positions:
     x: np.ndarray
     y: np.ndarray
     crs: CRS
+    #: The table's own columns that gave them.
+    columns: tuple[Hashable, ...] = ()
 
     @property
     def known(self) -> np.ndarray:
@@ -32,7 +44,15 @@ class Positions:
         if crs == self.crs:
             return self
         x, y = Transformer.from_crs(self.crs, crs, always_xy=True).transform(self.x, self.y)
-        return Positions(x, y, crs)
+        return Positions(x, y, crs, self.columns)
+
+    def __getitem__(self, rows: np.ndarray) -> "Positions":
+        return Positions(self.x[rows], self.y[rows], self.crs, self.columns)
+
+    def points(self) -> gpd.array.GeometryArray:
+        points = gpd.points_from_xy(self.x, self.y, crs=self.crs)
+        points[~self.known] = None
+        return points
 
     def spread(self, groups: np.ndarray) -> np.ndarray:
         """For each row, the diagonal in metres of the box around its group."""
@@ -64,7 +84,7 @@ def find_positions(
     extended = shapely.get_type_id(points) > shapely.GeometryType.POINT
     points[extended] = shapely.point_on_surface(points[extended])
     east, north = shapely.bounds(points)[:, :2].T
-    return _checked(east, north, shapes.crs)
+    return _checked(east, north, shapes.crs, (shapes.name,))
 
 
 def find_shapes(table: pd.DataFrame, *, crs: CRS | None = None) -> gpd.GeoSeries | None:
@@ -76,19 +96,19 @@ def find_shapes(table: pd.DataFrame, *, crs: CRS | None = None) -> gpd.GeoSeries
                 "Declare the one it was drawn in, with the crs option or in your GIS."
             )
         return table.geometry.set_crs(crs or table.crs, allow_override=True)
-    column = _columns.resolve(table, "geometry", None)
+    column = find(table, _GEOMETRY)
     if column is None or table[column].isna().all():
         return None
     cells = table[column]
     shapes, srid = _parse_shapes(cells)
     broken = cells.notna().to_numpy() & shapely.is_missing(shapes)
     if broken.any():
-        if _columns.resolve(table, "x", None) is not None:
+        if find(table, _X) is not None:
             return None
         row = int(broken.argmax())
         raise InputError(
             f"Column '{column}' must hold WKT, WKB or GeoJSON, but {broken.sum():,} row(s) do "
-            f"not, such as {str(cells.iloc[row])[:60]!r} in {where(cells, cells.index[row])}. "
+            f"not, such as {str(cells.iloc[row])[:60]!r} in {row_name(cells, cells.index[row])}. "
             "Spreadsheets cut long cells short: export the layer again, as a GeoPackage."
         )
     east, north = shapely.bounds(shapes)[:, :2].T
@@ -117,21 +137,30 @@ def _parse_shapes(cells: pd.Series) -> tuple[np.ndarray, int | None]:
 def _from_columns(
     table: pd.DataFrame, x: str | None, y: str | None, crs: CRS | None
 ) -> Positions | None:
-    x_column, y_column = _columns.resolve(table, "x", x), _columns.resolve(table, "y", y)
+    x_column = require(table, x, "x") if x else find(table, _X)
+    y_column = require(table, y, "y") if y else find(table, _Y)
     if x_column is None or y_column is None:
         return None
     east, north = _coordinate(table[x_column]), _coordinate(table[y_column])
     # A grid named beside true longitudes is meant for another table, or as the one to work in.
     other_grid = crs is not None and crs.is_projected and not _mostly_beyond(east, 360)
-    if (crs is None or other_grid) and _columns.plain(x_column) in _columns.LONGITUDES:
+    if (crs is None or other_grid) and plain(x_column) in _LONGITUDES:
         crs = CRS.from_epsg(4326)
     crs = crs or _degrees_or_refuse(east, north, f"columns '{x_column}' and '{y_column}'")
-    return _checked(east, north, crs)
+    return _checked(east, north, crs, (x_column, y_column))
 
 
 def _coordinate(cells: pd.Series) -> np.ndarray:
     """Coordinates are not written with thousands marks, so 2.351 and 2,351 are both small."""
-    return to_numbers(cells, decimal=decimal_mark(cells) or ".")
+    numbers = to_numbers(cells, decimal=decimal_mark(cells) or ".", units={"[°o]": 1})
+    others = np.isnan(numbers) & cells.notna().to_numpy()
+    if others.any():  # such as 0.1276° W and 51°30'26"N
+        parts = cells[others].astype(str).str.upper().str.replace(",", ".").str.extract(_ANGLE)
+        whole, minutes, seconds = (pd.to_numeric(parts[at], errors="coerce") for at in (1, 2, 3))
+        degrees = whole + minutes.fillna(0) / 60 + seconds.fillna(0) / 3600
+        sign = (parts[0] + parts[4]).map({"": 1, "N": 1, "E": 1, "S": -1, "W": -1})
+        numbers[others] = degrees * sign
+    return numbers
 
 
 def _mostly_beyond(values: np.ndarray, limit: float) -> bool:
@@ -147,11 +176,12 @@ def _degrees_or_refuse(x: np.ndarray, y: np.ndarray, source: str) -> CRS:
     return CRS.from_epsg(4326)
 
 
-def _checked(x: np.ndarray, y: np.ndarray, crs: CRS) -> Positions:
+def _checked(x: np.ndarray, y: np.ndarray, crs: CRS, columns: tuple[Hashable, ...]) -> Positions:
     """Refuse degrees that cannot be right, and blank the stand-ins for "not found"."""
     unknown = np.isnan(x) | np.isnan(y)
+    # Only a local grid has anything to sell at its very origin.
+    unknown |= (x == 0) & (y == 0) & (crs.geodetic_crs is not None)
     if crs.is_geographic:
-        unknown |= (x == 0) & (y == 0)
         impossible = (np.abs(x) > 360) | (np.abs(y) > 90)
         if impossible.sum() > (~unknown).sum() / 2:
             row = int(impossible.argmax())
@@ -161,4 +191,4 @@ def _checked(x: np.ndarray, y: np.ndarray, crs: CRS) -> Positions:
                 "or their coordinate system with the crs option."
             )
         unknown |= impossible
-    return Positions(np.where(unknown, np.nan, x), np.where(unknown, np.nan, y), crs)
+    return Positions(np.where(unknown, np.nan, x), np.where(unknown, np.nan, y), crs, columns)

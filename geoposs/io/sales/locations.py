@@ -1,19 +1,28 @@
-"""Placing sales: by their own coordinates, or by a parcel, a postcode or an address."""
+"""Placing rows: by their own coordinates, or by a parcel, a postcode or an address."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from pyproj import CRS
 
 from geoposs.errors import InputError
-from geoposs.io import _columns
-from geoposs.io._coordinates import Positions, find_positions
-from geoposs.io._registers import Register, with_parcel_id
-from geoposs.io._sources import about
-from geoposs.io._values import distinct_texts, fold
+from geoposs.io.files import split_source
+from geoposs.io.layers.coordinates import Positions, find_positions, parse_crs
+from geoposs.io.layers.sources import about, read_source
+from geoposs.io.sales.options import Options
+from geoposs.io.sales.registers import (
+    CODE_POINT_COLUMNS,
+    Register,
+    code_point_header,
+    with_parcel_id,
+)
+from geoposs.io.tables.cells import distinct_texts, fold
+from geoposs.io.tables.columns import find, find_all, listing, require
 
+_BRITISH_GRID = CRS.from_epsg(27700)
 # Rows further apart than this are not one place.
 SAME_PLACE_METRES = 500.0
 
@@ -27,47 +36,55 @@ _USUAL_KEYS = (
 )
 
 
-@dataclass(frozen=True)
-class Placing:
-    """The options of `read_sales` that bear on location."""
+def with_locations(options: Options) -> Options:
+    """Read the table of locations, once for all the files that it will place."""
+    if options.locations is None or isinstance(options.locations, pd.DataFrame):
+        return options
+    # Code-Point Open is a folder with a file for each postcode area, beside one of notes.
+    folder = split_source(options.locations)[0]
+    parts = [part for part in sorted(folder.rglob("*.csv")) if part.parent.name != "Doc"]
+    tables = [
+        read_source(part, name="locations", encoding=options.encoding, headerless=code_point_header)
+        for part in parts or [Path(options.locations)]
+    ]
+    return replace(options, locations=pd.concat(tables) if len(tables) > 1 else tables[0])
 
-    x: str | None
-    y: str | None
-    crs: CRS | None
-    locations: pd.DataFrame | None
-    key: str | Sequence[str] | None
 
-
-def locate(sales: pd.DataFrame, placing: Placing, register: Register) -> Positions:
+def locate(sales: pd.DataFrame, options: Options, register: Register) -> Positions:
     """Each row's own position, or else that of its key among the locations."""
-    x, y, crs, locations = placing.x, placing.y, placing.crs, placing.locations
-    names_locations = locations is not None and x and not _columns.find(sales, [x])
+    x, y, crs = options.x, options.y, parse_crs(options.crs)
+    locations: pd.DataFrame | None = options.locations
+    names_locations = locations is not None and x and not find(sales, [x])
     own = None if names_locations else find_positions(sales, x=x, y=y, crs=crs)
     if locations is None:
         if own is None:
             remedy = register.how_to_locate or (
                 "Name their columns with the x and y options, or give a table of parcels, "
-                f"postcodes or addresses with the locations option. {_columns.listing(sales)}"
+                f"postcodes or addresses with the locations option. {listing(sales)}"
             )
-            raise InputError(f"The sales have no coordinates. {remedy}")
+            raise InputError(f"The rows have no coordinates. {remedy}")
         return own
 
     if own is None or not own.known.any():
         offered = _offered(locations, x=x, y=y, crs=crs)
-        return _look_up(with_parcel_id(sales), locations, offered, placing.key)
+        return _look_up(with_parcel_id(sales), locations, offered, options.location_key)
     offered = _offered(locations, x=None, y=None, crs=None if crs == own.crs else crs)
-    found = _look_up(with_parcel_id(sales), locations, offered, placing.key).to_crs(own.crs)
+    found = _look_up(with_parcel_id(sales), locations, offered, options.location_key).to_crs(
+        own.crs
+    )
     east, north = np.where(own.known, [own.x, own.y], [found.x, found.y])
-    return Positions(east, north, own.crs)
+    return Positions(east, north, own.crs, own.columns)
 
 
 def _offered(locations: pd.DataFrame, x: str | None, y: str | None, crs: CRS | None) -> Positions:
+    if len(find_all(locations, CODE_POINT_COLUMNS[1:4])) == 3:
+        crs = crs or _BRITISH_GRID
     with about("the locations"):
         positions = find_positions(locations, x=x, y=y, crs=crs)
         if positions is None or not positions.known.any():
             raise InputError(
                 "They have no geometry or readable coordinates. Name their columns with the x "
-                f"and y options. {_columns.listing(locations)}"
+                f"and y options. {listing(locations)}"
             )
     return positions
 
@@ -100,13 +117,13 @@ def _look_up(
 
 def _usual_key(sales: pd.DataFrame, locations: pd.DataFrame) -> list[tuple[Hashable, Hashable]]:
     for own_names, other_names in _USUAL_KEYS:
-        own, other = _columns.find(sales, own_names), _columns.find(locations, other_names)
+        own, other = find(sales, own_names), find(locations, other_names)
         if own is not None and other is not None:
             return [(own, other)]
     raise InputError(
         "It is not clear which column joins the sales to the locations. Name it with the "
         "location_key option: 'column', or 'sales column=locations column'. "
-        f"Sales: {_columns.listing(sales)} Locations: {_columns.listing(locations)}"
+        f"Sales: {listing(sales)} Locations: {listing(locations)}"
     )
 
 
@@ -116,8 +133,8 @@ def _named_keys(
     parts = [part.partition("=") for part in (key.split(",") if isinstance(key, str) else key)]
     return [
         (
-            _columns.resolve(sales, "the sales' location_key", own),
-            _columns.resolve(locations, "the locations' location_key", other or own),
+            require(sales, own, "the sales' location_key"),
+            require(locations, other or own, "the locations' location_key"),
         )
         for own, _, other in parts
     ]

@@ -12,12 +12,12 @@ import pyogrio
 import shapely
 
 from geoposs.errors import InputError
-from geoposs.io import _osm_tags as tags
-from geoposs.io._sources import GDAL_FAILURES
-from geoposs.io._values import TEXT
 from geoposs.io.files import PathLike, split_source
 from geoposs.io.layers import read_layer
-from geoposs.io.tables import reading
+from geoposs.io.layers.sources import GDAL_FAILURES
+from geoposs.io.osm import tags
+from geoposs.io.tables.cells import TEXT
+from geoposs.io.tables.reading import reading
 from geoposs.streets.crs import metric_crs, require_crs
 
 __all__ = ["read_osm"]

@@ -1,19 +1,16 @@
 """Streets, buildings and other layers, from any file that holds geometry."""
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
-import shapely
 from pyproj import CRS
 
 from geoposs.errors import InputError, warn
-from geoposs.io import _columns
-from geoposs.io._coordinates import find_positions, find_shapes, parse_crs
-from geoposs.io._sources import about, read_source
-from geoposs.io._values import TEXT, typed, where
 from geoposs.io.files import PathLike
-
-__all__ = ["read_layer"]
+from geoposs.io.layers.coordinates import find_positions, find_shapes, parse_crs
+from geoposs.io.layers.sources import about, read_source
+from geoposs.io.tables.cells import TEXT, row_name
+from geoposs.io.tables.columns import listing
+from geoposs.io.tables.numbers import typed
 
 
 def read_layer(
@@ -24,7 +21,7 @@ def read_layer(
     crs: object = None,
     encoding: str | None = None,
 ) -> gpd.GeoDataFrame:
-    """Read GeoParquet (a file or a folder), a GDAL layer, or a table with WKT or coordinates.
+    r"""Read GeoParquet (a file or a folder), a GDAL layer, or a table with WKT or coordinates.
 
     Parameters
     ----------
@@ -45,19 +42,29 @@ def read_layer(
     GeoDataFrame
         The file's rows, in its order and its coordinate system. Rows with no geometry are
         set aside, and counted in a warning.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, geoposs
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     file = pathlib.Path(folder, "places.csv")
+    ...     _ = file.write_text("kind;lon;lat\nschool;2,35;48,85")
+    ...     geoposs.read_layer(file, name="places")
+         kind   lon    lat            geometry
+    0  school  2.35  48.85  POINT (2.35 48.85)
     """
     table = read_source(path, name=name, layer=layer, encoding=encoding)
     with about(f"the {name} in {path}"):
         if not len(table):
             raise InputError("The layer has no rows. Check the filter or area of its export.")
         shapes = _geometry(table, parse_crs(crs))
-        drawn = ~shapely.is_missing(shapes.to_numpy())
+        drawn = ~(shapes.isna() | shapes.is_empty).to_numpy()
         if not drawn.any():
             raise InputError("No row has a geometry. Export the layer again, with its geometry.")
     if not drawn.all():
         warn(
             f"Set aside {(~drawn).sum():,} row(s) of the {name} in {path} that have no geometry, "
-            f"such as {where(table, table.index[drawn.argmin()])}."
+            f"such as {row_name(table, table.index[drawn.argmin()])}."
         )
         table, shapes = table[drawn], shapes[drawn]
     attributes = pd.DataFrame(table).drop(columns=[shapes.name, "geometry"], errors="ignore")
@@ -75,7 +82,6 @@ def _geometry(table: pd.DataFrame, crs: CRS | None) -> gpd.GeoSeries:
     if (positions := find_positions(table, crs=crs)) is None:
         raise InputError(
             "It has no geometry. A table needs a column of WKT named geometry, or columns named "
-            f"longitude and latitude, or x and y. {_columns.listing(table)}"
+            f"longitude and latitude, or x and y. {listing(table)}"
         )
-    points = np.where(positions.known, shapely.points(positions.x, positions.y), None)
-    return gpd.GeoSeries(points, crs=positions.crs, name="geometry")
+    return gpd.GeoSeries(positions.points(), index=table.index, name="geometry")

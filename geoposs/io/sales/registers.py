@@ -1,4 +1,4 @@
-"""What is particular to national registers: French DVF and UK Price Paid."""
+"""What is particular to national registers: French DVF, UK Price Paid and Code-Point Open."""
 
 import re
 from collections.abc import Sequence
@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from geoposs.io._columns import find
-from geoposs.io._values import is_among, to_text
+from geoposs.io.tables.cells import says, to_text
+from geoposs.io.tables.columns import find, find_all
 
 # The bulk files have no header. The oldest of them end before the last two columns.
 _PRICE_PAID_COLUMNS = (
@@ -16,8 +16,7 @@ _PRICE_PAID_COLUMNS = (
     *("estate_type", "paon", "saon", "street", "locality", "town", "district", "county"),
     *("transaction_category", "record_status"),
 )
-_PRICE_PAID_TYPES = {"D": "Detached", "S": "Semi-detached", "T": "Terraced", "F": "Flat"}
-_DVF_NOT_MARKET = ("Echange", "Adjudication", "Expropriation")
+PRICE_PAID_TYPES = {"D": "Detached", "S": "Semi-detached", "T": "Terraced", "F": "Flat"}
 _DVF_LAND_USE = (
     *("code_nature_culture", "nature_culture", "code_nature_culture_speciale"),
     *("nature_culture_speciale", "surface_terrain"),
@@ -25,24 +24,35 @@ _DVF_LAND_USE = (
 # Gifts and transfers within a family are registered at a euro or so.
 _TOKEN_PRICE = 1_000.0
 
-NOT_MARKET = "not an ordinary sale (exchange, auction, repossession or the like)"
-NO_DWELLING = "no dwelling in the sale"
+_DVF_CREDIT = "Demandes de valeurs foncières (DVF), DGFiP, Licence Ouverte 2.0"
+_PRICE_PAID_CREDIT = (
+    "Contains HM Land Registry data © Crown copyright and database right, "
+    "Open Government Licence v3.0"
+)
+CODE_POINT_COLUMNS = (
+    *("postcode", "positional_quality_indicator", "eastings", "northings", "country_code"),
+    *("nhs_regional_ha_code", "nhs_ha_code", "admin_county_code", "admin_district_code"),
+    "admin_ward_code",
+)
 
 
 @dataclass(frozen=True)
 class Register:
     """The conventions of one kind of file."""
 
+    credit: str | None = None
     currency: str | None = None
     day_first: bool = False
     decimal: str | None = None
-    lowest_price: float = 0.0
+    lowest_price: float | None = None
     #: The file lists every part of a deed, so two identical rows are two identical dwellings.
     lists_parts: bool = False
     #: Columns that alone differ where one dwelling is repeated for each use of its land.
     land_use: list = field(default_factory=list)
-    #: Rows that the register itself marks as unusable, by reason.
-    excluded: dict[str, np.ndarray] = field(default_factory=dict)
+    #: The rows that the register itself marks, by the screen that they concern.
+    marks: dict[str, np.ndarray] = field(default_factory=dict)
+    #: Each row's record id, and whether it adds (A), changes (C) or deletes (D) that record.
+    records: pd.DataFrame | None = None
     type_names: dict[str, str] = field(default_factory=dict)
     how_to_locate: str = ""
 
@@ -59,24 +69,37 @@ def price_paid_header(first_row: Sequence[str]) -> Sequence[str] | None:
     return (*bulk[:7], "saon", "paon", *bulk[9:15], "linked_data_uri")
 
 
+def code_point_header(first_row: Sequence[str]) -> Sequence[str] | None:
+    """Column names for the Ordnance Survey's postcode files, which have no header."""
+    start = r"[A-Z]{1,2}\d[A-Z\d]? *\d[A-Z]{2},\d0,\d+,\d+"
+    fits = 4 < len(first_row) <= 10 and re.fullmatch(start, ",".join(first_row[:4]))
+    return CODE_POINT_COLUMNS if fits else None
+
+
 def recognise(table: pd.DataFrame) -> Register:
-    if find(table, ["valeur_fonciere"]) and (nature := find(table, ["nature_mutation"])):
-        return _dvf(table, table[nature])
-    if find(table, ["postcode"]) and find(table, ["estate_type", "duration"]):
-        return _price_paid(table)
-    return Register()
+    if find(table, ["valeur_fonciere"]):
+        nature = find(table, ["nature_mutation"])
+        extract = Register(_DVF_CREDIT, "EUR", lowest_price=_TOKEN_PRICE)
+        return _dvf(table, table[nature]) if nature else extract
+    tenure, category = find(table, ["estate_type", "duration"]), find(table, ["ppd_category_type"])
+    others = ["postcode", "old_new", "new_build", "transaction_category", "ppd_category"]
+    return _price_paid(table) if category or (tenure and find(table, others)) else Register()
 
 
 def _dvf(table: pd.DataFrame, nature: pd.Series) -> Register:
-    building_land = is_among(nature, ("Vente terrain à bâtir",))
     return Register(
+        credit=_DVF_CREDIT,
         currency="EUR",
         # The geolocated edition is published with ISO dates, so any others are a spreadsheet's.
         day_first=find(table, ["id_mutation"]) is None,
         lowest_price=_TOKEN_PRICE,
         lists_parts=True,
-        land_use=[column for name in _DVF_LAND_USE if (column := find(table, [name]))],
-        excluded={NO_DWELLING: building_land, NOT_MARKET: is_among(nature, _DVF_NOT_MARKET)},
+        land_use=find_all(table, _DVF_LAND_USE),
+        marks={
+            "not-homes": says(nature, "terrain ?a ?batir"),
+            "not-market": says(nature, "echange|adjudication|expropriation"),
+            "off-plan": says(nature, "futur"),
+        },
         how_to_locate="Use the geolocated edition of DVF, which has them, or give the cadastre's "
         "parcels with the locations option.",
     )
@@ -84,22 +107,29 @@ def _dvf(table: pd.DataFrame, nature: pd.Series) -> Register:
 
 def _price_paid(table: pd.DataFrame) -> Register:
     marks = {
-        "deleted from the register": (["record_status"], "D"),
-        NO_DWELLING: (["property_type"], "O"),
-        NOT_MARKET: (["transaction_category", "ppd_category_type"], "B"),
+        "not-homes": (["property_type"], "^(?:o|other)$"),
+        "not-market": (["transaction_category", "ppd_category_type", "ppd_category"], "^b$"),
+    }
+    record = find(table, ["unique_id", "transaction_unique_identifier", "transaction_id", "id"])
+    status = find(table, ["record_status", "record_status_monthly_file_only"])
+    records = {
+        "id": to_text(table[record]).str.strip("{}").str.upper().array if record else None,
+        "status": to_text(table[status]).str.upper().array if status else "A",
     }
     return Register(
+        credit=_PRICE_PAID_CREDIT,
         currency="GBP",
         decimal=".",
         lowest_price=_TOKEN_PRICE,
-        excluded={
-            reason: is_among(table[column], (mark,))
-            for reason, (names, mark) in marks.items()
+        marks={
+            screen: says(table[column], mark)
+            for screen, (names, mark) in marks.items()
             if (column := find(table, names))
         },
-        type_names=_PRICE_PAID_TYPES,
-        how_to_locate="Give a table of postcodes and their coordinates, such as the ONS Postcode "
-        "Directory, with the locations option.",
+        records=pd.DataFrame(records, index=range(len(table))),
+        type_names=PRICE_PAID_TYPES,
+        how_to_locate="Give a table of postcodes and their coordinates, such as Code-Point Open or "
+        "the ONS Postcode Directory, with the locations option.",
     )
 
 

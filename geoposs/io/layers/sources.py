@@ -1,5 +1,7 @@
 """Opening a file of any format as a table, with its geometry if it has one."""
 
+import glob
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,14 +9,22 @@ from pathlib import Path
 import geopandas as gpd
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 from shapely.errors import ShapelyError
 
 from geoposs.errors import InputError
-from geoposs.io import tables
 from geoposs.io.files import PathLike, split_source
+from geoposs.io.tables.header import Headerless
+from geoposs.io.tables.reading import (
+    EXCEL_SUFFIXES,
+    PARQUET_SUFFIXES,
+    TEXT_SUFFIXES,
+    format_suffix,
+    parquet_schema,
+    read_table,
+    reading,
+)
 
 GDAL_FAILURES = (DataSourceError, DataLayerError, ShapelyError, UnicodeError)
 # OSMnx saves a network as the layers "nodes" and "edges".
@@ -27,21 +37,21 @@ def read_source(
     name: str,
     layer: str | None = None,
     encoding: str | None = None,
-    headerless: tables.Headerless | None = None,
+    headerless: Headerless | None = None,
 ) -> pd.DataFrame:
     """Read a table or a GIS layer, indexed by the file's own line or row numbers."""
     file, part = split_source(path)
     part = layer or part
-    suffix = tables.format_suffix(file)
-    if suffix in tables.PARQUET_SUFFIXES or _is_parquet_folder(file):
-        if not _is_geoparquet(file):
-            return tables.read_table(file)
-        with tables.reading(file, "GeoParquet", pa.ArrowException, ValueError, ShapelyError):
+    suffix = format_suffix(file)
+    if suffix in PARQUET_SUFFIXES or _is_parquet_folder(file):
+        if b"geo" not in (parquet_schema(file).metadata or {}):
+            return read_table(file)
+        with reading(file, "GeoParquet", pa.ArrowException, ValueError, ShapelyError):
             table = gpd.read_parquet(file)
         table = table.reset_index(drop=not _has_own_labels(table))
-    elif suffix in (*tables.TEXT_SUFFIXES, *tables.EXCEL_SUFFIXES) or _is_bare_text(file):
+    elif suffix in (*TEXT_SUFFIXES, *EXCEL_SUFFIXES) or _is_bare_text(file):
         source = f"{file}:{part}" if part else file
-        return tables.read_table(source, encoding=encoding, categorical=True, headerless=headerless)
+        return read_table(source, encoding=encoding, categorical=True, headerless=headerless)
     else:
         table = _read_gdal(file, name, part, encoding)
     table.index = pd.RangeIndex(1, len(table) + 1, name="row")
@@ -59,17 +69,12 @@ def about(subject: str) -> Iterator[None]:
 
 def _is_parquet_folder(file: Path) -> bool:
     return file.is_dir() and any(
-        part.suffix.lower() in tables.PARQUET_SUFFIXES for part in file.rglob("*")
+        part.suffix.lower() in PARQUET_SUFFIXES for part in file.rglob("*")
     )
 
 
 def _is_bare_text(file: Path) -> bool:
     return file.is_file() and not Path(file.name.lower().removesuffix(".gz")).suffix
-
-
-def _is_geoparquet(file: Path) -> bool:
-    with tables.reading(file, "Parquet", pa.ArrowException):
-        return b"geo" in (pq.ParquetDataset(file).schema.metadata or {})
 
 
 def _has_own_labels(table: pd.DataFrame) -> bool:
@@ -79,10 +84,27 @@ def _has_own_labels(table: pd.DataFrame) -> bool:
 
 def _read_gdal(file: Path, name: str, layer: str | None, encoding: str | None) -> pd.DataFrame:
     source = f"/vsigzip/{file}" if file.suffix.lower() == ".gz" else file
-    with tables.reading(file, "a GIS layer", *GDAL_FAILURES):
+    with reading(file, "a GIS layer", *GDAL_FAILURES):
+        if file.suffix.lower() == ".shp":
+            _check_whole(file)
         layers = dict(pyogrio.list_layers(source).tolist())
         chosen = _choose_layer(layers, file, name, layer)
         return pyogrio.read_dataframe(source, layer=chosen, encoding=encoding)
+
+
+def _check_whole(shapefile: Path) -> None:
+    """GDAL reads what a shapefile has lost as empty rows, so compare it with its own header."""
+    for part in shapefile.parent.glob(f"{glob.escape(shapefile.stem)}.*"):
+        if part.stem != shapefile.stem or part.suffix.lower() not in (".shp", ".shx", ".dbf"):
+            continue
+        with part.open("rb") as stream:
+            header = stream.read(28).ljust(28, b"\x7f")
+        rows, start, width = struct.unpack_from("<IHH", header, 4)
+        words = struct.unpack_from(">I", header, 24)[0]
+        if part.stat().st_size < (
+            start + rows * width if part.suffix.lower() == ".dbf" else 2 * words
+        ):
+            raise InputError(f"{part} is cut short. Copy or download the shapefile again.")
 
 
 def _choose_layer(layers: dict[str, str | None], file: Path, name: str, layer: str | None) -> str:

@@ -1,0 +1,62 @@
+"""`geoposs check`: what a sales file holds, in seconds, before a long run."""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from geoposs.cli.input_options import SalesOptions
+from geoposs.cli.options import Json, grouped
+from geoposs.errors import InputError
+from geoposs.io.files import check_distinct, check_writable
+
+
+@grouped
+def check(
+    sold: SalesOptions,
+    files: Annotated[
+        list[str] | None, typer.Argument(help="The sales files.", show_default=False)
+    ] = None,
+    set_aside: Annotated[
+        Path | None, typer.Option(help="Write the rows that are set aside to this CSV file.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show how a sales file is read, and which rows are set aside and why."""
+    from geoposs.cli.inputs import files_named
+    from geoposs.io.sales import check_sales, reading_lines
+    from geoposs.io.tables import write_csv
+
+    sold = replace(sold, sales=[*(files or []), *(sold.sales or [])])
+    if not sold.sales:
+        raise InputError("No sales were given. Name their file, as in: geoposs check sales.csv")
+    check_distinct(files_named(sold), [set_aside])
+    if set_aside:
+        check_writable(set_aside)
+    options = asdict(sold)
+    sales, others = check_sales(options.pop("sales"), **options)
+    read = sales.attrs["read"]
+    if set_aside:
+        write_csv(others, set_aside)
+
+    lines = reading_lines(read)
+    if len(sales):
+        low, middle, high = (
+            f"{price:,.10g}" for price in sales["price"].quantile([0, 0.5, 1]).round(2)
+        )
+        lines.append(("Prices", f"From {low} to {high}, with a median of {middle}"))
+    if "dwelling_type" in sales and len(sales):
+        kinds = sales["dwelling_type"].value_counts()
+        listed = [f"{kind} ({count:,})" for kind, count in kinds.head(8).items()]
+        lines.append(("Types", ", ".join(listed) + (", ..." if len(kinds) > 8 else "")))
+    if read["screens"]:
+        screen = next(iter(read["screens"].values()))
+        lines.append(("Screens", f"To turn one off, give its name, as in --keep {screen}"))
+    if set_aside:
+        lines.append(("Written", str(set_aside)))
+    text = "\n".join(f"{heading:<16}{sentence}" for heading, sentence in lines)
+    typer.echo(json.dumps(read, indent=2) if as_json else text)
+    if sales.empty:
+        raise InputError("No row is a usable sale.")

@@ -1,0 +1,106 @@
+"""The options of the readers, checked before any file is opened."""
+
+import operator
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from geoposs.errors import InputError
+from geoposs.io.files import PathLike
+from geoposs.io.tables.cells import TEXT, fold, to_text
+from geoposs.io.tables.columns import require
+from geoposs.io.tables.dates import to_dates
+from geoposs.io.tables.numbers import to_numbers
+
+Source: TypeAlias = PathLike | pd.DataFrame
+
+#: The screens that `keep` can turn off.
+SCREENS = (
+    *("duplicates", "listings", "token-prices", "impossible-dates", "not-market", "part-shares"),
+    *("not-homes", "off-plan", "several-parcels", "vague-locations"),
+)
+_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    price: str | None = None
+    date: str | None = None
+    dwelling_type: str | None = None
+    sale_id: str | None = None
+    area: str | None = None
+    x: str | None = None
+    y: str | None = None
+    crs: object = None
+    locations: Source | None = None
+    location_key: str | Sequence[str] | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    date_format: str | None = None
+    area_unit: str | None = None
+    where: str | Sequence[str] | None = None
+    keep: str | Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"The decimal option must be '.' or ',', not {self.decimal!r}.")
+        if self.location_key and self.locations is None:
+            raise InputError("location_key needs a table to look in. Give it as locations.")
+        if unknown := sorted(self.screens_off - {"all", *SCREENS}):
+            raise InputError(
+                f"There is no screen {unknown[0]!r} to turn off. The keep option takes "
+                f"{', '.join(SCREENS)}, or all."
+            )
+        for condition in _listed(self.where):
+            if not isinstance(condition, str) or len(_parts(condition)) < 3:
+                raise InputError(
+                    f"The where option takes conditions such as 'town=Leeds|York' or 'year>=2020', "
+                    f"not {condition!r}."
+                )
+
+    @property
+    def screens_off(self) -> set[str]:
+        names = set(re.findall(r"[^,\s]+", ",".join(_listed(self.keep)).replace("_", "-").lower()))
+        return names | set(SCREENS) if "all" in names else names
+
+    def wanted(self, table: pd.DataFrame, values: pd.DataFrame) -> np.ndarray:
+        """The rows that meet every `where` condition, on a parsed column or else the file's."""
+        wanted = np.full(len(table), True)
+        for condition in _listed(self.where):
+            name, sign, value = _parts(condition)
+            cells = values[name] if name in values else table[require(table, name, "where")]
+            wanted &= _meets(cells, sign, value, self.decimal)
+        return wanted
+
+
+def _listed(given: str | Sequence[str] | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(given or ())
+
+
+def _parts(condition: str) -> list[str]:
+    return [
+        part.strip().strip("`'\"") for part in re.split(r"(==?|!=|<=?|>=?)", condition, maxsplit=1)
+    ]
+
+
+def _meets(cells: pd.Series, sign: str, value: str, decimal: str | None) -> np.ndarray:
+    wanted = pd.Series([each.strip("'\" ") for each in value.split("|")], dtype=TEXT)
+    numbers = to_numbers(wanted, decimal=".")
+    if cells.dtype.kind == "M" or (sign in _ORDERS and np.isnan(numbers).any()):
+        bounds, found = to_dates(wanted).days, to_dates(cells).days
+    elif sign in _ORDERS or cells.dtype.kind in "fiu":
+        bounds, found = numbers, to_numbers(cells, decimal=decimal)
+    else:
+        bounds, found = fold(wanted).to_numpy(), fold(to_text(cells)).fillna("")
+    if pd.isna(bounds).any():
+        raise InputError(
+            f"The where option cannot compare '{cells.name}' with {value!r}. Give one condition "
+            "at a time, with a number or a date such as 2024-01-31."
+        )
+    if sign in _ORDERS:
+        return _ORDERS[sign](found, bounds[0])
+    return pd.Series(found).isin(bounds).to_numpy() == (sign != "!=")

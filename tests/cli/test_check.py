@@ -1,0 +1,47 @@
+import json
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from geoposs.cli import app
+
+SALES = (
+    "Sold,Price (€),size,note,lon,lat\n"
+    "01/02/2021,250000,900,,2.1,48.1\n"
+    "03/04/2021,1,900,=gift,2.2,48.1\n"
+)
+OPTIONS = ["--date", "Sold", "--date-format", "%d/%m/%Y", "--area", "size", "--area-unit", "sqft"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "s.csv").write_text(SALES, encoding="utf-8")
+    return tmp_path
+
+
+def check(*arguments):
+    return CliRunner().invoke(app, ["check", *arguments])
+
+
+def test_check_shows_the_reading_and_writes_the_other_rows():
+    result = check("s.csv", *OPTIONS, "--set-aside", "aside.csv")
+    assert result.exit_code == 0
+    for words in ("'Sold', 2021-02", "sq ft", "(EUR)", "1  token price", "--keep token-prices"):
+        assert words in result.stdout
+    aside = pd.read_csv("aside.csv")
+    assert aside[["file", "line", "note"]].to_numpy().tolist() == [["s.csv", 3, "'=gift"]]
+
+
+def test_json_and_keep():
+    read = json.loads(check("--sales", "s.csv", *OPTIONS, "--keep", "all", "--json").stdout)
+    assert (read["sales"], read["set_aside"]) == (2, {})
+
+
+def test_failures_exit_with_an_error_and_leave_the_file(folder):
+    assert check().exit_code == 1
+    nothing = check("s.csv", "--where", "price>1e9")
+    assert nothing.exit_code == 1 and "2  left out" in nothing.stdout
+    assert "would replace the input" in check("s.csv", "--set-aside", "./s.csv").stderr
+    assert (folder / "s.csv").read_text(encoding="utf-8") == SALES

@@ -1,0 +1,174 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from geoposs.errors import GeopossWarning, InputError
+from geoposs.io.sales import check_sales, read_sales
+from geoposs.io.sales.options import SCREENS
+
+PRICES = [181_000, 240_000, 199_500, 322_000, 275_000, 158_000]
+NEXT_YEAR = pd.Timestamp.now().year + 1
+
+
+def street(**columns):
+    """Six sales along a street. A pair gives a column's usual cell, and its last two."""
+    plain = {
+        "price": PRICES,
+        "date": [f"2021-0{month}-1{month}" for month in range(1, 7)],
+        "lon": 4.0 + np.arange(6) / 5000,
+        "lat": 50.0,
+    }
+    table = pd.DataFrame(plain).astype({"price": object})
+    for name, (usual, *last) in columns.items():
+        cells = list(table[name][:4]) if usual is ... else [usual] * 4
+        table[name] = cells + (last * 2)[:2]
+    return table
+
+
+@pytest.mark.parametrize(
+    ("screen", "columns"),
+    [
+        ("impossible-dates", {"date": (..., f"{NEXT_YEAR}-06-01", "1900-01-01")}),
+        ("token-prices", {"price": (..., 1, 1000)}),
+        ("not-market", {"Not Full Market Price": ("No", "Yes")}),
+        ("not-market", {"QUALIFIED": ("Q", "U")}),
+        ("not-market", {"arms_length_flag": (True, False)}),
+        ("not-market", {"Deed type": ("Warranty", "Quit Claim Deed", "SHERIFF'S DEED")}),
+        ("part-shares", {"Percent transferred": (100, 50, 33.3)}),
+        ("part-shares", {"share": ("1/1", "1/2", "3/8")}),
+        ("listings", {"MLS status": ("Closed", "Active", "Pending")}),
+        ("listings", {"status": ("Sold", "For sale", "withdrawn")}),
+        ("not-homes", {"use_type": ("Single Family", "Vacant Land - Residential", "OFFICE")}),
+        ("not-homes", {"Type de bien": ("Maison avec terrain", "Terrain", "Local commercial")}),
+        ("not-homes", {"type": ("Warehouse apartment", "44 CONDO PARKING", "Warehouses")}),
+        ("several-parcels", {"Number of parcels": (1, 2, 5)}),
+        ("several-parcels", {"multi_parcel": ("N", "Y")}),
+        ("several-parcels", {"price": (..., 900_000), "date": (..., "2021-07-17")}),
+        (
+            "several-parcels",
+            {"price": (..., 210_000), "date": (..., "2021-07-17"), "Instrument No.": (None, 7)},
+        ),
+        ("vague-locations", {"location_type": ("ROOFTOP", "APPROXIMATE")}),
+        ("vague-locations", {"result_type": ("housenumber", "municipality")}),
+    ],
+)
+def test_each_screen_sets_rows_aside_and_can_be_turned_off(screen, columns):
+    sales, others = check_sales(street(**columns))
+    assert sales["price"].tolist() == PRICES[:4]
+    assert others["line"].tolist() == [4, 5]
+    assert set(sales.attrs["read"]["screens"].values()) == {screen}
+    assert len(check_sales(street(**columns), keep=screen).sales) == 6
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        pytest.param({"price": (..., 250_000), "date": (..., "2021-07-17")}, id="chance"),
+        pytest.param({"price": (55.0, 9.6, 112)}, id="thousands"),
+        pytest.param({"status": ("Active", "Active")}, id="parcels on the roll"),
+        pytest.param({"share": (0.04, 0.07)}, id="share of the common land"),
+        pytest.param({"sale_validity": (0, 1, 14)}, id="codes"),
+        pytest.param({"type": ("Flat above shop", "Landed house", "Row w/ garage")}, id="homes"),
+        pytest.param({"sale_type": ("Auction", "Single family")}, id="terms"),
+    ],
+)
+def test_good_rows_stay(columns):
+    assert len(check_sales(street(**columns)).sales) == 6
+
+
+def test_a_block_may_share_a_point_but_scattered_addresses_may_not():
+    table = street().assign(lon=4.0)
+    block = ["Flat 1, 2 Mill Rd", "Flat 2, 2 Mill Rd", "2 Mill Rd #3B", "4 Mill Rd", "1 Elm St", ""]
+    assert len(check_sales(table.assign(address=block)).sales) == 6
+    farms = ["1 Mill Rd", "Oak Farm", "9 Elm St", "The Forge", "Long Acre", "3 Ash Way"]
+    table = table.assign(address=[f"{each}, Thorpe" for each in farms], lon=[4.0] * 4 + [4.1, 4.2])
+    assert check_sales(table).set_aside["line"].tolist() == [0, 1, 2, 3]
+
+
+def test_a_crowded_point_without_addresses_is_pointed_out():
+    table = pd.DataFrame({"price": 1e5 + np.arange(200), "year": 2020, "lat": 50.0})
+    with pytest.warns(GeopossWarning, match=r"101 sales share the point \(4, 50\)"):
+        read_sales(table.assign(lon=4 + np.arange(-100, 100).clip(0) / 1e4))
+
+
+def test_listings_alone_are_refused():
+    table = street(status=("Active", "Active")).assign(date=None)
+    with pytest.raises(InputError, match=r"asking price.*keep option to listings"):
+        read_sales(table)
+    with pytest.warns(GeopossWarning, match="'date' is empty.*asking prices"):
+        read_sales(table.drop(columns="status"))
+
+
+@pytest.mark.parametrize(
+    ("where", "rows"),
+    [
+        ("town=york", [4]),
+        ("Town == 'Leeds'", [0, 1, 2, 3]),
+        (["town != Leeds|Hull", "price>0"], [4]),
+        ("price >= 275000", [3, 4]),
+        ("date<2021-02-13", [0, 1]),
+        ("ward=7", [4, 5]),
+    ],
+)
+def test_where(where, rows):
+    table = street(Town=("Leeds", "York", "Hull"), ward=(1.0, 7.0))
+    sales = check_sales(table, where=where).sales
+    assert sales.index.tolist() == rows
+    assert sales.attrs["read"]["set_aside"] == {"left out by the where option": 6 - len(rows)}
+
+
+def test_where_does_not_hide_the_other_dwellings_of_a_deed():
+    deed = {"price": (..., 500_000), "date": (..., "2021-07-17"), "deed_id": (None, "d")}
+    table = street(type=("Flat", "Flat", "House"), **deed)
+    assert len(check_sales(table, where="type=Flat").sales) == 4
+
+
+@pytest.mark.parametrize(
+    "options", [{"keep": "tokens"}, {"where": "Leeds"}, {"where": "price>dear"}, {"where": "a=1"}]
+)
+def test_bad_options_are_named(options):
+    with pytest.raises(InputError, match=next(iter(options))):
+        read_sales(street(), **options)
+
+
+def test_blocks_and_chance_prices_in_real_files_stay(real_data):
+    flats = check_sales(real_data / "singapore" / "sales.parquet").sales
+    assert flats.attrs["read"]["set_aside"] == {}
+    path = real_data / "washington" / "sales.parquet"
+    houses = pd.read_parquet(path).query("QUALIFIED == 'Q'")
+    # Two houses on one lot were sold together.
+    alone = houses[~houses.duplicated(["SSL", "PRICE", "SALEDATE"], keep=False)]
+    assert check_sales(path).sales["price"].tolist() == alone["PRICE"].tolist()
+
+
+ROWS = st.fixed_dictionaries(
+    {
+        "id": st.sampled_from(["a", "b", None]),
+        "price": st.sampled_from(["200000", "350000", "1", "0", "ask", None]),
+        "date": st.sampled_from(["2020-01-31", "2021", "2099-01-01", "soon", None]),
+        "type": st.sampled_from(["Flat", "House", "Garage", "Shop", None]),
+        "qualified": st.sampled_from(["Y", "Y", "N"]),
+        "lon": st.sampled_from([2.0, 2.1, None]),
+        "lat": st.just(48.0),
+    }
+)
+GOOD = {"id": "z", "price": "250000", "date": "2020-02-20", "type": "Flat", "lon": 2.0, "lat": 48.0}
+
+
+@settings(derandomize=True, max_examples=20, deadline=None)
+@given(
+    st.lists(st.lists(ROWS, max_size=12), min_size=1, max_size=2),
+    st.lists(st.sampled_from(SCREENS), max_size=4),
+    st.sampled_from([None, "type=Flat"]),
+)
+def test_every_row_is_used_or_counted(files, keep, where):
+    tables = [pd.DataFrame([GOOD, *rows]) for rows in files]
+    sales, others = check_sales(tables, keep=keep, where=where)
+    read = sales.attrs["read"]
+    assert len(sales) + read["merged"] + len(others) == read["rows"] == sum(map(len, tables))
+    assert others["reason"].value_counts().to_dict() == read["set_aside"]
+    assert (sales["price"] > 0).all() and sales.geometry.notna().all()
+    if len(tables) == 1:
+        assert not set(sales.index) & set(others["line"])
