@@ -52,6 +52,13 @@ class Site(Scene):
 
     graph: StreetGraph
 
+    @cached_property
+    def on_rim(self) -> np.ndarray:
+        """Mark the junctions at the very edge of the data, which may have lost streets to it."""
+        rim = np.zeros(len(self.graph.degree), bool)
+        rim[self.graph.ends] = self.network[["_rim_start", "_rim_end"]].to_numpy().T
+        return rim
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -113,11 +120,38 @@ class Metric:
         return self.name.partition("_")[0]
 
 
+@dataclass(frozen=True)
+class Edge:
+    """What the edge of the data does to a metric.
+
+    Attributes
+    ----------
+    found
+        One of the functions of `kernels.edge`. None if the metric itself passes over the rim.
+    radius
+        How far it looks. None for a distance to the nearest, which looks as far as its value.
+    on_foot
+        The radius is along streets, not straight.
+    levelled
+        It varies so little in an even town that the error of `found` would show.
+    most
+        The largest value that it can have.
+    """
+
+    found: Callable[[np.ndarray], np.ndarray] | None = None
+    radius: float | None = None
+    _: KW_ONLY
+    on_foot: bool = True
+    levelled: bool = False
+    most: float = math.inf
+
+
 @dataclass(frozen=True, kw_only=True)
 class Builtin(Metric):
     """A metric of this package. `radius` is set where users choose it."""
 
     radius: int | None = None
+    edge: Edge | None = None
 
 
 def declare(compute: Callable[..., Any], theme: str, **facts: Any) -> Callable[..., Builtin]:
@@ -133,3 +167,10 @@ def declare(compute: Callable[..., Any], theme: str, **facts: Any) -> Callable[.
 def layer_of(need: str) -> str:
     """A need is a layer (``buildings``), or a column or kind in one (``buildings.height``)."""
     return need.partition(".")[0]
+
+
+def input_of(need: str) -> str:
+    """Word a need as users know it: by the column they give, not the one derived from it."""
+    layer, _, part = need.partition(".")
+    given = {"road_class": "highway", "non_residential": "use", "house": "dwelling_type"}
+    return f"{layer} ({given.get(part, part)})" if part else layer

@@ -22,7 +22,7 @@ from geoposs.metrics.families import (
     streetscape,
     terrain,
 )
-from geoposs.metrics.metric import FAMILIES, Builtin, Metric
+from geoposs.metrics.metric import FAMILIES, Builtin, Metric, input_of
 
 RADII = (300, 600, 1200, 2400)
 LARGEST_RADIUS = 20_000
@@ -170,13 +170,6 @@ def _find(name: str) -> Builtin | None:
         radius = re.fullmatch(r"network_\w+_([1-9]\d*)", name)
         known = _builtins((int(radius[1]) if radius else 1,))
     return next((metric for metric in known if metric.name == name), None)
-
-
-def input_of(need: str) -> str:
-    """Word a need as users know it: by the column they give, not the one derived from it."""
-    layer, _, part = need.partition(".")
-    given = {"road_class": "highway", "non_residential": "use", "house": "dwelling_type"}
-    return f"{layer} ({given.get(part, part)})" if part else layer
 
 
 def reach_text(reach: float) -> str:

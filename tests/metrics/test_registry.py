@@ -57,7 +57,7 @@ def test_every_metric_has_a_theme_and_an_unknown_column_is_its_own():
 )
 def test_choosing_metrics(street, choice, expected):
     result = measure(street, metrics=choice, radii=[200, 100.0])
-    assert list(result.columns) == ["geometry", *expected, "near_edge"]
+    assert list(result.columns) == ["geometry", *expected, "near_edge", "edge_metrics"]
 
 
 def test_bad_choices_are_explained(street):

@@ -1,14 +1,15 @@
 """Local centralities, by metres walked and by angle turned."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from geoposs.metrics.kernels import paths
+from geoposs.metrics.kernels import edge, paths
 from geoposs.metrics.kernels.arrays import Columns, in_threads, ratio
 from geoposs.metrics.kernels.graph import Arcs, StreetGraph, arcs_from, distance_from
 from geoposs.metrics.kernels.lines import turn
-from geoposs.metrics.metric import Builtin, Site, declare
+from geoposs.metrics.metric import Builtin, Edge, Site, declare
 
 # A fixed number, so that sums are taken in the same order on any number of threads.
 _BATCHES = 16
@@ -44,16 +45,19 @@ def by_metres(scene: Site) -> Columns:
 
 def by_metres_within(radius: int) -> list[Builtin]:
     one = declare(by_metres, "centrality", reach=radius, radius=radius)
-    walk = f"{radius:,} m"
+    walk, near = f"{radius:,} m", partial(Edge, radius=radius, levelled=True)
     return [
         one(f"network_reach_{radius}", "m", f"Street length within {walk}",
-            f"Length of street within a walk of {walk}"),
+            f"Length of street within a walk of {walk}", edge=near(edge.total)),
         one(f"network_closeness_{radius}", "1/km", f"Closeness within {walk}",
-            f"Inverse of the mean walk to the junctions within {walk}"),
+            f"Inverse of the mean walk to the junctions within {walk}",
+            edge=near(edge.closeness)),
         one(f"network_straightness_{radius}", "ratio", f"Straightness within {walk}",
-            f"Mean straight distance over walk to the junctions within {walk}"),
+            f"Mean straight distance over walk to the junctions within {walk}",
+            edge=near(edge.average, most=1)),
         one(f"network_betweenness_{radius}", "pairs", f"Through routes within {walk}",
-            f"Pairs of junctions up to {walk} apart whose shortest path uses the segment"),
+            f"Pairs of junctions up to {walk} apart whose shortest path uses the segment",
+            edge=near(edge.routes)),
     ]  # fmt: skip
 
 
@@ -82,14 +86,14 @@ def by_angle(scene: Site) -> Columns:
 
 def by_angle_within(radius: int) -> list[Builtin]:
     one = declare(by_angle, "centrality", reach=radius, radius=radius)
-    walk = f"{radius:,} m"
+    walk, near = f"{radius:,} m", partial(Edge, radius=radius, levelled=True)
     return [
         one(f"network_angular_closeness_{radius}", "ratio", f"Directness within {walk}",
             "Inverse of one plus the mean right angles turned to reach the junctions "
-            f"within {walk}"),
+            f"within {walk}", edge=near(edge.average, most=1)),
         one(f"network_angular_betweenness_{radius}", "pairs", f"Simplest routes within {walk}",
             f"Pairs of junctions up to {walk} apart whose least-angle route uses the segment",
-            reach=2 * radius),
+            reach=2 * radius, edge=near(edge.routes)),
     ]  # fmt: skip
 
 

@@ -9,7 +9,7 @@ from geoposs.metrics.families.nearby import BELONGING_LIMIT, belonging
 from geoposs.metrics.kernels.arrays import Columns, in_threads, joined, mean_by, median_by
 from geoposs.metrics.kernels.lines import Lines, shapes
 from geoposs.metrics.kernels.walls import add_shared_lengths, index_walls
-from geoposs.metrics.metric import Site, declare
+from geoposs.metrics.metric import Edge, Site, declare
 
 
 def segments(scene: Site) -> Columns:
@@ -21,23 +21,29 @@ def segments(scene: Site) -> Columns:
         "fabric_crossroads": degree == 4,
         "fabric_forks": (degree == 3) | (degree >= 5),
     }
+    segment = np.tile(np.arange(len(scene.rows)), 2)
+    ends = graph.ends[:, scene.rows].ravel()
     return {
         "fabric_length": lines.length[scene.rows],
         "fabric_windingness": windingness[scene.rows],
-        **{name: graph.on_segments(1.0 * is_, scene.rows) for name, is_ in junction_types.items()},
+        **{
+            name: mean_by(segment, is_[ends], len(scene.rows), ~scene.on_rim[ends])
+            for name, is_ in junction_types.items()
+        },
     }
 
 
 _segment = declare(segments, "street layout", reach=0)
+_ends = declare(segments, "street layout", reach=0, edge=Edge())
 SEGMENTS = [
     _segment("fabric_length", "m", "Segment length", "Length of the segment"),
     _segment("fabric_windingness", "ratio", "Windingness",
              "One minus the distance between its ends over its length"),
-    _segment("fabric_dead_ends", "share", "Dead ends", "Share of its two ends that lead nowhere"),
-    _segment("fabric_crossroads", "share", "Crossroads",
+    _ends("fabric_dead_ends", "share", "Dead ends", "Share of its two ends that lead nowhere"),
+    _ends("fabric_crossroads", "share", "Crossroads",
              "Share of its two ends where four segments meet"),
-    _segment("fabric_forks", "share", "Forks and stars",
-             "Share of its two ends where three, or five or more, segments meet"),
+    _ends("fabric_forks", "share", "Forks and stars",
+          "Share of its two ends where three, or five or more, segments meet"),
 ]  # fmt: skip
 
 

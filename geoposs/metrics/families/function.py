@@ -6,11 +6,12 @@ import shapely
 from scipy.special import entr
 
 from geoposs.metrics.families.nearby import belonging, nearest_streets
+from geoposs.metrics.kernels import edge
 from geoposs.metrics.kernels.arrays import Columns, mean_by, ratio
 from geoposs.metrics.kernels.graph import arcs_from, distance_from
 from geoposs.metrics.kernels.lines import shapes
 from geoposs.metrics.kernels.paths import sum_within
-from geoposs.metrics.metric import Site, declare
+from geoposs.metrics.metric import Edge, Site, declare
 
 _SERVICES, _TRANSPORT = "shops and services", "transport"
 # For each kind: its theme; one of them and many, in a label; one and many, in full.
@@ -89,8 +90,10 @@ def access(scene: Site) -> Columns:
     return columns
 
 
-_walk = declare(access, _SERVICES, reach=_LONGEST_WALK + _DAILY_LINK)
-_choice = declare(access, _SERVICES, reach=_CHOICE_RADIUS + _DAILY_LINK)
+_walk = declare(access, _SERVICES, reach=_LONGEST_WALK + _DAILY_LINK, edge=Edge(edge.nearest))
+_choice = declare(
+    access, _SERVICES, reach=_CHOICE_RADIUS + _DAILY_LINK, edge=Edge(edge.total, _CHOICE_RADIUS)
+)
 ACCESS = [
     *(_walk(f"function_{kind}_distance", "m", f"Walk to {one}",
             f"Walk to the nearest {in_full}, up to 2,000 m", needs=f"places.{kind}", theme=theme)
@@ -99,7 +102,8 @@ ACCESS = [
               f"{in_full} within a walk of 600 m", needs=f"places.{kind}", theme=theme)
       for kind, (theme, _, many, _, in_full) in _DAILY_KINDS.items()),
     _choice("function_mix", "nats", "Mix of places",
-            "Shannon entropy of the six kinds of place within a walk of 600 m", needs="places"),
+            "Shannon entropy of the six kinds of place within a walk of 600 m", needs="places",
+            edge=Edge(edge.average, _CHOICE_RADIUS, levelled=True)),
 ]  # fmt: skip
 
 

@@ -6,10 +6,11 @@ import numpy as np
 import shapely
 
 from geoposs.metrics.families.nearby import distance_to, in_batches
+from geoposs.metrics.kernels import edge
 from geoposs.metrics.kernels.arrays import Columns, mean_by
 from geoposs.metrics.kernels.lines import Lines, as_points, shapes
 from geoposs.metrics.kernels.walls import cast, index_walls
-from geoposs.metrics.metric import Builtin, Site, declare
+from geoposs.metrics.metric import Builtin, Edge, Site, declare
 
 _FARTHEST = 5_000.0
 _FARTHEST_ROAD = 2_000.0
@@ -21,6 +22,8 @@ _BAND_SPACING = 10.0
 _CHORDS = 20
 # Starts are moved off the round numbers where a drawn park may have its very edge.
 _NUDGE = 1e-4 * np.exp(1j)
+# A city has one river or railway, not an even scatter of them, so no other is assumed outside.
+_AS_FOUND = Edge(edge.average, on_foot=False)
 
 
 def features_of(scene: Site, kind: str) -> np.ndarray:
@@ -36,7 +39,7 @@ def distances(scene: Site) -> Columns:
 
 
 # A distance to a coast holds far from the few features that it is measured to.
-_distance = declare(distances, "nuisance", reach=_FARTHEST, beyond_coverage=True)
+_distance = declare(distances, "nuisance", reach=_FARTHEST, beyond_coverage=True, edge=_AS_FOUND)
 DISTANCES = [
     _distance(f"landscape_{kind}_distance", "m", f"Distance to {label}",
               f"Straight distance to the {what}, up to 5,000 m",
@@ -59,6 +62,7 @@ def major_roads(scene: Site) -> np.ndarray:
 MAJOR_ROADS = declare(major_roads, "nuisance", needs="streets.road_class", reach=_FARTHEST_ROAD)(
     "landscape_major_road_distance", "m", "Distance to a major road",
     "Straight distance to the nearest primary road, trunk road or motorway, up to 2,000 m",
+    edge=Edge(edge.nearest, on_foot=False),
 )  # fmt: skip
 
 
@@ -101,7 +105,8 @@ GREENNESS = [
     _green("landscape_green_50", "share", "Green along the street",
            "Green share of the land within 50 m to each side", reach=_BAND),
     _green("landscape_green_300", "share", "Green within 300 m",
-           "Green share of the land within 300 m of its middle", reach=_NEIGHBOURHOOD),
+           "Green share of the land within 300 m of its middle", reach=_NEIGHBOURHOOD,
+           edge=Edge(edge.total, _NEIGHBOURHOOD, on_foot=False, most=1)),
 ]  # fmt: skip
 
 
@@ -122,9 +127,10 @@ def of_own_layer(layer: str) -> list[Builtin]:
     return [
         one(f"landscape_layer_{layer}_distance", "m", f"Distance to {words}",
             f"Straight distance to the nearest feature of {words}, up to 5,000 m",
-            reach=_FARTHEST, beyond_coverage=True),
+            reach=_FARTHEST, beyond_coverage=True, edge=_AS_FOUND),
         one(f"landscape_layer_{layer}_count", "features", f"{words.capitalize()} within 300 m",
-            f"Features of {words} within 300 m of its middle", reach=_NEIGHBOURHOOD),
+            f"Features of {words} within 300 m of its middle", reach=_NEIGHBOURHOOD,
+            edge=Edge(edge.total, _NEIGHBOURHOOD, on_foot=False)),
     ]  # fmt: skip
 
 

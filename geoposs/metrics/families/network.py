@@ -3,44 +3,49 @@
 import numpy as np
 from scipy.sparse import coo_array, csgraph
 
+from geoposs.metrics.kernels import edge
 from geoposs.metrics.kernels.arrays import Columns, ratio
 from geoposs.metrics.kernels.graph import StreetGraph
 from geoposs.metrics.kernels.lines import turn
 from geoposs.metrics.kernels.paths import sum_within
-from geoposs.metrics.metric import Site, declare
+from geoposs.metrics.metric import Edge, Site, declare
 
 _TEXTURE_RADIUS = 600.0
 _SHARPEST_CONTINUATION = 60.0
+_AVERAGE = Edge(edge.average, _TEXTURE_RADIUS, levelled=True)
 
 
 def texture(scene: Site) -> Columns:
     graph = scene.graph
-    dead_end = (graph.degree[graph.ends] == 1).any(axis=0)[graph.segment]
-    length = graph.arcs.cost
-    on_junctions = np.column_stack([np.ones(len(graph.degree)), graph.degree])
-    on_arcs = np.column_stack([np.ones(len(length)), length, length * dead_end]) / 2
+    whole = ~scene.on_rim
+    dead_end = ((graph.degree == 1) & whole)[graph.ends].any(axis=0)[graph.segment]
+    # The edge of the data cuts the junctions on it in half.
+    part, length = np.where(whole, 1, 0.5), graph.arcs.cost
+    on_junctions = np.column_stack([part, whole, graph.degree * whole])
+    on_arcs = np.column_stack([part[graph.tail], part[graph.tail] * length, length * dead_end]) / 2
 
     ends = np.unique(graph.ends[:, scene.rows])
-    sums = np.zeros((len(graph.degree), 5))
+    sums = np.zeros((len(graph.degree), 6))
     sums[ends] = sum_within(graph.arcs, ends, _TEXTURE_RADIUS, on_junctions, on_arcs, scene.threads)
-    nodes, degrees, segments, metres, dead_end_metres = sums.T
+    nodes, whole_nodes, degrees, segments, metres, dead_end_metres = sums.T
     at_junctions = {
         "network_meshedness": ratio(segments - nodes + 1, 2 * nodes - 5),
         "network_junction_density": 1000 * ratio(nodes, metres),
         "network_dead_end_length": dead_end_metres,
-        "network_mean_degree": ratio(degrees, nodes),
+        "network_mean_degree": ratio(degrees, whole_nodes),
     }
     return {name: graph.on_segments(values, scene.rows) for name, values in at_junctions.items()}
 
 
-_texture = declare(texture, "street layout", reach=_TEXTURE_RADIUS)
+_texture = declare(texture, "street layout", reach=_TEXTURE_RADIUS, edge=_AVERAGE)
 TEXTURE = [
     _texture("network_meshedness", "ratio", "Meshedness",
              "Loops within a walk of 600 m, over the most that its junctions could form"),
     _texture("network_junction_density", "per km", "Junction density",
              "Junctions and dead ends per length of street within a walk of 600 m"),
     _texture("network_dead_end_length", "m", "Dead-end streets nearby",
-             "Length of dead-end segments within a walk of 600 m"),
+             "Length of dead-end segments within a walk of 600 m",
+             edge=Edge(edge.total, _TEXTURE_RADIUS)),
     _texture("network_mean_degree", "segments", "Streets per junction",
              "Mean number of segments at the junctions within a walk of 600 m"),
 ]  # fmt: skip
@@ -60,7 +65,7 @@ def continuity(scene: Site) -> Columns:
     }
 
 
-_stroke = declare(continuity, "street layout")
+_stroke = declare(continuity, "street layout", edge=_AVERAGE)
 CONTINUITY = [
     _stroke("network_stroke_length", "m", "Length of the continuous street",
             "Length of the stroke, the chain of segments that continue each other most straightly"),

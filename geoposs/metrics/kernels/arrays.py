@@ -23,7 +23,7 @@ def mean_by(
     """Average the known values of each group in ``range(size)``."""
     known = ~np.isnan(values)
     total = np.bincount(group, np.where(known, values * weights, 0), size)
-    return ratio(total, np.bincount(group, known * weights, size))
+    return ratio(total, np.bincount(group, known * (1.0 * weights), size))
 
 
 def median_by(

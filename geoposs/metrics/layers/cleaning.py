@@ -1,26 +1,26 @@
 """Turn layers as they come into layers that can be measured, counting what had to be done."""
 
-from collections import Counter
-from dataclasses import dataclass, field
-
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 from pyproj import CRS, Transformer
 
 from geoposs.data_schemas.surroundings import CENSUS
-from geoposs.errors import InputError
-from geoposs.metrics.kernels.lines import shapes, vertices
+from geoposs.errors import InputError, LimitError
+from geoposs.metrics.kernels.lines import outline_pieces, shapes, vertices
+from geoposs.metrics.layers.tally import FARTHEST, REMOTE, STRAY, Tally, longest_side
 from geoposs.metrics.layers.vocabulary import is_filled, read_numbers, read_ranks, read_words
 
 _STOREY_HEIGHT = 3.0
 _TALLEST = 1_000.0
 _SMALLEST_AREA = 0.01
 _BATCH = 100_000
+MOST_SEGMENTS = 20_000_000
 
 # The columns that cleaning gives each layer. Built-in metrics read no others.
 CLEAN_COLUMNS = {
-    "streets": ["road_class"],
+    "streets": ["road_class", "_rim_start", "_rim_end"],
     "buildings": ["height", "levels", "non_residential"],
     "places": ["kind"],
     "landscape": ["kind"],
@@ -31,35 +31,22 @@ CLEAN_COLUMNS = {
 _POLYGON_LAYERS = ("buildings", "parcels", "census")
 
 
-@dataclass
-class Tally:
-    """Rows of a layer: how many came, and how many were set aside or mended, by reason."""
-
-    rows: int = 0
-    set_aside: Counter[str] = field(default_factory=Counter)
-    mended: Counter[str] = field(default_factory=Counter)
-
-    def keep(self, layer: gpd.GeoDataFrame, good: np.ndarray, reason: str) -> gpd.GeoDataFrame:
-        self.set_aside[reason] += int((~good).sum())
-        return layer if good.all() else layer[good]
-
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            self.rows + other.rows, self.set_aside + other.set_aside, self.mended + other.mended
-        )
-
-    def as_dict(self) -> dict:
-        return {"rows": self.rows, "set_aside": dict(+self.set_aside), "mended": dict(+self.mended)}
-
-
-def clean_streets(streets: gpd.GeoDataFrame, crs: CRS) -> tuple[gpd.GeoDataFrame, Tally]:
-    """Return the measurable segments, indexed by their position in the input.
+def clean_streets(
+    streets: gpd.GeoDataFrame, crs: CRS
+) -> tuple[gpd.GeoDataFrame, np.ndarray, Tally]:
+    """Return the measurable segments, and for each row of the input its segment, or -1.
 
     They come in an order and a direction that depend on their geometry alone, so that no tie is
-    ever decided by how the file was written.
+    ever decided by how the file was written. Rows with the same line, such as the two ways of a
+    street in a routing graph, are one segment.
     """
+    if len(streets) > MOST_SEGMENTS:
+        raise LimitError(
+            f"There are {len(streets):,} street segments, and the limit is {MOST_SEGMENTS:,}. "
+            "Measure the area region by region."
+        )
     tally = Tally(len(streets))
-    network = _in_metres(streets.reset_index(drop=True), crs, tally)
+    network = _in_metres("streets", streets.reset_index(drop=True), crs, tally)
     lines = shapes(network).copy()
     several = (shapely.get_num_geometries(lines) > 1) | (shapely.get_dimensions(lines) != 1)
     if several.any():
@@ -76,14 +63,25 @@ def clean_streets(streets: gpd.GeoDataFrame, crs: CRS) -> tuple[gpd.GeoDataFrame
     network["road_class"] = read_ranks(network, "highway", "road_class")
     network = tally.keep(network, shapely.length(lines) > 0, "no length")
     if network.empty:
-        raise InputError("The streets layer has no line with a length.")
-    return network.iloc[np.lexsort(_signature(shapes(network)))], tally
+        raise InputError(f"The streets layer has no line that can be measured ({tally.reasons}).")
+    signature = _signature(shapes(network))
+    middle = np.quantile(signature[1:], 0.5, axis=1, keepdims=True, method="lower")
+    is_close = np.hypot(*(signature[1:] - middle)) <= FARTHEST
+    network, signature = tally.keep(network, is_close, REMOTE), signature[:, is_close]
+    tally.announce("streets")
+
+    network = network.iloc[np.lexsort([-network["road_class"], *signature])]
+    segment, distinct = pd.factorize(shapely.to_wkb(shapes(network)))
+    tally.mended["repeated line measured once"] += len(network) - len(distinct)
+    segment_of_row = np.full(len(streets), -1)
+    segment_of_row[network.index] = segment
+    return network.iloc[np.unique(segment, return_index=True)[1]], segment_of_row, tally
 
 
 def clean(name: str, layer: gpd.GeoDataFrame, crs: CRS) -> tuple[gpd.GeoDataFrame, Tally]:
     """Give a layer valid, flat geometry in metres, and the columns of `CLEAN_COLUMNS`."""
     tally = Tally(len(layer))
-    layer = _in_metres(layer.reset_index(drop=True), crs, tally)
+    layer = _in_metres(name, layer.reset_index(drop=True), crs, tally)
     geometry = shapes(layer).copy()
     invalid = ~shapely.is_valid(geometry)
     geometry[invalid] = shapely.make_valid(geometry[invalid], method="structure")
@@ -155,7 +153,7 @@ def _with_shapes(layer: gpd.GeoDataFrame, geometry: np.ndarray) -> gpd.GeoDataFr
     return layer.set_geometry(gpd.array.GeometryArray(geometry, crs=layer.crs))
 
 
-def _in_metres(layer: gpd.GeoDataFrame, crs: CRS, tally: Tally) -> gpd.GeoDataFrame:
+def _in_metres(name: str, layer: gpd.GeoDataFrame, crs: CRS, tally: Tally) -> gpd.GeoDataFrame:
     if shapely.has_z(shapes(layer)).any():
         layer = _with_shapes(layer, shapely.force_2d(shapes(layer)))
     if layer.crs != crs:
@@ -165,7 +163,13 @@ def _in_metres(layer: gpd.GeoDataFrame, crs: CRS, tally: Tally) -> gpd.GeoDataFr
         layer = layer.set_geometry(gpd.array.GeometryArray(moved, crs=crs))
     geometry = shapes(layer)
     located = np.isfinite(shapely.bounds(geometry)).all(axis=1)
-    return tally.keep(layer, located & np.isfinite(shapely.length(geometry)), "no geometry")
+    layer = tally.keep(layer, located & np.isfinite(shapely.length(geometry)), "no geometry")
+
+    geometry, longest = shapes(layer), longest_side(name)
+    long = np.flatnonzero(shapely.length(geometry) > longest)
+    sound = np.ones(len(layer), bool)
+    sound[long] = [shapely.length(outline_pieces(geometry[[n]])).max() <= longest for n in long]
+    return tally.keep(layer, sound, STRAY)
 
 
 def _single_parts(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:

@@ -1,4 +1,4 @@
-"""Where a layer says something, and where the data ends.
+"""Where a layer says something.
 
 Outside the area that a layer covers, the absence of features means "unknown", not "none".
 """
@@ -11,7 +11,7 @@ _DENSE_LAYERS = ("buildings", "parcels", "dwellings")
 _DENSE_MARGIN = 50.0
 _SPARSE_MARGIN = 600.0
 # A handful of parks or stations does not show how far the survey went.
-_FEWEST_TO_JUDGE = 100
+FEWEST_TO_JUDGE = 100
 # Gives a hull that is a mere line an area, and decides points that lie exactly on a limit.
 _HAIR = 0.01
 
@@ -29,22 +29,12 @@ def outposts(geometry: np.ndarray) -> np.ndarray:
 def covered(layer: str, features: int, corners: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Mark the points x + iy that lie in the area covered by features with these outposts."""
     if layer in _DENSE_LAYERS:
-        hulls, margin = _local_hulls(corners), _DENSE_MARGIN
-    elif layer != "census" and features >= _FEWEST_TO_JUDGE:
+        hulls, margin = local_hulls(corners, _CELL), _DENSE_MARGIN
+    elif layer != "census" and features >= FEWEST_TO_JUDGE:
         hulls, margin = _hulls(corners, np.zeros_like(corners)), _SPARSE_MARGIN
     else:
         return np.ones(len(points), bool)
     return shapely.contains_xy(_grown(hulls, margin), points.real, points.imag)
-
-
-def near_edge(lines: np.ndarray, middles: np.ndarray, radius: float) -> np.ndarray:
-    """Mark the segments whose middle is within `radius` of the outline of the whole network."""
-    pieces = shapely.get_parts(_grown(_local_hulls(outposts(lines)), 0))
-    # Holes are lakes and forests, where the data is complete.
-    area = shapely.union_all(shapely.polygons(shapely.get_exterior_ring(pieces)))
-    inland = shapely.buffer(area, -(radius + 2 * _HAIR), quad_segs=32)
-    shapely.prepare(inland)
-    return ~shapely.contains_xy(inland, middles.real, middles.imag)
 
 
 def _grown(hulls: np.ndarray, margin: float) -> shapely.Geometry:
@@ -53,9 +43,9 @@ def _grown(hulls: np.ndarray, margin: float) -> shapely.Geometry:
     return area
 
 
-def _local_hulls(xy: np.ndarray) -> np.ndarray:
+def local_hulls(xy: np.ndarray, size: float) -> np.ndarray:
     """Hulls of every two by two cells: together they bridge gaps of a cell, but follow bays."""
-    cell = np.floor(xy / _CELL)
+    cell = np.floor(xy / size)
     blocks = np.concatenate([cell - shift for shift in ((0, 0), (0, 1), (1, 0), (1, 1))])
     return _hulls(np.tile(xy, (4, 1)), blocks)
 

@@ -17,8 +17,9 @@ from pyproj import CRS, Transformer
 from geoposs.errors import InputError
 from geoposs.io.files import PathLike
 from geoposs.metrics.kernels.lines import shapes
-from geoposs.metrics.layers.cleaning import CLEAN_COLUMNS, Tally, clean, rows_for, settle
+from geoposs.metrics.layers.cleaning import CLEAN_COLUMNS, clean, rows_for, settle
 from geoposs.metrics.layers.coverage import outposts
+from geoposs.metrics.layers.tally import Tally
 from geoposs.streets.crs import align, require_crs
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from shapely import Point, box
 
-from geoposs.errors import InputError
+from geoposs.errors import GeopossWarning, InputError
 from geoposs.metrics import Metric, catalogue, measure
 from geoposs.metrics.kernels.graph import StreetGraph
 
@@ -47,7 +47,8 @@ def test_the_input_comes_back_as_given(grid):
     streets = streets.set_axis(pd.Index([30, 10, 10, 20], name="id")).rename_geometry("shape")
     streets.attrs["source"] = "survey"
     before = streets.copy()
-    result = measure(streets)
+    with pytest.warns(GeopossWarning, match="replaced these columns.*: fabric_length. "):
+        result = measure(streets)
     pd.testing.assert_frame_equal(streets, before)
     assert streets.attrs == {"source": "survey"}
     pd.testing.assert_frame_equal(result[["shape", "name"]], streets[["shape", "name"]])
@@ -63,7 +64,7 @@ def test_what_is_left_out_is_reported(street, layer):
     assert "fabric_height" in report["left_out"]["buildings (height)"]
     assert "function_shop_count" in report["left_out"]["places"]
     left_out = [name for names in report["left_out"].values() for name in names]
-    assert sorted([*left_out, *result.columns[1:-1]]) == sorted(catalogue().index)
+    assert sorted([*left_out, *result.columns[1:-2]]) == sorted(catalogue().index)
 
 
 def count_trees(scene):
@@ -124,3 +125,15 @@ def test_the_street_graph_is_built_once(grid, layer, monkeypatch):
     places = layer([Point(5, 5), Point(9, 9)], kind=["shop", "centre"])
     measure(grid(3), buildings=layer([box(9, 9, 50, 50)]), places=places)
     assert len(built) == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_measuring_again_replaces_only_what_was_measured(grid):
+    streets = grid(9)
+    first = measure(streets, metrics=["network_reach_300", "fabric_length"])
+    again = measure(first, metrics=["network_closeness_300", "fabric_length"])
+    assert again["network_reach_300"].equals(first["network_reach_300"])
+    assert set(again["edge_metrics"]) == {"", "network_reach_300, network_closeness_300"}
+    for name in ("near_edge", "edge_metrics"):
+        with pytest.warns(GeopossWarning, match=name):
+            measure(streets.assign(**{name: "mine"}), metrics="fabric_length")

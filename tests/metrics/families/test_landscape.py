@@ -46,8 +46,11 @@ def test_greenness(street, layer, parks, band, disc):
     assert result["landscape_green_300"] == pytest.approx(disc, abs=0.005)
 
 
-def test_greenness_is_close_to_the_exact_overlay(town, measured_town):
+def test_greenness_is_close_to_the_exact_overlay(town):
     streets, layers = town
+    found = measure(
+        streets, landscape=layers["landscape"], metrics="landscape", correct_edges=False
+    )
     green = layers["landscape"].query("kind == 'green'").union_all()
     middles = streets.interpolate(0.5, normalized=True)
     for name, land in [
@@ -56,7 +59,7 @@ def test_greenness_is_close_to_the_exact_overlay(town, measured_town):
     ]:
         exact = shapely.area(land.intersection(green)) / land.area
         assert exact.max() > 0.2
-        assert (measured_town[name] - exact).abs().mean() < 0.005
+        assert (found[name] - exact).abs().mean() < 0.005
 
 
 def test_a_layer_of_ones_own_is_measured_by_distance_and_count(street, layer):

@@ -5,7 +5,7 @@ import pytest
 import shapely
 from shapely import Point, box
 
-from geoposs.errors import GeopossWarning, InputError
+from geoposs.errors import GeopossWarning, InputError, LimitError
 from geoposs.metrics import measure
 from geoposs.metrics.layers.cleaning import clean
 
@@ -107,9 +107,10 @@ def test_a_layer_with_nothing_usable_is_named(street, layer):
 @pytest.mark.parametrize(
     "name", ["buildings", "places", "landscape", "dwellings", "census", "parcels"]
 )
-def test_an_empty_layer_is_like_none(street, name, assert_same):
+def test_an_empty_layer_is_like_none_but_named(street, name, assert_same):
     empty = gpd.GeoDataFrame(geometry=[], crs=4326)
-    assert_same(measure(street, **{name: empty}), measure(street))
+    with pytest.warns(GeopossWarning, match=f"{name} layer.*it is empty"):
+        assert_same(measure(street, **{name: empty}), measure(street))
 
 
 def test_misplaced_layers_are_named(street, layer):
@@ -138,3 +139,46 @@ def test_streets_that_are_not_segments_are_refused(layer):
     parts = shapely.MultiLineString([[(0, 0), (9, 0)], [(20, 0), (30, 0)]])
     with pytest.raises(InputError, match=r"MultiLineString in row b.*segments\(\)"):
         measure(layer([[(0, 9), (9, 9)], parts]).set_axis(["a", "b"]))
+
+
+def test_the_two_ways_of_a_street_count_once(grid, layer, assert_same):
+    # The diagonals have one length and one centroid, and are two streets all the same.
+    extras = [[(0, 0), (100, 100)], [(0, 100), (100, 0)], [(0, 0), (-50, 9), (-9, -50), (0, 0)]]
+    streets = pd.concat([grid(3), layer(extras)], ignore_index=True)
+    both_ways = pd.concat([streets, streets.set_geometry(streets.reverse())], ignore_index=True)
+    result = measure(both_ways.to_crs(4326))
+    assert_same(result, pd.concat([measure(streets)] * 2), tolerance=1e-6)
+    mended = result.attrs["measure"]["layers"]["streets"]["mended"]
+    assert mended == {"repeated line measured once": len(streets)}
+
+
+@pytest.mark.parametrize("name", ["buildings", "parcels", "landscape", "dwellings"])
+def test_a_shape_with_a_dropped_digit_is_set_aside(street, layer, name, assert_same):
+    spike = shapely.Polygon([(30, 10), (50, 10), (-400_000, -4_500_000), (30, 20)])
+    shapes = layer([box(0, 10, 20, 20), spike], kind=["park"] * 2)
+    with pytest.warns(GeopossWarning, match=f"1 row.* of the {name} layer.*position 1"):
+        result = measure(street, **{name: shapes})
+    assert_same(result, measure(street, **{name: shapes[:1]}))
+    assert result.attrs["measure"]["layers"][name]["set_aside"] == {"a stray vertex": 1}
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ([(0, 0), (50, -4_500_000), (100, 0)], "a stray vertex"),
+        ([(0, -4_500_000), (90, -4_500_000)], "far from the rest"),
+    ],
+)
+def test_a_street_with_a_dropped_digit_is_set_aside(grid, layer, line, reason, assert_same):
+    streets, buildings = grid(3), layer([box(9, 9, 50, 50)])
+    with pytest.warns(GeopossWarning, match="streets layer.*position 12.*mistyped"):
+        result = measure(pd.concat([streets, layer([line])]), buildings=buildings)
+    assert_same(result[:-1], measure(streets, buildings=buildings))
+    assert result.select_dtypes(float).iloc[-1].isna().all()
+    assert result.attrs["measure"]["layers"]["streets"]["set_aside"] == {reason: 1}
+
+
+def test_too_many_streets_are_refused(grid, monkeypatch):
+    monkeypatch.setattr("geoposs.metrics.layers.cleaning.MOST_SEGMENTS", 11)
+    with pytest.raises(LimitError, match="12 street segments, and the limit is 11"):
+        measure(grid(3))

@@ -23,14 +23,3 @@ def test_each_kind_of_place_has_its_own_coverage(layer):
     for name in ("function_shop_count", "function_shop_distance", "function_active_frontage"):
         assert result[name].notna().tolist() == [True] * 16 + [False] * 34
     assert result["function_school_count"].tolist() == [1] * 6 + [0] * 44
-
-
-def test_near_edge_marks_what_is_within_the_largest_radius_of_the_outline(grid):
-    streets = grid(12, block=500)
-    middle = streets.union_all().centroid
-    streets = streets[streets.distance(middle) > 1500]  # a lake is no edge
-    result = measure(streets, metrics="network_reach", radii=[300, 600])
-    outline = box(*streets.total_bounds).boundary
-    expected = streets.centroid.distance(outline) <= 600
-    assert 0 < expected.mean() < 1
-    assert result["near_edge"].tolist() == expected.tolist()
