@@ -21,7 +21,14 @@ def _column(text: str, *names: str) -> Any:
 class LayerOptions:
     streets: Annotated[str | None, _file("Street lines. FILE:LAYER picks a layer.")] = None
     osm: Annotated[str | None, _file("OpenStreetMap extract, for every layer not given.")] = None
-    boundary: Annotated[str | None, _file("Polygons to cut the extract to.")] = None
+    download: Annotated[
+        bool,
+        option("Layers", "Get every layer not given from OpenStreetMap, online.", "--download"),
+    ] = False
+    overpass: Annotated[
+        str | None, option("Layers", "The Overpass server to download from.", metavar="URL")
+    ] = None
+    boundary: Annotated[str | None, _file("Polygons to cut the extract or download to.")] = None
     buildings: Annotated[str | None, _file("Footprints, with heights if known.")] = None
     places: Annotated[
         Files, _file("Shops, schools, stops... Repeat it; KIND=FILE sets a kind.")

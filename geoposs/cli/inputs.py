@@ -14,6 +14,8 @@ from geoposs.errors import InputError, import_extra
 from geoposs.io.files import split_source
 from geoposs.io.layers import read_layer
 from geoposs.io.osm import read_osm
+from geoposs.io.osm.download import REACH_METRES, download_osm
+from geoposs.io.osm.sorting import CREDIT
 from geoposs.io.sales import read_sales
 from geoposs.streets.crs import require_crs
 
@@ -51,14 +53,14 @@ def sales_from(options: SalesOptions) -> gpd.GeoDataFrame:
 def layers_from(
     options: LayerOptions, client: Any, sales: gpd.GeoDataFrame | None = None
 ) -> tuple[gpd.GeoDataFrame, dict[str, Any]]:
-    """Return the streets and the arguments for `measure`."""
-    if options.boundary and not options.osm:
-        raise InputError("--boundary cuts an OpenStreetMap extract. Give one with --osm.")
-    layers: dict[str, Any] = read_osm(options.osm, boundary=options.boundary) if options.osm else {}
+    """Return the streets and the arguments for `measure`.
+
+    `sales` give the extent to download. The streets' ``attrs["sources"]`` lists the credits due.
+    """
+    _check_sources(options)
+    layers: dict[str, Any] = {}
     if options.streets:
         layers["streets"] = read_layer(options.streets, name="streets")
-    if "streets" not in layers:
-        raise InputError("There are no streets. Give --streets, or --osm with some inside it.")
     for name in ("buildings", "dwellings", "census", "parcels"):
         if path := getattr(options, name):
             layers[name] = _layer(path, name)
@@ -75,6 +77,13 @@ def layers_from(
         if given:
             layers[name] = _together(given, name)
 
+    mapped = _from_openstreetmap(options, sales, layers.get("streets"))
+    uses_map = bool(mapped.keys() - layers.keys())
+    layers = mapped | layers
+    if "streets" not in layers:
+        raise InputError("OpenStreetMap has no street there. Give them with --streets.")
+    layers["streets"].attrs["sources"] = [CREDIT] if uses_map else []
+
     measuring = layers | {
         "layers": dict(map(_own_layer, options.layer or [])),
         "elevation": options.elevation,
@@ -85,6 +94,33 @@ def layers_from(
     if options.radius:
         measuring["radii"] = options.radius
     return measuring.pop("streets"), measuring
+
+
+def _check_sources(options: LayerOptions) -> None:
+    if options.osm and options.download:
+        raise InputError("--osm and --download both give OpenStreetMap's layers. Choose one.")
+    if options.boundary and not (options.osm or options.download):
+        raise InputError("--boundary cuts OpenStreetMap's layers. Give --osm or --download.")
+    if options.overpass and not options.download:
+        raise InputError("--overpass names the server for --download. Give that too.")
+    if not (options.streets or options.osm or options.download):
+        raise InputError("There are no streets. Give --streets, --osm or --download.")
+
+
+def _from_openstreetmap(
+    options: LayerOptions, sales: gpd.GeoDataFrame | None, streets: gpd.GeoDataFrame | None
+) -> dict[str, gpd.GeoDataFrame]:
+    if options.osm:
+        return read_osm(options.osm, boundary=options.boundary)
+    if not options.download:
+        return {}
+    return download_osm(
+        around=sales if streets is None else streets,
+        boundary=options.boundary,
+        reach=max([REACH_METRES, *(options.radius or [])]),
+        server=options.overpass,
+        cache=options.work_dir,
+    )
 
 
 def _layer(path: str, name: str) -> gpd.GeoDataFrame | Path:

@@ -1,8 +1,10 @@
 """Naming files, and writing that never leaves half a file or replaces an input."""
 
 import os
+import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +13,8 @@ from geoposs.errors import GeopossError, InputError, OutputError
 
 PathLike = str | os.PathLike[str]
 
+_DRAFTS = ".geoposs-"
+_MINUTE, _DAY = 60, 86_400
 # The files that lie beside one with this suffix, and are part of it.
 _SIDE_FILES = {
     ".shp": (".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".shp.xml"),
@@ -98,11 +102,13 @@ def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a draft path, which takes the place of `path` once the block has succeeded."""
     check_writable(path)
     target = Path(path).resolve()
+    _sweep(target.parent)
     try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".geoposs-") as folder:
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=_DRAFTS) as folder:
             draft = Path(folder) / target.name
-            yield draft
-            draft.replace(target)
+            with _locked(Path(folder)):
+                yield draft
+                draft.replace(target)
     except GeopossError:
         raise
     except OSError as error:
@@ -110,3 +116,35 @@ def replacing(path: PathLike) -> Iterator[Path]:
             f"Cannot write {path}: {error.strerror or error}. Any earlier file is unchanged. "
             "Close programs that have it open, and check the free disk space."
         ) from error
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[bool | None]:
+    """Hold a lock that ends with the process, however it ends. None where there are no locks."""
+    if sys.platform == "win32":
+        yield None
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            held: bool | None = True
+        except OSError as error:
+            held = False if isinstance(error, BlockingIOError) else None
+        yield held
+    finally:
+        os.close(descriptor)
+
+
+def _sweep(parent: Path) -> None:
+    """Remove the drafts that killed runs left here, but none that a live run is writing."""
+    for folder in parent.glob(_DRAFTS + "[a-z0-9_]" * 8):
+        with suppress(OSError):
+            age, drafts = time.time() - folder.stat().st_mtime, list(folder.iterdir())
+            # A new, empty folder may be about to be locked.
+            if drafts or age > _MINUTE:
+                with _locked(folder) as held:
+                    if held or (held is None and age > _DAY):
+                        shutil.rmtree(folder)

@@ -2,15 +2,20 @@
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 from pyproj import CRS, Transformer
 
-from geoposs.errors import InputError
+from geoposs.errors import InputError, LimitError, warn
 
 # Layers whose extents lie further apart than this describe different places.
 _NEARBY_METRES = 5_000.0
 # National grids are routinely used a little beyond their declared area.
 _AREA_OF_USE_MARGIN_DEGREES = 3.0
+# One projection measures a whole job, and this far from its middle it errs by a tenth.
+MAX_REACH_METRES = 3_000_000.0
+# Between two vertices, a street is seldom longer than the first, and never than the second.
+_ODD_EDGE_METRES, MAX_EDGE_METRES = 20_000.0, 200_000.0
 
 
 def require_crs(layer: gpd.GeoDataFrame, name: str) -> CRS:
@@ -45,6 +50,14 @@ def metric_crs(layer: gpd.GeoDataFrame, name: str = "streets") -> CRS:
     if corners.empty:
         raise InputError(f"The {name} layer has no feature with a geometry.")
     if crs.geodetic_crs is None:
+        if (metres := crs.axis_info[0].unit_conversion_factor) != 1:
+            raise InputError(
+                f"The {name} layer is on a local grid whose unit is the "
+                f"{crs.axis_info[0].unit_name}, and which is tied to no place on Earth. Declare "
+                "its true coordinate system, or give every layer in metres: layer.set_geometry("
+                f"layer.scale({metres:.7g}, {metres:.7g}, origin=(0, 0))).set_crs("
+                """'LOCAL_CS["grid",UNIT["metre",1]]', allow_override=True)"""
+            )
         return crs
     to_degrees = Transformer.from_crs(crs, 4326, always_xy=True)
     lon, lat = to_degrees.transform(corners["minx"].median(), corners["miny"].median())
@@ -64,6 +77,36 @@ def _is_meant_for(crs: CRS, lon: float, lat: float) -> bool:
         area.west - margin <= lon <= area.east + margin
         and area.south - margin <= lat <= area.north + margin
     )
+
+
+def check_extent(xy: np.ndarray, line: np.ndarray, labels: pd.Index, name: str) -> None:
+    """Refuse vertices that a slip, such as a dropped digit, has put far from the others.
+
+    `xy` holds the vertices in metres and in order, `line` the number of each one's line, and
+    `labels` the row of each line.
+    """
+    if not len(xy):
+        return
+    steps = np.where(line[1:] == line[:-1], np.hypot(*np.diff(xy, axis=0).T), 0)
+    longest = int(steps.argmax())
+    jump = (
+        f"Row {labels[line[longest]]} of the {name} layer has two vertices in a row that lie "
+        f"{steps[longest] / 1000:,.0f} km apart"
+    )
+    if MAX_EDGE_METRES < steps[longest] < np.inf:
+        raise LimitError(
+            f"{jump}, and the limit is {MAX_EDGE_METRES / 1000:,.0f} km. A coordinate has probably "
+            "lost a digit or its sign: correct the row, or delete it."
+        )
+    far = ~(np.hypot(*(xy - np.nanmedian(xy, axis=0)).T) <= MAX_REACH_METRES)
+    if far.any():
+        raise LimitError(
+            f"Row {labels[line[far.argmax()]]} of the {name} layer lies more than "
+            f"{MAX_REACH_METRES / 1000:,.0f} km from the middle of the others, which is the limit. "
+            "Correct or delete such rows, or value distant regions apart."
+        )
+    if steps[longest] > _ODD_EDGE_METRES:
+        warn(f"{jump}. Check that neither is misplaced.")
 
 
 def to_metric(layer: gpd.GeoDataFrame, crs: CRS, name: str) -> gpd.GeoDataFrame:

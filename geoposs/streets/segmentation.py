@@ -16,10 +16,11 @@ from scipy.spatial import KDTree
 from geoposs.errors import InputError, warn
 from geoposs.streets.adjacency import component_labels, touching
 from geoposs.streets.chains import string_together
-from geoposs.streets.crs import metric_crs
+from geoposs.streets.crs import check_extent, metric_crs
 
 # Lines that cross with less than this between their Z values meet.
 _HEADROOM_METRES = 3.0
+_OSM_IDS = ("osm_id", "osmid")
 _NO = ["", "no", "false", "0", "0.0", "n", "f", "non"]
 
 
@@ -36,12 +37,20 @@ def segments(streets: gpd.GeoDataFrame, *, tolerance: float = 0.1) -> gpd.GeoDat
 
     Lines meet where they share a vertex, or where one ends on another, within `tolerance`
     metres. Lines that merely cross stay unjoined, as do lines whose Z values or ``bridge``,
-    ``tunnel`` or ``layer`` columns put them on different levels. A stretch drawn twice, in
-    either direction, counts once.
+    ``tunnel`` or ``layer`` columns put them on different levels. In OpenStreetMap's ways,
+    known by an ``osm_id`` or ``osmid`` column, a shared vertex is always a junction. A stretch
+    drawn twice, in either direction, counts once.
 
     A segment takes the attributes of the row that gives most of its length, and that row's
     position as ``source_row``. Geometry comes back in 2D, in the CRS given. Rows with no line
-    are counted in a warning and in ``attrs["segments"]``.
+    are counted in a warning and in ``attrs["segments"]``. A line that leaps 200 km between two
+    vertices, or lies 3,000 km from the others, is refused.
+
+    >>> import geopandas as gpd, geoposs
+    >>> lines = ["LINESTRING (0 0, 100 0)", "LINESTRING (40 0, 40 30)"]
+    >>> streets = gpd.GeoDataFrame(geometry=gpd.GeoSeries.from_wkt(lines), crs=2154)
+    >>> streets.poss.segments().length.tolist()
+    [40.0, 60.0, 30.0]
     """
     if not tolerance >= 0:
         raise InputError(f"tolerance is a distance in metres, from 0 up; got {tolerance}.")
@@ -51,7 +60,11 @@ def segments(streets: gpd.GeoDataFrame, *, tolerance: float = 0.1) -> gpd.GeoDat
     )
     lines, rows = _lines(streets)
     levels = _levels(streets)
-    network = _take_apart(lines, rows, levels[rows], to_metres, tolerance)
+    xyz, line = shapely.get_coordinates(lines, include_z=True, return_index=True)
+    metric = xyz[:, :2] if to_metres is None else np.column_stack(to_metres.transform(*xyz.T[:2]))
+    check_extent(metric, line, streets.index[rows], "streets")
+    from_osm = any(str(name).lower() in _OSM_IDS for name in streets.columns)
+    network = _take_apart(xyz, metric, line, rows, levels[rows], tolerance, from_osm)
     if not len(network.edges):
         raise InputError(
             "The streets layer holds no line with any length. Give street centre lines, "
@@ -107,14 +120,14 @@ def _levels(streets: gpd.GeoDataFrame) -> np.ndarray:
 
 
 def _take_apart(
-    lines: np.ndarray,
+    xyz: np.ndarray,
+    metric: np.ndarray,
+    line: np.ndarray,
     rows: np.ndarray,
     levels: np.ndarray,
-    to_metres: Transformer | None,
     tolerance: float,
+    from_osm: bool,
 ) -> _Network:
-    xyz, line = shapely.get_coordinates(lines, include_z=True, return_index=True)
-    metric = xyz[:, :2] if to_metres is None else np.column_stack(to_metres.transform(*xyz.T[:2]))
     _, first, point = np.unique(metric @ [1, 1j], return_index=True, return_inverse=True)
     close = KDTree(metric[first]).query_pairs(tolerance, output_type="ndarray")
     place = component_labels(close, len(first))
@@ -123,7 +136,9 @@ def _take_apart(
 
     # A line's end joins whatever is there, as a ramp does; lines that run on must share a level.
     is_end = (np.diff(line, prepend=-1) != 0) | (np.diff(line, append=-1) != 0)
-    runs_on = ~np.isin(place, place[is_end])
+    # In OpenStreetMap a node that two ways share is a junction, whatever their layers.
+    is_shared = from_osm & (np.bincount(point)[point] > 1)
+    runs_on = ~np.isin(place, place[is_end | is_shared])
     storey = np.nan_to_num(np.round(xyz[:, 2] / _HEADROOM_METRES))
     keys = pd.DataFrame({"place": place, "level": levels[line], "storey": storey})
     keys.loc[~runs_on, ["level", "storey"]] = 0

@@ -1,9 +1,13 @@
+import subprocess
+import sys
+
 import pytest
 
+import geoposs
 from geoposs.cli.input_options import LayerOptions, SalesOptions
 from geoposs.cli.inputs import files_named
 from geoposs.errors import OutputError
-from geoposs.io.files import check_distinct
+from geoposs.io.files import check_distinct, replacing
 
 
 @pytest.fixture
@@ -46,3 +50,27 @@ def test_every_option_that_names_a_file_is_an_input(folder):
     sold = SalesOptions(sales=["sales.csv"], locations="l.csv", price="p")
     expected = ["city.gpkg:roads", "s.csv", "a=b.csv", "t.shp", "sales.csv", "l.csv"]
     assert files_named(layers, sold) == expected
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there, drafts are swept after a day")
+def test_a_later_write_removes_a_killed_runs_draft_but_not_a_live_one(tmp_path):
+    script = (
+        "import sys, types\n"
+        "sys.modules['geoposs'] = package = types.ModuleType('geoposs')\n"  # spares slow imports
+        "package.__path__ = [sys.argv[2]]\n"
+        "from geoposs.io.files import replacing\n"
+        "with replacing(sys.argv[1]) as draft:\n"
+        "    draft.write_text('half'); print(flush=True); input()"
+    )
+    command = [sys.executable, "-c", script, str(tmp_path / "a.txt"), *geoposs.__path__]
+
+    def write():
+        with replacing(tmp_path / "b.txt") as draft:
+            draft.write_text("whole")
+        return len(list(tmp_path.iterdir()))
+
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
+        other.stdout.readline()
+        assert write() == 2
+        other.kill()
+    assert write() == 1

@@ -1,10 +1,11 @@
 from pathlib import Path
 
 import geopandas as gpd
+import osmium
 import pytest
 import shapely
 
-from geoposs.errors import InputError
+from geoposs.errors import GeopossWarning, InputError
 from geoposs.io.osm import read_osm
 
 LINE, RING = [(0, 0), (1, 1)], [(0, 0), (1, 0), (1, 1), (0, 0)]
@@ -33,9 +34,12 @@ def test_streets_are_the_ways_with_addresses(tmp_path):
         {"highway": "pedestrian", "tunnel": "building_passage"},
         {"highway": "steps", "name": "Rue Foyatier"},
         {"highway": "service", "service": "alley"},
+        {"highway": "motorway"},
+        {"highway": "trunk", "motorroad": "yes"},
     ]
     others = [
-        *({"highway": kind} for kind in ("motorway", "construction", "footway", "service")),
+        *({"highway": kind} for kind in ("proposed", "construction", "footway", "service")),
+        {"highway": "proposed", "service": "alley"},
         {"highway": "footway", "footway": "sidewalk", "name": "A"},
         {"highway": "footway", "footway": "crossing", "name": "A"},
         {"highway": "service", "service": "driveway", "name": "A"},
@@ -44,7 +48,7 @@ def test_streets_are_the_ways_with_addresses(tmp_path):
     layers = read_osm(extract(tmp_path / "a.osm", *((LINE, tags) for tags in streets + others)))
     assert list(layers) == ["streets"]
     found = layers["streets"]
-    assert found["osm_id"].tolist() == [1, 2, 3, 4]
+    assert found["osm_id"].tolist() == [1, 2, 3, 4, 5, 6]
     assert found.loc[0, ["bridge", "layer"]].tolist() == ["yes", 1]
     assert found["tunnel"].isna().all()
 
@@ -119,3 +123,53 @@ def test_a_real_extract_agrees_with_pyrosm_and_is_refused_when_cut_short(tmp_pat
     (tmp_path / "cut.osm.pbf").write_bytes(path.read_bytes()[:100_000])
     with pytest.raises(InputError, match="file is whole"):
         read_osm(tmp_path / "cut.osm.pbf")
+
+
+ROAD = '<tag k="highway" v="residential"/>'
+NODES = "".join(f'<node id="{n}" lat="48.00{n}" lon="2.00{n % 3}"/>' for n in (1, 2, 4, 5, 7))
+
+
+def way(number, *nodes, more=""):
+    members = "".join(f'<nd ref="{node}"/>' for node in nodes)
+    return f'<way id="{number}" {more}>{members}{ROAD}</way>'
+
+
+def written(folder, text):
+    (folder / "a.osm").write_text(f'<?xml version="1.0"?>\n<osm version="0.6">{text}</osm>')
+    return folder / "a.osm"
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_no_street_is_invented_where_an_extract_lacks_nodes(tmp_path, binary):
+    path = written(
+        tmp_path, NODES + way(1, 1, 2, 3, 4, 5, 6, 7) + way(2, 1, 3, 4) + way(3, 4, 7, 9)
+    )
+    if binary:
+        with osmium.SimpleWriter(str(path := tmp_path / "a.osm.pbf")) as writer:
+            osmium.apply(str(tmp_path / "a.osm"), writer)
+    with pytest.warns(GeopossWarning, match="middle of 2 way"):
+        streets = read_osm(path)["streets"]
+    assert streets["osm_id"].tolist() == [1, 1, 3]
+    spans = streets.bounds[["miny", "maxy"]].round(3).to_numpy().tolist()
+    assert spans == [[48.001, 48.002], [48.004, 48.005], [48.004, 48.007]]
+
+
+def test_an_editors_changes_count(tmp_path):
+    new = '<node id="-1" lat="48" lon="2"/>' + way(-5, -1, 1, more='action="modify"')
+    gone = way(2, 2, 4, more="action='delete'") + way(3, 4, 5, more='visible="false"')
+    streets = read_osm(written(tmp_path, NODES + new + gone))["streets"]
+    assert streets["osm_id"].tolist() == [-5]
+    assert streets.attrs["sources"] == ["© OpenStreetMap contributors (ODbL)"]
+
+
+def test_the_forms_that_overpass_gives(tmp_path):
+    assert len(read_osm(written(tmp_path, way(1, 1, 2) + NODES))["streets"]) == 1
+    street = '<way id="1"><nd ref="1" lat="48" lon="2"/><nd ref="2" lat="48" lon="2.5"/>'
+    ring = "".join(f'<nd lat="{48 + y}" lon="{2 + x}"/>' for x, y in RING)
+    park = (
+        f'<relation id="1"><member type="way" ref="9" role="outer">{ring}</member>'
+        '<tag k="type" v="multipolygon"/><tag k="leisure" v="park"/></relation>'
+    )
+    layers = read_osm(written(tmp_path, f"{street}{ROAD}</way>{park}"))
+    assert layers["streets"].geometry[0].wkt == "LINESTRING (2 48, 2.5 48)"
+    assert layers["landscape"].geometry[0].area == 0.5

@@ -7,7 +7,7 @@ import pytest
 import shapely
 from geopandas.testing import assert_geodataframe_equal
 
-from geoposs import GeopossWarning, InputError, read_gpkg
+from geoposs import GeopossWarning, InputError, LimitError, read_gpkg
 from geoposs.streets.adjacency import touching
 
 CROSS = ("LINESTRING (0 0, 50 0, 100 0)", "LINESTRING (50 -20, 50 0, 50 30)")
@@ -133,3 +133,30 @@ def test_osmnx_edges_work_as_they_come(tmp_path):
     assert found["network_road_class"].notna().all()
     found.poss.to_gpkg(tmp_path / "edges.gpkg")
     assert read_gpkg(tmp_path / "edges.gpkg").streets["osmid"].tolist() == found["osmid"].tolist()
+
+
+def test_openstreetmap_ways_that_share_a_node_meet_whatever_their_layer(sketch):
+    assert lengths(sketch(*CROSS, layer=[0, 1], osm_id=[7, 8])) == [20, 30, 50, 50]
+    passing = (CROSS[0], "LINESTRING (50 -20, 50.05 0, 50 30)")
+    assert lengths(sketch(*passing, layer=[0, 1], osm_id=[7, 8])) == [50, 100]
+
+
+@pytest.mark.parametrize("crs", [32631, 4326])
+def test_a_dropped_digit_does_not_pass(sketch, crs):
+    def with_third(line):
+        return sketch(*CROSS, line, index=["a", "b", "c"]).to_crs(crs).poss.segments()
+
+    with pytest.raises(LimitError, match=r"Row c .* 4,500 km apart"):
+        with_third("LINESTRING (0 0, 0 -4500000, 0 90)")
+    with pytest.raises(LimitError, match=r"Row c .* 3,000 km"):
+        with_third("LINESTRING (0 -4500000, 9 -4500000)")
+    with pytest.warns(GeopossWarning, match="Row c .* 45 km apart"):
+        with_third("LINESTRING (0 0, 0 -45000)")
+
+
+def test_a_local_grid_in_feet_is_not_taken_for_metres(sketch):
+    feet = sketch(*CROSS).set_crs('LOCAL_CS["site",UNIT["foot",0.3048]]', allow_override=True)
+    with pytest.raises(InputError, match="unit is the foot") as refusal:
+        feet.poss.segments()
+    remedy = eval(str(refusal.value).partition("in metres: ")[2], {"layer": feet})
+    assert lengths(remedy) == [6.1, 9.1, 15.2, 15.2]

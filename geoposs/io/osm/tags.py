@@ -9,7 +9,7 @@ Rule = dict[str, tuple[str, ...] | None]
 _ROADS = (
     *("trunk", "primary", "secondary", "tertiary", "unclassified", "residential", "road"),
     *("trunk_link", "primary_link", "secondary_link", "tertiary_link"),
-    *("living_street", "pedestrian"),
+    *("motorway", "motorway_link", "living_street", "pedestrian"),
 )
 # Without a name these are yard entrances and park paths, which would take sales from the street.
 _STREETS_IF_NAMED = ("service", "footway", "path", "steps", "track")
@@ -18,10 +18,13 @@ _NOT_STREETS: Rule = {
     "footway": ("sidewalk", "crossing", "traffic_island", "link", "access_aisle"),
     "path": ("sidewalk", "crossing"),
     "is_sidepath": None,
-    "motorroad": None,
     "indoor": None,
+    **dict.fromkeys(("proposed", "abandoned", "disused"), ("yes",)),
 }
-_NOT_BUILDINGS: Rule = {"building": ("roof",), "location": ("underground",)}
+_NOT_BUILDINGS: Rule = {
+    "building": ("roof", "proposed", "demolished", "razed"),
+    "location": ("underground",),
+}
 
 # The first kind that fits is taken, so a station is not also a stop.
 PLACES: dict[str, Rule] = {
@@ -78,11 +81,31 @@ def keys_of(*rules: Rule) -> list[str]:
 
 KEYS = sorted(
     {
-        *("name", "highway", "bridge", "layer", "building", "height", "building:levels"),
+        *(
+            "name",
+            "highway",
+            "bridge",
+            "layer",
+            "motorroad",
+            "building",
+            "height",
+            "building:levels",
+        ),
         *keys_of(_NOT_STREETS, _NOT_BUILDINGS, _NOT_PLACES, _NOT_LANDSCAPE, _PRIVATE),
         *keys_of(*PLACES.values(), *LANDSCAPE_AREAS.values(), *LANDSCAPE_LINES.values()),
     }
 )
+
+
+def wanted() -> dict[str, bool | list[str]]:
+    """Every tag that can put a feature in a layer, in the form that OSMnx takes."""
+    query: dict[str, bool | list[str]] = {}
+    rules: list[Rule] = [{"highway": (*_ROADS, *_STREETS_IF_NAMED), "building": None}]
+    rules += [*PLACES.values(), *LANDSCAPE_AREAS.values(), *LANDSCAPE_LINES.values()]
+    for key in keys_of(*rules):
+        values = [rule[key] for rule in rules if key in rule]
+        query[key] = None in values or sorted({value for each in values for value in each or ()})
+    return query
 
 
 def fits(features: pd.DataFrame, rule: Rule) -> np.ndarray:
@@ -95,7 +118,8 @@ def fits(features: pd.DataFrame, rule: Rule) -> np.ndarray:
 
 
 def is_street(ways: pd.DataFrame) -> np.ndarray:
-    road = fits(ways, {"highway": _ROADS, "service": ("alley",)}) & fits(ways, {"highway": None})
+    alley = fits(ways, {"highway": _STREETS_IF_NAMED}) & fits(ways, {"service": ("alley",)})
+    road = fits(ways, {"highway": _ROADS}) | alley
     named = fits(ways, {"highway": _STREETS_IF_NAMED}) & ways["name"].notna().to_numpy()
     minor = fits(ways, {"highway": ("pedestrian", *_STREETS_IF_NAMED)})
     underground = minor & fits(ways, {"tunnel": ("yes",)})

@@ -1,0 +1,122 @@
+"""Downloads, from a stand-in for Overpass on this machine."""
+
+import json
+import socket
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import parse_qs
+
+import geopandas as gpd
+import pytest
+import shapely
+
+from geoposs.cli.input_options import LayerOptions
+from geoposs.cli.inputs import layers_from
+from geoposs.errors import GeopossError, GeopossWarning, InputError, LimitError
+
+osmnx = pytest.importorskip("osmnx")
+
+CORNERS = {1: (2.049, 48.025), 2: (2.051, 48.025), 3: (2.051, 48.026), 4: (2.098, 48.025)}
+CORNERS[5] = (2.099, 48.025)
+ELEMENTS = [
+    *({"type": "node", "id": n, "lon": lon, "lat": lat} for n, (lon, lat) in CORNERS.items()),
+    {"type": "node", "id": 9, "lon": 2.048, "lat": 48.026, "tags": {"shop": "bakery"}},
+    {"type": "way", "id": 1, "nodes": [1, 2], "tags": {"highway": "residential", "name": "Near"}},
+    {"type": "way", "id": 2, "nodes": [4, 5], "tags": {"highway": "residential", "name": "Far"}},
+    {"type": "way", "id": 3, "nodes": [1, 2, 3, 1], "tags": {"building": "yes", "height": "9"}},
+]
+
+
+class Overpass(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.answer(200, "Connected as: 1\nCurrent time: now\nEndpoint: none\nLimit: 2\n2 slots")
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        self.server.queries += parse_qs(body)["data"]
+        self.answer(*self.server.reply)
+
+    def answer(self, status, text):
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch, tmp_path):
+    with HTTPServer(("127.0.0.1", 0), Overpass) as server:
+        server.queries, server.reply = [], (200, json.dumps({"elements": ELEMENTS}))
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        monkeypatch.setattr(socket, "getaddrinfo", socket.getaddrinfo)  # OSMnx swaps it
+        monkeypatch.setattr(time, "sleep", lambda seconds: None)
+        monkeypatch.setattr(
+            osmnx.settings, "overpass_url", f"http://127.0.0.1:{server.server_port}"
+        )
+        monkeypatch.setattr(osmnx.settings, "cache_folder", tmp_path / "cache")
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def download(*places, **options):
+    sales = gpd.GeoDataFrame(geometry=shapely.points(places or [(2.05, 48.025)]), crs=4326)
+    return layers_from(LayerOptions(download=True, **options), None, sales)
+
+
+def test_the_sales_surroundings_are_downloaded_once(server):
+    for _ in range(2):
+        streets, measuring = download()
+        assert streets["name"].tolist() == ["Near"]
+        assert streets.attrs["sources"] == ["© OpenStreetMap contributors (ODbL)"]
+        assert measuring["buildings"]["height"].tolist() == ["9"]
+        assert measuring["places"]["kind"].tolist() == ["shop"]
+        assert len(server.queries) == 2
+    assert "'highway'='motorway'" in server.queries[0]
+    assert osmnx.settings.use_cache and not osmnx.settings.requests_kwargs
+
+
+def test_nothing_is_asked_without_the_flag_or_past_the_limit(server):
+    with pytest.raises(InputError, match="--download"):
+        layers_from(LayerOptions(), None)
+    with pytest.raises(InputError, match="no area"):
+        layers_from(LayerOptions(download=True), None)
+    with pytest.raises(LimitError, match="2,500"):
+        download((2, 48), (3, 48), (3, 49), (2, 49))
+    assert server.queries == []
+
+
+def test_a_misplaced_sale_does_not_stretch_the_area(server):
+    with pytest.warns(GeopossWarning, match="1 point"):
+        download(*[(2.05, 48.025)] * 5, (48.025, 2.05))
+    assert len(server.queries) == 2
+
+
+@pytest.mark.parametrize(
+    ("status", "text", "message"),
+    [
+        (500, "broken", "answered 500"),
+        (429, "busy", "answered 429"),
+        (200, "<html>Log in</html>", "failed"),
+        (200, '{"elements": [], "remark": "runtime error: Query timed out."}', "timed out"),
+    ],
+)
+def test_a_failure_is_reported_and_not_cached(server, status, text, message):
+    good, server.reply = server.reply, (status, text)
+    with pytest.raises(GeopossError, match=message):
+        download()
+    server.reply = good
+    assert len(download()[0]) == 1
+
+
+def test_an_empty_reply_and_a_server_that_has_stopped(server, tmp_path):
+    server.reply = (200, '{"elements": []}')
+    with pytest.raises(InputError, match="no street there"):
+        download()
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(GeopossError, match=r"failed.*--osm"):
+        download(work_dir=tmp_path / "other")
