@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 
 from geoposs.errors import GeopossError, LimitError, import_extra, warn
 from geoposs.learning.cluster import scattered
-from geoposs.learning.objective import IntervalObjective, Objective
+from geoposs.learning.objective import IntervalObjective, Memo, Objective
 
 # XGBoost hands an objective one label per row, so the label is the row's number, as a float32.
 MAX_ROWS = 2**24
@@ -167,12 +167,19 @@ def _derivatives(
     objective: Ours, prediction: np.ndarray, data: xgb.DMatrix
 ) -> tuple[np.ndarray, np.ndarray]:
     # Scaled to a Hessian of 1, as XGBoost's squared error is, so its settings mean the same.
-    rows = data.get_label().astype(np.intp)
-    weight = objective.weight[rows]
-    return weight * objective.step(prediction, rows), weight
+    rows, weight, memo = _kept_with(data, objective)
+    return weight * objective.step(prediction, rows, memo), weight
 
 
 def _metric(objective: Ours, prediction: np.ndarray, data: xgb.DMatrix) -> tuple[str, float]:
     # XGBoost keeps six decimals of this, so it must not be in the units of very small labels.
-    rows = data.get_label().astype(np.intp)
-    return "possibilistic-loss", objective.loss(prediction, rows) / objective.loss_unit
+    rows, _, memo = _kept_with(data, objective)
+    return "possibilistic-loss", objective.loss(prediction, rows, memo) / objective.loss_unit
+
+
+def _kept_with(data: xgb.DMatrix, objective: Ours) -> tuple[np.ndarray, np.ndarray, Memo]:
+    """What every round needs. It stays on the data, since each Dask worker has other rows."""
+    if not hasattr(data, "geoposs_rows"):
+        rows = data.get_label().astype(np.intp)
+        data.geoposs_rows = rows, objective.weight[rows], {}
+    return data.geoposs_rows

@@ -7,10 +7,11 @@ import pandas as pd
 
 from geoposs.errors import GeopossError
 from geoposs.learning.regressor import PossibilisticRegressor
+from geoposs.learning.treeshap import shap_values
 
 _BACKGROUND_ROWS = 50
-# Directions are correlations, which more rows than this would not change.
-_DIRECTION_ROWS = 20_000
+# More rows than this would change neither a correlation nor the outcome of a check.
+_ENOUGH_ROWS = 20_000
 
 
 class Contributions(NamedTuple):
@@ -26,8 +27,6 @@ def contributions(
     """Explain each row: exactly for XGBoost, by seeded permutations for any other learner."""
     matrix = regressor.encoding_.matrix(frame)
     if regressor.estimator is None:
-        from geoposs.learning.treeshap import shap_values
-
         values, baseline = shap_values(regressor.booster_, matrix)
         values *= regressor.scale_.width
         baseline = regressor.scale_.centre + regressor.scale_.width * baseline
@@ -38,8 +37,9 @@ def contributions(
         explainer = shap.PermutationExplainer(regressor.estimator_.predict, background, seed=seed)
         explained = explainer(matrix, max_evals=4 * matrix.shape[1] + 2, silent=True)
         values, baseline = explained.values, float(explained.base_values[0])
-    total, slack = values.sum(axis=1, dtype=float) + baseline, 1e-3 * regressor.scale_.width
-    if not np.allclose(total, regressor.predict(frame), 1e-3, slack):
+    some = _every_so_many(len(frame))
+    total, slack = values[some].sum(axis=1, dtype=float) + baseline, 1e-3 * regressor.scale_.width
+    if not np.allclose(total, regressor.predict(frame.iloc[some]), 1e-3, slack):
         raise GeopossError(
             "The SHAP values do not add up to the predictions. This is a fault in geoposs or "
             "XGBoost, not in your data: please report it with both versions."
@@ -64,13 +64,17 @@ def rank_drivers(values: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
     means dearer, near -1 where cheaper, and 0 for categories and for effects that go both ways.
     """
     effect = pd.Series({name: float(column.abs().mean()) for name, column in values.items()})
-    every = slice(None, None, 1 + len(values) // _DIRECTION_ROWS)
+    every = _every_so_many(len(values))
     trend = {
         name: _rank_correlation(frame[name].iloc[every], values[name].iloc[every])
         for name in values.columns
     }
     ranked = pd.DataFrame({"effect": effect, "trend": trend}).rename_axis("metric")
     return ranked.sort_values("effect", ascending=False, kind="stable")
+
+
+def _every_so_many(rows: int) -> slice:
+    return slice(None, None, 1 + rows // _ENOUGH_ROWS)
 
 
 def _rank_correlation(feature: pd.Series, effect: pd.Series) -> float:

@@ -6,6 +6,9 @@ from geoposs.learning.encoding import Intervals, Scale
 from geoposs.possibility.error_functions import SQUARED, ErrorFunction
 from geoposs.possibility.losses import cell_of, squared_error_table, weighted_mean
 
+# A dict, empty at first, that a caller may pass to each evaluation of the same rows to speed it up.
+Memo = dict[float, tuple[np.ndarray, np.ndarray]] | None
+
 
 class Objective:
     """The weighted loss of predictions for any subset of the training rows.
@@ -34,28 +37,38 @@ class Objective:
         """A constant in the middle of the labels: the loss is not convex, so the start matters."""
         return float(np.average(self._centres[rows], weights=self.weight[rows]))
 
-    def step(self, prediction: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def step(self, prediction: np.ndarray, rows: np.ndarray, memo: Memo = None) -> np.ndarray:
         """Slope over curvature: each prediction less its pseudo-target."""
         if self._smooth:
-            slope = self._losses(prediction + 0.5, rows) - self._losses(prediction - 0.5, rows)
+            above, below = (self._losses(prediction, rows, side, memo) for side in (0.5, -0.5))
+            slope = above - below
         elif self._tabulated:
-            slope = 2 * (prediction - self._look_up(prediction, rows)[0])
+            slope = 2 * (prediction - self._look_up(prediction, rows, 0, memo)[0])
         else:
             slope = weighted_mean(self._error.slope, self._error, prediction, self._pi[rows])
         return slope / self._error.curvature
 
-    def loss(self, prediction: np.ndarray, rows: np.ndarray) -> float:
-        return float(np.average(self._losses(prediction, rows), weights=self.weight[rows]))
+    def loss(self, prediction: np.ndarray, rows: np.ndarray, memo: Memo = None) -> float:
+        return float(np.average(self._losses(prediction, rows, 0, memo), weights=self.weight[rows]))
 
-    def _losses(self, prediction: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def _losses(
+        self, prediction: np.ndarray, rows: np.ndarray, side: float, memo: Memo
+    ) -> np.ndarray:
+        point = prediction + side
         if not self._tabulated:
-            return weighted_mean(self._error.value, self._error, prediction, self._pi[rows])
-        target, floor = self._look_up(prediction, rows)
-        return (prediction - target) ** 2 + floor
+            return weighted_mean(self._error.value, self._error, point, self._pi[rows])
+        target, floor = self._look_up(point, rows, side, memo)
+        return (point - target) ** 2 + floor
 
-    def _look_up(self, prediction: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        cells = rows * self._table.shape[1] + cell_of(prediction, self._classes)
-        return self._table.reshape(-1, 2).take(cells, axis=0).T
+    def _look_up(self, point: np.ndarray, rows: np.ndarray, side: float, memo: Memo) -> np.ndarray:
+        """The table outgrows the processor's cache, but few rows change cell in one round."""
+        memo, cells = {} if memo is None else memo, cell_of(point, self._classes)
+        before, entries = memo.get(side) or (-1, np.empty((2, len(rows)), np.float32))
+        moved = np.flatnonzero(cells != before)
+        places = rows[moved] * self._table.shape[1] + cells[moved]
+        entries[0, moved], entries[1, moved] = self._table.reshape(-1, 2).take(places, axis=0).T
+        memo[side] = cells, entries
+        return entries
 
 
 class IntervalObjective:
@@ -85,7 +98,7 @@ class IntervalObjective:
     def start(self, rows: np.ndarray) -> float:
         return float(np.average(self._centres[rows], weights=self.weight[rows]))
 
-    def step(self, prediction: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def step(self, prediction: np.ndarray, rows: np.ndarray, memo: Memo = None) -> np.ndarray:
         if self._smooth:
             above, below = (self._gaps(prediction + side, rows) for side in (0.5, -0.5))
             slope = self._error.value(above) - self._error.value(below)
@@ -93,7 +106,7 @@ class IntervalObjective:
             slope = self._error.slope(self._gaps(prediction, rows))
         return slope / (self._error.curvature * self._width)
 
-    def loss(self, prediction: np.ndarray, rows: np.ndarray) -> float:
+    def loss(self, prediction: np.ndarray, rows: np.ndarray, memo: Memo = None) -> float:
         losses = self._error.value(self._gaps(prediction, rows))
         return float(np.average(losses, weights=self.weight[rows]))
 

@@ -78,7 +78,7 @@ def squared_error_table(pi: np.ndarray, dtype: type) -> np.ndarray:
 
 def cell_of(prediction: np.ndarray, classes: int) -> np.ndarray:
     """The column of the table that holds each prediction."""
-    return np.clip(2 * prediction - 2, 0, 2 * classes - 3).astype(np.intp)
+    return np.clip(2 * prediction - 2, 0, 2 * classes - 3).astype(np.int16)
 
 
 def weighted_mean(

@@ -49,6 +49,15 @@ def test_the_objective_is_the_weighted_loss(error):
     assert wide * function.curvature == pytest.approx(above - below, abs=1e-3)
 
 
+@pytest.mark.parametrize("smooth", [True, False])
+def test_a_memo_changes_no_step(smooth):
+    rng = np.random.default_rng(2)
+    pi, rows, memo = estimate(rng.poisson(0.2, (50, 20))), rng.permutation(50)[:30], {}
+    objective = Objective(pi, np.ones(50), as_error_function("squared"), smooth=smooth)
+    for points in 10 + rng.normal(0, 0.4, (20, 30)).cumsum(axis=0):
+        assert (objective.step(points, rows, memo) == objective.step(points, rows)).all()
+
+
 def test_certain_labels_give_xgboosts_own_squared_error(problem):
     X, truth, _ = problem
     weight = np.random.default_rng(0).uniform(0.5, 2, len(X))

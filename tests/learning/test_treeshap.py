@@ -3,6 +3,7 @@ import pytest
 import shap
 import xgboost as xgb
 
+from geoposs.learning import treeshap
 from geoposs.learning.treeshap import shap_values
 
 
@@ -19,16 +20,27 @@ def data():
     "settings",
     [
         {"max_depth": 1},
+        {"max_depth": 3},
         {"max_depth": 8},
         {"max_depth": 11},
         {"max_depth": 5, "gamma": 1e9},
         {"max_depth": 5, "gamma": 9, "tree_method": "exact"},
     ],
-    ids=["stumps", "deep", "too deep for tables", "no split", "pruned"],
+    ids=["stumps", "one table a tree", "deep", "too deep for tables", "no split", "pruned"],
 )
-def test_values_equal_tree_explainers(data, settings):
+def test_values_equal_tree_explainers(data, settings, monkeypatch):
+    monkeypatch.setattr(treeshap, "_BLOCK_ROWS", 256)
     X, y = data
     booster = xgb.train(settings, xgb.DMatrix(X, y, weight=1 + np.arange(len(y)) % 3), 12)
     values, baseline = shap_values(booster, X)
     assert values == pytest.approx(shap.TreeExplainer(booster).shap_values(X), abs=1e-5)
     assert values.sum(axis=1) + baseline == pytest.approx(booster.inplace_predict(X), abs=1e-4)
+
+
+@pytest.mark.parametrize("rows", [0, 3])
+def test_a_few_rows_get_what_they_get_among_many(data, rows):
+    X, y = data
+    booster = xgb.train({"max_depth": 3}, xgb.DMatrix(X, y), 12)
+    (few, baseline), (many, expected) = shap_values(booster, X[:rows]), shap_values(booster, X)
+    assert few == pytest.approx(many[:rows], abs=1e-5)
+    assert baseline == pytest.approx(expected, abs=1e-5)
