@@ -133,6 +133,16 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
         """Fit to the labels `y`. With a Dask `client`, XGBoost trains on its cluster.
 
         Rows that share one of the `groups` are held back together for early stopping.
+
+        Examples
+        --------
+        The labels here are possibility degrees over three classes, and the last says nothing:
+
+        >>> import geoposs
+        >>> degrees = [[1, 0, 0], [0, 0, 1], [1, 1, 1]]
+        >>> regressor = geoposs.PossibilisticRegressor(early_stopping_rounds=None)
+        >>> regressor.fit([[10], [20], [30]], degrees).n_classes_
+        3
         """
         check_settings(self, client)
         matrix, labels = self._matrix(X, reset=True), read_labels(y)
@@ -164,7 +174,15 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """Predict a point on the labels' scale. Columns of a DataFrame are found by name."""
+        """Predict a point on the labels' scale. Columns of a DataFrame are found by name.
+
+        Examples
+        --------
+        >>> import geoposs
+        >>> regressor = geoposs.PossibilisticRegressor(early_stopping_rounds=None)
+        >>> regressor.fit([[40], [80]], [200_000, 350_000]).predict([[80]]).round(-3).tolist()
+        [350000.0]
+        """
         check_is_fitted(self, "n_classes_")
         matrix = self._matrix(X, reset=False)
         if self.estimator is not None:
@@ -172,7 +190,18 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
         return self.scale_.outward(self.booster_.inplace_predict(matrix).astype(float))
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Minus the mean possibilistic loss, against `y` as it is, whatever `temper`."""
+        """Minus the mean possibilistic loss, against `y` as it is, whatever `temper`.
+
+        Examples
+        --------
+        A prediction inside its interval loses nothing, and one that misses by 2 loses 4:
+
+        >>> import geoposs
+        >>> from sklearn.linear_model import LinearRegression
+        >>> regressor = geoposs.PossibilisticRegressor(LinearRegression()).fit([[1], [2]], [10, 20])
+        >>> round(regressor.score([[3], [4]], [[25, 35], [42, 50]]), 3)
+        -2.0
+        """
         predicted, labels = self.predict(X), read_labels(y)
         if len(labels) != len(predicted):
             raise InputError(f"X has {len(predicted)} rows, but there are {len(labels)} labels.")

@@ -99,7 +99,7 @@ def _tabulate(tree: Tree, splits: list[int], leaves: list[Path]) -> _Bundle:
         for node, child in pairwise(path):
             is_default = (child == tree["left_children"][node]) == default_left[node]
             at = features.index(feature[node])
-            met[at] *= _GOES_DEFAULT[splits.index(node), : met.shape[1]] == is_default
+            met[at] *= _GOES_DEFAULT[splits.index(node), : len(met[at])] == is_default
             share[at] *= cover[child] / cover[node]
         value = threshold[path[-1]]  # a leaf's value is stored in place of a threshold
         tables += value * _shapley(met, share)

@@ -25,6 +25,9 @@ def loss(
 
     `error` is ``"squared"``, ``"absolute"``, ``"huber"`` or an `ErrorFunction`.
 
+    Examples
+    --------
+    >>> from geoposs.possibility import loss
     >>> loss([3, 3], [[1, 0, 0], [1, 0, 0.5]]).tolist()
     [4.0, 2.0]
     """
@@ -35,7 +38,14 @@ def loss(
 def gradient(
     prediction: ArrayLike, pi: ArrayLike, *, error: str | ErrorFunction = "squared"
 ) -> np.ndarray:
-    """The derivative of `loss` with respect to each prediction."""
+    """The derivative of `loss` with respect to each prediction.
+
+    Examples
+    --------
+    >>> from geoposs.possibility import gradient
+    >>> gradient([3, 3], [[1, 0, 0], [1, 0, 0.5]]).tolist()
+    [4.0, 2.0]
+    """
     function = as_error_function(error)
     return weighted_mean(function.slope, function, *_paired(prediction, pi))
 
@@ -46,6 +56,9 @@ def pseudo_targets(pi: ArrayLike) -> np.ndarray:
     The order of the labels by distance changes only at multiples of one half, so k classes give
     2k - 2 cells with one target each: below 1.5, from 1.5 to 2, and so on.
 
+    Examples
+    --------
+    >>> from geoposs.possibility import pseudo_targets
     >>> pseudo_targets([1, 0, 0.5]).tolist()
     [1.0, 1.0, 2.0, 2.0]
     """

@@ -37,6 +37,9 @@ def as_distributions(pi: ArrayLike) -> np.ndarray:
 def possibility(pi: ArrayLike, classes: Iterable[int]) -> np.ndarray:
     """How far the label may be among `classes`: their largest degree.
 
+    Examples
+    --------
+    >>> from geoposs.possibility import possibility
     >>> float(possibility([0.2, 1.0, 0.5], {1, 3}))
     0.5
     """
@@ -47,6 +50,9 @@ def possibility(pi: ArrayLike, classes: Iterable[int]) -> np.ndarray:
 def necessity(pi: ArrayLike, classes: Iterable[int]) -> np.ndarray:
     """How far the label must be among `classes`: one less the possibility of all others.
 
+    Examples
+    --------
+    >>> from geoposs.possibility import necessity
     >>> float(necessity([0.2, 1.0, 0.5], {2, 3}))
     0.8
     """
@@ -58,6 +64,9 @@ def necessity(pi: ArrayLike, classes: Iterable[int]) -> np.ndarray:
 def alpha_cut(pi: ArrayLike, alpha: float) -> np.ndarray:
     """Mark the classes whose degree is at least `alpha`. A cut may have gaps.
 
+    Examples
+    --------
+    >>> from geoposs.possibility import alpha_cut
     >>> alpha_cut([0.2, 1.0, 0.5], 0.5).tolist()
     [False, True, True]
     """
@@ -69,6 +78,9 @@ def alpha_cut(pi: ArrayLike, alpha: float) -> np.ndarray:
 def from_intervals(lower: ArrayLike, upper: ArrayLike, *, classes: int = 20) -> np.ndarray:
     """Turn "between these two classes, inclusive" into distributions. A missing end is open.
 
+    Examples
+    --------
+    >>> from geoposs.possibility import from_intervals
     >>> from_intervals([2, 3], [2, float("nan")], classes=4).tolist()
     [[0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 1.0]]
     """
@@ -85,7 +97,11 @@ def from_intervals(lower: ArrayLike, upper: ArrayLike, *, classes: int = 20) -> 
 
 
 def _members(classes: Iterable[int], size: int) -> np.ndarray:
-    wanted = set(classes)
-    if unknown := wanted - set(range(1, size + 1)):
-        raise InputError(f"Classes run from 1 to {size}, got {sorted(unknown, key=str)}.")
-    return np.isin(np.arange(1, size + 1), list(wanted))
+    if not isinstance(classes, Iterable):
+        raise InputError(f"Give the classes as a set or a list, such as {{{classes}}}.")
+    known, members = set(range(1, size + 1)), np.zeros(size, bool)
+    for label in classes:  # one by one, so that an endless range is refused at once
+        if label not in known:
+            raise InputError(f"Classes run from 1 to {size}, got {label}.")
+        members[int(label) - 1] = True
+    return members

@@ -44,6 +44,9 @@ def as_counts(counts: ArrayLike) -> np.ndarray:
 def rank_classes(values: ArrayLike, *, classes: int = 20) -> np.ndarray:
     """Cut values into equally filled classes 1..k by rank. Equal values share a class.
 
+    Examples
+    --------
+    >>> from geoposs.possibility import rank_classes
     >>> rank_classes([10, 40, 20, 30], classes=2).tolist()
     [1, 2, 1, 2]
     """
@@ -63,6 +66,9 @@ def count_classes(
 
     Groups are numbered from 0; `size` makes room for later groups that have no observation.
 
+    Examples
+    --------
+    >>> from geoposs.possibility import count_classes
     >>> count_classes([0, 0, 1], [1, 3, 3], classes=3).tolist()
     [[1, 0, 1], [0, 0, 1]]
     """
@@ -80,6 +86,9 @@ def count_classes(
 def sample_quantile(counts: ArrayLike, quantile: float = 0.5) -> np.ndarray:
     """Find the smallest class that has `quantile` of the sample at or below it; NaN if empty.
 
+    Examples
+    --------
+    >>> from geoposs.possibility import sample_quantile
     >>> sample_quantile([[1, 0, 1], [0, 0, 0]]).tolist()
     [1.0, nan]
     """
