@@ -48,7 +48,7 @@ def draw(graph: nx.Graph, ax: Axes | None, highlight: Collection[Hashable]) -> A
                 color="#52708f",
             )
         )
-    ax.set(xlim=(-1.25, 1.25), ylim=(-1.15, 1.15))
+    ax.set(xlim=(-1.3, 1.3), ylim=(-1.3, 1.3))
     ax.set_axis_off()
     return ax
 
