@@ -45,6 +45,15 @@ class NaivePossibilisticClassifier(ClassifierMixin, BaseEstimator):
         The attributes in use: column names, or positions if X had none.
     tables_ : dict
         For each selected attribute, its joint degrees with the class: values by classes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from geoposs import graphs
+    >>> X = pd.DataFrame({"heating": ["stove", "stove", "gas", "{gas, pump}", "?"]})
+    >>> model = graphs.NaivePossibilisticClassifier().fit(X, ["high", "high", "low", "low", "low"])
+    >>> model.predict(pd.DataFrame({"heating": ["stove", "pump"]})).tolist()
+    ['high', 'low']
     """
 
     def __init__(

@@ -1,6 +1,7 @@
 """Reading a column whose cells are values, sets of values or unknown."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -117,12 +118,17 @@ def _warn_of_spellings(name: Hashable, domain: Sequence[Any]) -> None:
     """Case can carry meaning, as in the genotypes Aa and AA, so such values are not merged."""
     seen: dict[str, Any] = {}
     for value in domain:
-        if (first := seen.setdefault(str(value).casefold().rstrip("."), value)) != value:
+        if (first := seen.setdefault(_spelling(value), value)) != value:
             warn(
                 f"Column {name!r} holds both {first!r} and {value!r}, which count as different "
                 "values. If they mean the same, write them alike."
             )
             return
+
+
+def _spelling(value: Any) -> str:
+    text = unicodedata.normalize("NFKC", str(value)).casefold().rstrip(".")
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", text)
 
 
 def _check_size(name: Hashable, values: Sequence[Any]) -> None:

@@ -37,7 +37,9 @@ class Factor:
 
     Examples
     --------
-    >>> weather = Factor([[0.9, 0.1], [0.3, 0.6]], {"sky": ["blue", "grey"], "rain": [False, True]})
+    >>> from geoposs import graphs
+    >>> values = {"sky": ["blue", "grey"], "rain": [False, True]}
+    >>> weather = graphs.Factor([[0.9, 0.1], [0.3, 0.6]], values)
     >>> weather.condition({"sky": "grey"}).project("rain").values
     array([0.3, 0.6])
     """

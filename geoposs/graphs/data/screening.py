@@ -1,4 +1,4 @@
-"""What a saved table holds besides its cases: a row of units, totals, and marks for "no value"."""
+"""What a saved table holds besides cases: units, totals, notes, and marks for "no value"."""
 
 import re
 from collections.abc import Iterable
@@ -44,13 +44,14 @@ def screened(
     dashes = _matching(texts, NO_NUMBER)
     words = texts.notna() & ~numbers & ~blanks & ~dashes
 
-    units = _units_row(texts, numbers, words)
-    totals = _totals_rows(texts.drop(units), numbers.drop(units), words.drop(units))
-    for rows, what in [(units, "units"), (totals, "totals")]:
+    units, notes = _units_row(texts, numbers, words), _notes_rows(frame, texts, words)
+    others = units.union(notes)
+    totals = _totals_rows(texts.drop(others), numbers.drop(others), words.drop(others))
+    for rows, what in [(units, "units"), (totals, "totals"), (notes, "a note")]:
         if len(rows):
             where = f"{frame.index.name or 'row'} {listing(rows.tolist())}"
             warn(f"Left out {where}, which holds {what} and not a case. {KEEP}")
-    cases = frame.index.difference(units.union(totals), sort=False)
+    cases = frame.index.difference(others.union(totals), sort=False)
     numeric = numbers.loc[cases].any() & ~words.loc[cases].any()
     blanks = (blanks | dashes & numeric).loc[cases]
     blanks.loc[:, blanks.columns.isin(list(declared or ()))] = False
@@ -79,6 +80,17 @@ def _units_row(texts: pd.DataFrame, numbers: pd.DataFrame, words: pd.DataFrame) 
     # Of a single column of numbers, a first word such as "none" is more likely a value.
     is_clear = len(texts) > 2 and (is_unit.any() or (is_label.any() and texts.shape[1] > 1))
     return texts.index[: int(is_clear and (is_unit | is_label).all() and not repeated)]
+
+
+def _notes_rows(frame: pd.DataFrame, texts: pd.DataFrame, words: pd.DataFrame) -> pd.Index:
+    """Rows at the end that fill only their first cell, with words that no other row has."""
+    first = frame.columns[0]
+    if frame.shape[1] < 3 or first not in texts:
+        return frame.index[:0]
+    is_note = (
+        words[first] & ~texts[first].duplicated(keep=False) & frame.iloc[:, 1:].isna().all(axis=1)
+    )
+    return frame.index[is_note[::-1].cummin()[::-1] & ~is_note.all()]
 
 
 def _totals_rows(texts: pd.DataFrame, numbers: pd.DataFrame, words: pd.DataFrame) -> pd.Index:

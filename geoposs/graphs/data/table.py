@@ -77,7 +77,9 @@ class ImpreciseTable:
 
     Examples
     --------
-    >>> table = ImpreciseTable(pd.DataFrame({"colour": ["red", "?"], "size": [1, {1, 2}]}))
+    >>> import pandas as pd
+    >>> from geoposs import graphs
+    >>> table = graphs.ImpreciseTable(pd.DataFrame({"colour": ["red", "?"], "size": [1, {1, 2}]}))
     >>> table.project("colour").to_dict(), table.project("size").to_dict()
     ({'red': 1.0}, {1: 1.0, 2: 0.5})
     """
@@ -122,7 +124,7 @@ class ImpreciseTable:
     ) -> "ImpreciseTable":
         """Read all or some `columns` of a CSV or Excel file, in which every value is text.
 
-        A row of units and rows of totals are left out, and marks such as ``NaN``, ``n/a`` and
+        Rows of units, totals and notes are left out, and marks such as ``NaN``, ``n/a`` and
         ``#DIV/0!`` count as unknown. A warning names each, and `as_written` turns this off. Name
         the `encoding` of a CSV file that is not UTF-8.
         """

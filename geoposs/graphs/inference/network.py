@@ -40,6 +40,15 @@ class Network:
         attribute on the first axis and its parents on the others.
     attributes
         The order in which to list the attributes; by default, that in which they appear.
+
+    Examples
+    --------
+    >>> from geoposs import graphs
+    >>> era, lift = {"era": ["old", "new"]}, {"lift": ["no", "yes"]}
+    >>> first = graphs.Factor([[0.5, 0.1], [0.0, 0.4]], era | lift)
+    >>> second = graphs.Factor([[0.5, 0.2], [0.1, 0.4]], lift | {"price": ["low", "high"]})
+    >>> graphs.Network([first, second]).query("price", {"era": "new"}).to_dict()
+    {'low': 0.1, 'high': 0.4}
     """
 
     def __init__(

@@ -35,6 +35,14 @@ class Annealing(HypertreeSearch):
         T at the first step and at the last.
     share
         The largest share of the cliques that one step drops.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from geoposs import graphs
+    >>> flats = pd.DataFrame({"era": list("oooonn"), "lift": list("nnnyyy")})
+    >>> graphs.learn(flats, search=graphs.Annealing(steps=50)).edges
+    [('era', 'lift')]
     """
 
     steps: int = 5000

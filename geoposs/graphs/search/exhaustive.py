@@ -35,6 +35,14 @@ class Exhaustive(Search):
         "divergence", or the quality Q in one of its variants: "min", "avg" or "max".
     penalty
         Added to the criterion for each parameter.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from geoposs import graphs
+    >>> flats = pd.DataFrame({"era": list("oonn"), "lift": list("nnyy"), "view": list("abab")})
+    >>> graphs.learn(flats, search=graphs.Exhaustive()).edges
+    [('era', 'lift')]
     """
 
     directed: bool = False

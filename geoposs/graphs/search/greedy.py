@@ -26,6 +26,14 @@ class GreedyParents(Search):
         only as far as the required edges need.
     max_parents
         Where to stop adding; required parents count, but are always kept.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from geoposs import graphs
+    >>> flats = pd.DataFrame({"era": list("oooonn"), "lift": list("nnnyyy")})
+    >>> graphs.learn(flats, search=graphs.GreedyParents(order=["lift", "era"])).edges
+    [('lift', 'era')]
     """
 
     order: Sequence[Hashable] | None = None

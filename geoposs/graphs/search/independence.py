@@ -32,6 +32,14 @@ class IndependenceTests(Search):
         suits a known distribution but rarely holds in a sample.
     max_given
         The size of the largest conditioning set.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from geoposs import graphs
+    >>> flats = pd.DataFrame({"era": list("oonn"), "lift": list("nnyy"), "view": list("abab")})
+    >>> graphs.learn(flats, search=graphs.IndependenceTests()).edges
+    [('era', 'lift')]
     """
 
     threshold: float | None = None

@@ -66,8 +66,10 @@ def learn(
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from geoposs import graphs
     >>> days = pd.DataFrame({"sky": ["blue", "grey", "?", "?"], "rain": ["no", "yes", "no", "no"]})
-    >>> learn(days).query("rain", {"sky": "blue"}).to_dict()
+    >>> graphs.learn(days).query("rain", {"sky": "blue"}).to_dict()
     {'no': 0.75, 'yes': 0.0}
     """
     if not isinstance(search, Search):
@@ -87,7 +89,16 @@ def evaluate(
     measure: str | None = None,
     prior_size: float | None = None,
 ) -> float:
-    """Measure how strongly one attribute depends on one or several others."""
+    """Measure how strongly one attribute depends on one or several others.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from geoposs import graphs
+    >>> flats = pd.DataFrame({"era": list("oonn"), "lift": list("nnyy"), "view": list("abab")})
+    >>> [graphs.evaluate(flats, "lift", other, measure="info_gain") for other in ("era", "view")]
+    [1.0, 0.0]
+    """
     problem = problem_of(table, measure, prior_size=prior_size)
     domains = problem.source.domains
     children = as_names(child, domains)
@@ -105,7 +116,16 @@ def rank_graphs(
     required: NamedEdges = (),
     forbidden: NamedEdges = (),
 ) -> pd.DataFrame:
-    """Return all graphs of an exhaustive search, best first: `edges`, `parameters`, `score`."""
+    """Return all graphs of an exhaustive search, best first: `edges`, `parameters`, `score`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from geoposs import graphs
+    >>> flats = pd.DataFrame({"era": list("oooonn"), "lift": list("nnnyyy")})
+    >>> graphs.rank_graphs(flats)["edges"].tolist()
+    [[('era', 'lift')], []]
+    """
     problem = problem_of(table, None, kind, required, forbidden)
     ranking, names = (search or Exhaustive())._ranking(problem), problem.source.names
     ranking["edges"] = [

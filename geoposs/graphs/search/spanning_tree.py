@@ -20,6 +20,14 @@ class SpanningTree(Search):
     ----------
     threshold
         Keep only edges that score better than this, which can leave a forest.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from geoposs import graphs
+    >>> flats = pd.DataFrame({"era": list("oonn"), "lift": list("nnyy"), "view": list("abab")})
+    >>> graphs.learn(flats, search=graphs.SpanningTree(threshold=0)).edges
+    [('era', 'lift')]
     """
 
     threshold: float | None = None

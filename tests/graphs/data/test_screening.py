@@ -24,7 +24,8 @@ def read(tmp_path):
     [
         (CASES + "Total,,7\n", "line 5, which holds totals"),
         (CASES + "GRAND TOTAL:,3,7\n", "line 5, which holds totals"),
-        (CASES + "Summe,,\n", "line 5, which holds totals"),
+        (CASES + "Summe,,7\n", "line 5, which holds totals"),
+        (CASES + "Source: a survey,,\n", "line 5, which holds a note"),
         (CASES + ",,7\n", "line 5, which holds totals"),
         (CASES + "Total,,7\nAverage,,2.33\n", "line 5, 6, which holds totals"),
         ("old,gas,2\nold,stove,2\nold Total,,4\nnew,gas,3\nnew Total,,3\n", "line 4, 6, which"),
@@ -62,6 +63,7 @@ def test_marks_for_no_value_are_unknown(read, mark):
         "damage,cause\ntotal,fire\npartial,flood\ntotal,\n",
         "region,sign\nNA,-\nEU,+\nNone,+\n",
         "sex,rooms\nm,\nf,2\nm,3\n",
+        "a,b,c\nx,y,z\nnew,?,?\n",
         "rooms\nnone\n1\n2\n",
         "era,rooms\nold,1\nnew,1\nold,2\n",
         "era,rooms\nold,0\nnew,2\n,2\n",

@@ -192,6 +192,12 @@ def test_values_that_differ_only_in_case_are_kept_apart_with_a_warning():
         assert ImpreciseTable(pd.DataFrame({"x": ["gas", "Gas"]})).domains == {"x": ("Gas", "gas")}
 
 
+@pytest.mark.parametrize("other", ["40.0", "\uff14\uff10"])
+def test_a_number_spelled_in_two_ways_is_named(other):
+    with pytest.warns(GeopossWarning, match="holds both '40' and"):
+        ImpreciseTable(pd.DataFrame({"x": ["40", other]}))
+
+
 def test_a_saved_file_gives_the_frames_result(tmp_path):
     path = tmp_path / "cases.csv"
     path.write_text("Survey\n\nid;road;n\n1;NA;2\n\n2;{NA|None};1\n3;?;1\n4;None;0\n")

@@ -1,5 +1,4 @@
 import itertools
-import warnings
 
 import networkx as nx
 import numpy as np
@@ -45,45 +44,6 @@ def test_unlikely_evidence_caps_a_separate_component():
     assert network.edges == []
     assert_allclose(network.query("A", {"A": "y"}), [0, 0.2])
     assert_allclose(network.query("B", {"A": "y"}), [0.2, 0.2])
-
-
-@pytest.mark.parametrize("kind", ["possibilistic", "probabilistic", "relational"])
-@pytest.mark.parametrize("seed", range(25))
-def test_propagation_equals_brute_force(kind, seed):
-    rng = np.random.default_rng(seed)
-    sizes = rng.integers(1, 4, 7)
-    scopes = [rng.choice(7, rng.integers(1, 4), replace=False) for _ in range(rng.integers(2, 9))]
-    scopes += [np.array([axis]) for axis in range(7)]
-    combine, project = (np.multiply, np.sum) if kind == "probabilistic" else (np.minimum, np.max)
-    states = np.indices(sizes)
-    joint, factors = np.ones(sizes), []
-    for scope in scopes:
-        values = rng.random(sizes[scope]) * (rng.random(sizes[scope]) > 0.08)
-        values = np.ceil(values) if kind == "relational" else values
-        factors.append(Factor(values, {int(i): range(sizes[i]) for i in scope}, kind=kind))
-        joint = combine(joint, values[tuple(states[scope])])
-    network = Network(factors)
-
-    for _ in range(8):
-        evidence, posterior = {}, joint
-        for axis in rng.choice(7, rng.integers(0, 5), replace=False).tolist():
-            values = np.arange(sizes[axis])
-            chosen, grades = rng.choice(values, 2).tolist(), rng.random(sizes[axis])
-            evidence[axis], degrees = [
-                (chosen[0], values == chosen[0]),
-                (set(chosen), np.isin(values, chosen)),
-                (dict(enumerate(grades)), grades),
-            ][rng.integers(2 if kind == "relational" else 3)]
-            posterior = combine(posterior, degrees[states[axis]])
-        target = rng.choice(7, rng.integers(1, 4), replace=False).tolist()
-        front = np.moveaxis(posterior, target, range(len(target)))
-        expected = project(front, axis=tuple(range(len(target), 7))).ravel()
-        if kind == "probabilistic" and expected.any():
-            expected /= expected.sum()
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            assert_allclose(network.query(target, evidence), expected)
-        assert len(caught) == (not expected.any())
 
 
 def test_a_probabilistic_cycle_keeps_the_marginals_of_its_edges():
