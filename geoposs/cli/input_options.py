@@ -83,7 +83,11 @@ class SalesOptions:
     ] = None
     where: Annotated[
         list[str] | None,
-        option("Sales", "Use only such rows: 'town=Leeds|York', 'year>=2020'. Repeat it."),
+        option(
+            "Sales",
+            "Use only such rows: 'town=Leeds|York', 'year>=2020'. Repeat it.",
+            metavar="TEST",
+        ),
     ] = None
     keep: Annotated[
         list[str] | None,

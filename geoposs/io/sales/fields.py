@@ -139,7 +139,11 @@ def add_area(fields: Fields) -> None:
     if told and not _area_unit(told):
         raise InputError(f"The area_unit option takes m2, sqft, sqyd or ping, not {told!r}.")
     in_cells = dict(words.AREA_UNITS.values())
-    for cells in fields.candidates("area"):
+    # Sales that were read before have their area in m² beside the column that it came from.
+    is_ours = "dwelling_type" in fields.table or {"price", "year", "date"} <= set(fields.table)
+    for cells in sorted(
+        fields.candidates("area"), key=lambda c: not (is_ours and c.name == "area")
+    ):
         unit = _area_unit(told or cells.name)
         written = _area_unit(next(iter(cells.dropna().head(1)), ""))
         areas = fields.numbers(cells, in_cells, words.AREA_UNITS[unit or written or "m²"][1])

@@ -8,7 +8,14 @@ them in lower case and without accents.
 COLUMNS = {
     "price": (
         *("price", "sale_price", "price_paid", "sold_price", "sales_price", "transaction_price"),
-        *("purchase_price", "sale_amount", "resale_price", "close_price", "valeur_fonciere"),
+        *(
+            "purchase_price",
+            "sale_amount",
+            "resale_price",
+            "close_price",
+            "total_price",
+            "valeur_fonciere",
+        ),
         *("prix", "prix_de_vente", "precio", "prezzo", "kaufpreis", "preis", "koopsom", "總價元"),
     ),
     "date": (

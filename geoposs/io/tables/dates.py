@@ -11,7 +11,7 @@ from geoposs.io.tables.cells import distinct_texts
 
 _FIRST_YEAR, _LAST_YEAR = 1800, 2200
 _CLOCK = (
-    r"(?:t|\b)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:z|[a-z]{2,3}t|utc)\b)?"
+    r"(?:t|\b)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[a-z][a-z/_.]*)*"
     r"(?: ?[+-]\d\d(?::?\d\d)?)?|t\d{4}.*$|\.0+$"
 )
 # The formats below are for cells whose parts stand apart by one space, with months in 3 letters.
@@ -19,7 +19,7 @@ _TIDYING = (
     (r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*", ""),
     (r"(\d)(?:st|nd|rd|th)\b", r"\1"),
     (r"([a-z]{3})[a-z]*", r" \1 "),
-    (r"^(\d{4})(\d\d)(\d\d)?$", r"\1 \2 \3"),
+    (r"^(\d{4})(\d\d)(?:(\d\d)(?:\d{6})?)?$", r"\1 \2 \3"),
     (r"[^0-9a-z]+", " "),
 )
 _DAYS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")

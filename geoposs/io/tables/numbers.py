@@ -122,6 +122,7 @@ def _without_units(
         ("\u2019", "'"),
         (f"^{_CURRENCY} ?| ?{_CURRENCY}$", ""),
         (r"(\d[.,])-+$", r"\1"),  # 250.000,- is a round sum
+        (r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2"),  # as accountants write negatives
     ):
         plain = plain.str.replace(pattern, replacement, regex=True)
     parts = rf"^(\D*?)({_DIGITS})(.*)$"

@@ -34,7 +34,7 @@ def read_table(
     categorical: bool = False,
     headerless: Headerless | None = None,
 ) -> pd.DataFrame:
-    """Read a table, skipping titles above its header and empty rows.
+    r"""Read a table, skipping titles above its header and empty rows.
 
     Cells of CSV and Excel files are text without surrounding spaces, and only empty ones are
     missing. Parquet columns keep their types. The index is the file's own line or row number,
@@ -50,6 +50,15 @@ def read_table(
         Give text as categories, which takes far less memory for a long file.
     headerless
         Given a row, returns the column names if it is the first of a file with no header.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     file = pathlib.Path(folder, "communes.csv")
+    ...     _ = file.write_text("Communes\ncode;name\n06088;Nice")
+    ...     read_table(file).to_dict("index")
+    {3: {'code': '06088', 'name': 'Nice'}}
     """
     file, sheet = split_source(path)
     suffix = format_suffix(file)

@@ -104,3 +104,9 @@ def test_the_summary_names_columns_units_and_dates():
     assert lines["Floor area"] == "'Area (sq ft)', in sq ft, converted to m²"
     assert (lines["Date"], lines["Location"]) == ("'year', 2020", "'lon' and 'lat'")
     assert lines["Set aside"] == "1  price is zero or negative"
+
+
+def test_sales_read_again_are_the_same():
+    rows = table(living_area=[1000, 500], sale_date=["2020-01-31", "2021-01-31"], rooms=["2", "3"])
+    sales = read_sales(rows, area_unit="sqft")
+    pd.testing.assert_frame_equal(read_sales(sales), sales)
