@@ -1,14 +1,13 @@
 """The form of a segment, and of the buildings that belong to it."""
 
-import geopandas as gpd
 import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
 from geoposs.metrics.families.nearby import BELONGING_LIMIT, belonging
 from geoposs.metrics.kernels.arrays import Columns, in_threads, joined, mean_by, median_by
-from geoposs.metrics.kernels.lines import Lines, shapes
-from geoposs.metrics.kernels.walls import add_shared_lengths, index_walls
+from geoposs.metrics.kernels.lines import Lines, shapes, vertices
+from geoposs.metrics.kernels.walls import shared_lengths
 from geoposs.metrics.metric import Edge, Site, declare
 
 
@@ -59,9 +58,7 @@ def buildings(scene: Site) -> Columns:
     chord = np.where(lines.end == lines.start, np.nan, lines.end - lines.start)
     skew = np.angle(shape.pop("axis") * chord[street].conj(), deg=True)
 
-    shared = np.zeros(len(everything))
-    add_shared_lengths(index_walls(everything), shared)
-    shared = shared[building]
+    shared = shared_lengths(everything)[building]
     gaps = np.zeros(len(building))
     gaps[shared == 0] = _gaps(everything, building[shared == 0], scene.threads)
     medians = {
@@ -106,21 +103,20 @@ BUILDINGS = [
 
 
 def _shape(footprints: np.ndarray) -> Columns:
-    import momepy
-
+    """Four indices of momepy's, from one hull and one rectangle, and without its slow import."""
     # Millions of metres from the origin, GEOS draws enclosing rectangles visibly askew.
     xy, owner = shapely.get_coordinates(footprints, return_index=True)
     local = xy - shapely.bounds(footprints)[owner, :2]
-    footprints = shapely.set_coordinates(footprints.copy(), local)
-    polygons = gpd.GeoSeries(footprints)
-    corners = shapely.get_coordinates(shapely.minimum_rotated_rectangle(footprints))
-    side = corners[1::5] - corners[::5]
+    hulls = shapely.convex_hull(shapely.linestrings(local, indices=owner))
+    corners, _ = vertices(shapely.minimum_rotated_rectangle(hulls))
+    axis, area = corners[1::5] - corners[::5], shapely.area(footprints)
+    sides = np.abs([axis, corners[2::5] - corners[1::5]])
     return {
-        "fabric_elongation": momepy.elongation(polygons).to_numpy(),
-        "fabric_compactness": momepy.circular_compactness(polygons).to_numpy(),
-        "fabric_convexity": momepy.convexity(polygons).to_numpy(),
-        "fabric_rectangularity": momepy.rectangularity(polygons).to_numpy(),
-        "axis": side[:, 0] + 1j * side[:, 1],
+        "fabric_elongation": sides.min(axis=0) / sides.max(axis=0),
+        "fabric_compactness": area / (np.pi * shapely.minimum_bounding_radius(hulls) ** 2),
+        "fabric_convexity": area / shapely.area(hulls),
+        "fabric_rectangularity": area / sides.prod(axis=0),
+        "axis": axis,
     }
 
 

@@ -103,7 +103,7 @@ ACCESS = [
       for kind, (theme, _, many, _, in_full) in _DAILY_KINDS.items()),
     _choice("function_mix", "nats", "Mix of places",
             "Shannon entropy of the six kinds of place within a walk of 600 m", needs="places",
-            edge=Edge(edge.average, _CHOICE_RADIUS, levelled=True)),
+            edge=Edge(edge.average, _CHOICE_RADIUS, levelled=True, most=np.log(len(_DAILY_KINDS)))),
 ]  # fmt: skip
 
 

@@ -8,7 +8,7 @@ import shapely
 from geoposs.metrics.families.nearby import distance_to, in_batches
 from geoposs.metrics.kernels import edge
 from geoposs.metrics.kernels.arrays import Columns, mean_by
-from geoposs.metrics.kernels.lines import Lines, as_points, shapes
+from geoposs.metrics.kernels.lines import Lines, as_points, points_in_boxes, shapes
 from geoposs.metrics.kernels.walls import cast, index_walls
 from geoposs.metrics.metric import Builtin, Edge, Site, declare
 
@@ -70,11 +70,11 @@ def greenness(scene: Site) -> Columns:
     patches = features_of(scene, "green")
     # Copies, since preparing a geometry changes it.
     patches = shapely.force_2d(patches[shapely.area(patches) > 0])
-    walls, tree = index_walls(patches), shapely.STRtree(patches)
+    walls, bounds = index_walls(patches), shapely.bounds(patches)
 
     def green_metres(start: np.ndarray, heading: np.ndarray, length: float) -> np.ndarray:
         start = start + _NUDGE
-        point, patch = tree.query(as_points(start))
+        patch, point = points_in_boxes(start, bounds)
         inside = shapely.intersects_xy(patches[patch], start.real[point], start.imag[point])
         layers = np.bincount(point[inside], minlength=len(start))
         return cast(walls, start, heading, length, layers=layers).covered

@@ -10,6 +10,7 @@ from geoposs.metrics.kernels.lines import TIE, Lines
 
 # Counting tied paths needs every step to cost clearly more than a tie.
 _LEAST_COST = 10 * TIE
+_STRIP = 250.0
 
 
 class Arcs(NamedTuple):
@@ -53,9 +54,10 @@ class StreetGraph:
     def __init__(self, lines: np.ndarray) -> None:
         self.geometry, self.lines = lines, Lines(lines)
         count = len(lines)
-        self.position, tail = np.unique(
-            np.concatenate([self.lines.start, self.lines.end]), return_inverse=True
-        )
+        places, tail = np.unique([self.lines.start, self.lines.end], return_inverse=True)
+        # Numbered strip by strip, neighbours lie close in memory too, which speeds searches up.
+        in_strips = np.lexsort((places.imag, places.real // _STRIP))
+        self.position, tail = places[in_strips], np.argsort(in_strips)[tail.ravel()]
         self.ends = tail.reshape(2, count)
         self.degree = np.bincount(tail)
 

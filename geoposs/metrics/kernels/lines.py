@@ -25,6 +25,16 @@ def as_points(points: np.ndarray) -> np.ndarray:
     return shapely.points(points.real, points.imag)
 
 
+def points_in_boxes(points: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pair boxes with the points in them, several times faster than making shapely points."""
+    eastwards = np.argsort(points.real)
+    west, east = np.searchsorted(points.real[eastwards], bounds[:, ::2].T)
+    box, rank = unroll(east - west)
+    point = eastwards[west[box] + rank]
+    inside = (points.imag[point] >= bounds[box, 1]) & (points.imag[point] <= bounds[box, 3])
+    return box[inside], point[inside]
+
+
 def straight_pieces(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the start, the end and the line of every straight piece of single lines or rings."""
     points, owner = vertices(lines)

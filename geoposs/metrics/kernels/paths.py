@@ -1,16 +1,17 @@
-"""Compiled shortest-path searches that stop at a radius.
+"""A compiled shortest-path search that stops at a radius.
 
 One search serves every measure: Dijkstra's, on a queue of sorted buckets. A search of a few
 hundred junctions spends most of its time in a binary heap, and hardly any in these buckets.
 Betweenness follows Brandes (2001), with tied paths sharing their pair equally.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from geoposs.metrics.kernels.arrays import in_threads
-from geoposs.metrics.kernels.compiling import kernel
+from geoposs.metrics.kernels.compiling import kernel, record, records, step
 from geoposs.metrics.kernels.graph import Arcs
 from geoposs.metrics.kernels.lines import TIE
 
@@ -18,255 +19,72 @@ _BUCKETS = 4096
 _BUCKETS_PER_DEGREE = 2.0
 # No search enters a vertex at this distance, since no path can improve on it.
 _CLOSED = -1.0
+_OPEN = np.inf
+# A fixed number, so that sums are taken in the same order on any number of threads.
+_BATCHES = 16
+_NOTHING = np.zeros((0, 0))
+
+# A vertex's arcs are first:stop. `paths` counts the shortest ones that lead to it.
+_VERTEX = record(distance="f8", paths="f8", onward="f8", first="u4", stop="u4")
+_ARC = record(cost="f8", head="u4")
+# An arc that a search tried, and the try that follows it in its bucket.
+_TRY = record(distance="f8", next="u4", tail="u4", head="u4", arc="u4")
+# A radius, and what to find within it: trips by metres, street length, trips by angle.
+LEVEL = record(radius="f8", metres="?", length="?", angle="?")
+# What a source found within a radius: the other junctions, and sums over them.
+FOUND = record(reached="f8", farness="f8", straightness="f8", length="f8", degrees="f8")
 
 
-class Search(NamedTuple):
-    """Memory that one search after another uses. A step is an arc that a search tried."""
+class _Search(NamedTuple):
+    """A graph, and the memory that one search after another uses."""
 
-    distance: np.ndarray
+    vertices: np.ndarray
+    arcs: np.ndarray
+    tries: np.ndarray
     settled: np.ndarray
-    paths: np.ndarray
-    onward: np.ndarray
     bucket: np.ndarray
-    step_next: np.ndarray
-    step_tail: np.ndarray
-    step_head: np.ndarray
-    step_arc: np.ndarray
-    step_distance: np.ndarray
 
 
-def new_search(arcs: Arcs, *, closed: bool = False) -> Search:
-    vertices, steps = len(arcs.first) - 1, len(arcs.head) + 2
-    return Search(
-        distance=np.full(vertices, _CLOSED if closed else np.inf),
-        settled=np.zeros(vertices, np.uint32),
-        paths=np.zeros(vertices),
-        onward=np.zeros(vertices),
-        bucket=np.zeros(_BUCKETS, np.uint32),
-        step_next=np.zeros(steps, np.uint32),
-        step_tail=np.zeros(steps, np.uint32),
-        step_head=np.zeros(steps, np.uint32),
-        step_arc=np.zeros(steps, np.uint32),
-        step_distance=np.zeros(steps),
+def _new_search(graph: Arcs, distance: float) -> _Search:
+    count, first = len(graph.first) - 1, graph.first
+    return _Search(
+        records(_VERTEX, count, distance=distance, first=first[:-1], stop=first[1:]),
+        records(_ARC, len(graph.head), cost=graph.cost, head=graph.head),
+        records(_TRY, len(graph.head) + 2),
+        np.zeros(count, np.uint32),
+        np.zeros(_BUCKETS, np.uint32),
     )
 
 
-@kernel
-def _explore(
-    arcs: Arcs, search: Search, source: int, limit: float, buckets_per_unit: float
-) -> tuple[int, int]:
-    """Settle vertices from the nearest outwards; return how many, and the number of steps."""
-    first, head, cost = arcs
-    distance, settled, _, _, bucket, step_next, step_tail, step_head, step_arc, step_distance = (
-        search
-    )
-    # Step 0 ends every bucket's list, and step 1 arrives at the source.
-    step_distance[0] = np.inf
-    step_head[1], step_distance[1], step_next[1] = source, 0.0, 0
-    distance[source], bucket[0] = 0.0, 1
-    n_settled, n_steps, waiting, current = 0, 2, 1, 0
-    while waiting:
-        while bucket[current] == 0:
-            current += 1
-        step = bucket[current]
-        bucket[current] = step_next[step]
-        waiting -= 1
-        vertex, here = step_head[step], step_distance[step]
-        if here > distance[vertex]:
-            continue
-        settled[n_settled] = vertex
-        n_settled += 1
-        for arc in range(first[vertex], first[vertex + 1]):
-            target, there = head[arc], here + cost[arc]
-            if there > min(distance[target], limit) + TIE:
-                continue
-            step_tail[n_steps], step_head[n_steps] = vertex, target
-            step_arc[n_steps], step_distance[n_steps] = arc, there
-            if there < distance[target]:
-                distance[target] = there
-                slot = min(int(there * buckets_per_unit), _BUCKETS - 1)
-                before, after = np.uint32(0), bucket[slot]
-                while step_distance[after] < there:
-                    before, after = after, step_next[after]
-                step_next[n_steps] = after
-                if before:
-                    step_next[before] = n_steps
-                else:
-                    bucket[slot] = n_steps
-                waiting += 1
-            n_steps += 1
-    return n_settled, n_steps
-
-
-@kernel
-def _count_paths(search: Search, n_settled: int, n_steps: int) -> int:
-    """Count shortest paths to each vertex. Move the steps on them to the front; say how many."""
-    distance, settled, paths, _, _, _, step_tail, step_head, step_arc, step_distance = search
-    for rank in range(n_settled):
-        paths[settled[rank]] = 0.0
-    paths[settled[0]] = 1.0
-    kept = 0
-    for step in range(2, n_steps):
-        tail, head = step_tail[step], step_head[step]
-        if step_distance[step] <= distance[head] + TIE:
-            paths[head] += paths[tail]
-            step_tail[kept], step_head[kept], step_arc[kept] = tail, head, step_arc[step]
-            kept += 1
-    return kept
-
-
-@kernel
-def _add_flow(
-    search: Search, n_steps: int, radius: float, first_goal: int, flow: np.ndarray
-) -> None:
-    """Send one trip to each vertex from `first_goal` up within `radius`; add them to the arcs."""
-    distance, _, paths, onward, _, _, step_tail, step_head, step_arc, _ = search
-    inside = 0
-    while inside < n_steps and distance[step_tail[inside]] <= radius:
-        onward[step_head[inside]] = 0.0
-        inside += 1
-    for step in range(inside - 1, -1, -1):
-        tail, head = step_tail[step], step_head[step]
-        if distance[head] <= radius + TIE:
-            per_path = (head >= first_goal) / paths[head] + onward[head]
-            onward[tail] += per_path
-            flow[step_arc[step]] += paths[tail] * per_path
-
-
-@kernel
-def _buckets_per_metre(radius: float) -> float:
-    return min(1.0, _BUCKETS / radius)
-
-
-@kernel
-def by_metres(
+def send_trips(
     arcs: Arcs,
-    search: Search,
+    turns: Arcs,
     position: np.ndarray,
     sources: np.ndarray,
-    radii: np.ndarray,
-    with_length: bool,
-    sums: np.ndarray,
-    flow: np.ndarray,
-) -> None:
-    """Add trips to ``flow[radius, arc]``, and fill ``sums[source, radius]``.
+    turning: np.ndarray,
+    levels: np.ndarray,
+    threads: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Travel from each source to every junction within each level's radius.
 
-    The four sums are: junctions reached, their distances, their straightness, and street length.
+    Return what was `FOUND` by source and level, and the trips by level and arc, of `arcs` and of
+    `turns`. Only sources marked as `turning` also travel by angle. The vertices of `turns` are the
+    junctions as origins, then the arcs of `arcs`, then the junctions as goals.
     """
-    first, head, cost = arcs
-    distance, settled = search.distance, search.settled
-    for source in sources:
-        n_settled, n_steps = _explore(
-            arcs, search, np.int64(source), radii[-1], _buckets_per_metre(radii[-1])
-        )
-        n_steps = _count_paths(search, n_settled, n_steps)
-        inside, farness, straightness = 1, 0.0, 0.0
-        for level, radius in enumerate(radii):
-            while inside < n_settled and distance[settled[inside]] <= radius + TIE:
-                vertex = settled[inside]
-                chord = position[vertex] - position[source]
-                farness += distance[vertex]
-                straightness += np.sqrt(chord.real**2 + chord.imag**2) / distance[vertex]
-                inside += 1
-            length = 0.0
-            for rank in range(inside if with_length else 0):
-                vertex = settled[rank]
-                here = distance[vertex]
-                for arc in range(first[vertex], first[vertex + 1]):
-                    # Each end answers for the part of a segment that is reached through it.
-                    own_part = min((cost[arc] + distance[head[arc]] - here) / 2, cost[arc])
-                    length += min(own_part, radius - here)
-            sums[source, level, 0], sums[source, level, 1] = inside - 1, farness
-            sums[source, level, 2], sums[source, level, 3] = straightness, length
-            _add_flow(search, n_steps, radius, np.int64(0), flow[level])
-        for rank in range(n_settled):
-            distance[settled[rank]] = np.inf
+    found, xy = np.zeros((len(sources), len(levels)), FOUND), position.view(float).reshape(-1, 2)
+    flow, turn_flow = (np.zeros((len(levels), len(graph.head))) for graph in (arcs, turns))
 
+    def send(batch: slice) -> tuple[np.ndarray, np.ndarray]:
+        flows = np.zeros_like(flow), np.zeros_like(turn_flow)
+        searches = _new_search(arcs, _OPEN), _new_search(turns, _CLOSED)
+        trips = (xy, turning[batch], found[batch], *flows)
+        _walk(*searches, sources[batch], levels, *trips, _NOTHING, _NOTHING, _NOTHING)
+        return flows
 
-@kernel
-def by_angle(
-    arcs: Arcs,
-    search: Search,
-    turns: Arcs,
-    turn_search: Search,
-    sources: np.ndarray,
-    radii: np.ndarray,
-    sums: np.ndarray,
-    flow: np.ndarray,
-) -> None:
-    """Like `by_metres`, along the least-angle routes that stay within each radius.
-
-    The vertices of `turns` are the junctions as origins, then the arcs of `arcs`, then the
-    junctions as goals. The two sums are: junctions reached, and degrees turned.
-    """
-    first, head, _ = arcs
-    metres, degrees = search.distance, turn_search.distance
-    first_arc = len(first) - 1
-    first_goal = first_arc + len(head)
-    for source in sources:
-        n_near, _ = _explore(
-            arcs, search, np.int64(source), radii[-1], _buckets_per_metre(radii[-1])
-        )
-        for level, radius in enumerate(radii):
-            for rank in range(n_near):
-                junction = search.settled[rank]
-                if metres[junction] > radius + TIE:
-                    break
-                degrees[first_goal + junction] = np.inf
-                for arc in range(first[junction], first[junction + 1]):
-                    if metres[head[arc]] <= radius + TIE:
-                        degrees[first_arc + arc] = np.inf
-            degrees[first_goal + source] = _CLOSED
-
-            n_settled, n_steps = _explore(
-                turns, turn_search, np.int64(source), np.inf, _BUCKETS_PER_DEGREE
-            )
-            n_steps = _count_paths(turn_search, n_settled, n_steps)
-            _add_flow(turn_search, n_steps, np.inf, first_goal, flow[level])
-            for rank in range(n_settled):
-                vertex = turn_search.settled[rank]
-                if vertex >= first_goal:
-                    sums[source, level, 0] += 1
-                    sums[source, level, 1] += degrees[vertex]
-                degrees[vertex] = _CLOSED
-            # Without U-turns some arcs cannot be reached, and they are still open.
-            for rank in range(n_near):
-                junction = search.settled[rank]
-                for arc in range(first[junction], first[junction + 1]):
-                    degrees[first_arc + arc] = _CLOSED
-        for rank in range(n_near):
-            metres[search.settled[rank]] = np.inf
-
-
-@kernel
-def add_within(
-    arcs: Arcs,
-    search: Search,
-    sources: np.ndarray,
-    radius: float,
-    on_vertices: np.ndarray,
-    on_arcs: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    """Add up, for each source, the values of the vertices and whole arcs within `radius`.
-
-    Row i of `sums` belongs to ``sources[i]``: the columns of `on_vertices`, then of `on_arcs`.
-    """
-    first, head, _ = arcs
-    distance, settled = search.distance, search.settled
-    offset = on_vertices.shape[1]
-    for row, source in enumerate(sources):
-        n_settled, _ = _explore(arcs, search, np.int64(source), radius, _buckets_per_metre(radius))
-        for rank in range(n_settled):
-            vertex = settled[rank]
-            for column in range(offset):
-                sums[row, column] += on_vertices[vertex, column]
-            for column in range(on_arcs.shape[1]):
-                for arc in range(first[vertex], first[vertex + 1]):
-                    if distance[head[arc]] < np.inf:
-                        sums[row, offset + column] += on_arcs[arc, column]
-        for rank in range(n_settled):
-            distance[settled[rank]] = np.inf
+    for by_metres, by_angle in in_threads(send, _batches(len(sources)), threads):
+        flow += by_metres
+        turn_flow += by_angle
+    return found, flow, turn_flow
 
 
 def sum_within(
@@ -277,11 +95,175 @@ def sum_within(
     on_arcs: np.ndarray,
     threads: int,
 ) -> np.ndarray:
-    """Sum columns of vertex values and of arc values within `radius` of each source."""
+    """Sum columns of vertex values, then of whole arcs' values, within `radius` of each source."""
+    sums = np.zeros((len(sources), on_vertices.shape[1] + on_arcs.shape[1]))
+    no_trips = (_NOTHING, np.zeros(0, bool), np.zeros((0, 0), FOUND), _NOTHING, _NOTHING)
 
-    def walk(batch: np.ndarray) -> np.ndarray:
-        sums = np.zeros((len(batch), on_vertices.shape[1] + on_arcs.shape[1]))
-        add_within(arcs, new_search(arcs), batch, radius, on_vertices, on_arcs, sums)
-        return sums
+    def add(batch: slice) -> None:
+        search, level = _new_search(arcs, _OPEN), records(LEVEL, 1, radius=radius)
+        _walk(search, search, sources[batch], level, *no_trips, on_vertices, on_arcs, sums[batch])
 
-    return np.concatenate(list(in_threads(walk, np.array_split(sources, threads), threads)))
+    list(in_threads(add, _batches(len(sources)), threads))
+    return sums
+
+
+def _batches(count: int) -> list[slice]:
+    size = count // _BATCHES + 1
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
+@kernel
+def _walk(
+    search: _Search,
+    turn_search: _Search,
+    sources: np.ndarray,
+    levels: np.ndarray,
+    xy: np.ndarray,
+    turning: np.ndarray,
+    found: np.ndarray,
+    flow: np.ndarray,
+    turn_flow: np.ndarray,
+    on_vertices: np.ndarray,
+    on_arcs: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Do the work of `send_trips` and of `sum_within`: one kernel compiles the search once."""
+    vertices, arcs, _, settled, _ = search
+    turns, first_arc = turn_search.vertices, len(vertices)
+    first_goal = first_arc + len(arcs)
+    limit, offset = levels[len(levels) - 1].radius, on_vertices.shape[1]
+    per_metre = 1.0 if limit < _BUCKETS else _BUCKETS / limit
+    for row in range(len(sources)):
+        source = sources[row]
+        n_settled, n_tries = _explore(search, source, limit, per_metre, first_goal)
+
+        for rank in range(n_settled if len(sums) else 0):
+            for column in range(offset):
+                sums[row, column] += on_vertices[settled[rank], column]
+            vertex = vertices[settled[rank]]
+            for column in range(on_arcs.shape[1]):
+                for arc in range(vertex.first, vertex.stop):
+                    if vertices[arcs[arc].head].distance < _OPEN:
+                        sums[row, offset + column] += on_arcs[arc, column]
+
+        inside, farness, straightness = 1, 0.0, 0.0
+        for number in range(found.shape[1]):
+            level, here = levels[number], found[row, number]
+            radius = level.radius
+            while inside < n_settled and vertices[settled[inside]].distance <= radius + TIE:
+                goal = settled[inside]
+                east, north = xy[goal, 0] - xy[source, 0], xy[goal, 1] - xy[source, 1]
+                farness += vertices[goal].distance
+                straightness += math.sqrt(east * east + north * north) / vertices[goal].distance
+                inside += 1
+            length, by_angle = 0.0, level.angle and turning[row]
+            for rank in range(inside if level.length or by_angle else 0):
+                vertex = vertices[settled[rank]]
+                walked = vertex.distance
+                for arc in range(vertex.first, vertex.stop):
+                    cost, beyond = arcs[arc].cost, vertices[arcs[arc].head].distance
+                    # Each end answers for the part of a segment that is reached through it.
+                    own = (cost + beyond - walked) / 2
+                    own = own if own < cost else cost
+                    length += own if own < radius - walked else radius - walked
+                    if by_angle and beyond <= radius + TIE:
+                        turns[first_arc + arc].distance = _OPEN
+                        turns[first_goal + settled[rank]].distance = _OPEN if rank else _CLOSED
+            here.reached, here.farness = inside - 1, farness
+            here.straightness, here.length = straightness, length
+            if level.metres:
+                _add_flow(search, n_tries, radius, np.int64(0), flow, number)
+            if by_angle:
+                _, n_turn_tries = _explore(
+                    turn_search, source, _OPEN, _BUCKETS_PER_DEGREE, first_goal
+                )
+                _add_flow(turn_search, n_turn_tries, _OPEN, first_goal, turn_flow, number)
+                # Without U-turns some arcs are never reached, so all that were opened are closed.
+                turns[source].distance = _CLOSED
+                for rank in range(inside):
+                    vertex, arrival = vertices[settled[rank]], turns[first_goal + settled[rank]]
+                    here.degrees += arrival.distance if rank else 0.0
+                    arrival.distance = _CLOSED
+                    for arc in range(vertex.first, vertex.stop):
+                        turns[first_arc + arc].distance = _CLOSED
+        for rank in range(n_settled):
+            vertices[settled[rank]].distance = _OPEN
+
+
+@step
+def _explore(
+    search: _Search, source: int, limit: float, buckets_per_unit: float, first_goal: int
+) -> tuple[int, int]:
+    """Settle vertices from the nearest outwards, and count the shortest paths to each.
+
+    Return the number settled, and that of the tries on those paths, which are moved to the front.
+    Vertices from `first_goal` up lead nowhere, so they get a distance but are not settled.
+    """
+    vertices, arcs, tries, settled, bucket = search
+    # Try 0 ends every bucket's list, and try 1 arrives at the source.
+    tries[0].distance, start = _OPEN, tries[1]
+    start.head, start.distance, start.next = source, 0.0, 0
+    vertices[source].distance, bucket[0] = 0.0, 1
+    n_settled, n_tries, waiting, current = 0, 2, 1, 0
+    while waiting:
+        while bucket[current] == 0:
+            current += 1
+        arrival = tries[bucket[current]]
+        bucket[current], tail, here = arrival.next, arrival.head, arrival.distance
+        waiting -= 1
+        vertex = vertices[tail]
+        if here > vertex.distance:
+            continue
+        settled[n_settled] = tail
+        n_settled += 1
+        for arc in range(vertex.first, vertex.stop):
+            head, there = arcs[arc].head, here + arcs[arc].cost
+            known = vertices[head].distance
+            if there > (known if known < limit else limit) + TIE:
+                continue
+            new = tries[n_tries]
+            new.tail, new.head, new.arc, new.distance = tail, head, arc, there
+            if there < known:
+                vertices[head].distance, vertices[head].paths = there, 0.0
+            if there < known and head < first_goal:
+                place = there * buckets_per_unit
+                slot = np.uint32(place if place < _BUCKETS - 1 else _BUCKETS - 1)
+                before, after = np.uint32(0), bucket[slot]
+                while tries[after].distance < there:
+                    before, after = after, tries[after].next
+                new.next = after
+                if before:
+                    tries[before].next = n_tries
+                else:
+                    bucket[slot] = n_tries
+                waiting += 1
+            n_tries += 1
+
+    vertices[source].paths, kept = 1.0, 0
+    for number in range(2, n_tries):
+        tried, target = tries[number], vertices[tries[number].head]
+        if tried.distance <= target.distance + TIE:
+            target.paths += vertices[tried.tail].paths
+            front = tries[kept]
+            front.tail, front.head, front.arc = tried.tail, tried.head, tried.arc
+            kept += 1
+    return n_settled, kept
+
+
+@step
+def _add_flow(
+    search: _Search, n_tries: int, radius: float, first_goal: int, flow: np.ndarray, level: int
+) -> None:
+    """Send one trip to each vertex from `first_goal` up within `radius`; add them to the arcs."""
+    vertices, tries, inside = search.vertices, search.tries, 0
+    while inside < n_tries and vertices[tries[inside].tail].distance <= radius:
+        vertices[tries[inside].head].onward = 0.0
+        inside += 1
+    while inside:
+        inside -= 1
+        tried = tries[inside]
+        tail, head = vertices[tried.tail], vertices[tried.head]
+        if head.distance <= radius + TIE:
+            per_path = (tried.head >= first_goal) / head.paths + head.onward
+            tail.onward += per_path
+            flow[level, tried.arc] += tail.paths * per_path

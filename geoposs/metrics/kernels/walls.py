@@ -1,12 +1,13 @@
 """Compiled questions about the walls of polygons: what a ray meets, and which walls are shared."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
 from geoposs.metrics.kernels.arrays import unroll
-from geoposs.metrics.kernels.compiling import kernel
+from geoposs.metrics.kernels.compiling import kernel, record, records
 from geoposs.metrics.kernels.lines import TIE, straight_pieces
 
 _CELL = 16.0
@@ -15,6 +16,16 @@ _PARTY_WALL_GAP = 0.1
 _PARTY_WALL_SLOPE = 0.1
 _MOST_CROSSINGS = 512
 
+_WALL = record(x0="f8", y0="f8", x1="f8", y1="f8", polygon="i8")
+_CROSSING = record(distance="f8", wall="u4", entering="?")
+# A ray: where it starts, its heading, and the number of polygons that it starts in. Then what it
+# finds: the first polygon it enters (-1 for none) and how far away that is; whether it starts
+# inside one; the metres it runs inside any polygon, and inside that first one.
+_RAY = record(
+    x="f8", y="f8", east="f8", north="f8", layers="i8",
+    polygon="i8", distance="f8", starts_inside="?", covered="f8", depth="f8",
+)  # fmt: skip
+
 
 class Walls(NamedTuple):
     """Walls, each with its polygon on its left, filed in a square grid that wraps around.
@@ -22,23 +33,10 @@ class Walls(NamedTuple):
     Wrapping keeps the grid small however far apart the polygons lie.
     """
 
-    start: np.ndarray
-    end: np.ndarray
-    polygon: np.ndarray
+    walls: np.ndarray
     side: int
     cell_first: np.ndarray
     cell_walls: np.ndarray
-
-
-class Hits(NamedTuple):
-    """For each ray: the first polygon it enters (-1 for none) and how far away that is; whether
-    it starts inside one; the metres it runs inside any polygon, and inside that first one."""
-
-    polygon: np.ndarray
-    distance: np.ndarray
-    starts_inside: np.ndarray
-    covered: np.ndarray
-    depth: np.ndarray
 
 
 def index_walls(polygons: np.ndarray) -> Walls:
@@ -57,7 +55,9 @@ def index_walls(polygons: np.ndarray) -> Walls:
     cell = (column[wall] + across) % side * side + (row[wall] + up) % side
     first = np.concatenate([[0], np.cumsum(np.bincount(cell, minlength=side * side))])
     filed = wall[np.argsort(cell)].astype(np.uint32)
-    return Walls(start, end, owner[ring], side, first.astype(np.uint32), filed)
+    ends = {"x0": start.real, "y0": start.imag, "x1": end.real, "y1": end.imag}
+    walls = records(_WALL, len(start), **ends, polygon=owner[ring])
+    return Walls(walls, side, first.astype(np.uint32), filed)
 
 
 def cast(
@@ -67,122 +67,110 @@ def cast(
     length: float,
     *,
     through: bool = True,
-    layers: np.ndarray | None = None,
-) -> Hits:
-    """Follow rays for `length` metres, or only to their first wall if not `through`.
-
-    `layers` counts the polygons that each ray starts in; by default, none.
-    """
-    count = len(origin)
-    hits = Hits(
-        np.full(count, -1), np.full(count, length), np.zeros(count, bool), *np.zeros((2, count))
-    )
-    layers = np.zeros(count, np.int64) if layers is None else layers
-    _cast(walls, origin, heading, layers, length, through, hits)
-    return hits
+    layers: np.ndarray | int = 0,
+) -> np.recarray:
+    """Follow rays for `length` metres, or only to their first wall if not `through`."""
+    course = {"x": origin.real, "y": origin.imag, "east": heading.real, "north": heading.imag}
+    rays = records(_RAY, len(origin), **course, layers=layers)
+    _cast(walls, rays, float(length), through, records(_CROSSING, _MOST_CROSSINGS))
+    return rays.view(np.recarray)
 
 
 @kernel
-def _cast(
-    walls: Walls,
-    origins: np.ndarray,
-    headings: np.ndarray,
-    first_layers: np.ndarray,
-    length: float,
-    through: bool,
-    hits: Hits,
-) -> None:
-    start, end, polygon, side, cell_first, cell_walls = walls
-    crossed = np.empty(_MOST_CROSSINGS, np.uint32)
-    distances = np.empty(_MOST_CROSSINGS)
-    entering = np.empty(_MOST_CROSSINGS, np.bool_)
-    for ray in range(len(origins)):
-        origin, heading = origins[ray], headings[ray]
-        unturn = heading.conjugate()
-        column, column_step, next_column = _first_cell(origin.real, heading.real)
-        row, row_step, next_row = _first_cell(origin.imag, heading.imag)
+def _cast(index: Walls, rays: np.ndarray, length: float, through: bool, met: np.ndarray) -> None:
+    walls, side, cell_first, cell_walls = index
+    for number in range(len(rays)):
+        ray = rays[number]
+        x, y, east, north = ray.x, ray.y, ray.east, ray.north
+        column, row = math.floor(x / _CELL), math.floor(y / _CELL)
         count, walked = 0, 0.0
-        while walked < length and (through or count == 0 or walked < distances[0] + TIE):
+        while walked < length and (through or count == 0 or walked < met[0].distance + TIE):
             cell = (column & (side - 1)) * side + (row & (side - 1))
             for filed in range(cell_first[cell], cell_first[cell + 1]):
-                wall = cell_walls[filed]
-                # Turned so that the ray runs along the real axis.
-                a, b = (start[wall] - origin) * unturn, (end[wall] - origin) * unturn
-                if (a.imag > 0) == (b.imag > 0):
+                wall = walls[cell_walls[filed]]
+                # How far to the left of the ray the wall's ends lie, and then how far ahead.
+                left0 = (wall.y0 - y) * east - (wall.x0 - x) * north
+                left1 = (wall.y1 - y) * east - (wall.x1 - x) * north
+                if (left0 > 0) == (left1 > 0):
                     continue
-                distance = a.real + (b.real - a.real) * a.imag / (a.imag - b.imag)
-                known = False
-                for other in range(count):
-                    known |= crossed[other] == wall
-                if known or not 0 <= distance < length or count == _MOST_CROSSINGS:
+                ahead0 = (wall.x0 - x) * east + (wall.y0 - y) * north
+                ahead1 = (wall.x1 - x) * east + (wall.y1 - y) * north
+                distance = ahead0 + (ahead1 - ahead0) * left0 / (left0 - left1)
+                slot = count
+                while slot and met[slot - 1].wall != cell_walls[filed]:
+                    slot -= 1
+                if slot or distance < 0 or distance >= length or count == _MOST_CROSSINGS:
                     continue
                 slot = count
-                while slot and distances[slot - 1] > distance:
-                    crossed[slot], distances[slot] = crossed[slot - 1], distances[slot - 1]
-                    entering[slot] = entering[slot - 1]
+                while slot and met[slot - 1].distance > distance:
+                    met[slot] = met[slot - 1]
                     slot -= 1
-                crossed[slot], distances[slot], entering[slot] = wall, distance, a.imag > 0
+                new = met[slot]
+                new.wall, new.distance, new.entering = cell_walls[filed], distance, left0 > 0
                 count += 1
+            next_column = ((column + (east > 0)) * _CELL - x) / east if east else math.inf
+            next_row = ((row + (north > 0)) * _CELL - y) / north if north else math.inf
             if next_column < next_row:
-                column, walked = column + column_step, next_column
-                next_column += _CELL / abs(heading.real)
+                column, walked = column + 2 * (east > 0) - 1, next_column
             else:
-                row, walked = row + row_step, next_row
-                next_row += _CELL / abs(heading.imag)
+                row, walked = row + 2 * (north > 0) - 1, next_row
 
-        first, layers, in_first = -1, first_layers[ray], 0
-        hits.covered[ray] = (distances[0] if count else length) * (layers > 0)
+        first, nearest, layers, in_first = -1, length, ray.layers, 0
+        ray.covered = (met[0].distance if count else length) * (layers > 0)
         for slot in range(count):
-            owner, change = polygon[crossed[slot]], 1 if entering[slot] else -1
+            crossing = met[slot]
+            owner, change = walls[crossing.wall].polygon, 2 * crossing.entering - 1
             # Overlapping polygons may share a front; the later one in the layer is taken.
-            tied = distances[slot] <= hits.distance[ray] + TIE
-            if entering[slot] and (first < 0 or (tied and owner > first)):
-                first, hits.distance[ray], in_first = owner, distances[slot], 0
+            if crossing.entering and owner > first and crossing.distance <= nearest + TIE:
+                first, nearest, in_first = owner, crossing.distance, 0
             layers += change
             in_first += change * (owner == first)
-            stretch = (distances[slot + 1] if slot + 1 < count else length) - distances[slot]
-            hits.covered[ray] += stretch * (layers > 0)
-            hits.depth[ray] += stretch * (in_first > 0)
-        hits.polygon[ray] = first
-        hits.starts_inside[ray] = count > 0 and distances[0] < hits.distance[ray] - TIE
+            stretch = (met[slot + 1].distance if slot + 1 < count else length) - crossing.distance
+            ray.covered += stretch * (layers > 0)
+            ray.depth += stretch * (in_first > 0)
+        ray.polygon, ray.distance = first, nearest
+        ray.starts_inside = count > 0 and met[0].distance < nearest - TIE
+
+
+def shared_lengths(polygons: np.ndarray) -> np.ndarray:
+    """Return the metres of each polygon's walls that run back to back with another's."""
+    index = index_walls(polygons)
+    walls = index.walls
+    shared = np.zeros(len(walls))
+    _add_shared(index, np.full(len(walls), -1), shared)
+    length = np.hypot(walls["x1"] - walls["x0"], walls["y1"] - walls["y0"])
+    return np.bincount(walls["polygon"], np.minimum(shared, length), len(polygons))
 
 
 @kernel
-def _first_cell(position: float, speed: float) -> tuple[int, int, float]:
-    """Along one axis: the ray's cell, its step to the next, and the metres until that step."""
-    cell = int(np.floor(position / _CELL))
-    if speed == 0:
-        return cell, 0, np.inf
-    return cell, 1 if speed > 0 else -1, ((cell + (speed > 0)) * _CELL - position) / speed
-
-
-@kernel
-def add_shared_lengths(walls: Walls, shared: np.ndarray) -> None:
-    """Add to each polygon the metres of its walls that run back to back with another's."""
-    start, end, polygon, side, cell_first, cell_walls = walls
-    last_asked_by = np.full(len(start), -1)
-    for wall in range(len(start)):
-        origin, tip = start[wall], end[wall]
-        length = abs(tip - origin)
-        unturn = (tip - origin).conjugate() / length
-        west, east = min(origin.real, tip.real) // _CELL, max(origin.real, tip.real) // _CELL
-        south, north = min(origin.imag, tip.imag) // _CELL, max(origin.imag, tip.imag) // _CELL
-        total = 0.0
-        for column in range(int(west), int(east) + 1):
-            for row in range(int(south), int(north) + 1):
-                cell = (column & (side - 1)) * side + (row & (side - 1))
-                for filed in range(cell_first[cell], cell_first[cell + 1]):
-                    other = cell_walls[filed]
-                    if last_asked_by[other] == wall or polygon[other] == polygon[wall]:
-                        continue
-                    last_asked_by[other] = wall
-                    a, b = (end[other] - origin) * unturn, (start[other] - origin) * unturn
-                    low, high = max(a.real, 0.0), min(b.real, length)
-                    if high <= low:
-                        continue
-                    slope = (b.imag - a.imag) / (b.real - a.real)
-                    gap_low = abs(a.imag + slope * (low - a.real))
-                    gap_high = abs(a.imag + slope * (high - a.real))
-                    if abs(slope) < _PARTY_WALL_SLOPE and max(gap_low, gap_high) < _PARTY_WALL_GAP:
-                        total += high - low
-        shared[polygon[wall]] += min(total, length)
+def _add_shared(index: Walls, last_asked_by: np.ndarray, shared: np.ndarray) -> None:
+    walls, side, cell_first, cell_walls = index
+    for number in range(len(walls)):
+        wall = walls[number]
+        x, y, east, north = wall.x0, wall.y0, wall.x1 - wall.x0, wall.y1 - wall.y0
+        length = math.sqrt(east * east + north * north)
+        east, north = east / length, north / length
+        column, last_column = math.floor(x / _CELL), math.floor(wall.x1 / _CELL)
+        row, last_row = math.floor(y / _CELL), math.floor(wall.y1 / _CELL)
+        column, last_column = (column, last_column) if east > 0 else (last_column, column)
+        row, last_row = (row, last_row) if north > 0 else (last_row, row)
+        rows = last_row - row + 1
+        for place in range((last_column - column + 1) * rows):
+            cell = (column + place // rows) % side * side + (row + place % rows) % side
+            for filed in range(cell_first[cell], cell_first[cell + 1]):
+                other = walls[cell_walls[filed]]
+                if last_asked_by[cell_walls[filed]] == number or other.polygon == wall.polygon:
+                    continue
+                last_asked_by[cell_walls[filed]] = number
+                # A party wall runs the other way, so its end comes first along this wall.
+                ahead0 = (other.x1 - x) * east + (other.y1 - y) * north
+                ahead1 = (other.x0 - x) * east + (other.y0 - y) * north
+                low, high = ahead0 if ahead0 > 0 else 0.0, ahead1 if ahead1 < length else length
+                left0 = (other.y1 - y) * east - (other.x1 - x) * north
+                slope = ((other.y0 - y) * east - (other.x0 - x) * north - left0) / (ahead1 - ahead0)
+                shared[number] += (high - low) * (
+                    (high > low)
+                    & (math.fabs(slope) < _PARTY_WALL_SLOPE)
+                    & (math.fabs(left0 + slope * (low - ahead0)) < _PARTY_WALL_GAP)
+                    & (math.fabs(left0 + slope * (high - ahead0)) < _PARTY_WALL_GAP)
+                )

@@ -8,7 +8,6 @@ import geopandas as gpd
 import numpy as np
 import shapely
 from pyproj import CRS, Transformer
-from scipy.ndimage import map_coordinates
 
 from geoposs.errors import InputError, import_extra
 from geoposs.io.files import PathLike
@@ -27,6 +26,8 @@ class Raster:
 
     def heights(self, points: np.ndarray) -> np.ndarray:
         """Interpolate the height at complex points x + iy; missing where the raster has none."""
+        from scipy.ndimage import map_coordinates
+
         flat = points.ravel()
         heights = np.full(len(flat), np.nan)
         with import_extra("rasterio", "terrain").open(self.path) as raster:

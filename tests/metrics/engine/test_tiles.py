@@ -45,7 +45,7 @@ def test_layers_may_be_folders_of_geoparquet(town, measured_town, assert_same, t
         east = layers[name][~west].to_crs(2154)
         east.to_parquet(folder / "east.parquet", write_covering_bbox=True)
     names = ["fabric_coverage", "fabric_contiguity", "function_mix", "function_centre_distance"]
-    result = measure(streets, **paths, metrics=names, tile_size=150)
+    result = measure(streets, **layers | paths, metrics=names, tile_size=150)
     assert_same(result[names], measured_town[names], tolerance=1e-5)
     assert result.attrs["measure"]["layers"]["buildings"]["rows"] == len(layers["buildings"])
 
