@@ -160,6 +160,8 @@ def test_tied_and_missing_numbers(attached):
     mostly_zero[:20], mostly_zero[20] = np.nan, np.inf
     network = dependencies(attached.assign(shops=mostly_zero), "shops")
     assert network.domains["shops"] == ("low", "high")
+    endless = dependencies(attached.assign(walk=np.where(mostly_zero, np.inf, 0)), "walk")
+    assert endless.domains["walk"] == ("low", "high")
 
 
 def test_noise_stays_apart_unless_the_margin_is_lifted(attached):

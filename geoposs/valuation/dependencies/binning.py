@@ -38,8 +38,9 @@ def binned(
             )
         return pd.Categorical(column), None
     values = column.to_numpy(float, na_value=np.nan)
-    # An endless distance counts as the largest one, which keeps the edges finite.
-    values = np.clip(values, *np.percentile(values[np.isfinite(values)], [0, 100]))
+    # An endless distance lies just past all others, which keeps the edges finite.
+    finite = values[np.isfinite(values)]
+    values = values.clip(finite.min(initial=0) - 1, finite.max(initial=0) + 1)
     known = values[~np.isnan(values)]
     inner = _even_cuts(known, count) if cuts is None else _checked(column.name, cuts, known)
     codes = np.where(np.isnan(values), -1, np.searchsorted(inner, values))

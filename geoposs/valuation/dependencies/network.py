@@ -224,5 +224,6 @@ def _warn_if_weak(
     if not any(PRICE in edge for edge in edges):
         warn(
             "No column goes with the price clearly more than chance would, so evidence will not "
-            "favour any price. Try other columns, or margin=1 to keep weaker edges."
+            "favour any price. Try other columns, margin=1 to keep weaker edges, or margin=0 to "
+            "keep them all."
         )
