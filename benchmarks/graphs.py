@@ -7,6 +7,8 @@ timing starts from the DataFrame, and the queries ask the same questions of the 
 import logging
 import resource
 import sys
+import time
+import timeit
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -16,13 +18,18 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pandas as pd
-from harness import Row, main, seconds
+from harness import Row, main
 
 from geoposs.errors import LimitError
 from geoposs.graphs import GreedyParents, ImpreciseTable, Network, learn
 
 QUERIES = 200
 MAX_PARENTS = 2
+
+
+def seconds(job: Callable[[], object], *, repeats: int = 1) -> float:
+    """Return the least CPU time of `repeats` calls. Every library here runs on one thread."""
+    return min(timeit.repeat(job, timer=time.process_time, repeat=repeats, number=1))
 
 
 def measure(data: Path) -> list[Row]:
@@ -34,11 +41,8 @@ def measure(data: Path) -> list[Row]:
 
 
 def _beside(job: str, ours: Callable[[], object], peers: dict[str, float]) -> list[Row]:
-    time = seconds(ours, repeats=7)
-    return [
-        Row(job, time, peer, theirs, "10" if peer.startswith("pgmpy") else "")
-        for peer, theirs in peers.items()
-    ]
+    taken = seconds(ours, repeats=7)
+    return [Row(job, taken, peer, theirs) for peer, theirs in peers.items()]
 
 
 def _trees(frame: pd.DataFrame) -> list[Row]:
@@ -173,9 +177,9 @@ def _large_tables() -> list[Row]:
     for copying in (0.5, 0.7, 0.9):
         # A fresh process, so that its peak memory is this job's.
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            outcome, time, gigabytes = pool.submit(_learn_large, copying).result()
+            outcome, taken, gigabytes = pool.submit(_learn_large, copying).result()
         job = f"simulated 100,000 x 30, 5% unknown, {copying:.0%} copied: {outcome}"
-        rows += [Row(job, time, target="10 s"), Row(job, gigabytes, target="2 GB", unit="GB")]
+        rows += [Row(job, taken), Row(job, gigabytes, unit="GB")]
     return rows
 
 
@@ -199,8 +203,8 @@ def _learn_large(copying: float) -> tuple[str, float, float]:
         except LimitError:
             outcomes.append("closure refused")
 
-    time = seconds(job)
-    return outcomes[0], time, _peak_bytes() / 1e9
+    taken = seconds(job)
+    return outcomes[0], taken, _peak_bytes() / 1e9
 
 
 def _peak_bytes() -> int:
