@@ -12,7 +12,8 @@ def metrics(
         list[str] | None,
         typer.Argument(
             help="Show only metrics whose name holds one of these words, such as a family: "
-            "fabric, network, function, stock or landscape.",
+            "fabric, network, function, stock or landscape. The word momepy "
+            "shows those that are measured only on request.",
             show_default=False,
         ),
     ] = None,
@@ -24,24 +25,30 @@ def metrics(
     from rich.text import Text
 
     from geoposs.metrics import FAMILIES, catalogue
-    from geoposs.metrics.registry import reach_text
+    from geoposs.metrics.registry import ON_REQUEST, reach_text
 
-    table = catalogue()
-    words = [name.lower() for name in names or [""]]
-    for word in words:
-        if not any(word in name for name in table.index):
+    table, default = catalogue(metrics=["all", ON_REQUEST]), catalogue().index
+    is_default = table.index.isin(default)
+    # Scripts get what `measure` gives, unless they ask for more.
+    shown = (is_default | (not as_json)) & (not names)
+    for word in map(str.lower, names or []):
+        holds = ~is_default if word == ON_REQUEST else table.index.str.contains(word, regex=False)
+        if not holds.any():
             raise InputError(
                 f"No metric has '{word}' in its name. Try a family ({', '.join(FAMILIES)}), or "
                 "run `geoposs metrics` to see them all."
             )
-    table = table[[any(word in name for word in words) for name in table.index]]
+        shown |= holds & is_default if word in FAMILIES else holds
+    table = table[shown]
     if as_json:
         typer.echo(table.reset_index().to_json(orient="records", force_ascii=False, indent=2))
         return
 
     console = Console(highlight=False)
-    for family, members in table.groupby("family", sort=False):
-        console.print(f"{family.capitalize()} ({len(members)})", style="bold underline")
+    on_request = f"Only with --metric {ON_REQUEST}"
+    headings = table["family"].str.capitalize().where(is_default[shown], on_request)
+    for heading, members in table.groupby(headings, sort=False):
+        console.print(f"{heading} ({len(members)})", style="bold underline")
         for name, metric in members.iterrows():
             facts = f"{metric['unit']}; from {metric['input']}; reach {reach_text(metric['reach'])}"
             facts += f"; theme: {metric['theme']}"

@@ -1,16 +1,16 @@
 """What a metric is, and what it is shown when it is computed."""
 
+import inspect
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import geopandas as gpd
 import numpy as np
 
 from geoposs.errors import InputError
-from geoposs.metrics.kernels.graph import StreetGraph
 
 FAMILIES = ("fabric", "network", "function", "stock", "landscape")
 
@@ -33,6 +33,13 @@ class Scene:
         The metrics that this call is asked for.
     threads
         How many threads the call may use.
+
+    Examples
+    --------
+    >>> import geoposs
+    >>> own = geoposs.metrics.Metric("fabric_span", lambda scene: scene.streets.length)
+    >>> "fabric_span" in geoposs.simulate_town(size=200).streets.poss.measure(metrics=own)
+    True
     """
 
     network: gpd.GeoDataFrame
@@ -40,24 +47,17 @@ class Scene:
     layers: Mapping[str, Any]
     names: tuple[str, ...]
     threads: int = 1
+    _shared: dict[Any, Any] = field(default_factory=dict, repr=False)
 
     @cached_property
     def streets(self) -> gpd.GeoDataFrame:
         return self.network.iloc[self.rows]
 
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Site(Scene):
-    """The scene of a built-in metric. All those of a tile share one graph of its network."""
-
-    graph: StreetGraph
-
-    @cached_property
-    def on_rim(self) -> np.ndarray:
-        """Mark the junctions at the very edge of the data, which may have lost streets to it."""
-        rim = np.zeros(len(self.graph.degree), bool)
-        rim[self.graph.ends] = self.network[["_rim_start", "_rim_end"]].to_numpy().T
-        return rim
+    def _once(self, key: Any, build: Callable[[], Any]) -> Any:
+        """Build something costly once for all the scenes of a tile."""
+        if key not in self._shared:
+            self._shared[key] = build()
+        return self._shared[key]
 
 
 @dataclass(frozen=True)
@@ -86,11 +86,14 @@ class Metric:
 
     Examples
     --------
+    >>> import geoposs, numpy as np
     >>> def count_trees(scene):
     ...     trees = scene.layers["trees"].sindex
     ...     street, _ = trees.query(scene.streets.geometry, "dwithin", distance=15)
     ...     return np.bincount(street, minlength=len(scene.streets))
-    >>> trees = Metric("landscape_trees", count_trees, needs=("trees",), reach=15)
+    >>> trees = geoposs.metrics.Metric("landscape_trees", count_trees, needs=("trees",), reach=15)
+    >>> trees.family
+    'landscape'
     """
 
     name: str
@@ -119,49 +122,72 @@ class Metric:
     def family(self) -> str:
         return self.name.partition("_")[0]
 
+    @classmethod
+    def from_function(
+        cls,
+        function: Callable[..., Any],
+        *,
+        of: str = "buildings",
+        statistic: str = "median",
+        values: str | Callable[[gpd.GeoDataFrame], Any] | None = None,
+        column: str | None = None,
+        name: str = "",
+        reach: float | None = None,
+        label: str = "",
+        unit: str = "",
+        meaning: str = "",
+        theme: str = "",
+    ) -> Self:
+        """Make a street metric of a momepy measure, or of a function of yours in that style.
 
-@dataclass(frozen=True)
-class Edge:
-    """What the edge of the data does to a metric.
+        Parameters
+        ----------
+        function
+            Returns a number for each building, cell or street. Its arguments are filled by their
+            names in momepy, such as ``geometry``, ``height`` and ``graph``.
+        of
+            What it measures: "buildings", their tessellation "cells", or "streets".
+        statistic
+            How the buildings or cells of a segment make one number, by its name in pandas.
+        values
+            What to give for an argument ``y``: a column, or a function of the layer. By default
+            the area, or the length of a street.
+        column
+            The column to keep, if the function returns several.
+        name, reach, label, unit, meaning, theme
+            As for any `Metric`. The function suggests its name, reach and meaning.
 
-    Attributes
-    ----------
-    found
-        One of the functions of `kernels.edge`. None if the metric itself passes over the rim.
-    radius
-        How far it looks. None for a distance to the nearest, which looks as far as its value.
-    on_foot
-        The radius is along streets, not straight.
-    levelled
-        It varies so little in an even town that the error of `found` would show.
-    most
-        The largest value that it can have.
-    """
+        Examples
+        --------
+        >>> import geoposs, momepy
+        >>> corners = geoposs.metrics.Metric.from_function(momepy.corners, statistic="max")
+        >>> town = geoposs.simulate_town(size=200)
+        >>> streets = town.streets.poss.measure(buildings=town.buildings, metrics=corners)
+        >>> float(streets["fabric_building_corners"].median())
+        4.0
+        """
+        from geoposs.metrics.families.elements import OfElements
 
-    found: Callable[[np.ndarray], np.ndarray] | None = None
-    radius: float | None = None
-    _: KW_ONLY
-    on_foot: bool = True
-    levelled: bool = False
-    most: float = math.inf
-
-
-@dataclass(frozen=True, kw_only=True)
-class Builtin(Metric):
-    """A metric of this package. `radius` is set where users choose it."""
-
-    radius: int | None = None
-    edge: Edge | None = None
-
-
-def declare(compute: Callable[..., Any], theme: str, **facts: Any) -> Callable[..., Builtin]:
-    """Return what declares metrics that share a function, a theme and such facts as a reach."""
-
-    def one(name: str, unit: str, label: str, meaning: str, **own: Any) -> Builtin:
-        others = {"theme": theme, **facts, **own}
-        return Builtin(name, compute, unit=unit, label=label, meaning=meaning, **others)
-
-    return one
+        compute = OfElements(function, of, statistic, values, column)
+        if not name:
+            if not compute.plain.__name__.isidentifier():
+                raise InputError("Give a lambda's metric a name, as in name='fabric_depth'.")
+            words = [of[:-1], compute.plain.__name__.removeprefix(f"{of[:-1]}_"), column, values]
+            name = "_".join(["fabric", *(word for word in words if isinstance(word, str))])
+        if not meaning:
+            summary = (inspect.getdoc(compute.plain) or "").partition("\n\n")[0].rstrip(".")
+            over = "" if of == "streets" else f" ({statistic} over the segment's {of})"
+            meaning = " ".join(summary.split()) + over if summary else ""
+        return cls(
+            name,
+            compute,
+            needs=compute.needs,
+            reach=compute.reach if reach is None else reach,
+            label=label,
+            unit=unit,
+            meaning=meaning,
+            theme=theme,
+        )
 
 
 def layer_of(need: str) -> str:

@@ -12,8 +12,10 @@ from typing import Any
 import pandas as pd
 
 from geoposs.errors import InputError, LimitError
+from geoposs.metrics.builtin import Builtin
 from geoposs.metrics.families import (
     centrality,
+    characters,
     fabric,
     function,
     landscape,
@@ -22,10 +24,11 @@ from geoposs.metrics.families import (
     streetscape,
     terrain,
 )
-from geoposs.metrics.metric import FAMILIES, Builtin, Metric, input_of
+from geoposs.metrics.metric import FAMILIES, Metric, input_of
 
 RADII = (300, 600, 1200, 2400)
 LARGEST_RADIUS = 20_000
+ON_REQUEST = "momepy"
 
 Choice = str | Metric | Iterable[str | Metric] | None
 
@@ -55,12 +58,13 @@ def _builtins(radii: tuple[int, ...]) -> list[Builtin]:
     ]
 
 
-def catalogue(*, radii: Iterable[float] = RADII) -> pd.DataFrame:
+def catalogue(*, radii: Iterable[float] = RADII, metrics: Choice = None) -> pd.DataFrame:
     """List the built-in metrics by name: family, label, unit, input, reach, meaning and theme.
 
     `reach` is the distance in metres beyond which nothing can change a segment's value, or
     infinity for a metric that depends on the whole area. A `theme` is a plain name for metrics
-    that tend to rise and fall together.
+    that tend to rise and fall together. `metrics` chooses as it does in `measure`, so
+    ``metrics="momepy"`` lists those that are not measured by default.
 
     Examples
     --------
@@ -68,7 +72,7 @@ def catalogue(*, radii: Iterable[float] = RADII) -> pd.DataFrame:
     >>> geoposs.metrics.catalogue().query("theme == 'greenery'")["label"].tolist()
     ['Green along the street', 'Green within 300 m', 'Distance to green space']
     """
-    return describe(_builtins(checked_radii(radii)))
+    return describe(choose(metrics, checked_radii(radii), []))
 
 
 def describe(columns: Iterable[str | Metric]) -> pd.DataFrame:
@@ -108,7 +112,7 @@ def _row(item: str | Metric) -> tuple[Any, ...]:
 
 
 def choose(choice: Choice, radii: tuple[int, ...], own_layers: Iterable[str]) -> list[Metric]:
-    """Resolve "all", families, metric names and `Metric` objects, in the order given."""
+    """Resolve "all", "momepy", families, metric names and `Metric` objects, in the order given."""
     if choice is None or isinstance(choice, str | Metric):
         choice = [choice or "all"]
     items = list(choice)
@@ -143,6 +147,8 @@ def checked_radii(radii: Iterable[float] | float) -> tuple[int, ...]:
 def _named(name: str, known: list[Builtin]) -> list[Builtin]:
     """A name without its radius, such as network_reach, stands for every radius."""
     key = name.strip().lower()
+    if key == ON_REQUEST:
+        return characters.CHARACTERS
     found = [
         metric
         for metric in known
@@ -154,7 +160,8 @@ def _named(name: str, known: list[Builtin]) -> list[Builtin]:
     if metric := _find(key):
         checked_radii(metric.radius or 1)
         return [metric]
-    close = difflib.get_close_matches(key, [*FAMILIES, *(metric.name for metric in known)], 1)
+    names = [metric.name for metric in [*known, *characters.CHARACTERS]]
+    close = difflib.get_close_matches(key, [*FAMILIES, ON_REQUEST, *names], 1)
     hint = f"Did you mean {close[0]}? " if close else ""
     raise InputError(
         f"There is no metric or family named '{name}'. {hint}The families are "
@@ -168,7 +175,7 @@ def _find(name: str) -> Builtin | None:
         known = landscape.of_own_layer(layer[1])
     else:
         radius = re.fullmatch(r"network_\w+_([1-9]\d*)", name)
-        known = _builtins((int(radius[1]) if radius else 1,))
+        known = [*_builtins((int(radius[1]) if radius else 1,)), *characters.CHARACTERS]
     return next((metric for metric in known if metric.name == name), None)
 
 

@@ -35,3 +35,10 @@ def test_an_unknown_word_is_explained():
     error = run("fabrik").exception
     assert isinstance(error, InputError)
     assert "'fabrik'" in str(error)
+
+
+def test_the_metrics_on_request_are_listed_apart():
+    on_request = catalogue(metrics="momepy").index
+    assert f"Only with --metric momepy ({len(on_request)})" in run().output
+    assert [row["name"] for row in json.loads(run("momepy", "--json").output)] == [*on_request]
+    assert [row["name"] for row in json.loads(run("--json").output)] == [*catalogue().index]

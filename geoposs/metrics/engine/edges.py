@@ -7,10 +7,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from geoposs.metrics.builtin import Builtin, Edge
 from geoposs.metrics.kernels import edge
 from geoposs.metrics.kernels.lines import Lines
 from geoposs.metrics.layers.outline import Town, find_towns
-from geoposs.metrics.metric import Builtin, Edge, Metric
+from geoposs.metrics.metric import Metric
 
 NEAR = 300
 # Junctions this close to the edge may have lost streets to it.

@@ -66,7 +66,8 @@ def measure(
         Your own layers by name, for your own metrics. One that no metric of yours needs is
         measured by the distance to its nearest feature and their number within 300 m.
     metrics
-        Names of families or metrics, "all", and `Metric` objects. By default, all.
+        Names of families or metrics, and `Metric` objects. The default is "all", which leaves out
+        only "momepy": a set of further characters that needs a slow tessellation.
     radii
         Network distances in metres within which centralities are measured.
     correct_edges

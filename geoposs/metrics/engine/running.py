@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from geoposs.errors import import_extra
+from geoposs.metrics.builtin import Builtin
 from geoposs.metrics.engine.store import Store, read_tile, write_tile
 from geoposs.metrics.engine.tiles import Job, measure_tile
-from geoposs.metrics.metric import Builtin, Metric
+from geoposs.metrics.metric import Metric
 
 _log = logging.getLogger(__name__)
 

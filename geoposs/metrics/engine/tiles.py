@@ -3,17 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from geoposs.errors import InputError
-from geoposs.metrics.kernels.graph import StreetGraph
-from geoposs.metrics.kernels.lines import shapes
+from geoposs.metrics.builtin import Builtin, Site
 from geoposs.metrics.layers.sources import InMemory, Source, overlapping
-from geoposs.metrics.metric import Builtin, Metric, Scene, Site, layer_of
+from geoposs.metrics.metric import Metric, Scene, layer_of
 
 _SMALLEST_SIDE = 64.0
 
@@ -91,8 +89,7 @@ def measure_tile(tile: Tile) -> np.ndarray:
     network = tile.network.load()
     layers = {name: source.load() for name, source in tile.layers.items()}
     values = np.full((len(tile.metrics), len(tile.rows)), np.nan)
-    ours = isinstance(tile.metrics[0], Builtin)
-    new_scene = partial(Site, graph=StreetGraph(shapes(network))) if ours else Scene
+    shared: dict[Any, Any] = {}
 
     sharing: dict[Any, list[int]] = defaultdict(list)
     for position, metric in enumerate(tile.metrics):
@@ -104,12 +101,13 @@ def measure_tile(tile: Tile) -> np.ndarray:
         if not asked.any():
             continue
         needed = {layer_of(need) for metric in metrics for need in metric.needs}
-        scene = new_scene(
+        scene = Site(
             network,
             tile.rows[asked],
             {name: layer for name, layer in layers.items() if name in needed},
             tuple(metric.name for metric in metrics),
             tile.threads,
+            shared,
         )
         result = compute(scene)
         for position, metric, inside in zip(positions, metrics, known, strict=True):

@@ -4,12 +4,12 @@ from functools import partial
 
 import numpy as np
 
+from geoposs.metrics.builtin import Builtin, Edge, Site, declare
 from geoposs.metrics.kernels import edge, paths
 from geoposs.metrics.kernels.arrays import Columns, ratio
 from geoposs.metrics.kernels.compiling import records
 from geoposs.metrics.kernels.graph import Arcs, StreetGraph, arcs_from, distance_from
 from geoposs.metrics.kernels.lines import TIE, turn
-from geoposs.metrics.metric import Builtin, Edge, Site, declare
 
 # Of two routes that turn equally, the shorter wins: a kilometre weighs as much as one degree.
 _DEGREES_PER_METRE = 0.001

@@ -5,13 +5,13 @@ import numpy as np
 import shapely
 from scipy.special import entr
 
+from geoposs.metrics.builtin import Edge, Site, declare
 from geoposs.metrics.families.nearby import belonging, nearest_streets
 from geoposs.metrics.kernels import edge
 from geoposs.metrics.kernels.arrays import Columns, mean_by, ratio
 from geoposs.metrics.kernels.graph import arcs_from, distance_from
 from geoposs.metrics.kernels.lines import shapes
 from geoposs.metrics.kernels.paths import sum_within
-from geoposs.metrics.metric import Edge, Site, declare
 
 _SERVICES, _TRANSPORT = "shops and services", "transport"
 # For each kind: its theme; one of them and many, in a label; one and many, in full.

@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 import shapely
 
+from geoposs.metrics.builtin import Builtin, Edge, Site, declare
 from geoposs.metrics.families.nearby import distance_to, in_batches
 from geoposs.metrics.kernels import edge
 from geoposs.metrics.kernels.arrays import Columns, mean_by
 from geoposs.metrics.kernels.lines import Lines, as_points, points_in_boxes, shapes
 from geoposs.metrics.kernels.walls import cast, index_walls
-from geoposs.metrics.metric import Builtin, Edge, Site, declare
 
 _FARTHEST = 5_000.0
 _FARTHEST_ROAD = 2_000.0

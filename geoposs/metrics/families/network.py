@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.sparse import coo_array, csgraph
 
+from geoposs.metrics.builtin import Edge, Site, declare
 from geoposs.metrics.kernels import edge
 from geoposs.metrics.kernels.arrays import Columns, ratio
 from geoposs.metrics.kernels.graph import StreetGraph
 from geoposs.metrics.kernels.lines import turn
 from geoposs.metrics.kernels.paths import sum_within
-from geoposs.metrics.metric import Edge, Site, declare
 
 _TEXTURE_RADIUS = 600.0
 _SHARPEST_CONTINUATION = 60.0

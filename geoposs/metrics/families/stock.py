@@ -3,11 +3,11 @@
 import numpy as np
 import shapely
 
+from geoposs.metrics.builtin import Site, declare
 from geoposs.metrics.families.nearby import belonging
 from geoposs.metrics.kernels.arrays import Columns, mean_by, median_by
 from geoposs.metrics.kernels.lines import Lines, as_points, shapes
 from geoposs.metrics.layers.cleaning import CLEAN_COLUMNS
-from geoposs.metrics.metric import Site, declare
 
 _PERIODS = {
     "before_1919": (-np.inf, 1919, "before 1919"),

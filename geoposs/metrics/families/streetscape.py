@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import shapely
 
+from geoposs.metrics.builtin import Site, declare
 from geoposs.metrics.kernels.arrays import Columns, mean_by, ratio
 from geoposs.metrics.kernels.lines import TIE, shapes
 from geoposs.metrics.kernels.sightlines import (
@@ -15,7 +16,6 @@ from geoposs.metrics.kernels.sightlines import (
     look_along,
 )
 from geoposs.metrics.kernels.walls import Walls, cast, index_walls
-from geoposs.metrics.metric import Site, declare
 
 _FOOTPRINT_CLASSES = {
     "tiny": ("very small", "under 125 m²"),
