@@ -1,41 +1,55 @@
-"""Local closeness and betweenness at three radii, beside cityseer and momepy."""
+"""The network's metrics beside cityseer and momepy, each really run on the same streets."""
 
 import logging
 import os
+import time
+import warnings
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import geopandas as gpd
 import momepy
-import networkx as nx
-import numpy as np
 import shapely
-from harness import Row, main, seconds
+from harness import Row, main
 
 from geoposs.metrics import measure as measure_streets
 
 RADII = (400, 800, 1600)
-SAMPLED_JUNCTIONS = {400: 20, 800: 8, 1600: 3}
-THREADS = 2
-# On all of Liège, cityseer would take minutes.
-CENTRAL_SEGMENTS = {"Liège": 8_000}
-CITIES = {"Paris": "paris/segments.parquet", "Liège": "bench-streets/liege.parquet"}
+TEXTURE = ["meshedness", "junction_density", "dead_end_length", "mean_degree"]
+# Place de la Bastille, in the coordinate system of the Paris segments.
+BASTILLE = shapely.Point(653_700, 6_861_700)
 
 
-def ours(streets: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    names = ["network_closeness", "network_betweenness"]
-    return measure_streets(streets, metrics=names, radii=RADII, threads=THREADS)
+def cpu_seconds(job: Callable[[], object], *, repeats: int = 1) -> float:
+    """Return the least processor time of `repeats` calls."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        job()
+        times.append(time.process_time() - start)
+    return min(times)
 
 
-def cityseer_seconds(streets: gpd.GeoDataFrame) -> tuple[float, float]:
+def ours(streets: gpd.GeoDataFrame, metrics: object, **options: object) -> float:
+    job = partial(measure_streets, streets, metrics=metrics, threads=1, **options)
+    return cpu_seconds(job, repeats=2)
+
+
+def around(streets: gpd.GeoDataFrame, point: shapely.Point, count: int) -> gpd.GeoDataFrame:
+    nearest = streets.centroid.distance(point).nsmallest(count).index
+    return streets.loc[nearest, ["geometry"]].reset_index(drop=True)
+
+
+def beside_cityseer(city: str, streets: gpd.GeoDataFrame) -> list[Row]:
     """Time building its graph, then its search for the same measures and no others."""
-    os.environ.update(RAYON_NUM_THREADS=str(THREADS), CITYSEER_QUIET_MODE="1")
+    os.environ.update(RAYON_NUM_THREADS="1", CITYSEER_QUIET_MODE="1")
     from cityseer.metrics import networks
     from cityseer.tools import io
 
     logging.disable(logging.WARNING)
     built = []
-    building = seconds(
+    building = cpu_seconds(
         lambda: built.extend(io.network_structure_from_nx(io.nx_from_generic_geopandas(streets)))
     )
     nodes, _, structure = built
@@ -49,53 +63,76 @@ def cityseer_seconds(streets: gpd.GeoDataFrame) -> tuple[float, float]:
         cycles=False,
         postprocess={},
     )
-    return building, seconds(search)
-
-
-def momepy_seconds(streets: gpd.GeoDataFrame, samples: dict[int, int]) -> float:
-    """Time the calls that momepy makes for each junction on a sample, and scale to all."""
-    graph = momepy.gdf_to_nx(streets[["geometry"]])
-    simple = nx.Graph(graph)
-    junctions, rng = list(graph), np.random.default_rng(0)
-
-    def at(junction: tuple, radius: int) -> None:
-        near = nx.ego_graph(graph, junction, radius=radius, distance="mm_len")
-        momepy.graph._closeness_centrality(near, junction, length="mm_len", len_graph=len(graph))
-        near = nx.ego_graph(simple, junction, radius=radius, distance="mm_len")
-        nx.betweenness_centrality(near, weight="mm_len")
-
-    per_junction = [
-        np.mean([seconds(partial(at, junctions[n], radius)) for n in rng.choice(len(graph), count)])
-        for radius, count in samples.items()
+    searching = cpu_seconds(search)
+    job = f"closeness and betweenness at three radii: {city}, {len(streets):,} segments"
+    time = ours(streets, ["network_closeness", "network_betweenness"], radii=RADII)
+    return [
+        Row(job, time, "cityseer, from the same lines", building + searching),
+        Row(job, time, "cityseer, its search alone", searching),
     ]
-    return float(sum(per_junction) * len(junctions))
+
+
+def beside_momepy(paris: gpd.GeoDataFrame) -> list[Row]:
+    """The streets are few, because momepy's time grows steeply with their number."""
+    few, more = around(paris, BASTILLE, 400), around(paris, BASTILLE, 2_000)
+    local = {"distance": "mm_len", "verbose": False}
+
+    def centralities() -> None:
+        graph = momepy.gdf_to_nx(few)
+        momepy.closeness_centrality(graph, radius=300, weight="mm_len", **local)
+        momepy.straightness_centrality(graph, radius=300, **local)
+
+    def texture() -> None:
+        graph = momepy.node_degree(momepy.gdf_to_nx(few))
+        for step in (
+            momepy.meshedness,
+            momepy.node_density,
+            momepy.cds_length,
+            momepy.mean_node_degree,
+        ):
+            step(graph, radius=600, **local)
+
+    def strokes() -> None:
+        momepy.stroke_connectivity(
+            momepy.coins_to_nx(momepy.COINS(more.copy(), 120, flow_mode=True))
+        )
+
+    jobs = [
+        (
+            "closeness and straightness at 300 m",
+            few,
+            ["closeness_300", "straightness_300"],
+            centralities,
+        ),
+        ("four measures of texture at 600 m", few, TEXTURE, texture),
+        (
+            "three measures of strokes",
+            more,
+            ["stroke_length", "stroke_connections", "stroke_spacing"],
+            strokes,
+        ),
+    ]
+    return [
+        Row(
+            f"{job}: {len(streets):,} segments",
+            ours(streets, [f"network_{name}" for name in names]),
+            "momepy",
+            cpu_seconds(theirs),
+        )
+        for job, streets, names, theirs in jobs
+    ]
 
 
 def measure(data: Path) -> list[Row]:
-    rows = []
-    for city, file in CITIES.items():
-        streets = gpd.read_parquet(data / file)[["geometry"]]
-        ours(streets.iloc[:100])
-        time = seconds(partial(ours, streets))
-        by_momepy = momepy_seconds(streets, SAMPLED_JUNCTIONS)
-        peer = f"momepy, scaled from {sum(SAMPLED_JUNCTIONS.values())} junctions"
-        rows.append(Row(_job(city, streets), time, peer, by_momepy, "1,000"))
-
-        if city in CENTRAL_SEGMENTS:
-            centres = streets.centroid
-            distance = centres.distance(shapely.Point(centres.x.median(), centres.y.median()))
-            streets = streets.loc[distance.nsmallest(CENTRAL_SEGMENTS[city]).index]
-            city, time = f"central {city}", seconds(partial(ours, streets))
-        building, search = cityseer_seconds(streets)
-        rows += [
-            Row(_job(city, streets), time, "cityseer, from the same lines", building + search, "4"),
-            Row(_job(city, streets), time, "cityseer, its search alone", search, "4"),
-        ]
-    return rows
-
-
-def _job(city: str, streets: gpd.GeoDataFrame) -> str:
-    return f"closeness and betweenness at 400, 800, 1,600 m: {city}, {len(streets):,} segments"
+    warnings.simplefilter("ignore")
+    paris = gpd.read_parquet(data / "paris" / "segments.parquet")[["geometry"]]
+    liege = gpd.read_parquet(data / "bench-streets" / "liege.parquet")
+    centre = shapely.Point(liege.centroid.get_coordinates().median())
+    return [
+        *beside_momepy(paris),
+        *beside_cityseer("Paris", paris),
+        *beside_cityseer("central Liège", around(liege, centre, 8_000)),
+    ]
 
 
 if __name__ == "__main__":

@@ -9,8 +9,9 @@ from pyproj import CRS, Transformer
 from geoposs.data_schemas.surroundings import CENSUS
 from geoposs.errors import InputError, LimitError
 from geoposs.metrics.kernels.lines import outline_pieces, shapes, vertices
-from geoposs.metrics.layers.tally import FARTHEST, REMOTE, STRAY, Tally, longest_side
+from geoposs.metrics.layers.tally import REMOTE, STRAY, Tally, longest_side
 from geoposs.metrics.layers.vocabulary import is_filled, read_numbers, read_ranks, read_words
+from geoposs.streets.crs import MAX_REACH_METRES
 
 _STOREY_HEIGHT = 3.0
 _TALLEST = 1_000.0
@@ -66,7 +67,7 @@ def clean_streets(
         raise InputError(f"The streets layer has no line that can be measured ({tally.reasons}).")
     signature = _signature(shapes(network))
     middle = np.quantile(signature[1:], 0.5, axis=1, keepdims=True, method="lower")
-    is_close = np.hypot(*(signature[1:] - middle)) <= FARTHEST
+    is_close = np.hypot(*(signature[1:] - middle)) <= MAX_REACH_METRES
     network, signature = tally.keep(network, is_close, REMOTE), signature[:, is_close]
     tally.announce("streets")
 

@@ -7,15 +7,14 @@ import geopandas as gpd
 import numpy as np
 
 from geoposs.errors import warn
+from geoposs.streets.crs import MAX_EDGE_METRES, MAX_REACH_METRES
 
 STRAY, REMOTE = "a stray vertex", "far from the rest"
-# Beyond this from the middle of the streets, one projection no longer gives true lengths.
-FARTHEST = 2_000_000.0
 
 
 def longest_side(layer: str) -> float:
     """A longer side is no real one: it leads to a vertex with a mistyped coordinate."""
-    return {"buildings": 2_000.0, "streets": 50_000.0}.get(layer, 200_000.0)
+    return 2_000.0 if layer == "buildings" else MAX_EDGE_METRES
 
 
 @dataclass
@@ -47,7 +46,7 @@ class Tally:
             )
         faults = {
             STRAY: f"a side over {longest_side(name) / 1000:g} km long",
-            REMOTE: f"a place over {FARTHEST / 1000:,.0f} km from the middle of the others",
+            REMOTE: f"a place over {MAX_REACH_METRES / 1000:,.0f} km from the middle of the others",
         }
         for why, fault in faults.items():
             if self.set_aside[why]:
