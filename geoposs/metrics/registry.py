@@ -84,11 +84,9 @@ def describe(columns: Iterable[str | Metric]) -> pd.DataFrame:
     Examples
     --------
     >>> import geoposs
-    >>> geoposs.metrics.describe(["network_reach_750", "bus_lanes"])[["label", "theme"]]
-                                            label       theme
-    name...
-    network_reach_750  Street length within 750 m  centrality
-    bus_lanes                           Bus lanes   bus_lanes
+    >>> table = geoposs.metrics.describe(["network_reach_750", "bus_lanes"])
+    >>> table["label"].tolist(), table["theme"].tolist()
+    (['Street length within 750 m', 'Bus lanes'], ['centrality', 'bus_lanes'])
     """
     items = [columns] if isinstance(columns, str | Metric) else columns
     table = pd.DataFrame(

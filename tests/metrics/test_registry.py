@@ -1,3 +1,5 @@
+import doctest
+import importlib
 import subprocess
 import sys
 from pathlib import Path
@@ -80,9 +82,19 @@ def test_the_catalogue_needs_no_heavy_import():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
+@pytest.mark.parametrize("name", ["metric", "registry", "engine.measuring"])
+def test_docstring_examples(name):
+    module = importlib.import_module(f"geoposs.metrics.{name}")
+    outcome = doctest.testmod(module)
+    assert outcome.attempted > 0
+    assert outcome.failed == 0
+
+
 def page_with_current_tables():
     lines = [PAGE.read_text("utf-8").partition("## The catalogue\n")[0] + "## The catalogue"]
-    for family, members in catalogue().groupby("family", sort=False):
+    lines += ["", "A metric's reach is the distance beyond which nothing can change its value."]
+    families = catalogue().groupby("family", sort=False)
+    for family, members in [*families, ("the momepy set", catalogue(metrics="momepy"))]:
         lines += ["", f"### {family.capitalize()} ({len(members)})", ""]
         lines += ["| metric | theme | unit | input | reach | meaning |"]
         lines += ["|---|---|---|---|--:|---|"]

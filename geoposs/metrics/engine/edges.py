@@ -22,8 +22,6 @@ _DIRECTNESS = 0.8
 _BEYOND = 200.0
 # Any other layer still holds what stands beside the outermost streets.
 _BESIDE = 20.0
-# No value is multiplied by more than ten.
-_LEAST_FOUND = 0.1
 
 
 class Edges:
@@ -75,7 +73,7 @@ class Edges:
                 affected[row, town.rows] = cut
                 if cut.any() and not only_mark:
                     clear = np.minimum((rays[cut] + more) / radius[cut, None], 1)
-                    own[cut] /= np.maximum(rule.found(clear), _LEAST_FOUND)
+                    own[cut] /= rule.found(clear)
                     own[cut] /= _slope_left(own, cut, clear) if rule.levelled else 1
                     values[row, town.rows[cut]] = np.minimum(own[cut], rule.most)
         return affected
@@ -109,7 +107,7 @@ def _slope_left(values: np.ndarray, cut: np.ndarray, clear: np.ndarray) -> np.nd
     usual = np.clip(values[known], *np.quantile(values[known], [0.01, 0.99]))
     if not usual.any():
         return np.ones(len(clear))
-    room = [edge.total(clear), edge.total(np.minimum(4 * clear, 1)), (1 + clear.min(axis=1)) / 2]
+    room = [edge.area(clear), edge.area(np.minimum(4 * clear, 1)), (1 + clear.min(axis=1)) / 2]
     exposure = np.zeros((len(values), len(room)))
     exposure[cut] = 1 - np.transpose(room)
     x, y = exposure[known] - exposure[known].mean(axis=0), usual / usual.mean() - 1

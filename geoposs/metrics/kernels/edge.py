@@ -13,6 +13,8 @@ from geoposs.metrics.kernels.lines import straight_pieces
 DIRECTIONS = 32
 # Routes swing to either side of the straight line, by about this share of their length.
 _SWING = 0.075
+# The corner of a square town finds about this much. What finds less is on a road out of town.
+_LEAST_AREA, _LEAST_ROUTES = 0.25, 0.1
 
 
 def distances_to_edge(points: np.ndarray, edge: np.ndarray, limit: float) -> np.ndarray:
@@ -42,9 +44,13 @@ def distances_to_edge(points: np.ndarray, edge: np.ndarray, limit: float) -> np.
     return found
 
 
+def area(clear: np.ndarray) -> np.ndarray:
+    return (clear**2).mean(axis=1)
+
+
 def total(clear: np.ndarray) -> np.ndarray:
     """A count or a length grows with the area searched."""
-    return (clear**2).mean(axis=1)
+    return np.maximum(area(clear), _LEAST_AREA)
 
 
 def nearest(clear: np.ndarray) -> np.ndarray:
@@ -54,7 +60,7 @@ def nearest(clear: np.ndarray) -> np.ndarray:
 
 def closeness(clear: np.ndarray) -> np.ndarray:
     """The edge hides far junctions sooner than near ones."""
-    return total(clear) / (clear**3).mean(axis=1)
+    return area(clear) / (clear**3).mean(axis=1)
 
 
 def routes(clear: np.ndarray) -> np.ndarray:
@@ -65,7 +71,8 @@ def routes(clear: np.ndarray) -> np.ndarray:
 
     ahead = clear + _SWING
     behind = np.roll(ahead, DIRECTIONS // 2, axis=1)
-    return 1 - (2 * longer_than(ahead) - longer_than(ahead + behind)).mean(axis=1)
+    lost = (2 * longer_than(ahead) - longer_than(ahead + behind)).mean(axis=1)
+    return np.maximum(1 - lost, _LEAST_ROUTES)
 
 
 def average(clear: np.ndarray) -> np.ndarray:

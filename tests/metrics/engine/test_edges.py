@@ -157,3 +157,9 @@ def test_paris_no_longer_measures_its_boundary(real_data):
     result = measure(streets, metrics="network_reach_2400")
     assert result["network_reach_2400"].corr(streets.centroid.distance(city.boundary)) < 0.4
     assert result["near_edge"].mean() < 0.15
+
+
+def test_a_road_out_of_town_does_not_become_central(grid, layer):
+    road = layer([[(x, 500), (x + 100, 500)] for x in range(1000, 4000, 100)])
+    reach = measure(pd.concat([grid(11), road]), metrics="network_reach_600")["network_reach_600"]
+    assert reach[-20:].max() < reach[:-30].median() / 2
