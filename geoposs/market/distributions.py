@@ -1,0 +1,76 @@
+"""Possibility distributions over money, shaped by held-out errors.
+
+A price is as possible as the share of held-out errors that were at least as extreme on its side,
+doubled. That is a conformal p-value, so the cut at alpha holds the truth 1 - alpha of the time.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, logit, ndtri
+
+from geoposs.errors import InputError
+
+# Tails are tabulated at these log-odds, which reach shares of one in ten million.
+_LOG_ODDS = np.linspace(-16, 16, 129)
+
+
+@dataclass(frozen=True)
+class Tails:
+    """The quantiles of standardised errors, around their median."""
+
+    quantiles: np.ndarray
+
+    @classmethod
+    def of(cls, errors: np.ndarray, *, padding: int, spread: float = 1.0) -> "Tails":
+        """`padding` normal errors of that `spread` join them, lest a handful give any shape."""
+        pool = np.sort(np.append(errors, spread * ndtri((np.arange(padding) + 0.5) / padding)))
+        pool -= np.median(pool)
+        odds = logit(np.arange(1, len(pool) + 1) / (len(pool) + 1))
+        quantiles = np.interp(_LOG_ODDS, odds, pool)
+        # Past the most extreme error each tail goes on as it began, so no price is ruled out.
+        quantiles += np.minimum(_LOG_ODDS - odds[0], 0) * pool[0] / odds[0]
+        quantiles += np.maximum(_LOG_ODDS - odds[-1], 0) * pool[-1] / odds[-1]
+        return cls(quantiles + 1e-9 * _LOG_ODDS)
+
+    def bounds(self, level: float) -> np.ndarray:
+        check_level(level)
+        return np.interp(logit([(1 - level) / 2, (1 + level) / 2]), _LOG_ODDS, self.quantiles)
+
+    def share_below(self, errors: np.ndarray) -> np.ndarray:
+        return expit(np.interp(errors, self.quantiles, _LOG_ODDS))
+
+
+@dataclass(frozen=True)
+class Prices:
+    """A distribution for each of some prices: its `centre` and `scale` in logs, and one shape."""
+
+    centre: np.ndarray
+    scale: np.ndarray
+    tails: Tails
+
+    @property
+    def value(self) -> np.ndarray:
+        return np.exp(self.centre)
+
+    def bounds(self, level: float) -> np.ndarray:
+        """The lower and the upper ends of the cuts at ``1 - level``."""
+        return np.exp(self.centre + self.tails.bounds(level)[:, None] * self.scale)
+
+    def possibility(self, price: ArrayLike) -> np.ndarray:
+        below = self._share_below(price)
+        return 2 * np.minimum(below, 1 - below)
+
+    def under(self, price: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """How possible and how necessary it is that the truth is less than `price`."""
+        below = self._share_below(price)
+        return np.minimum(2 * below, 1), np.maximum(2 * below - 1, 0)
+
+    def _share_below(self, price: ArrayLike) -> np.ndarray:
+        return self.tails.share_below((np.log(price) - self.centre) / self.scale)
+
+
+def check_level(level: float) -> None:
+    if not 0 < level < 1:
+        raise InputError(f"level is a share between 0 and 1, such as 0.9; got {level}.")

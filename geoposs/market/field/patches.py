@@ -1,0 +1,106 @@
+"""A fitted field, as patches that each serve a part of the map. A city is one patch."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from geoposs.market.field.terms import MOST_CELLS, ROLES, Term, cells, design
+from geoposs.market.ground import Ground
+
+_MOST_SEGMENTS, _MOST_SALES = 60_000, 300_000
+# A patch learns the worth of traits and dates from its own sales, so it needs a few thousand.
+_FEWEST_TO_SPLIT = 8_000
+# Sales this far beyond a patch take part in its fit, so that neighbouring patches agree.
+_MARGIN_METRES = 1_200.0
+_CHUNK_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Patch:
+    """Coefficients, with draws of their `errors` for all but the addresses'."""
+
+    terms: list[Term]
+    coefficients: np.ndarray
+    errors: np.ndarray
+
+    def parts(self, matrix: sparse.csr_array) -> np.ndarray:
+        """For rows of this patch's design, the sum of the terms of each role."""
+        role = np.repeat([ROLES.index(t.role) for t in self.terms], list(map(len, self.terms)))
+        return matrix @ (self.coefficients[:, None] * (role[:, None] == np.arange(len(ROLES))))
+
+    def draws(self, matrix: sparse.csr_array) -> np.ndarray:
+        return matrix[:, : len(self.errors)].astype(np.float32) @ self.errors.astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Field:
+    patches: list[Patch]
+    patch_of_segment: np.ndarray
+
+    def parts(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Each row's estimate, as a column for each role."""
+        return pd.DataFrame(self._each(rows, Patch.parts), rows.index, list(ROLES))
+
+    def estimate(self, rows: pd.DataFrame) -> np.ndarray:
+        return self._each(rows, lambda patch, matrix: matrix @ patch.coefficients)
+
+    def draws(self, rows: pd.DataFrame) -> np.ndarray:
+        """Draws of each estimate's error. Any sum of rows has the same sum of draws."""
+        return self._each(rows, Patch.draws)
+
+    def variance(self, rows: pd.DataFrame) -> np.ndarray:
+        return self._each(rows, lambda patch, matrix: np.mean(patch.draws(matrix) ** 2, axis=1))
+
+    def combined(
+        self, rows: pd.DataFrame, weights: sparse.csr_array
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """``weights @ estimate(rows)`` and its draws, at far less cost for a few combinations."""
+        estimate, draws, by_row = np.zeros(()), np.zeros(()), weights.tocsc()
+        for patch, chosen, matrix in self._chunks(rows):
+            summed = (by_row[:, chosen] @ matrix).tocsr()
+            estimate, draws = estimate + summed @ patch.coefficients, draws + patch.draws(summed)
+        return estimate, draws
+
+    def _each(
+        self, rows: pd.DataFrame, compute: Callable[[Patch, sparse.csr_array], np.ndarray]
+    ) -> np.ndarray:
+        first = compute(self.patches[0], design(self.patches[0].terms, rows[:0]))
+        found = np.empty((len(rows), *first.shape[1:]), first.dtype)
+        for patch, chosen, matrix in self._chunks(rows):
+            found[chosen] = compute(patch, matrix)
+        return found
+
+    def _chunks(self, rows: pd.DataFrame) -> Iterator[tuple[Patch, np.ndarray, sparse.csr_array]]:
+        owner = self.patch_of_segment[rows["segment"].to_numpy()]
+        for number in np.unique(owner):
+            patch, owned = self.patches[number], np.flatnonzero(owner == number)
+            for chosen in np.array_split(owned, 1 + len(owned) // _CHUNK_ROWS):
+                yield patch, chosen, design(patch.terms, rows.iloc[chosen])
+
+
+def divide(ground: Ground, sales_per_segment: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Halve the map until each part can be solved at once, which keeps the time linear.
+
+    Returns the patch that serves each segment, and each patch's segments with its margin.
+    """
+    reaches: list[np.ndarray] = []
+    owner, waiting = np.zeros(len(ground), np.int32), [np.arange(len(ground))]
+    while waiting:
+        core = waiting.pop()
+        xy, sales = ground.middle[core], sales_per_segment[core]
+        too_large = (
+            len(core) > _MOST_SEGMENTS or cells(xy) > MOST_CELLS or sales.sum() > _MOST_SALES
+        )
+        if too_large and sales.sum() >= _FEWEST_TO_SPLIT:
+            along = xy[:, np.ptp(xy, axis=0).argmax()]
+            is_low = along < np.median(np.repeat(along, sales))
+            if min(sales[is_low].sum(), sales[~is_low].sum()) >= _FEWEST_TO_SPLIT / 4:
+                waiting += [core[is_low], core[~is_low]]
+                continue
+        owner[core] = len(reaches)
+        low, high = xy.min(axis=0) - _MARGIN_METRES, xy.max(axis=0) + _MARGIN_METRES
+        reaches.append(np.flatnonzero(((ground.middle >= low) & (ground.middle <= high)).all(1)))
+    return owner, reaches

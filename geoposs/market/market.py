@@ -1,0 +1,132 @@
+"""A fitted market: the price of any home, at any place and date, with its distribution."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from geoposs.market.calibration import HomeErrors, StreetErrors
+from geoposs.market.distributions import Prices
+from geoposs.market.dwellings import Dwellings
+from geoposs.market.field.patches import Field
+from geoposs.market.field.solving import Variances
+from geoposs.market.ground import Ground
+from geoposs.market.trees import Trees, features, with_estimate
+
+_SAME_ADDRESS_METRES = 3.0
+# Over this last stretch of years, a home's bounds grow to those of a sale that is yet to happen.
+_LAST_STRETCH = 0.25
+_CHUNK_ROWS = 250_000
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """The best estimate of a log price: what the metrics explain, the field, and the trees.
+
+    Rows hold a spot on the ground, a table of traits, and maybe a ``time`` and an ``address``.
+    """
+
+    level: float
+    explained: np.ndarray
+    field: Field
+    trees: Trees
+
+    def features(self, rows: pd.DataFrame) -> pd.DataFrame:
+        parts = self.field.parts(rows)
+        parts["place"] += self.explained[rows["segment"].to_numpy()]
+        table = features(rows, parts)
+        return with_estimate(table, self.trees.corrections(table), self.trees.blend)
+
+    def log_prices(self, rows: pd.DataFrame) -> np.ndarray:
+        chunks = (rows[at : at + _CHUNK_ROWS] for at in range(0, len(rows) or 1, _CHUNK_ROWS))
+        return self.level + np.concatenate([self.features(c)["estimate"] for c in chunks])
+
+
+@dataclass(frozen=True)
+class Market:
+    """`volatility` and `trend` are the yearly changes to allow for beyond the last sale."""
+
+    ground: Ground
+    dwellings: Dwellings
+    addresses: np.ndarray
+    sales_at_address: np.ndarray
+    span: float
+    variances: Variances
+    estimator: Estimator
+    street_errors: StreetErrors
+    home_errors: HomeErrors
+    trial: dict[str, float]
+    volatility: float
+    trend: float
+
+    def rows(
+        self, spots: pd.DataFrame, table: pd.DataFrame, time: float | np.ndarray
+    ) -> pd.DataFrame:
+        """Join places with the traits of one home, or of one home each, at no known address."""
+        traits = {name: np.resize(column.to_numpy(), len(spots)) for name, column in table.items()}
+        rows = spots.assign(**traits, address=-1)
+        return rows.assign(time=np.clip(time, -self.span, 0)) if self.span else rows
+
+    def streets(self, segments: np.ndarray, table: pd.DataFrame, time: float) -> Prices:
+        """The typical price of one home on each segment.
+
+        Only the field moves it in time, so that values, changes and indices agree.
+        """
+        spots, field = self.ground.spots(segments), self.estimator.field
+        latest, then = self.rows(spots, table, 0), self.rows(spots, table, time)
+        centre = self.estimator.log_prices(latest)
+        if time < 0:
+            centre = centre + field.estimate(then) - field.estimate(latest)
+        variance = self.street_errors.inflation * field.variance(then) + self.beyond(time)
+        return Prices(centre, np.sqrt(variance), self.street_errors.tails)
+
+    def homes(self, spots: pd.DataFrame, encoded: np.ndarray, time: np.ndarray) -> Prices:
+        """The price of one sale of each home."""
+        rows = self.rows(spots, self.dwellings.table(encoded), time)
+        if len(self.addresses):
+            metres, address = self._address_tree.query(spots[["x", "y"]].to_numpy())
+            rows["address"] = np.where(metres <= _SAME_ADDRESS_METRES, address, -1)
+        table = self.estimator.features(rows)
+        table["sold_here"] = np.append(self.sales_at_address, 0)[rows["address"].to_numpy()]
+        shared = self.street_errors.inflation * self.estimator.field.variance(rows)
+        scale = np.sqrt(shared + sale_variance(self.variances)) * self.home_errors.factor(table)
+        lateness = np.clip(1 + time / _LAST_STRETCH, 0, 1) if self.span else 0
+        scale = scale * (1 + lateness * (self.home_errors.growth - 1))
+        # The tails are not normal, so what is added to them is matched at the 90% bounds.
+        to_scale = 2 * 1.645 / np.ptp(self.home_errors.tails.bounds(0.9))
+        added = (self.beyond(time) + self._cost_of_gaps(encoded, spots)) * to_scale**2
+        centre = self.estimator.level + table["estimate"].to_numpy(float)
+        return Prices(centre, np.sqrt(scale**2 + added), self.home_errors.tails)
+
+    def beyond(self, time: float | np.ndarray) -> np.ndarray:
+        """The variance of the market's move since the last sale, which is not forecast."""
+        years = np.maximum(time, 0)
+        return self.volatility**2 * years + (self.trend * years) ** 2
+
+    @cached_property
+    def _address_tree(self) -> KDTree:
+        return KDTree(self.addresses)
+
+    def _cost_of_gaps(self, encoded: np.ndarray, spots: pd.DataFrame) -> np.ndarray:
+        """The variance added by traits that sales nearly always give, found by blanking them."""
+        dwellings = self.dwellings
+        gaps = np.isnan(encoded) & ~np.array([t.has_gaps for t in dwellings.traits], bool)
+        if not gaps.any():
+            return np.zeros(len(encoded))
+        sample = dwellings.sample[:: 1 + len(dwellings.sample) // 400]
+        place = self.ground.spots(np.full(len(sample), len(self.ground) // 2))
+
+        def estimate(traits: np.ndarray) -> np.ndarray:
+            return self.estimator.field.parts(self.rows(place, dwellings.table(traits), 0))["home"]
+
+        patterns, pattern = np.unique(gaps, axis=0, return_inverse=True)
+        whole = estimate(sample)
+        costs = [np.mean((estimate(np.where(p, np.nan, sample)) - whole) ** 2) for p in patterns]
+        return np.array(costs)[pattern.ravel()]
+
+
+def sale_variance(variances: Variances) -> float:
+    """Roughly how much a sale differs from its street's typical price."""
+    return variances.noise + variances.terms.get("address", 0.0)

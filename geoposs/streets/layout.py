@@ -1,0 +1,103 @@
+"""Where the segments lie and which touch which, worked out once for all the steps of a job."""
+
+from functools import cached_property
+from weakref import WeakValueDictionary
+
+import geopandas as gpd
+import numpy as np
+import shapely
+from pyproj import CRS
+from scipy import sparse
+
+from geoposs.errors import InputError
+from geoposs.streets.crs import metric_crs
+
+_CHUNK_POINTS = 200_000
+
+
+class Layout:
+    """The geometry of some segments, in row order. Get one from `layout_of`."""
+
+    def __init__(self, geometry: gpd.GeoSeries) -> None:
+        self._given = gpd.GeoDataFrame(geometry=geometry.array.copy())
+
+    @cached_property
+    def crs(self) -> CRS:
+        return metric_crs(self._given)
+
+    @cached_property
+    def lines(self) -> gpd.GeoDataFrame:
+        """The segments in metres."""
+        return self._given.to_crs(self.crs)
+
+    @cached_property
+    def centres(self) -> np.ndarray:
+        """In metres, rounded so that the input's CRS leaves no trace."""
+        points = shapely.centroid(self.lines.geometry.to_numpy())
+        return np.nan_to_num(shapely.bounds(points)[:, :2].round(3))
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """Row positions in an order that depends on the map alone, to break ties and to seed."""
+        return np.lexsort(self.centres.T)
+
+    @cached_property
+    def ends(self) -> np.ndarray:
+        """Each segment's two junctions. A row with no line has a junction to itself."""
+        lines = self._given.geometry.to_numpy()
+        kinds = shapely.get_type_id(lines)
+        wrong = ~np.isin(kinds, [shapely.GeometryType.LINESTRING, shapely.GeometryType.MISSING])
+        if wrong.any():
+            raise InputError(
+                f"Street segments are single lines, but {wrong.sum():,} row(s) are not, such as "
+                f"the one at position {wrong.argmax()}. Call streets.poss.segments() first."
+            )
+        xy, row = shapely.get_coordinates(lines, return_index=True)
+        first, last = np.diff(row, prepend=-1) != 0, np.diff(row, append=-1) != 0
+        ends = np.repeat(2 * len(lines) + np.arange(len(lines)), 2).reshape(-1, 2)
+        points = np.column_stack([xy[first] @ [1, 1j], xy[last] @ [1, 1j]])
+        ends[row[first]] = np.unique(points, return_inverse=True)[1].reshape(-1, 2)
+        return ends
+
+    @cached_property
+    def adjacency(self) -> sparse.csr_array:
+        """A 0/1 matrix of the segments that share an end point. The diagonal is 0."""
+        count = len(self.ends)
+        meets = sparse.csr_array(
+            (np.ones(2 * count, np.int32), (np.repeat(np.arange(count), 2), self.ends.ravel())),
+            shape=(count, 3 * count),
+        )
+        shared = sparse.triu(meets @ meets.T, k=1).sign()
+        return (shared + shared.T).tocsr()
+
+    def nearest(
+        self, points: np.ndarray, among: np.ndarray, limit: float | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each point's nearest segment `among` those marked (-1 for none), and its distance.
+
+        Ties go by position on the map, never by row order.
+        """
+        order = self.order[among[self.order]]
+        tree = shapely.STRtree(self.lines.geometry.to_numpy()[order])
+        rank, distance = np.full(len(points), len(order)), np.full(len(points), np.nan)
+        xy = shapely.bounds(points)
+        located = np.flatnonzero(np.isfinite(xy).all(axis=1))
+        # The flats of one building share a point, which is looked up once.
+        _, first, twin = np.unique(xy[located] @ [1, 1j, 1, 1j], True, True)
+        for start in range(0, len(first), _CHUNK_POINTS):
+            rows = located[first[start : start + _CHUNK_POINTS]]
+            (point, segment), metres = tree.query_nearest(points[rows], limit, return_distance=True)
+            np.minimum.at(rank, rows[point], segment)
+            distance[rows[point]] = metres
+        rank[located], distance[located] = (x[located[first[twin]]] for x in (rank, distance))
+        return np.append(order, -1)[rank], distance
+
+
+_in_use: WeakValueDictionary[tuple[bytes, CRS], Layout] = WeakValueDictionary()
+
+
+def layout_of(streets: gpd.GeoDataFrame) -> Layout:
+    """The streets' layout. While a caller holds it, frames with the very same lines share it."""
+    # Geometries are immutable, so their addresses tell them apart for as long as they are held.
+    key = streets.geometry.to_numpy().tobytes(), streets.crs
+    return _in_use.setdefault(key, Layout(streets.geometry))
