@@ -11,7 +11,7 @@ import pandas as pd
 
 import geoposs
 from geoposs.metrics import FAMILIES
-from geoposs.streets.adjacency import centres
+from geoposs.streets.layout import layout_of
 
 PAGE = Path(__file__).parents[1] / "docs" / "evidence.md"
 MARK = "<!-- Everything below is written by benchmarks/evidence.py. -->"
@@ -41,7 +41,7 @@ def by_family(streets: gpd.GeoDataFrame) -> str:
             features += added
             scores = streets.poss.fit(features=features).scores
             lines.append(f"| + {family} | {len(features)} | {scores['rmsd']:.2f} |")
-    x, y = centres(streets).T
+    x, y = layout_of(streets).centres.T
     located = streets.assign(x=x, y=y).poss.fit(features=[*features, "x", "y"])
     lines.append(f"| + x and y, for comparison | | {located.scores['rmsd']:.2f} |")
     lines.insert(2, f"| none: the mean | 0 | {scores['baseline_rmsd']:.2f} |")

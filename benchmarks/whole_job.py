@@ -24,7 +24,7 @@ import geoposs
 from geoposs.metrics import catalogue
 from geoposs.steps.fitting import feature_frame
 from geoposs.valuation import job
-from geoposs.valuation.storage import write_gpkg
+from geoposs.valuation.outputs.geopackage import write_gpkg
 
 CENTRALITIES = "reach|closeness|straightness|betweenness"
 SAMPLED_NODES = {300: 20, 600: 8, 1200: 3}

@@ -33,7 +33,7 @@ METRICS = Layer(
 RUN = Layer(
     "geoposs_run",
     "none",
-    "The record of the run, one row per item.",
+    "The record of the run, one row per item. The fitted market lies in `geoposs_binary`.",
     (
         Column(
             "item",

@@ -28,10 +28,17 @@ PLACED_SALES = Layer(
     (
         *SALES.columns,
         Column(
+            "adjusted_price",
+            "number",
+            "Adjusted price",
+            "What the usual home would have fetched there, at the latest date",
+            "money",
+        ),
+        Column(
             "price_class",
             "integer",
             "Price class",
-            "Rank of the price within its year and dwelling type",
+            "Rank of the adjusted price, or of the raw one within its year and type",
             "class",
             minimum=1,
         ),

@@ -1,5 +1,6 @@
 """What a layer's declaration holds, and its check."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,7 +11,7 @@ from geoposs.errors import InputError
 
 @dataclass(frozen=True)
 class Column:
-    """One column. A name that ends in ``_*`` stands for all columns with that prefix."""
+    """One column. A name that ends in ``_*`` stands for the numbered columns of the classes."""
 
     name: str
     kind: Literal["number", "integer", "text", "boolean", "date", "any"]
@@ -23,7 +24,7 @@ class Column:
 
     def matches(self, name: object) -> bool:
         if self.name.endswith("_*"):
-            return str(name).startswith(self.name[:-1])
+            return bool(re.fullmatch(rf"{self.name[:-1]}(\d{{2,3}}|1000)", str(name)))
         return name == self.name
 
 

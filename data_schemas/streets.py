@@ -20,7 +20,7 @@ def _classes(name: str, label: str, meaning: str) -> Column:
 
 
 def _money(name: str, label: str) -> Column:
-    meaning = f"`{name}` as a price in one year and dwelling type"
+    meaning = f"`{name}` in money: for the reference home, or for one year and dwelling type"
     return Column(f"{name}_money", "number", f"{label} (money)", meaning, "money", minimum=0)
 
 
@@ -30,7 +30,12 @@ VALUED_STREETS = Layer(
     "One row per segment, with its attributes and its metrics. Classes run from 1 (cheapest) up.",
     (
         Column("source_row", "integer", "Source row", "Position of the input row it comes from"),
-        Column("near_edge", "boolean", "Near the data's edge", "A radius of it leaves the data"),
+        Column("near_edge", "boolean", "Near the data's edge", "The data ends within 300 m"),
+        Column("edge_metrics", "text", "Metrics at the edge", "Those whose reach leaves the data"),
+        Column(
+            "fronted", "boolean", "Has homes", "False where no home can front it, as on a bridge"
+        ),
+        Column("own_sales", "integer", "Own sales", "Sales on the segment itself", minimum=0),
         Column("n_sales", "integer", "Pooled sales", "Its sales and its neighbours'", minimum=0),
         _classes("median", "Median of sales", "Median of the pooled sales; missing with none"),
         Column(
@@ -55,6 +60,13 @@ VALUED_STREETS = Layer(
         _money("value", "Value"),
         _money("lower", "Lower bound"),
         _money("upper", "Upper bound"),
+        Column("yearly_change", "number", "Change in a year", "Over the last year of sales", "%"),
+        Column(
+            "leading_reason",
+            "text",
+            "Leading reason",
+            "The supported theme, or location, that counts most",
+        ),
         Column("unfamiliar", "boolean", "Unfamiliar", "Unlike the streets the model learned from"),
         Column(
             "unfamiliar_metric", "text", "Unfamiliar in", "The main metric that is out of range"
@@ -70,5 +82,19 @@ VALUED_STREETS = Layer(
             "Local Moran class of the residual, held out where there is one",
         ),
         Column("cluster_p", "number", "Cluster p-value", "Its p-value", minimum=0, maximum=1),
+        Column("ranked_per_area", "boolean", "Per square metre", "Prices are per square metre"),
+        Column("ranked_adjusted", "boolean", "Adjusted", "Prices were adjusted to one home"),
+        Column("ranked_type", "text", "Type ranked", "The one dwelling type used, if only one was"),
+        Column("ranked_within", "number", "Sales within", "The furthest that a sale lies", "m"),
+        Column(
+            "bounds_level", "number", "Level of the bounds", "The chance that they hold the truth"
+        ),
+        Column(
+            "target_quantile", "number", "Quantile", "Which price is estimated: 0.5 is the median"
+        ),
+        Column("money_year", "number", "Year of the money", "The year that the money is for"),
+        Column(
+            "money_type", "text", "Type of the money", "The dwelling type that the money is for"
+        ),
     ),
 )

@@ -10,11 +10,12 @@ if TYPE_CHECKING:
     from geoposs.datasets.town import simulate_town
     from geoposs.io.layers import read_layer
     from geoposs.io.osm import read_osm
-    from geoposs.io.sales import read_sales
+    from geoposs.io.sales import check_sales, read_sales
     from geoposs.learning.regressor import PossibilisticRegressor
     from geoposs.steps.model import Model, load_model
+    from geoposs.valuation.front_door import read_gpkg
     from geoposs.valuation.result import Result
-    from geoposs.valuation.storage import read_gpkg
+    from geoposs.valuation.valuation import Valuation
 
 __version__ = "0.1.0"
 __all__ = [
@@ -27,6 +28,8 @@ __all__ = [
     "PossAccessor",
     "PossibilisticRegressor",
     "Result",
+    "Valuation",
+    "check_sales",
     "load_model",
     "read_gpkg",
     "read_layer",
@@ -40,8 +43,10 @@ _HOMES = {
     "Model": "steps.model",
     "PossibilisticRegressor": "learning.regressor",
     "Result": "valuation.result",
+    "Valuation": "valuation.valuation",
+    "check_sales": "io.sales",
     "load_model": "steps.model",
-    "read_gpkg": "valuation.storage",
+    "read_gpkg": "valuation.front_door",
     "read_layer": "io.layers",
     "read_osm": "io.osm",
     "read_sales": "io.sales",

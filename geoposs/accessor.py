@@ -23,11 +23,13 @@ class _Unloaded:
 
 if TYPE_CHECKING:
     from geoposs import metrics, steps, streets, study
-    from geoposs.valuation import dependencies, figures, storage
+    from geoposs.valuation import dependencies, front_door
+    from geoposs.valuation.outputs import figures, geopackage, page
 else:
     metrics, steps, streets, study = map(_Unloaded, ["metrics", "steps", "streets", "study"])
-    dependencies, figures, storage = (
-        _Unloaded(f"valuation.{name}") for name in ["dependencies", "figures", "storage"]
+    dependencies, front_door = map(_Unloaded, ["valuation.dependencies", "valuation.front_door"])
+    figures, geopackage, page = (
+        _Unloaded(f"valuation.outputs.{name}") for name in ["figures", "geopackage", "page"]
     )
 
 
@@ -44,16 +46,18 @@ class _Method(Generic[Options, Returned]):
 
 @pd.api.extensions.register_dataframe_accessor("poss")
 class PossAccessor:
-    """Street values: ``segments``, ``measure``, ``attach``, ``fit``, ``predict``, and so on."""
+    """Street values. Start with ``segments``, ``measure`` and ``value``."""
 
     def __init__(self, streets: pd.DataFrame) -> None:
         if getattr(streets, "active_geometry_name", None) is None:
             raise AttributeError("The poss accessor needs a GeoDataFrame of streets.")
         self._streets = streets
 
+    value = _Method(lambda: front_door.value)
     segments = _Method(lambda: streets.segments)
     measure = _Method(lambda: metrics.measure)
-    attach = _Method(lambda: streets.attach)
+    attach = _Method(lambda: steps.attach)
+    deciles = _Method(lambda: steps.deciles)
     fit = _Method(lambda: steps.fit)
     predict = _Method(lambda: steps.predict)
     in_money = _Method(lambda: steps.in_money)
@@ -62,9 +66,9 @@ class PossAccessor:
     clusters = _Method(lambda: streets.clusters)
     study = _Method(lambda: study.study)
     dependencies = _Method(lambda: dependencies.dependencies)
-    to_gpkg = _Method(lambda: storage.to_gpkg)
-    to_report = _Method(lambda: storage.to_report)
-    explore = _Method(lambda: figures.explore)
+    to_gpkg = _Method(lambda: geopackage.to_gpkg)
+    to_report = _Method(lambda: page.to_report)
+    explore = _Method(lambda: page.explore)
     plot_value = _Method(lambda: figures.plot_value)
     plot_uncertainty = _Method(lambda: figures.plot_uncertainty)
     plot_distribution = _Method(lambda: figures.plot_distribution)

@@ -57,3 +57,9 @@ def result(attached, model, town):
     from geoposs.valuation.findings import findings
 
     return findings(attached, model, town.sales)
+
+
+@pytest.fixture(scope="session")
+def valuation(attached, town):
+    """The town through the front door, for the home whose true values it knows."""
+    return attached.poss.value(town.sales, traits=["built"], home={"area": 60, "built": 1970})

@@ -1,5 +1,3 @@
-import doctest
-import importlib
 import re
 import runpy
 from pathlib import Path
@@ -29,10 +27,3 @@ def test_the_reference_names_everything_public():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-@pytest.mark.parametrize("name", ["estimation", "families", "losses", "measures", "samples"])
-def test_docstring_examples(name):
-    outcome = doctest.testmod(importlib.import_module(f"geoposs.possibility.{name}"))
-    assert outcome.attempted > 0
-    assert outcome.failed == 0

@@ -1,19 +1,26 @@
 """The ``geoposs`` command."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 import geoposs
-from geoposs.cli import check, graph, metrics, run, study
+from geoposs.cli import check, graph, metrics, questions, run, study
 from geoposs.cli.terminal import PlainErrors
 
 app = typer.Typer(
     cls=PlainErrors, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
-for command in (run.demo, check.check, run.run, run.predict, study.study, metrics.metrics):
-    app.command()(command)
-app.add_typer(graph.app, name="graph")
+_PANELS: dict[str, list[Callable[..., None]]] = {
+    "Value streets": [run.demo, check.check, run.run, run.predict],
+    "Ask a valuation": questions.COMMANDS,
+    "Methods": [study.study, metrics.metrics],
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+app.add_typer(graph.app, name="graph", rich_help_panel="Methods")
 
 
 def _show_version(asked: bool) -> None:

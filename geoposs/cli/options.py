@@ -1,6 +1,7 @@
 """The options that several commands share, in groups."""
 
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
+
+from geoposs.errors import InputError
 
 
 def option(panel: str, text: str, *names: str, **more: Any) -> Any:
@@ -18,27 +21,59 @@ Seed = Annotated[int, typer.Option(help="Seed of every random step.", min=0, max
 Json = Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")]
 
 
+Home = Annotated[
+    str | None, option("Prices", "The home to value, as in area=60,rooms=3.", metavar="TRAITS")
+]
+At = Annotated[
+    str | None,
+    option("Prices", "The day to value on. By default, the latest sale's.", metavar="DATE"),
+]
+
+
 @dataclass(frozen=True)
 class RankingOptions:
     only_type: Annotated[str | None, option("Prices", "Use only this dwelling type.")] = None
-    per_area: Annotated[bool, option("Prices", "Rank price per m².", "--per-area")] = False
-    max_distance: Annotated[float, option("Prices", "Metres from a sale to its street.")] = 50.0
+    per_area: Annotated[bool, option("Prices", "Give prices per m².", "--per-area")] = False
+    max_distance: Annotated[
+        float | None, option("Prices", "Metres from a sale to its street. By default, chosen.")
+    ] = None
     distributions: Annotated[
         Literal["likelihood", "sign"], option("Prices", "What the pi columns hold.")
     ] = "likelihood"
 
-    def for_valuation(self) -> dict[str, Any]:
-        options = dict(vars(self))
-        return {"dwelling_type": options.pop("only_type"), **options}
+
+@dataclass(frozen=True)
+class HomeOptions:
+    traits: Annotated[
+        str | None,
+        option("Prices", "Columns of the sales to adjust for: rooms,built.", metavar="COLUMNS"),
+    ] = None
+    home: Home = None
+    at: At = None
+    currency: Annotated[str | None, option("Prices", "What to call the money.")] = None
 
 
 @dataclass(frozen=True)
 class FitOptions:
-    classes: Annotated[int, option("Prices", "Number of price classes.", min=2)] = 20
+    adjust: Annotated[
+        bool, option("Prices", "Adjust prices to one home and date, or rank them raw.")
+    ] = True
+    classes: Annotated[int, option("Model", "Number of price classes.", min=2)] = 20
     method: Annotated[
-        Literal["tempered", "paper", "sign"], option("Model", "How sales become labels.")
+        Literal["tempered", "paper", "sign"],
+        option("Model", "How sales become labels. The paper's method ranks raw prices."),
     ] = "tempered"
     block_size: Annotated[float | None, option("Model", "Held-out blocks, in metres.")] = None
+    feature: Annotated[
+        list[str] | None,
+        option("Model", "Also learn from this column of the streets. Repeat it.", metavar="COLUMN"),
+    ] = None
+    direction: Annotated[
+        str | None,
+        option(
+            "Model", "Metrics that only raise or lower prices: fabric_height=-1.", metavar="SIGNS"
+        ),
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -48,13 +83,29 @@ class OutputOptions:
     )
     report: Annotated[Path | None, option("Output", "Also write this HTML page.")] = None
     save_model: Annotated[Path | None, option("Output", "Also write the model, as JSON.")] = None
-    level: Annotated[float, option("Output", "Chance that the bounds hold the median.")] = 0.9
+    level: Annotated[float, option("Output", "Chance that a range holds the truth.")] = 0.9
     money_year: Annotated[int | None, option("Output", "Year to give prices for.")] = None
     money_type: Annotated[str | None, option("Output", "Dwelling type to give prices for.")] = None
     dependencies: Annotated[
         bool, option("Output", "Also learn how price and the drivers depend.", "--dependencies")
     ] = False
     json: Json = False
+
+
+def names_in(text: str | None) -> list[str]:
+    return [name.strip() for name in (text or "").split(",") if name.strip()]
+
+
+def pairs_in(text: str | None, flag: str) -> dict[str, Any]:
+    """Read ``area=60,grade=good``. What can be a number is one."""
+    pairs: dict[str, Any] = {}
+    for entry in names_in(text):
+        name, _, given = (part.strip() for part in entry.partition("="))
+        if not given:
+            raise InputError(f"{flag} takes NAME=VALUE pairs with commas between; got {entry!r}.")
+        is_number = re.fullmatch(r"[+-]?(0|[1-9]\d*)(\.\d+)?", given)
+        pairs["dwelling_type" if name == "type" else name] = float(given) if is_number else given
+    return pairs
 
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:

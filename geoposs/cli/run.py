@@ -1,7 +1,6 @@
 """The commands that end in a map: demo, run and predict."""
 
-import json
-import re
+import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,43 +10,49 @@ import typer
 from geoposs.cli.input_options import LayerOptions, SalesOptions
 from geoposs.cli.options import (
     FitOptions,
+    HomeOptions,
     OutputOptions,
     RankingOptions,
     Seed,
     grouped,
 )
-from geoposs.errors import InputError
-from geoposs.io.files import check_writable
+from geoposs.errors import InputError, warn
 
 if TYPE_CHECKING:
-    from geoposs.valuation.job import Valuation
-    from geoposs.valuation.result import Result
+    import geopandas as gpd
+
+    from geoposs.valuation.valuation import Valuation
 
 
 @grouped
 def demo(
     out: OutputOptions,
+    homes: HomeOptions,
     fitting: FitOptions,
     size: Annotated[int, typer.Option(help="About this many street segments.")] = 4000,
     seed: Seed = 0,
 ) -> None:
     """Value a simulated town whose price drivers are known. Needs no file."""
+    from geoposs.cli.delivery import deliver, planned
+    from geoposs.cli.job import valuing
     from geoposs.datasets.town import simulate_town
-    from geoposs.valuation import job
 
-    valuation = _valuation(RankingOptions(), fitting, _checked(out), seed)
+    if fitting.adjust and fitting.method != "paper":
+        homes = replace(homes, traits=homes.traits or "built")
+    plan, options = planned(out, []), valuing(RankingOptions(), homes, fitting, out, seed)
     town = simulate_town(size=size, seed=seed)
-    result = job.value(job.prepare(town.streets, town.layers, town.sales, valuation), valuation)
-    result.parameters["simulated"] = True
+    streets = town.streets.poss.measure(**town.layers, correct_edges=fitting.method != "paper")
+    valuation = _value(streets, town.sales, options, fitting, None)
     if not out.json:
         typer.echo("A simulated town: dearer near parks, near the river, among low buildings.\n")
-    _deliver({"": result}, out, seed)
+    deliver({"": valuation}, plan, out, seed)
 
 
 @grouped
 def run(
     layers: LayerOptions,
     sold: SalesOptions,
+    homes: HomeOptions,
     ranking: RankingOptions,
     fitting: FitOptions,
     out: OutputOptions,
@@ -57,19 +62,31 @@ def run(
     seed: Seed = 0,
 ) -> None:
     """Value every street from the sales, and write a GeoPackage for QGIS."""
-    from geoposs.cli.inputs import client_of, layers_from, sales_from
-    from geoposs.valuation import job
+    from geoposs.cli.delivery import deliver, planned
+    from geoposs.cli.inputs import client_of, files_named
+    from geoposs.cli.job import measured, sales_for, valuing
 
     if by_type and ranking.only_type:
         raise InputError("--by-type covers every dwelling type. Drop it, or drop --only-type.")
-    valuation = _valuation(ranking, fitting, _checked(out), seed)
+    inputs = files_named(layers, sold)
+    plan, options = planned(out, inputs), valuing(ranking, homes, fitting, out, seed)
+    sales = sales_for(sold, ranking, options["traits"])
+    if by_type:
+        if "dwelling_type" not in sales:
+            raise InputError(
+                "The sales have no dwelling types. Name their column with --dwelling-type."
+            )
+        plan = planned(
+            out, inputs, [str(kind) for kind in sales["dwelling_type"].value_counts().index]
+        )
     with client_of(layers.scheduler) as client:
-        prepared = job.prepare(*layers_from(layers, client), sales_from(sold), valuation)
+        # The published method is kept as it was, with metrics that end at the edge of the data.
+        streets = measured(layers, sales, client, correct_edges=fitting.method != "paper")
         if by_type:
-            results = job.value_by_type(prepared, valuation, client)
+            valuations = _by_type(streets, sales, list(plan), options, fitting, client)
         else:
-            results = {"": job.value(prepared, valuation, client=client)}
-    _deliver(results, out, seed)
+            valuations = {"": _value(streets, sales, options, fitting, client)}
+    deliver(valuations, plan, out, seed)
 
 
 @grouped
@@ -79,92 +96,73 @@ def predict(
     ],
     layers: LayerOptions,
     sold: SalesOptions,
+    homes: HomeOptions,
     ranking: RankingOptions,
     out: OutputOptions,
     seed: Seed = 0,
 ) -> None:
-    """Apply a model to another town, or to a changed plan. Sales are optional."""
-    from geoposs.cli.inputs import client_of, layers_from, sales_from
+    """Apply a model to another town. Sales are optional, but money needs them."""
+    from geoposs.cli.delivery import deliver, planned
+    from geoposs.cli.inputs import client_of, files_named
+    from geoposs.cli.job import measured, sales_for, valuing
     from geoposs.steps.fitting import metric_names
-    from geoposs.steps.model import load_model
-    from geoposs.valuation import job
-    from geoposs.valuation.storage import read_gpkg
+    from geoposs.valuation.front_door import stored_model, value_with
 
-    fitted = read_gpkg(model).model if model.suffix.lower() == ".gpkg" else load_model(model)
-    if fitted is None:
-        raise InputError(f"{model} holds no model. Write it with to_gpkg(..., model=model).")
-    valuation = _valuation(ranking, FitOptions(classes=fitted.classes), _checked(out), seed)
-    sales = sales_from(sold) if sold.sales else None
+    plan, fitted = planned(out, [model, *files_named(layers, sold)]), stored_model(model)
+    learned = fitted.settings
+    ranking = replace(
+        ranking,
+        per_area=ranking.per_area or bool(learned.get("per_area")),
+        only_type=ranking.only_type or learned.get("dwelling_type"),
+    )
+    homes = replace(
+        homes, traits=",".join(learned.get("traits", [])) if homes.traits is None else homes.traits
+    )
+    options = valuing(ranking, homes, FitOptions(classes=fitted.classes), out, seed)
+    sales = sales_for(sold, ranking, options["traits"]) if sold.sales else None
     layers = replace(layers, metric=layers.metric or metric_names(fitted.features))
     with client_of(layers.scheduler) as client:
-        prepared = job.prepare(*layers_from(layers, client), sales, valuation)
-    _deliver({"": job.value(prepared, valuation, fitted)}, out, seed)
+        streets = measured(
+            layers, sales, client, correct_edges=learned.get("corrected_edges", False)
+        )
+    deliver({"": value_with(fitted, streets, sales, options)}, plan, out, seed)
 
 
-def _valuation(
-    ranking: RankingOptions, fitting: FitOptions, out: OutputOptions, seed: int
+def _value(
+    streets: "gpd.GeoDataFrame",
+    sales: "gpd.GeoDataFrame",
+    options: dict[str, Any],
+    fitting: FitOptions,
+    client: Any,
 ) -> "Valuation":
-    from geoposs.valuation.job import Valuation
+    from geoposs.steps.fitting import metric_names
+    from geoposs.valuation.front_door import value
 
-    return Valuation(
-        **ranking.for_valuation(),
-        **vars(fitting),
-        level=out.level,
-        year=out.money_year,
-        money_type=out.money_type,
-        seed=seed,
-    )
+    features = fitting.feature and [
+        *dict.fromkeys([*metric_names(streets.columns), *fitting.feature])
+    ]
+    return value(streets, sales, **options, features=features or None, client=client)
 
 
-def _checked(out: OutputOptions) -> OutputOptions:
-    from geoposs.io.gpkg.package import check_target
-
-    check_target(out.output)
-    for path in filter(None, (out.report, out.save_model)):
-        check_writable(path)
-    return out
-
-
-def _deliver(results: dict[str, "Result"], out: OutputOptions, seed: int) -> None:
-    """Write each result, under its dwelling type's name if it has one, and print its figures."""
-    from geoposs.valuation.summary import summary_text
-
-    figures: dict[str, Any] = {}
-    for (kind, result), suffix in zip(results.items(), _suffixes(list(results)), strict=True):
-        files = [str(path) for path in _write(result, out, suffix, seed)]
-        figures[kind] = result.summary | {"files": files}
-        if not out.json:
-            heading = f"\n{kind}\n" if kind else ""
-            typer.echo(
-                f"{heading}{summary_text(result.summary)}\n{'Written':<16}{', '.join(files)}"
-            )
-    if out.json:
-        typer.echo(json.dumps(figures.get("", figures), indent=2))
-
-
-def _suffixes(kinds: list[str]) -> list[str]:
-    """Endings for file names that are safe and distinct, whatever the types are called."""
-    slugs = [re.sub(r"\W+", "-", kind.lower()).strip("-")[:40] for kind in kinds]
-    if len(set(slugs)) < len(slugs):
-        slugs = [f"{slug}-{number}" for number, slug in enumerate(slugs, 1)]
-    return [f"-{slug}" if kind else "" for kind, slug in zip(kinds, slugs, strict=True)]
-
-
-def _write(result: "Result", out: OutputOptions, suffix: str, seed: int) -> list[Path]:
-    from geoposs.valuation.job import add_dependencies
-    from geoposs.valuation.storage import write_gpkg, write_report
-
-    written = []
-
-    def named(path: Path, ending: str = "") -> Path:
-        written.append(path.with_name(f"{path.stem}{suffix}{ending or path.suffix}"))
-        return written[-1]
-
-    if out.dependencies:
-        add_dependencies(result, seed).save(named(out.output, "-network.json"))
-    write_gpkg(result, named(out.output))
-    if out.save_model and result.model:
-        result.model.save(named(out.save_model))
-    if out.report:
-        write_report(result, named(out.report))
-    return written
+def _by_type(
+    streets: "gpd.GeoDataFrame",
+    sales: "gpd.GeoDataFrame",
+    kinds: list[str],
+    options: dict[str, Any],
+    fitting: FitOptions,
+    client: Any,
+) -> dict[str, "Valuation"]:
+    valuations = {}
+    for kind in kinds:
+        logging.getLogger(__name__).info("Valuing for the type %s", kind)
+        one_type = {
+            "dwelling_type": kind,
+            "home": (options["home"] or {}) | {"dwelling_type": kind},
+        }
+        try:
+            valuations[kind] = _value(streets, sales, options | one_type, fitting, client)
+        except InputError as error:
+            warn(f"The dwelling type {kind!r} was left out. {error}")
+    if not valuations:
+        raise InputError("No dwelling type can be valued by itself. Run them all together.")
+    return valuations

@@ -7,7 +7,7 @@ import typer
 
 from geoposs.cli.input_options import LayerOptions, SalesOptions
 from geoposs.cli.options import RankingOptions, Seed, grouped
-from geoposs.io.files import check_writable
+from geoposs.io.files import check_distinct, check_writable
 
 
 @grouped
@@ -27,19 +27,30 @@ def study(
     seed: Seed = 0,
 ) -> None:
     """Thin the sales, compare eleven methods, and say which to trust here. Takes minutes."""
-    from geoposs.cli.inputs import client_of, layers_from, sales_from
+    from geoposs.cli.inputs import client_of, files_named
+    from geoposs.cli.job import measured, sales_for
     from geoposs.datasets.town import simulate_town
+    from geoposs.steps import attach
+    from geoposs.streets.placement import USUAL_DISTANCE
     from geoposs.study import thinning as protocol
-    from geoposs.valuation.job import Valuation, prepare
 
     check_writable(output / "study.md" if output.exists() else output)
-    valuation = Valuation(**ranking.for_valuation())
+    check_distinct(files_named(layers, sold), [output / f"study.{e}" for e in ("md", "csv", "png")])
     if demo:
         town = simulate_town(seed=seed)
-        streets, _ = prepare(town.streets, town.layers, town.sales, valuation)
+        streets, sales = town.streets.poss.measure(**town.layers), town.sales
     else:
         with client_of(layers.scheduler) as client:
-            streets, _ = prepare(*layers_from(layers, client), sales_from(sold), valuation)
+            sales = sales_for(sold, ranking, [])
+            streets = measured(layers, sales, client)
+    streets = attach(
+        streets,
+        sales,
+        dwelling_type=ranking.only_type,
+        per_area=ranking.per_area,
+        max_distance=ranking.max_distance or USUAL_DISTANCE,
+        method=ranking.distributions,
+    )
     found = protocol.study(
         streets,
         rates=rate or protocol.RATES,

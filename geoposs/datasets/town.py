@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 from scipy.special import ndtr
 
 from geoposs.errors import InputError
 from geoposs.possibility.samples import quantile_class
 from geoposs.streets import segments
-from geoposs.streets.adjacency import touching
+from geoposs.streets.layout import layout_of
 from geoposs.streets.samples import Samples
 
 # What moves prices, with each one's effect on the log price per standard deviation.
@@ -20,9 +21,13 @@ DRIVERS = {
     "landscape_water_distance": -0.12,
 }
 # Standard deviations of the log price that no metric can explain.
-_DISTRICT_SPREAD, _STREET_SPREAD, _SALE_SPREAD = 0.06, 0.04, 0.25
-_YEARS = np.arange(2020, 2025)
-_YEARLY_RISE, _HOUSE_PREMIUM, _TYPICAL_PRICE = 0.04, 0.45, 240_000
+_DISTRICT_SPREAD, _STREET_SPREAD, _SALE_SPREAD = 0.06, 0.04, 0.12
+# Of the log floor area: between districts, and between the homes of one street and type.
+_DISTRICT_SIZES, _HOME_SIZES = 0.1, 0.24
+_ELASTICITY, _HOUSE_PREMIUM, _DECADE_PREMIUM = 0.85, 0.08, 0.015
+_FLAT_AREA, _HOUSE_AREA, _BUILT, _BUILT_SPREAD = 60, 95, 1970, 25
+_FIRST_DAY, _LAST_DAY = pd.Timestamp("2020-01-01"), pd.Timestamp("2024-12-31")
+_YEARLY_RISE, _LOCAL_RISES, _CYCLE, _TYPICAL_PRICE = 0.04, 0.012, 0.03, 280_000
 _BLOCK_METRES = 90.0
 # Open sea in UTM zone 29, so that nobody takes the town for a real one.
 _CRS, _ORIGIN = 32629, (330_000.0, 5_000_000.0)
@@ -38,7 +43,12 @@ _PLACE_KINDS = {
 
 @dataclass(frozen=True)
 class Town:
-    """The town's layers. The streets' ``true_median`` is what endless sales would show."""
+    """The town's layers, with the truth in columns that start with ``true_``.
+
+    A street's ``true_value`` is the typical price of a flat of 60 m², built in 1970, on the last
+    day of 2024. ``true_rise`` is its yearly rise in the log price, and ``true_median`` the class
+    that endless raw sales would show. A sale's ``true_value`` is its price without luck.
+    """
 
     streets: gpd.GeoDataFrame
     buildings: gpd.GeoDataFrame
@@ -56,7 +66,12 @@ def simulate_town(*, size: int = 4000, sales: int | None = None, seed: int = 0) 
     """Simulate a town of about `size` street segments and `sales` sales (three per segment).
 
     Streets are dearer near parks, near the river and among low buildings. Everything else is
-    unrelated to price, and turnover varies so much that most segments sell twice or less.
+    unrelated to price, and turnover varies so much that most segments sell twice or less. Homes are
+    larger in some districts than in others, and some districts rise faster from 2020 to 2024.
+
+    >>> import geoposs
+    >>> list(geoposs.simulate_town(size=200).sales)
+    ['price', 'date', 'year', 'dwelling_type', 'area', 'built', 'true_value', 'geometry']
     """
     if size < 200:
         raise InputError(f"A simulated town needs at least 200 segments, got {size}.")
@@ -71,7 +86,8 @@ def simulate_town(*, size: int = 4000, sales: int | None = None, seed: int = 0) 
     heights = np.exp(2.4 + 0.35 * _smooth_field(middles, 250, rng))
     buildings = _buildings(lines, middles, heights, np.append(parks, rivers), rng)
     # Amenities fade: the first hundreds of metres matter most.
-    causes = [np.sqrt(_distance(lines, parks)), heights, np.sqrt(_distance(lines, rivers))]
+    points = shapely.points(middles)
+    causes = [np.sqrt(_distance(points, parks)), heights, np.sqrt(_distance(points, rivers))]
     level = (
         sum(effect * _standard(c) for effect, c in zip(DRIVERS.values(), causes, strict=True))
         + _DISTRICT_SPREAD * _smooth_field(middles, 350, rng)
@@ -80,12 +96,22 @@ def simulate_town(*, size: int = 4000, sales: int | None = None, seed: int = 0) 
     turnover = np.exp(0.8 * _smooth_field(middles, 600, rng) + 0.6 * rng.normal(size=len(lines)))
     turnover /= turnover.sum()
     kinds = ["green"] * len(parks) + ["water"] * len(rivers)
+    places = _places(lines, rng)
+    sizes = _DISTRICT_SIZES * _smooth_field(middles, 400, rng)
+    rises = _YEARLY_RISE + _LOCAL_RISES * _smooth_field(middles, 900, rng)
+    streets = streets.assign(
+        true_median=_true_medians(streets, level + _ELASTICITY * sizes, turnover),
+        true_value=_TYPICAL_PRICE * np.exp(level + _market(rises, _LAST_DAY)),
+        true_rise=rises,
+    )
+    streets.attrs["simulated"] = True
+    street = rng.choice(len(lines), 3 * len(lines) if sales is None else sales, p=turnover)
     return Town(
-        streets=streets.assign(true_median=_true_medians(streets, level, turnover)),
+        streets=streets,
         buildings=buildings,
-        places=_places(lines, rng),
+        places=places,
         landscape=_layer(np.append(parks, rivers), kind=kinds),
-        sales=_sales(lines, level, turnover, 3 * len(lines) if sales is None else sales, rng),
+        sales=_sales(lines[street], level[street], sizes[street], rises[street], rng),
     )
 
 
@@ -103,8 +129,10 @@ def _smooth_field(xy: np.ndarray, scale: float, rng: np.random.Generator) -> np.
     return _standard(sum(waves, np.zeros(len(xy))))
 
 
-def _distance(lines: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    return shapely.STRtree(targets).query_nearest(lines, return_distance=True, all_matches=False)[1]
+def _distance(points: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    return shapely.STRtree(targets).query_nearest(points, return_distance=True, all_matches=False)[
+        1
+    ]
 
 
 def _streets(side: int, rng: np.random.Generator) -> gpd.GeoDataFrame:
@@ -196,33 +224,55 @@ def _places(lines: np.ndarray, rng: np.random.Generator) -> gpd.GeoDataFrame:
     return _layer(_points(positions), kind=kind)
 
 
+def _market(rises: np.ndarray, date: pd.Timestamp | pd.DatetimeIndex) -> np.ndarray:
+    """The log price's move since the middle of the period: a local trend, and a city's cycle."""
+    years = np.asarray((date - _FIRST_DAY).days) / 365.25 - 2.5
+    return rises * years + _CYCLE * np.sin(years * np.pi / 2.5)
+
+
 def _sales(
-    lines: np.ndarray, level: np.ndarray, turnover: np.ndarray, count: int, rng: np.random.Generator
+    lines: np.ndarray,
+    level: np.ndarray,
+    sizes: np.ndarray,
+    rises: np.ndarray,
+    rng: np.random.Generator,
 ) -> gpd.GeoDataFrame:
-    street = rng.choice(len(lines), count, p=turnover)
-    positions, _ = _beside(
-        lines[street], rng.uniform(0.3, 0.7, count), rng.choice([-12, 12], count)
+    """One sale on each of `lines`, whose streets have that level, size of homes and yearly rise."""
+    count = len(lines)
+    positions, _ = _beside(lines, rng.uniform(0.3, 0.7, count), rng.choice([-12, 12], count))
+    date = _FIRST_DAY + pd.to_timedelta(
+        rng.integers((_LAST_DAY - _FIRST_DAY).days + 1, size=count), "D"
     )
-    year, is_house = rng.choice(_YEARS, count), rng.random(count) < 0.3
-    log_price = (
-        level[street]
-        + _YEARLY_RISE * (year - _YEARS[0])
+    is_house = rng.random(count) < 0.3
+    area = (np.where(is_house, _HOUSE_AREA, _FLAT_AREA) * rng.lognormal(sizes, _HOME_SIZES)).round()
+    built = rng.normal(_BUILT, _BUILT_SPREAD, count).clip(max=2019).round().astype(int)
+    dwelling = (
+        _ELASTICITY * np.log(area / _FLAT_AREA)
         + _HOUSE_PREMIUM * is_house
-        + _SALE_SPREAD * rng.normal(size=count)
+        + _DECADE_PREMIUM * (built - _BUILT) / 10
     )
+    value = _TYPICAL_PRICE * np.exp(level + dwelling + _market(rises, date))
     return _layer(
         _points(positions),
-        price=(_TYPICAL_PRICE * np.exp(log_price)).round(-2),
-        year=year,
+        price=(value * rng.lognormal(0, _SALE_SPREAD, count)).round(-2),
+        date=date,
+        year=date.year.astype(int),
         dwelling_type=np.where(is_house, "house", "flat"),
+        area=area,
+        built=built,
+        true_value=value,
     )
 
 
 def _true_medians(streets: gpd.GeoDataFrame, level: np.ndarray, turnover: np.ndarray) -> np.ndarray:
     """The median ventile of the population that each segment's pooled sample is drawn from."""
+    age = _DECADE_PREMIUM * _BUILT_SPREAD / 10
+    spread = np.linalg.norm([_SALE_SPREAD, _ELASTICITY * _HOME_SIZES, age])
     grid = np.linspace(level.min() - 1, level.max() + 1, 400)
     share, bins = np.histogram(level, 400, weights=turnover)
-    market = ndtr((grid[:, None] - (bins[1:] + bins[:-1]) / 2) / _SALE_SPREAD) @ share
+    market = ndtr((grid[:, None] - (bins[1:] + bins[:-1]) / 2) / spread) @ share
     edges = np.interp(np.arange(1, 20) / 20, market, grid)
-    masses = np.diff(ndtr((edges - level[:, None]) / _SALE_SPREAD), prepend=0, append=1)
-    return quantile_class(Samples(turnover[:, None] * masses, touching(streets)).pooled, 0.5)
+    masses = np.diff(ndtr((edges - level[:, None]) / spread), prepend=0, append=1)
+    return quantile_class(
+        Samples(turnover[:, None] * masses, layout_of(streets).adjacency).pooled, 0.5
+    )

@@ -19,6 +19,7 @@ __all__ = [
     "count_classes",
     "decile_family",
     "estimate",
+    "estimate_joint",
     "from_intervals",
     "gradient",
     "huber",

@@ -18,6 +18,7 @@ from geoposs.report.payload import MOST_SEGMENTS, payload
 from geoposs.report.rendering import render
 from geoposs.report.themes import street_themes
 from geoposs.report.wording import market, range_name, spoken_unit
+from geoposs.streets.columns import meaning_of
 from geoposs.streets.crs import metric_crs
 
 # The distribution of fewer sales than this would give their prices away.
@@ -46,7 +47,7 @@ def report_page(
         classes=classes,
         per_area=parameters.get("attach", {}).get("per_area"),
         quantile=parameters.get("fit", {}).get("quantile", 0.5),
-        market=market(parameters.get("money")),
+        market=market(meaning_of(streets)),
         typical=streets["value_money"].median() if "value_money" in streets else None,
         predicted="predicted" in streets,
         tested_here="held_out" in streets,

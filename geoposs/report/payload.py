@@ -12,8 +12,9 @@ import shapely
 
 from geoposs.report.maps import QUIET_WIDTH, SURENESS_WIDTHS, sureness_theme
 from geoposs.report.themes import Theme, street_themes
-from geoposs.report.wording import market, metric_labels, range_name, street_names, target_name
-from geoposs.streets.pooling import class_columns
+from geoposs.report.wording import market, metric_labels, range_name, target_name
+from geoposs.streets.columns import class_columns, meaning_of
+from geoposs.streets.frontage import street_names
 
 # At about 55 bytes each, this many make a page of 8 MB.
 MOST_SEGMENTS = 150_000
@@ -41,7 +42,7 @@ def payload(
         "quietWidth": QUIET_WIDTH,
         "names": street_names(streets).tolist(),
         "ids": [str(label) for label in streets.index],
-        "market": market(streets.attrs.get("money")),
+        "market": market(meaning_of(streets)),
         "target": target_name(streets),
         "rangeName": range_name(streets),
         "fewestSales": fewest_sales,

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from geoposs.report.wording import market, metric_labels, number, range_name, target_name
+from geoposs.streets.columns import meaning_of
 
 # Both ramps darken steadily, so their order survives colour blindness and grey print.
 VALUE_RAMP = ["#f6c945", "#f79b3e", "#ea6c51", "#c9446f", "#972b8c", "#5c1d96", "#1d1160"]
@@ -69,7 +70,7 @@ def street_themes(streets: pd.DataFrame) -> list[Theme]:
 def value_theme(streets: pd.DataFrame) -> Theme | None:
     """The best that is known of each street's value, at any stage of the work."""
     titles = {
-        "value_money": f"{target_name(streets)} {market(streets.attrs.get('money'))}",
+        "value_money": f"{target_name(streets)} {market(meaning_of(streets))}",
         "value": f"{target_name(streets)} price class",
         "predicted": "Predicted price class",
         "median": "Median price class of the sales",

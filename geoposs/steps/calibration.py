@@ -1,139 +1,121 @@
-"""Joining a prediction with the sales around it, and bounds calibrated on held-out sales.
+"""Joining a prediction with the sales around it, through the field, with calibrated bounds.
 
 All of it happens in normal scores, where one spread suits the middle and the ends of the market.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import least_squares, minimize
+from scipy import sparse
 from scipy.special import ndtr, ndtri
 
-from geoposs.errors import InputError
+from geoposs.learning.labels import sale_spread
+from geoposs.market.calibration import StreetErrors
+from geoposs.market.field.fitting import Fitting
+from geoposs.market.field.solving import Variances
+from geoposs.market.field.terms import ROLES
+from geoposs.market.ground import Ground
+from geoposs.market.trials import hidden_streets
+from geoposs.possibility.families import normal_scores
+from geoposs.streets.layout import Layout
+from geoposs.streets.samples import Samples
 
-LEVELS = np.arange(1, 200) / 200
 # Bounds allow for the noise of a sample with this many more sales, so that one can check them.
 _FURTHER_SALES = 20
-# Neighbouring rows share their sales and say less than their number suggests, so the fits lean on
-# the usual values by about as many rows as share a sale.
-_PULL = 8.0
-_USUAL_VARIANCE = 0.12
-_HALF_SAMPLED = 10
 # A sample median has this many times the variance of a sample mean.
-MEDIAN_COST = np.pi / 2
-
-
-class Evidence(NamedTuple):
-    """What is known of each segment. Columns are rings: its own sample, then wider ones."""
-
-    prior: np.ndarray  # the model's prediction
-    sales: np.ndarray  # per ring, the number of sales
-    turnover: np.ndarray  # per ring, from 0 to 1: a half is as many sales as is usual here
-    seen: np.ndarray  # per ring, their mean
-    foreseen: np.ndarray  # per ring, the mean of what the model predicts for them
-
-    def take(self, rows: np.ndarray) -> "Evidence":
-        return Evidence(*(part[rows] for part in self))
+_MEDIAN_COST = np.pi / 2
+# Normal scores vary about this many times as much as log prices, on which the field is tuned.
+_SCORE_PER_LOG = 3.0
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """How much each ring of sales tells, and how far the errors that remain reach."""
+    """What held-out sales showed of the model and of the field."""
 
     spread: float  # of the sales within a pooled sample
-    centre_terms: list[float]  # see `_centre`
-    variance_terms: list[float]  # see `_variance`
-    multipliers: list[float]  # per entry of LEVELS, the error in standard deviations
+    variances: Variances
+    worth: float  # the share of a predicted difference between neighbours that is real
+    unaided: float  # the variance of the model's error where no sale is near
+    inflation: float  # of the field's own variance
 
     @classmethod
     def fit(
-        cls, evidence: Evidence, hidden: np.ndarray, noise: np.ndarray, spread: float
+        cls, layout: Layout, samples: Samples, held_out: np.ndarray, quantile: float, seed: int
     ) -> "Calibration":
-        """Learn to foresee the `hidden` figures, whose own sampling variance is `noise`."""
-        centre_terms = _fit_centre(evidence, hidden, noise)
-        squares = (hidden - _centre(centre_terms, evidence)) ** 2
-        variance_terms = _fit_variance(evidence, squares, noise, spread)
-        variance = _variance(variance_terms, evidence, spread)
-        # A few normal errors join the real ones, lest a handful of streets give bounds of no width.
-        errors = np.append(np.sqrt(squares / (variance + noise)), ndtri((1 + LEVELS[4::10]) / 2))
-        multipliers = np.quantile(errors, LEVELS)
-        return cls(spread, centre_terms.tolist(), variance_terms.tolist(), multipliers.tolist())
+        """Learn from the sales, and from predictions made without the sales of their block."""
+        spread, order = sale_spread(samples.pooled), layout.order
+        ground = Ground.of(layout)
+        segment, scores = _single_sales(samples.own[order], spread, quantile)
+        prior = held_out[order][segment] / _SCORE_PER_LOG
+        start = Variances({}, (spread / _SCORE_PER_LOG) ** 2)
+        fitting = Fitting(ground, ground.spots(segment), start, seed)
+        fitting.learn(scores - prior / 2, [False])
+        worth = min(fitting.worth_of(prior, scores), 1.0)
+        trial = hidden_streets(ground, segment, np.random.default_rng(seed))
+        left = scores - worth * prior
+        _, (found,) = fitting.finish(left, rounds=[False, False], trials=[trial], draws=False)
+        error = left[found.index] - found[list(ROLES)].sum(axis=1)
+        hidden = found[["variance"]].assign(
+            error=error, segment=segment[found.index], address=found.index
+        )
 
-    def bounds(self, evidence: Evidence, level: float) -> np.ndarray:
+        # What two sales of one pooled sample have in common is the model's error, without noise.
+        size, centred = samples.size, normal_scores(samples.own.shape[1]) + ndtri(quantile) * spread
+        rows = size > 0
+        gap = samples.pooled[rows] @ centred / size[rows] - held_out[rows]
+        unaided = np.average(gap**2 - spread**2 / size[rows], weights=np.minimum(size[rows], 10))
+        inflation = StreetErrors.of(hidden).inflation
+        return cls(spread, fitting.variances, worth, max(float(unaided), 0.02), inflation)
+
+    def bounds(
+        self, layout: Layout, samples: Samples, prior: np.ndarray, quantile: float, level: float
+    ) -> np.ndarray:
         """The best estimate, the lower bound and the upper bound, in normal scores."""
-        check_level(level)
-        centre = _centre(np.array(self.centre_terms), evidence)
-        variance = _variance(np.array(self.variance_terms), evidence, self.spread)
-        sampling = MEDIAN_COST * self.spread**2 / (evidence.sales[:, 0] + _FURTHER_SALES)
-        reach = np.interp(level, LEVELS, self.multipliers) * np.sqrt(variance + sampling)
+        centre, variance = prior, np.full(len(prior), self.unaided)
+        if samples.own.any():
+            order, back = layout.order, np.argsort(layout.order)
+            found = self._near_sales(Ground.of(layout), samples.take(order), prior[order], quantile)
+            centre, variance = found[0][back], found[1][back]
+        sampling = _MEDIAN_COST * self.spread**2 / (samples.size + _FURTHER_SALES)
+        reach = ndtri((1 + level) / 2) * np.sqrt(variance + sampling)
         return np.stack([centre, centre - reach, centre + reach])
 
+    def _near_sales(
+        self, ground: Ground, samples: Samples, prior: np.ndarray, quantile: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        segment, scores = _single_sales(samples.own, self.spread, quantile)
+        prior = prior / _SCORE_PER_LOG
+        # Classes are ranks, so the market's level is known, and a few sales must not move it.
+        fitting = Fitting(ground, ground.spots(segment), self.variances, 0, without=["level"])
+        smoothed = fitting.learn(prior[segment], [])
+        field, _ = fitting.finish(scores - self.worth * prior[segment])
 
-def _centre(terms: np.ndarray, evidence: Evidence) -> np.ndarray:
-    """A weighted mean of the prediction and of what each ring suggests.
-
-    A ring's weight grows with its sales and levels off at a `ceiling`. It suggests its mean sale,
-    times a `gain` since medians vary more than means, plus the part of the predicted difference
-    between the street and the ring that is real. A street that sells less than its district may
-    also be dearer or cheaper than it, which is the `shift`.
-    """
-    prior, sales, turnover, seen, foreseen = evidence
-    gain, contrast, offset = terms[:3]
-    log_cost, log_ceiling, shift = np.split(terms[3:], 3)
-    weight = sales / (np.exp(log_cost) + sales * np.exp(-log_ceiling))
-    suggested = gain * seen + contrast * (prior[:, None] - foreseen)
-    mean = (prior + (weight * suggested).sum(axis=1)) / (1 + weight.sum(axis=1))
-    return mean + offset + turnover @ shift
-
-
-def _fit_centre(evidence: Evidence, hidden: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    rings = np.arange(evidence.sales.shape[1])
-    usual = np.concatenate([[1, 0.6, 0], 0 * rings + np.log(10), 2.0 - rings, 0 * rings])
-    leeway = np.concatenate([[0.3, 0.5, 0.1], np.ones(2 * len(rings)), 0 * rings + 0.2])
-    deviation = np.sqrt(_USUAL_VARIANCE + noise)
-
-    def misfit(terms: np.ndarray) -> np.ndarray:
-        errors = (hidden - _centre(terms, evidence)) / deviation
-        return np.append(errors, np.sqrt(_PULL) * (terms - usual) / leeway)
-
-    return least_squares(misfit, usual, x_scale=leeway, ftol=1e-4, max_nfev=12).x
+        spots, pool = ground.spots(np.arange(len(ground))), _pool_weights(samples)
+        left, draws = field.combined(spots, pool)
+        variance = self.inflation * np.mean(draws**2, axis=1) * _SCORE_PER_LOG**2
+        # Far from every sale the field knows nothing, and the model is taken at its word.
+        remoteness = np.minimum(variance / self.unaided, 1) ** 2
+        beyond = (1 - self.worth) * remoteness * (prior - smoothed.estimate(spots))
+        centre = left + self.worth * (pool @ prior) + beyond
+        return centre * _SCORE_PER_LOG, np.minimum(variance, self.unaided)
 
 
-def _variance(terms: np.ndarray, evidence: Evidence, spread: float) -> np.ndarray:
-    """What the model and the surroundings leave unknown, narrowed by the street's own sample."""
-    own_precision = evidence.sales[:, 0] / (MEDIAN_COST * spread**2)
-    return 1 / (np.exp(-_descriptors(evidence) @ terms) / _USUAL_VARIANCE + own_precision)
+def _single_sales(own: np.ndarray, spread: float, quantile: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each sale's segment, and what it suggests for the target quantile, on the field's scale."""
+    segment, price_class = np.nonzero(own)
+    scores = normal_scores(own.shape[1])[price_class] + ndtri(quantile) * spread
+    repeats = own[segment, price_class]
+    return np.repeat(segment, repeats), np.repeat(scores / _SCORE_PER_LOG, repeats)
 
 
-def _fit_variance(
-    evidence: Evidence, squares: np.ndarray, noise: np.ndarray, spread: float
-) -> np.ndarray:
-    descriptors = _descriptors(evidence)
-
-    def deviance(terms: np.ndarray) -> tuple[float, np.ndarray]:
-        variance = _variance(terms, evidence, spread)
-        total = variance + noise
-        by_terms = variance**2 * np.exp(-descriptors @ terms) / _USUAL_VARIANCE
-        slope = ((1 - squares / total) / total * by_terms) @ descriptors
-        value = (squares / total + np.log(total)).sum()
-        return value + _PULL * terms[1:] @ terms[1:], slope + 2 * _PULL * np.append(0, terms[1:])
-
-    start = np.zeros(descriptors.shape[1])
-    return minimize(deviance, start, jac=True, bounds=[(-5, 5)] * len(start), tol=1e-6).x
-
-
-def _descriptors(evidence: Evidence) -> np.ndarray:
-    """A constant, each ring's turnover, and how well each is sampled, all from 0 to 1."""
-    sampled = evidence.sales / (evidence.sales + _HALF_SAMPLED)
-    return np.column_stack([np.ones(len(sampled)), evidence.turnover, sampled])
-
-
-def check_level(level: float) -> None:
-    if not LEVELS[0] <= level <= LEVELS[-1]:
-        raise InputError(
-            f"level is a share between {LEVELS[0]} and {LEVELS[-1]}, such as 0.9; got {level}."
-        )
+def _pool_weights(samples: Samples) -> sparse.csr_array:
+    """Each segment's share in the pooled samples, by its sales and by those it may yet have."""
+    count = samples.own.sum(axis=1)
+    expected = count + max(count.mean(), 1.0) / 2
+    pools = samples.adjacency + sparse.eye_array(len(count))
+    return (
+        sparse.diags_array(1 / samples.pool(expected)) @ pools @ sparse.diags_array(expected)
+    ).tocsr()
 
 
 def to_scores(points: np.ndarray, classes: int) -> np.ndarray:

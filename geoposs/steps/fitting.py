@@ -1,26 +1,33 @@
 """Fitting a model to streets, and trying it on blocks that it has not seen."""
 
 import logging
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
-from geoposs.errors import InputError
+from geoposs.errors import GeopossError, InputError, warn
 from geoposs.learning.familiarity import what_was_seen
 from geoposs.learning.regressor import PossibilisticRegressor, street_regressor
-from geoposs.metrics import FAMILIES
+from geoposs.learning.storage import check_storable
+from geoposs.metrics import FAMILIES, catalogue
+from geoposs.possibility import sample_quantile
 from geoposs.possibility.measures import as_distributions
+from geoposs.steps.calibration import Calibration, to_scores
 from geoposs.steps.model import Model
 from geoposs.steps.training import Training
-from geoposs.streets.adjacency import centres, spatial_order, touching
 from geoposs.streets.blocks import spatial_blocks
-from geoposs.streets.pooling import class_columns, class_table, samples_of
-from geoposs.streets.rings import Rings
+from geoposs.streets.columns import class_columns, class_table, meaning_of, our_columns
+from geoposs.streets.layout import layout_of
+from geoposs.streets.pooling import samples_of
 from geoposs.streets.samples import Samples
+
+# Numbers that are plainly no trait of a street.
+_BOOKKEEPING = r"(?i)(.*id|source_row|index.*|layer|u|v|key|true_.*|near_edge|fronted)"
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +39,7 @@ def fit(
     method: str = "tempered",
     quantile: float = 0.5,
     estimator: BaseEstimator | None = None,
+    directions: Mapping[str, int] | None = None,
     sample_weight: str | None = None,
     block_size: float | None = None,
     seed: int = 0,
@@ -45,7 +53,7 @@ def fit(
     Parameters
     ----------
     features
-        Columns to learn from. By default, every metric.
+        Columns to learn from. By default, every metric. Name your own columns here too.
     method
         How sales become labels: ``"tempered"``, ``"paper"`` (Tettamanzi et al., exactly) or
         ``"sign"``, all from the ``own_`` counts; or ``"given"``, the ``pi_`` columns as they are.
@@ -53,17 +61,31 @@ def fit(
         The target: 0.5 for the median, 0.1 for d1, 0.9 for d9.
     estimator
         A `PossibilisticRegressor` with settings of your own, or any scikit-learn regressor.
+    directions
+        Metrics that can only raise (1) or only lower (-1) a price.
     sample_weight
         A column of weights for the segments.
     block_size
         In metres. By default 1,000, halved until 30 blocks hold sales.
     client
         A `dask.distributed.Client` to train on.
+
+    Examples
+    --------
+    >>> import geoposs
+    >>> town = geoposs.simulate_town(size=300)
+    >>> streets = town.streets.poss.measure(**town.layers, metrics=["landscape"])
+    >>> model = streets.poss.attach(town.sales).poss.fit(seed=0)
+    >>> model.scores["rmsd"] < model.scores["baseline_rmsd"]
+    True
     """
+    layout = layout_of(streets)
+    if features is None:
+        _mention_own_columns(streets)
     frame = feature_frame(streets, features)
     given = as_distributions(class_table(streets, "pi")) if method == "given" else None
     if given is not None and not class_columns(streets, "own"):
-        samples = Samples(np.zeros(given.shape, np.int32), touching(streets))
+        samples = Samples(np.zeros(given.shape, np.int32), layout.adjacency)
     else:
         samples = samples_of(streets)
     has_label = samples.size > 0 if given is None else given.min(axis=1) < 1
@@ -71,15 +93,13 @@ def fit(
         raise InputError("None of these segments has a sale, so there is nothing to learn from.")
 
     # Sorted by place, the rows meet the same random draws however they arrived.
-    xy = centres(streets)
-    order = spatial_order(xy)
+    order, in_rows = layout.order, samples
     frame, samples, has_label = frame.iloc[order], samples.take(order), has_label[order]
-    blocks, block_size = spatial_blocks(xy[order], has_label, block_size)
+    blocks, block_size = spatial_blocks(layout.centres[order], has_label, block_size)
     training = Training(
         frame=frame,
         blocks=blocks,
-        rings=Rings(samples, xy[order]),
-        regressor=_regressor(estimator, method, int(has_label.sum()), seed),
+        regressor=_regressor(estimator, method, int(has_label.sum()), directions, seed),
         method=method,
         quantile=quantile,
         weight=None if sample_weight is None else _weights(streets, sample_weight)[order],
@@ -88,9 +108,17 @@ def fit(
     )
     log.info("Training on %s segments", f"{has_label.sum():,}")
     regressor = training.fit(samples, has_label)
-    held_out = calibration = None
+    held_out = calibration = predicted = None
     if samples.own.any():
-        held_out, calibration = training.validate(samples, np.random.default_rng(seed))
+        held_out = training.held_out(samples, np.random.default_rng(seed))
+        log.info("Calibrating the bounds of the classes")
+        prior = np.full(len(streets), sample_quantile(samples.own.sum(axis=0), quantile))
+        if held_out is not None:
+            prior = held_out.predicted[np.argsort(order)]
+            predicted = pd.Series(prior, streets.index, name="held_out")
+        scores = to_scores(prior, samples.own.shape[1])
+        calibration = Calibration.fit(layout, in_rows, scores, quantile, seed)
+    meaning, edges = meaning_of(streets), streets.attrs.get("measure", {}).get("near_edge", {})
     return Model(
         regressor=regressor,
         calibration=calibration,
@@ -98,6 +126,10 @@ def fit(
         settings={
             "method": method,
             "quantile": quantile,
+            "per_area": meaning.per_area,
+            "adjusted": meaning.adjusted,
+            "corrected_edges": edges.get("corrected", True),
+            "dwelling_type": meaning.dwelling_type,
             "segments": int(has_label.sum()),
             "block_size": block_size,
             "seed": seed,
@@ -105,15 +137,28 @@ def fit(
             "learner": " ".join(repr(training.regressor).split()),
         },
         scores={} if held_out is None else held_out.scores(samples, quantile),
-        held_out=None
-        if held_out is None
-        else pd.Series(held_out.predicted[np.argsort(order)], streets.index, name="held_out"),
+        held_out=predicted,
     )
 
 
 def metric_names(columns: Iterable[str]) -> list[str]:
+    """The metrics among `columns`, in an order that does not depend on theirs."""
     prefixes = tuple(f"{family}_" for family in FAMILIES)
-    return [name for name in columns if str(name).startswith(prefixes)]
+    place = {name: position for position, name in enumerate(catalogue().index)}
+    names = [name for name in columns if str(name).startswith(prefixes)]
+    return sorted(names, key=lambda name: (place.get(name, len(place)), name))
+
+
+def _mention_own_columns(streets: gpd.GeoDataFrame) -> None:
+    known = {*metric_names(streets.columns), *our_columns(streets)}
+    numeric = [name for name, kind in streets.dtypes.items() if kind.kind in "iuf"]
+    own = [str(n) for n in numeric if n not in known and not re.fullmatch(_BOOKKEEPING, str(n))]
+    if own and metric_names(streets.columns):
+        warn(
+            f"Only the metrics are learned from, and not your columns {', '.join(own[:8])}. To "
+            "include one, list it with the metrics in features=[...] (--feature), or start its "
+            f"name with a family, as in landscape_{own[0]}."
+        )
 
 
 def feature_frame(streets: gpd.GeoDataFrame, features: Sequence[str] | None) -> pd.DataFrame:
@@ -139,10 +184,29 @@ def _weights(streets: gpd.GeoDataFrame, column: str) -> np.ndarray:
 
 
 def _regressor(
-    estimator: BaseEstimator | None, method: str, labels: int, seed: int
+    estimator: BaseEstimator | None,
+    method: str,
+    labels: int,
+    directions: Mapping[str, int] | None,
+    seed: int,
 ) -> PossibilisticRegressor:
-    if isinstance(estimator, PossibilisticRegressor):
-        return estimator
-    if estimator is not None:
-        return PossibilisticRegressor(estimator, random_state=seed)
-    return street_regressor(labels, smooth=method != "paper", random_state=seed)
+    """The learner, with the options of `fit` applied, so that none is recorded and ignored."""
+    if estimator is None:
+        regressor = street_regressor(labels)
+    elif isinstance(estimator, PossibilisticRegressor):
+        regressor = clone(estimator)
+    else:
+        regressor = PossibilisticRegressor(estimator)
+    if regressor.random_state in (0, None):
+        regressor.set_params(random_state=seed)
+    elif seed not in (0, regressor.random_state):
+        warn("The estimator keeps its own random_state, so `seed` only deals out the blocks.")
+    if method == "paper":
+        regressor.set_params(smooth=False)
+    if directions:
+        regressor.set_params(monotone_constraints=dict(directions))
+    try:
+        check_storable(regressor)
+    except GeopossError as error:
+        warn(f"This model can be used, but not saved. {error}")
+    return regressor

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import xgboost as xgb
 
 from geoposs.errors import GeopossError, InputError
 from geoposs.io.files import PathLike, replacing
-from geoposs.learning.encoding import Encoding
 from geoposs.learning.familiarity import Seen
 from geoposs.learning.regressor import PossibilisticRegressor
+from geoposs.learning.storage import regressor_from_dict, regressor_to_dict
+from geoposs.market.field.solving import Variances
 from geoposs.steps.calibration import Calibration
+from geoposs.steps.rings import Rings
 
-FORMAT, VERSION = "geoposs-model", 1
+FORMAT, VERSION = "geoposs-model", 2
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -25,10 +26,17 @@ class Model:
 
     `settings` records how it was trained, and `scores` how it did on held-out blocks, unless
     there were too few. `held_out` has those predictions, by training segment, and is not saved.
+
+    >>> import geoposs
+    >>> town = geoposs.simulate_town(size=300)
+    >>> streets = town.streets.poss.measure(**town.layers, metrics=["fabric_height"])
+    >>> model = streets.poss.attach(town.sales).poss.fit()
+    >>> model.features, model.classes, model.method
+    (['fabric_height'], 20, 'tempered')
     """
 
     regressor: PossibilisticRegressor
-    calibration: Calibration | None
+    calibration: Calibration | Rings | None
     seen: list[Seen]
     settings: dict[str, Any]
     scores: dict[str, Any]
@@ -64,22 +72,15 @@ class Model:
             draft.write_text(text, encoding="utf-8")
 
     def to_json(self) -> str:
-        if self.regressor.estimator is not None:
-            raise GeopossError(
-                f"Only XGBoost models can be stored: {type(self.regressor.estimator).__name__} "
-                "has no portable format. Fit without `estimator`, or keep the predictions instead."
-            )
         return json.dumps(
             {
                 "format": FORMAT,
                 "version": VERSION,
-                "classes": self.classes,
                 "settings": self.settings,
                 "scores": self.scores,
-                "features": asdict(self.regressor.encoding_),
                 "seen": self.seen,
                 "calibration": self.calibration and asdict(self.calibration),
-                "trees": json.loads(self.regressor.booster_.save_raw("json")),
+                **regressor_to_dict(self.regressor),
             }
         )
 
@@ -105,7 +106,15 @@ class Model:
 
 
 def load_model(path: PathLike) -> Model:
-    """Read a model that `Model.save` wrote."""
+    """Read a model that `Model.save` wrote.
+
+    >>> import geoposs
+    >>> town = geoposs.simulate_town(size=300)
+    >>> streets = town.streets.poss.measure(**town.layers, metrics=["fabric_height"])
+    >>> streets.poss.attach(town.sales).poss.fit().save("model.json")
+    >>> geoposs.load_model("model.json").features
+    ['fabric_height']
+    """
     try:
         return model_from_json(Path(path).read_bytes(), str(path))
     except OSError as error:
@@ -119,6 +128,8 @@ def model_from_json(text: str | bytes, source: str) -> Model:
             raise KeyError("format")
         if stored["version"] <= VERSION:
             return _restore(stored)
+    except GeopossError:
+        raise
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"{source} is not a geoposs model, or is damaged. Give a file written by "
@@ -131,15 +142,14 @@ def model_from_json(text: str | bytes, source: str) -> Model:
 
 
 def _restore(stored: dict[str, Any]) -> Model:
-    regressor = PossibilisticRegressor()
-    regressor.encoding_ = Encoding(**stored["features"])
-    regressor.n_features_in_ = len(regressor.encoding_.names)
-    regressor.n_classes_ = stored["classes"]
-    regressor.booster_ = xgb.Booster(model_file=bytearray(json.dumps(stored["trees"]), "utf-8"))
+    calibration = stored["calibration"]
+    if calibration and "centre_terms" in calibration:
+        calibration = Rings(**calibration)
+    elif calibration:
+        calibration = Calibration(
+            **calibration | {"variances": Variances(**calibration["variances"])}
+        )
+    seen = [Seen(*entry) for entry in stored["seen"]]
     return Model(
-        regressor,
-        stored["calibration"] and Calibration(**stored["calibration"]),
-        [Seen(*entry) for entry in stored["seen"]],
-        stored["settings"],
-        stored["scores"],
+        regressor_from_dict(stored), calibration, seen, stored["settings"], stored["scores"]
     )

@@ -1,7 +1,6 @@
 """Training on any part of the sales, and predicting the blocks that were kept out of it."""
 
 import logging
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,13 +9,10 @@ import pandas as pd
 from sklearn.base import clone
 
 from geoposs.errors import warn
-from geoposs.learning.labels import make_labels, sale_spread, typical_class
+from geoposs.learning.labels import make_labels, typical_class
 from geoposs.learning.regressor import PossibilisticRegressor
 from geoposs.possibility import sample_quantile
-from geoposs.steps.calibration import Calibration
-from geoposs.steps.evidence import Trial, calibrate
 from geoposs.streets.blocks import block_folds
-from geoposs.streets.rings import Rings
 from geoposs.streets.samples import WELL_SAMPLED, Samples
 
 log = logging.getLogger(__name__)
@@ -24,8 +20,6 @@ log = logging.getLogger(__name__)
 # Fewer segments than this neither train a model nor score one.
 _ENOUGH_SEGMENTS = 30
 _FOLDS = 5
-# Besides whole blocks, trials hide all but these shares of the sales everywhere.
-_SHOWN_RATES = (0.2, 0.6)
 
 
 class HeldOut(NamedTuple):
@@ -61,17 +55,16 @@ class HeldOut(NamedTuple):
 
 @dataclass(frozen=True)
 class Training:
-    """The segments' features and places. Labels come from sales, unless they are `given`."""
+    """The segments' features and blocks. Labels come from sales, unless they are `given`."""
 
     frame: pd.DataFrame
     blocks: np.ndarray
-    rings: Rings
     regressor: PossibilisticRegressor
     method: str
-    quantile: float = 0.5
-    weight: np.ndarray | None = None
-    given: np.ndarray | None = None
-    client: Any = None
+    quantile: float
+    weight: np.ndarray | None
+    given: np.ndarray | None
+    client: Any
 
     def fit(self, samples: Samples, rows: np.ndarray) -> PossibilisticRegressor:
         if self.given is None:
@@ -84,57 +77,32 @@ class Training:
             self.frame[rows], pi, weight, groups=self.blocks[rows], client=self.client
         )
 
-    def validate(
-        self, samples: Samples, rng: np.random.Generator
-    ) -> tuple[HeldOut | None, Calibration]:
-        """Predict each fold of blocks from the others, and calibrate the bounds by doing so.
-
-        There are no held-out predictions if a fold leaves too little to learn from.
-        """
+    def held_out(self, samples: Samples, rng: np.random.Generator) -> HeldOut | None:
+        """Predict each fold of blocks from the others, if they leave enough to learn from."""
         fold = block_folds(self.blocks, samples.size > 0, _FOLDS, rng)
         tests = [fold == number for number in range(_FOLDS)]
-        spread = sale_spread(samples.pooled)
-        no_sales = Samples(np.zeros_like(samples.own), samples.adjacency)
         if any(self._rows(samples, samples.without(t)).sum() < _ENOUGH_SEGMENTS for t in tests):
             warn(
-                "The sales lie on too few blocks to hold any out, so the model is untested, and "
-                "its bounds are as wide as if it explained nothing. Give more sales or streets."
+                "The sales lie on too few blocks to hold any out, so the model of the metrics is "
+                "untested, and the bounds assume that it explains nothing. Give more sales."
             )
-            constant = np.full(len(fold), sample_quantile(samples.own.sum(axis=0), self.quantile))
-            trial = Trial(constant, no_sales, samples.pooled)
-            return None, calibrate(self.rings, [trial], spread, self.quantile, rng)
-
-        held_out = HeldOut(*np.empty((2, len(fold))))
-
-        def trials() -> Iterator[Trial]:  # one at a time, since each holds a copy of the sales
-            for number, test in enumerate(tests, 1):
-                log.info("Testing on held-out blocks, fold %d of %d", number, _FOLDS)
-                shown = samples.without(test)
-                rows = self._rows(samples, shown)
-                predicted = self._predict(shown, rows)
-                held_out.predicted[test] = predicted[test]
-                held_out.constant[test] = typical_class(shown.pooled[rows], self.quantile)
-                yield Trial(predicted, shown, samples.pooled * test[:, None])
-            log.info("Calibrating the bounds")
-            yield Trial(held_out.predicted, no_sales, samples.pooled)
-            for rate in _SHOWN_RATES:
-                shown = samples.thinned(rate, rng)
-                can_train = self.given is None and (shown.size > 0).sum() >= _ENOUGH_SEGMENTS
-                predicted = (
-                    self._predict(shown, shown.size > 0) if can_train else held_out.predicted
-                )
-                yield Trial(predicted, shown, samples.pooled - shown.pooled)
-
-        return held_out, calibrate(self.rings, trials(), spread, self.quantile, rng)
+            return None
+        log.info("Testing on %d folds of held-out blocks", _FOLDS)
+        found = HeldOut(*np.empty((2, len(fold))))
+        for test in tests:
+            shown = samples.without(test)
+            rows = self._rows(samples, shown)
+            if test.any():
+                predicted = self.fit(shown, rows).predict(self.frame[test])
+                found.predicted[test] = predicted.clip(1, shown.own.shape[1])
+                found.constant[test] = typical_class(shown.pooled[rows], self.quantile)
+        return found
 
     def _rows(self, samples: Samples, shown: Samples) -> np.ndarray:
         if self.given is None:
             return shown.size > 0
         # Given labels cannot be estimated again, so those that rest on a hidden sale go.
         return (shown.size == samples.size) & (shown.size > 0) & (self.given.min(axis=1) < 1)
-
-    def _predict(self, shown: Samples, rows: np.ndarray) -> np.ndarray:
-        return self.fit(shown, rows).predict(self.frame).clip(1, shown.own.shape[1])
 
 
 def rmsd(predicted: np.ndarray, actual: np.ndarray) -> float:

@@ -1,8 +1,8 @@
 """Stringing edges together into chains that run from junction to junction."""
 
 import numpy as np
-
-from geoposs.streets.adjacency import component_labels
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 
 def string_together(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -35,6 +35,12 @@ def string_together(edges: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarr
     starts = np.flatnonzero(np.diff(chain, prepend=-1))
     nodes = np.insert(head[walk], starts, tail[walk[starts]])
     return chain_of_edge, nodes, np.insert(chain, starts, chain[starts])
+
+
+def component_labels(pairs: np.ndarray, size: int) -> np.ndarray:
+    """Number the groups that `pairs` link the items 0..size-1 into."""
+    links = sparse.coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(size, size))
+    return connected_components(links, directed=False)[1]
 
 
 def _junctions(edges: np.ndarray) -> np.ndarray:

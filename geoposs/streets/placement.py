@@ -1,19 +1,83 @@
-"""Giving each sale a price class and a segment, or the reason why it gets none."""
+"""Giving each sale a segment and a price class, or the reason why it gets none."""
+
+import math
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-import shapely
 
 from geoposs.data_schemas.sales import SALES
-from geoposs.errors import InputError
-from geoposs.possibility import rank_classes
-from geoposs.streets.adjacency import centres, spatial_order
-from geoposs.streets.crs import align, metric_crs, require_crs, to_metric
+from geoposs.errors import InputError, warn
+from geoposs.possibility import rank_classes, samples
+from geoposs.streets.columns import moved_aside
+from geoposs.streets.crs import align, require_crs
+from geoposs.streets.frontage import takes_sales
+from geoposs.streets.layout import layout_of
 
 USED = "used"
-PLACING_OPTIONS = ("dwelling_type", "per_area", "max_distance", "classes")
-_CHUNK_SALES = 200_000
+USUAL_DISTANCE = 50.0
+_FURTHEST_CHOSEN = 500.0
+_ADDED = ("adjusted_price", "price_class", "segment", "distance", "status")
+
+
+class Placing:
+    """Sales on their way onto streets. Each step may set some aside, under the first reason met."""
+
+    def __init__(
+        self,
+        streets: gpd.GeoDataFrame,
+        sales: gpd.GeoDataFrame,
+        dwelling_type: str | None,
+        per_area: bool,
+    ) -> None:
+        if not streets.index.is_unique:
+            raise InputError("The streets' index repeats labels. Call streets.reset_index() first.")
+        require_crs(sales, "sales")
+        if {"price_class", "status"} <= set(sales.columns):  # placed before
+            sales = sales.drop(columns=list(_ADDED), errors="ignore")
+        self.streets, self.sales = streets, moved_aside(sales, _ADDED, "sales")
+        self.amounts = ranked_amounts(sales, per_area=per_area)
+        self.status = pd.Series(USED, index=range(len(sales)), dtype="category")
+        self.set_aside("another dwelling type", ~of_type(sales, dwelling_type))
+        self.set_aside("price missing, zero or negative", ~_is_positive(sales["price"]))
+        self.set_aside("floor area missing, zero or negative", ~_is_positive(self.amounts))
+        self.dates = dates_of(sales)
+        if self.dates.notna().any():
+            self.set_aside("no year", self.dates.isna().to_numpy())
+
+    @property
+    def used(self) -> np.ndarray:
+        return (self.status == USED).to_numpy()
+
+    def set_aside(self, reason: str, where: np.ndarray) -> None:
+        if (chosen := where & self.used).any():
+            self.status = self.status.cat.add_categories(reason).mask(chosen, reason)
+
+    def locate(self, max_distance: float | None, among: np.ndarray) -> float:
+        """Find each sale's segment `among` those marked. Returns the limit, chosen if None."""
+        if max_distance is not None and not max_distance > 0:
+            raise InputError(f"max_distance is a distance in metres, above 0; got {max_distance}.")
+        layout, geometry = layout_of(self.streets), self.sales[[self.sales.geometry.name]]
+        self.points = align(geometry, layout.lines, "sales").geometry.to_numpy()
+        reach = max_distance or _FURTHEST_CHOSEN
+        self.position, self.distance = layout.nearest(self.points, among, reach)
+        if max_distance is None:
+            max_distance = _usual_reach(self.distance[self.used])
+        self.set_aside("no location", (geometry.geometry.isna() | geometry.is_empty).to_numpy())
+        self.set_aside(
+            f"more than {max_distance:g} m from a street", ~(self.distance <= max_distance)
+        )
+        return max_distance
+
+    def placed(self, price_class: np.ndarray, **more: np.ndarray) -> gpd.GeoDataFrame:
+        labels = pd.Series(self.streets.index.to_flat_index()).convert_dtypes().array
+        return self.sales.assign(
+            **more,
+            price_class=pd.array(price_class, dtype="Int16"),
+            segment=labels.take(np.where(self.used, self.position, -1), allow_fill=True),
+            distance=np.where(self.used, self.distance, np.nan),
+            status=self.status.array,
+        )
 
 
 def place_sales(
@@ -22,52 +86,99 @@ def place_sales(
     *,
     dwelling_type: str | None = None,
     per_area: bool = False,
-    max_distance: float = 50.0,
+    max_distance: float = USUAL_DISTANCE,
     classes: int = 20,
 ) -> gpd.GeoDataFrame:
     """Return the sales with their ``price_class``, ``segment``, ``distance`` and ``status``.
 
     Prices are ranked within each year and dwelling type, among all the sales given; a group
     with fewer sales than classes is set aside. A sale belongs to the nearest segment within
-    `max_distance` metres, and ties go by position on the map, never by row order. ``segment``
-    is an index label of `streets`, and ``status`` is ``"used"`` or the reason why not.
+    `max_distance` metres that is no tunnel, bridge or motorway. ``segment`` is an index label of
+    `streets`, and ``status`` is ``"used"`` or the reason why not.
     """
-    if not streets.index.is_unique:
-        raise InputError("The streets' index repeats labels. Call streets.reset_index() first.")
-    if classes < 2 or not max_distance > 0:
+    check_classes(classes)
+    placing = Placing(streets, sales, dwelling_type, per_area)
+    kind = sales["dwelling_type"].array if "dwelling_type" in sales else 0
+    keys = pd.DataFrame({"year": placing.dates.dt.year, "kind": kind})[placing.used]
+    rows, price_class = np.flatnonzero(placing.used), np.full(len(sales), np.nan)
+    for members in keys.groupby(list(keys), dropna=False, observed=True).indices.values():
+        if len(members) >= classes:
+            price_class[rows[members]] = rank_classes(
+                placing.amounts[rows[members]], classes=classes
+            )
+    placing.set_aside(f"fewer than {classes} sales of its year and type", np.isnan(price_class))
+    placing.locate(max_distance, takes_sales(streets))
+    return placing.placed(price_class)
+
+
+def check_classes(classes: int) -> None:
+    if classes < 2:
+        raise InputError(f"Prices are cut into 2 or more classes, got {classes}.")
+    samples.check_classes(classes)
+
+
+def set_aside_counts(status: pd.Series) -> dict[str, int]:
+    return {
+        str(reason): int(n) for reason, n in status.value_counts().items() if reason != USED and n
+    }
+
+
+def report_set_aside(status: pd.Series, fewest: int = 1) -> None:
+    """Warn of the sales that were set aside, and refuse if fewer than `fewest` are left."""
+    counts, used = set_aside_counts(status), int((status == USED).sum())
+    reasons = "; ".join(f"{count:,}: {reason}" for reason, count in counts.items())
+    if not used:
         raise InputError(
-            f"Need 2 or more classes and a distance above 0, got {classes} and {max_distance}."
+            f"None of the {len(status):,} sales can be used ({reasons or 'there are none'}). "
+            "Check the prices, the locations and the dwelling type, or give more sales."
         )
-    require_crs(sales, "sales")
-    amounts = ranked_amounts(sales, per_area=per_area)
-    status = pd.Series(USED, index=range(len(sales)), dtype="category")
+    if used < fewest:
+        raise InputError(
+            f"Only {used} sales can be used{f' ({reasons})' * bool(reasons)}, and a market cannot "
+            f"be told from fewer than {fewest} sales. Give more years or a wider area."
+        )
+    if counts:
+        warn(f"{len(status) - used:,} of {len(status):,} sales were set aside ({reasons}).")
 
-    def set_aside(reason: str, where: np.ndarray) -> None:
-        nonlocal status
-        if (chosen := where & (status == USED).to_numpy()).any():
-            status = status.cat.add_categories(reason).mask(chosen, reason)
 
-    set_aside("another dwelling type", ~of_type(sales, dwelling_type))
-    set_aside("price missing, zero or negative", ~_is_positive(sales["price"]))
-    set_aside("floor area missing, zero or negative", ~_is_positive(amounts))
-    if "year" in sales and sales["year"].notna().any():
-        set_aside("no year", sales["year"].isna().to_numpy())
+def dates_of(sales: pd.DataFrame) -> pd.Series:
+    """Each row's day, by position: its ``date``, or else the middle of its ``year``, or missing."""
+    found = {}
+    for name in ("date", "year"):
+        if name in sales.columns or name in sales.index.names:
+            values = sales[name] if name in sales.columns else sales.index.get_level_values(name)
+            found[name] = pd.Series(values.array, name=name)
+    dates = pd.Series(pd.NaT, pd.RangeIndex(len(sales)), "datetime64[s]")
+    if "date" in found:
+        dates = as_dates(found["date"])
+    if "year" in found:
+        # Users shift the year to rank by a fiscal one, so it overrules a date of another year.
+        years = pd.to_numeric(found["year"]).astype(float)
+        dates = dates.where(years.isna() | (dates.dt.year == years), as_dates(years))
+    return dates
 
-    price_class = _rank_within_groups(sales, amounts, (status == USED).to_numpy(), classes)
-    set_aside(f"fewer than {classes} sales of its year and type", np.isnan(price_class))
 
-    position, distance = _nearest_segments(streets, sales, max_distance)
-    set_aside("no location", (sales.geometry.isna() | sales.geometry.is_empty).to_numpy())
-    set_aside(f"more than {max_distance:g} m from a street", position < 0)
-
-    used = (status == USED).to_numpy()
-    labels = pd.Series(streets.index.to_flat_index()).convert_dtypes().array
-    return sales.assign(
-        price_class=pd.array(price_class, dtype="Int16"),
-        segment=labels.take(np.where(used, position, -1), allow_fill=True),
-        distance=np.where(used, distance, np.nan),
-        status=status.array,
-    )
+def as_dates(values: pd.Series) -> pd.Series:
+    """Days from dates, from ISO text, or from years, which stand for their first of July."""
+    if isinstance(values.dtype, pd.PeriodDtype):
+        values = values.dt.start_time
+    if values.dtype.kind in "iuf":
+        years = values.astype(float)
+        if ((years < 1700) | (years > 2200)).any():
+            wrong = years[(years < 1700) | (years > 2200)].iloc[0]
+            raise InputError(
+                f"'{values.name}' holds {wrong:g}, which is no year. Give years or dates."
+            )
+        months = pd.to_datetime({"year": years.fillna(2000) // 1, "month": 7, "day": 1})
+        return months.where(years.notna()).astype("datetime64[s]")
+    try:
+        dates = pd.to_datetime(values, format="ISO8601")
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"'{values.name}' must hold dates, or text such as 2024-03-31. Convert it with "
+            "pandas.to_datetime, or read the file with geoposs.read_sales."
+        ) from error
+    return dates.dt.tz_localize(None).dt.normalize().astype("datetime64[s]")
 
 
 def ranked_amounts(sales: gpd.GeoDataFrame, *, per_area: bool) -> np.ndarray:
@@ -103,30 +214,8 @@ def _is_positive(values: pd.Series | np.ndarray) -> np.ndarray:
     return np.isfinite(numbers) & (numbers > 0)
 
 
-def _rank_within_groups(
-    sales: gpd.GeoDataFrame, amounts: np.ndarray, usable: np.ndarray, classes: int
-) -> np.ndarray:
-    keys = pd.DataFrame(sales).filter(["year", "dwelling_type"]).assign(everything=0)[usable]
-    rows, price_class = np.flatnonzero(usable), np.full(len(sales), np.nan)
-    for members in keys.groupby(list(keys), dropna=False, observed=True).indices.values():
-        if len(members) >= classes:
-            price_class[rows[members]] = rank_classes(amounts[rows[members]], classes=classes)
-    return price_class
-
-
-def _nearest_segments(
-    streets: gpd.GeoDataFrame, sales: gpd.GeoDataFrame, max_distance: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each sale's segment by row position (-1 for none) and its distance in metres."""
-    lines = to_metric(streets[[streets.geometry.name]], metric_crs(streets), "streets")
-    order = spatial_order(centres(lines))
-    tree = shapely.STRtree(lines.geometry.to_numpy()[order])
-    points = align(sales[[sales.geometry.name]], lines, "sales").geometry.to_numpy()
-    rank, distance = np.full(len(sales), len(order)), np.full(len(sales), np.nan)
-    for start in range(0, len(sales), _CHUNK_SALES):
-        chunk = points[start : start + _CHUNK_SALES]
-        chunk = np.where(np.isfinite(shapely.bounds(chunk)).all(axis=1), chunk, None)
-        (sale, segment), metres = tree.query_nearest(chunk, max_distance, return_distance=True)
-        np.minimum.at(rank, start + sale, segment)
-        distance[start + sale] = metres
-    return np.append(order, -1)[rank], distance
+def _usual_reach(distance: np.ndarray) -> float:
+    """Twice the distance within which nine sales in ten find a street, in steps of 50 m."""
+    found = distance[np.isfinite(distance)]
+    steps = math.ceil(2 * np.quantile(found, 0.9) / USUAL_DISTANCE) if found.size else math.inf
+    return min(max(steps, 1) * USUAL_DISTANCE, _FURTHEST_CHOSEN)

@@ -14,9 +14,10 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from geoposs.errors import InputError, warn
-from geoposs.streets.adjacency import component_labels, touching
-from geoposs.streets.chains import string_together
+from geoposs.streets.chains import component_labels, string_together
+from geoposs.streets.columns import without_results
 from geoposs.streets.crs import check_extent, metric_crs
+from geoposs.streets.layout import layout_of
 
 # Lines that cross with less than this between their Z values meet.
 _HEADROOM_METRES = 3.0
@@ -74,6 +75,8 @@ def segments(streets: gpd.GeoDataFrame, *, tolerance: float = 0.1) -> gpd.GeoDat
     chain_of_edge, nodes, chain_of_node = string_together(network.edges)
 
     source = _main_rows(network, chain_of_edge)
+    # Counts and values belong to the old segments, not to those that are cut from them.
+    streets = without_results(streets, "attach")
     attributes = streets.reset_index(drop=not _has_new_labels(streets))
     result = attributes.iloc[source].reset_index(drop=True).assign(source_row=source)
     result[streets.geometry.name] = gpd.GeoSeries(
@@ -85,7 +88,7 @@ def segments(streets: gpd.GeoDataFrame, *, tolerance: float = 0.1) -> gpd.GeoDat
     result.attrs["segments"] = {
         "rows": len(streets),
         "rows_without_line": without_line,
-        "components": int(connected_components(touching(result), return_labels=False)),
+        "components": int(connected_components(layout_of(result).adjacency, return_labels=False)),
     }
     return result
 

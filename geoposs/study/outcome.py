@@ -11,6 +11,7 @@ import pandas as pd
 from geoposs.errors import InputError, OutputError
 from geoposs.io.files import PathLike, replacing
 from geoposs.study.contenders import CONTENDERS, REFERENCE
+from geoposs.study.learners import LEARNERS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,6 +49,12 @@ class Study:
         if ratio:
             errors = errors.div(errors.loc[ALL_SALES][REFERENCE], axis=0, level="seed")
         return errors.groupby(level="thinning", sort=False).mean().T.rename_axis("method")
+
+    def learners(self) -> pd.DataFrame:
+        """The RMSD of four learners under the default loss, at the thinning nearest to 20%."""
+        rows = self.predictions.rename(columns={DEFAULT: "XGBoost"}).dropna(subset=list(LEARNERS))
+        squares = rows[[*LEARNERS, "XGBoost"]].sub(rows["actual"].to_numpy(), axis=0) ** 2
+        return np.sqrt(squares.groupby(rows["split"].to_numpy()).mean()).T.rename_axis("learner")
 
     def coverage(self) -> pd.DataFrame:
         """The share of tested medians that the bounds hold, and the bounds' mean width."""
@@ -160,6 +167,8 @@ class Study:
         parts += [
             f"### Medians held by the {self.level:.0%} bounds, and their width in classes",
             _markdown(shares.assign(width=coverage["width"].round(1))),
+            "### Learners under the same loss: RMSD",
+            _markdown(self.learners().map("{:.2f}".format)),
             "### Segments by their number of pooled sales",
             _markdown(self.counts.map("{:,}".format)),
         ]

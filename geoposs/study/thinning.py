@@ -19,15 +19,15 @@ from geoposs.errors import GeopossWarning, InputError
 from geoposs.learning.encoding import Encoding
 from geoposs.learning.regressor import street_regressor
 from geoposs.possibility import estimate, sample_quantile
-from geoposs.steps.evidence import estimates
+from geoposs.steps import fit, predict
 from geoposs.steps.fitting import feature_frame
-from geoposs.steps.training import Training
-from geoposs.streets.adjacency import centres, spatial_order
 from geoposs.streets.blocks import block_folds, spatial_blocks
+from geoposs.streets.columns import class_names, with_columns
+from geoposs.streets.layout import layout_of
 from geoposs.streets.pooling import samples_of
-from geoposs.streets.rings import Rings
 from geoposs.streets.samples import WELL_SAMPLED, Samples
 from geoposs.study.contenders import CONTENDERS, REFERENCE, Task
+from geoposs.study.learners import LEARNERS, under_the_same_loss
 from geoposs.study.outcome import ALL_SALES, VALUE, Study
 
 log = logging.getLogger(__name__)
@@ -63,11 +63,14 @@ class _Cell(NamedTuple):
 @dataclass(frozen=True)
 class _Area:
     frame: pd.DataFrame
+    lines: gpd.GeoSeries
     xy: np.ndarray
     blocks: np.ndarray
     samples: Samples
     rates: dict[str, float | np.ndarray]
     level: float
+    block_size: float | None
+    learners_at: str
 
     def thinned(self, thinning: str, seed: int) -> Samples:
         return self.samples.thinned(self.rates[thinning], np.random.default_rng([seed, 1]))
@@ -100,6 +103,16 @@ def study(
         The number of seeds, from `seed` on. Each thins and splits anew.
     truth
         A column of true medians, where they are known, to check the bounds against too.
+
+    Examples
+    --------
+    >>> import geoposs
+    >>> town = geoposs.simulate_town(size=400, sales=3000)
+    >>> streets = town.streets.poss.measure(**town.layers, metrics=["landscape"])
+    >>> streets = streets.poss.attach(town.sales)
+    >>> found = streets.poss.study(rates=[0.2], splits=["random"], repeats=1, n_jobs=1)
+    >>> list(found.learners().index)
+    ['linear', 'random forest', 'neural network', 'XGBoost']
     """
     if not set(splits) <= set(_TUNING) or not splits or repeats < 1:
         raise InputError(
@@ -107,8 +120,8 @@ def study(
         )
     if not rates or not all(0 < rate < 1 for rate in rates):
         raise InputError(f"rates are shares between 0 and 1, such as 0.2; got {list(rates)}.")
-    xy = centres(streets)
-    order = spatial_order(xy)
+    layout = layout_of(streets)
+    xy, order = layout.centres, layout.order
     samples = samples_of(streets).take(order)
     if (references := (samples.size >= WELL_SAMPLED).sum()) < _FEWEST_REFERENCES:
         raise InputError(
@@ -117,6 +130,7 @@ def study(
         )
     area = _Area(
         frame=feature_frame(streets, features).iloc[order],
+        lines=streets.geometry.iloc[order],
         xy=xy[order],
         blocks=spatial_blocks(xy[order], samples.size > 0, block_size)[0],
         samples=samples,
@@ -124,6 +138,8 @@ def study(
         | {f"{100 * rate:g}%": rate for rate in rates}
         | {MATCHED: _rates_to_match_network(samples.size)},
         level=level,
+        block_size=block_size,
+        learners_at=f"{100 * min(rates, key=lambda rate: abs(rate - 0.2)):g}%",
     )
     segments = pd.DataFrame(
         {"actual": sample_quantile(samples.pooled), "district": _districts(area)}
@@ -183,6 +199,8 @@ def _contest(area: _Area, cell: _Cell) -> pd.DataFrame:
     )
     names = [REFERENCE] if cell.thinning == ALL_SALES else CONTENDERS
     columns = {name: CONTENDERS[name](task).clip(1, shown.own.shape[1]) for name in names}
+    if cell.thinning == area.learners_at:
+        columns |= {name: under_the_same_loss(task, name) for name in LEARNERS}
     # With all sales and a random split, the value would be made of the very sales it is tested on.
     if cell.split == "blocks" or cell.thinning != ALL_SALES:
         found = _as_shipped(area, shown, ~held_out, cell.seed)
@@ -194,13 +212,20 @@ def _as_shipped(
     area: _Area, shown: Samples, allowed: np.ndarray, seed: int
 ) -> dict[str, np.ndarray]:
     """What `fit` and `predict` give by default, training on the `allowed` segments only."""
-    rings, labelled = Rings(shown, area.xy), shown.size > 0
-    regressor = street_regressor(labelled.sum(), n_jobs=1, random_state=seed)
-    training = Training(area.frame, area.blocks, rings, regressor, "tempered", weight=1.0 * allowed)
+    counts = dict(zip(class_names("own", shown.own.shape[1]), shown.own.T, strict=True))
+    streets = gpd.GeoDataFrame(area.frame, geometry=area.lines.array)
+    streets = with_columns(streets, counts | {"study_weight": 1.0 * allowed})
     with warnings.catch_warnings(action="ignore", category=GeopossWarning):
-        predicted = training.fit(shown, labelled).predict(area.frame)
-        _, calibration = training.validate(shown, np.random.default_rng(seed))
-    return estimates(calibration, rings, shown, predicted, 0.5, area.level)
+        model = fit(
+            streets,
+            features=list(area.frame),
+            estimator=street_regressor(int((shown.size > 0).sum()), n_jobs=1),
+            sample_weight="study_weight",
+            block_size=area.block_size,
+            seed=seed,
+        )
+        valued = predict(streets, model, level=area.level)
+    return {name: valued[name].to_numpy() for name in ("value", "lower", "upper")}
 
 
 def _rates_to_match_network(size: np.ndarray) -> np.ndarray:

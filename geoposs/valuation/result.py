@@ -13,10 +13,14 @@ from geoposs.valuation.summary import summary_lines, summary_text
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Result:
-    """What a GeoPackage holds, and `geoposs.read_gpkg` returns.
+    """The tables and figures that every `Valuation` holds.
 
     `shap` has a row per street and a column per feature; with ``summary["shap_baseline"]`` a row
     adds up to ``predicted``. `summary` holds the figures, and `parameters` what was asked for.
+
+    >>> import geoposs
+    >>> geoposs.Result(geoposs.simulate_town(size=200).streets).model is None
+    True
     """
 
     streets: gpd.GeoDataFrame
@@ -29,7 +33,8 @@ class Result:
     def _heading(self) -> str:
         parts = ("streets", "sales", "model", "shap")
         held = ", ".join(part for part in parts if getattr(self, part) is not None)
-        return f"Result{' (simulated)' if self.parameters.get('simulated') else ''} with {held}"
+        simulated = " (simulated)" if self.parameters.get("simulated") else ""
+        return f"{type(self).__name__}{simulated} with {held}"
 
     def _figures(self) -> dict[str, Any]:
         return {"segments": len(self.streets)} | self.summary

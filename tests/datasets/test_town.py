@@ -6,9 +6,10 @@ import pytest
 import geoposs
 from geoposs.datasets.town import DRIVERS
 from geoposs.steps.training import rmsd
-from geoposs.streets.adjacency import centres
 from geoposs.streets.blocks import block_folds, spatial_blocks
-from geoposs.streets.pooling import class_columns, samples_of
+from geoposs.streets.columns import class_columns
+from geoposs.streets.layout import layout_of
+from geoposs.streets.pooling import samples_of
 from geoposs.valuation.findings import findings
 
 
@@ -53,7 +54,7 @@ def test_bounds_hold_the_truth_and_narrow_with_sales(found):
 
 def test_bounds_hold_the_medians_of_blocks_that_were_never_seen(demo):
     samples, own = samples_of(demo), class_columns(demo, "own")
-    blocks, _ = spatial_blocks(centres(demo), samples.size > 0)
+    blocks, _ = spatial_blocks(layout_of(demo).centres, samples.size > 0)
     fold = block_folds(blocks, samples.size > 0, 3, np.random.default_rng(0))
     held = []
     for number in range(3):

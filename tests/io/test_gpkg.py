@@ -16,7 +16,7 @@ import geoposs
 from geoposs.data_schemas.geopackage import SHAP
 from geoposs.io.gpkg import binary
 from geoposs.io.gpkg import package as gpkg
-from geoposs.valuation.storage import write_gpkg
+from geoposs.valuation.outputs.geopackage import write_gpkg
 
 LINES = ("LINESTRING (0 0, 90 0)", "LINESTRING (90 0, 90 70)", "LINESTRING (90 70, 0 70)")
 COLUMNS = {

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from geoposs.valuation.storage import write_gpkg
+from geoposs.valuation.outputs.geopackage import write_gpkg
 
 pytestmark = pytest.mark.qgis
 

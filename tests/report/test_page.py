@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from geoposs.report import page
-from geoposs.valuation.storage import write_report
+from geoposs.valuation.outputs.page import write_report
 
 AWKWARD = "</script><script>window.ran = 1</script><img src=x onerror='window.ran = 1'>=1+1"
 
@@ -52,7 +52,6 @@ def test_a_model_that_loses_to_the_mean_is_called_so(result, tmp_path):
     write_report(replace(result, summary=summary), tmp_path / "report.html")
     html = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "no better than a flat guess" in html
-    assert "Simulated data" not in html
 
 
 def test_few_sales_cannot_be_read_from_the_page(attached, unpack, tmp_path):

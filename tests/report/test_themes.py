@@ -4,7 +4,8 @@ import pytest
 from matplotlib.colors import to_rgba_array
 
 from geoposs.report import themes
-from geoposs.report.wording import number, street_names
+from geoposs.report.wording import number
+from geoposs.streets.frontage import street_names
 
 
 def test_each_street_is_in_the_range_that_its_label_states(result):

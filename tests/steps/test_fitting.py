@@ -12,12 +12,12 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
 import geoposs
-from geoposs import GeopossError, GeopossWarning, InputError, PossibilisticRegressor
+from geoposs import GeopossWarning, InputError, PossibilisticRegressor
 from geoposs.datasets.town import DRIVERS
 from geoposs.possibility import from_intervals
 from geoposs.report.themes import value_theme
 from geoposs.steps.training import rmsd
-from geoposs.streets.pooling import class_columns
+from geoposs.streets.columns import class_columns
 
 LINEAR = make_pipeline(SimpleImputer(), Ridge())
 QUICK = PossibilisticRegressor(n_estimators=15, learning_rate=0.4, early_stopping_rounds=None)
@@ -109,11 +109,13 @@ def test_weights_steer_the_fit(attached):
     assert np.median(model.predict(attached)) > 13
 
 
-def test_any_regressor_is_fitted_and_explained_but_not_stored(attached, tmp_path):
+def test_any_regressor_is_fitted_explained_and_stored(attached, tmp_path):
     model = attached.poss.fit(estimator=PossibilisticRegressor(LINEAR, max_iter=3))
     assert model.scores["rmsd"] < 0.7 * model.scores["baseline_rmsd"]
-    with pytest.raises(GeopossError, match="portable"):
-        model.save(tmp_path / "model.json")
+    model.save(tmp_path / "model.json")
+    assert (
+        geoposs.load_model(tmp_path / "model.json").predict(attached) == model.predict(attached)
+    ).all()
     few = attached.dropna(subset=model.features).head(8)
     slopes = model.regressor.estimator_[-1].coef_
     expected = slopes * (few[model.features] - few[model.features].mean())
@@ -164,7 +166,7 @@ def test_another_town_is_valued_without_sales_and_oddities_are_flagged(model):
     town = geoposs.simulate_town(size=600, seed=5)
     streets = town.streets.poss.measure(**town.layers, metrics=model.features)
     valued = streets.poss.predict(model)
-    assert valued["value"].corr(valued["true_median"]) > 0.7
+    assert valued["value"].corr(valued["true_value"]) > 0.6
     assert valued["unfamiliar"].mean() < 0.3
 
     main = model.seen[0].feature

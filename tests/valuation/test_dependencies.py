@@ -11,7 +11,7 @@ from geoposs.datasets.town import DRIVERS, simulate_town
 from geoposs.errors import GeopossWarning, InputError
 from geoposs.graphs import Network
 from geoposs.metrics import describe, measure
-from geoposs.streets import attach
+from geoposs.steps import attach
 from geoposs.valuation.dependencies import dependencies
 
 pytestmark = pytest.mark.filterwarnings("ignore:No column goes with the price")
@@ -46,7 +46,7 @@ def parks(attached):
 def test_price_is_linked_to_the_planted_drivers_and_to_nothing_else(seed):
     town = simulate_town(seed=seed)
     metrics = [*DRIVERS, *UNRELATED, "landscape_green_300"]
-    streets = attach(measure(town.streets, **town.layers, metrics=metrics), town.sales)
+    streets = attach(measure(town.streets, **town.layers, metrics=metrics), town.sales, adjust=True)
     noise = noise_maps(streets, seed)
     # There is room for more parents, so only the test against chance keeps them out.
     named = dependencies(streets.assign(**noise), [*noise, *UNRELATED, *DRIVERS], max_parents=5)

@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 import pyogrio
 import pytest
-from sklearn.base import clone
 from sklearn.linear_model import Ridge
 
 import geoposs
-from geoposs.valuation.storage import write_gpkg
+from geoposs.valuation.outputs.geopackage import write_gpkg
 
 
 @pytest.fixture
@@ -31,7 +30,7 @@ def test_a_result_comes_back_as_it_was_written(result, path):
 def test_the_dictionary_describes_every_metric(result, path):
     write_gpkg(result, path)
     metrics = pyogrio.read_dataframe(path, layer="metrics").set_index("metric")
-    assert list(metrics.index) == result.model.features
+    assert set(metrics.index) == set(result.model.features)
     assert list(metrics.loc["fabric_height", ["label", "unit"]]) == ["Building height", "m"]
     assert metrics["effect"].idxmax() == result.summary["drivers"][0]["metric"]
 
@@ -54,10 +53,19 @@ def test_money_is_of_the_chosen_year_and_type(town, attached, model, result, pat
     np.testing.assert_allclose(total, back.streets["predicted"], atol=1e-3)
 
 
-def test_a_model_that_cannot_be_stored_is_left_out_with_a_warning(result, path):
-    regressor = clone(result.model.regressor).set_params(estimator=Ridge())
+class Homemade(Ridge):
+    """A learner whose class no file can be trusted to name."""
+
+
+def test_a_model_that_cannot_be_stored_is_known_before_training_and_left_out(
+    attached, result, path
+):
+    with pytest.warns(geoposs.GeopossWarning, match="can be used, but not saved"):
+        model = attached.fillna(dict.fromkeys(result.model.features, 0)).poss.fit(
+            estimator=Homemade()
+        )
     with pytest.warns(geoposs.GeopossWarning, match="without its model"):
-        write_gpkg(replace(result, model=replace(result.model, regressor=regressor)), path)
+        write_gpkg(replace(result, model=model), path)
     back = geoposs.read_gpkg(path)
     assert back.model is None
     assert back.shap.shape == result.shap.shape

@@ -16,9 +16,9 @@ from geoposs.graphs.inference.notes import Notes
 from geoposs.graphs.limits import check_at_least, not_found
 from geoposs.metrics import FAMILIES, describe
 from geoposs.possibility.measures import as_distributions
-from geoposs.streets.adjacency import centres
 from geoposs.streets.blocks import spatial_blocks
-from geoposs.streets.pooling import class_table
+from geoposs.streets.columns import class_table
+from geoposs.streets.layout import layout_of
 from geoposs.valuation.dependencies import binning
 from geoposs.valuation.dependencies.binning import BIN_NAMES, PRICE
 from geoposs.valuation.dependencies.selection import Selection
@@ -161,7 +161,7 @@ def _along_a_curve(
     """Order the streets so that neighbours stay together, and give their blocks in that order."""
     if (unplaced := streets.geometry.isna() | streets.geometry.is_empty).any():
         raise InputError(f"{unplaced.sum():,} streets have no geometry. Drop those rows.")
-    xy = centres(streets)
+    xy = layout_of(streets).centres
     curve = gpd.GeoSeries.from_xy(*xy.T).hilbert_distance()
     # Streets in one spot are told apart by what they hold, never by their row.
     order = np.lexsort([*degrees.T, pd.util.hash_pandas_object(frame, index=False), curve])

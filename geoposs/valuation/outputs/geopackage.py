@@ -1,10 +1,9 @@
-"""Results to and from files."""
+"""Results to and from GeoPackages."""
 
 import json
 import logging
 from dataclasses import asdict, replace
-from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
 import pandas as pd
@@ -14,22 +13,25 @@ from geoposs.data_schemas.sales import PLACED_SALES
 from geoposs.data_schemas.schema import Layer
 from geoposs.data_schemas.streets import STREETS, VALUED_STREETS
 from geoposs.errors import GeopossError, InputError, warn
-from geoposs.io.files import PathLike, check_writable, replacing
+from geoposs.io.files import PathLike
 from geoposs.io.gpkg.fields import to_json
 from geoposs.io.gpkg.package import Content, check_target, read_frame, read_record, write_package
 from geoposs.io.gpkg.styles import Style
 from geoposs.metrics import FAMILIES, describe
 from geoposs.report.themes import Theme, sales_theme, street_themes
-from geoposs.report.wording import market, metric_labels, name_column, with_unit
+from geoposs.report.wording import market, metric_labels, with_unit
 from geoposs.steps.model import Model, model_from_json
-from geoposs.streets.pooling import class_columns
+from geoposs.streets.columns import class_columns, meaning_of
+from geoposs.streets.frontage import name_column
+from geoposs.valuation.appraisal import Appraisal, packed, unpacked
 from geoposs.valuation.findings import findings
 from geoposs.valuation.result import Result
-from geoposs.valuation.summary import direction
+
+if TYPE_CHECKING:
+    from geoposs.valuation.valuation import Valuation
 
 log = logging.getLogger(__name__)
 
-_TITLE = "Street values"
 # What sales are ranked into when the streets have none attached.
 _DEFAULT_CLASSES = 20
 
@@ -55,19 +57,33 @@ def to_gpkg(
     write_gpkg(result, path)
 
 
-def write_gpkg(result: Result, path: PathLike) -> None:
+def valuation_to_gpkg(valuation: "Valuation", path: PathLike) -> None:
+    """Write a GeoPackage that opens styled in QGIS, and that `geoposs.read_gpkg` reads back.
+
+    >>> valuation.to_gpkg("value.gpkg")
+    >>> geoposs.read_gpkg("value.gpkg").home == valuation.home
+    True
+    """
+    write_gpkg(valuation, path, valuation._appraisal)
+
+
+def write_gpkg(result: Result, path: PathLike, appraisal: Appraisal | None = None) -> None:
     log.info("Writing the GeoPackage")
-    record = {"summary": to_json(result.summary), "parameters": to_json(result.parameters)}
+    record: dict[str, Any] = {
+        "summary": to_json(result.summary),
+        "parameters": to_json(result.parameters),
+    }
     if result.model is not None:
         try:
             record["model"] = result.model.to_json()
         except GeopossError as error:
             warn(f"{path} is written without its model. {error}")
+    if appraisal is not None:
+        record["appraisal"] = packed(appraisal)
     write_package(path, _contents(result), record)
 
 
-def read_gpkg(path: PathLike) -> Result:
-    """Read what `to_gpkg` or ``geoposs run`` wrote: streets, sales, model, SHAP and figures."""
+def read_parts(path: PathLike) -> tuple[Result, Appraisal | None]:
     record = read_record(path)
     streets = read_frame(path, record, VALUED_STREETS)
     if streets is None:
@@ -76,7 +92,7 @@ def read_gpkg(path: PathLike) -> Result:
     if "model" in record:
         model = model_from_json(record["model"], f"The model in {path}")
         model = replace(model, held_out=streets.get("held_out"))
-    return Result(
+    result = Result(
         streets=streets,
         sales=read_frame(path, record, PLACED_SALES),
         model=model,
@@ -84,51 +100,7 @@ def read_gpkg(path: PathLike) -> Result:
         summary=json.loads(record.get("summary", "{}")),
         parameters=json.loads(record.get("parameters", "{}")),
     )
-
-
-def to_report(
-    streets: gpd.GeoDataFrame,
-    path: PathLike,
-    *,
-    model: Model | None = None,
-    sales: gpd.GeoDataFrame | None = None,
-    year: int | None = None,
-    dwelling_type: str | None = None,
-    title: str = _TITLE,
-    seed: int = 0,
-) -> None:
-    """Write one HTML page that works offline: the map, its drivers, and how far to trust it.
-
-    The options are those of `to_gpkg`. The sales give values in money, and stay out of the page.
-    Above 150,000 segments the maps are pictures.
-    """
-    check_writable(path)
-    result = findings(streets, model, sales, year=year, dwelling_type=dwelling_type, seed=seed)
-    write_report(result, path, title=title)
-
-
-def write_report(result: Result, path: PathLike, *, title: str = _TITLE) -> None:
-    # These import matplotlib, which a GeoPackage does not need.
-    from geoposs.report.page import report_page
-    from geoposs.valuation.figures import plot_predicted
-
-    log.info("Writing the report")
-    streets, model, summary = result.streets, result.model, result.summary
-    drivers = [
-        each | {"direction": direction(each["trend"])} for each in summary.get("drivers", [])
-    ]
-    comparable = "predicted" in streets and summary.get("sales_used")
-    page = report_page(
-        streets,
-        result.shap,
-        summary | {"drivers": drivers},
-        result.parameters,
-        title=title,
-        classes=model.classes if model else len(class_columns(streets, "pi")),
-        draw_accuracy=partial(plot_predicted, streets, model) if comparable else None,
-    )
-    with replacing(path) as draft:
-        draft.write_text(page, encoding="utf-8")
+    return result, unpacked(record["appraisal"], str(path)) if "appraisal" in record else None
 
 
 def _contents(result: Result) -> list[Content]:
@@ -176,7 +148,7 @@ def _aliases(frame: pd.DataFrame, layer: Layer) -> dict[Any, str]:
         if column.name.endswith("_*"):
             aliases[name] = f"{column.label} {name.rpartition('_')[2].lstrip('0')}"
         elif name.endswith("_money"):
-            aliases[name] = column.label.replace("money", market(frame.attrs.get("money")))
+            aliases[name] = column.label.replace("money", market(meaning_of(frame)))
         else:
             unit = "" if column.unit in column.label.lower() else column.unit
             aliases[name] = with_unit(column.label, unit)

@@ -9,20 +9,21 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from geoposs.errors import InputError
-from geoposs.learning.explanation import contributions, main_drivers
+from geoposs.learning.explanation import main_drivers
 from geoposs.possibility import sample_quantile
 from geoposs.report import charts, themes
 from geoposs.report.maps import theme_map
-from geoposs.report.wording import metric_labels, range_name, street_names, target_quantile
+from geoposs.report.wording import metric_labels, range_name
 from geoposs.steps.model import Model
-from geoposs.steps.predicting import predict
+from geoposs.steps.predicting import predict, shap_of
 from geoposs.streets import clusters, moran
-from geoposs.streets.pooling import class_table, samples_of
+from geoposs.streets.columns import class_table, meaning_of
+from geoposs.streets.frontage import street_names
+from geoposs.streets.pooling import samples_of
 from geoposs.streets.samples import WELL_SAMPLED
-from geoposs.valuation.findings import findings
 
 if TYPE_CHECKING:
-    import folium
+    pass
 
 _PREDICT_FIRST = "Call streets.poss.predict(model) first."
 
@@ -84,7 +85,7 @@ def plot_predicted(
     if not (samples.size >= fewest).any():
         fewest = 1
     rows = samples.size >= fewest
-    quantile = model.settings["quantile"] if model else target_quantile(streets)
+    quantile = model.settings["quantile"] if model else meaning_of(streets).quantile
     actual = sample_quantile(samples.pooled[rows], quantile)
     title = f"{kind}, segments with {fewest}+ sales"
     classes = samples.own.shape[1]
@@ -153,31 +154,10 @@ def plot_shap_map(
     return theme_map(lines, themes.effect_theme(lines, "effect", title), ax)
 
 
-def explore(
-    streets: gpd.GeoDataFrame,
-    model: Model | None = None,
-    *,
-    tiles: str | None = "OpenStreetMap",
-    seed: int = 0,
-) -> "folium.Map":
-    """An interactive map, where a click on a street shows its distribution and its drivers.
-
-    Without `model`, only a stored main driver can be shown. `tiles` names folium's base map, and
-    None leaves it out. The map loads Leaflet from the internet; `to_report` works offline.
-    """
-    from geoposs.report.explorer import check_size, explorer
-
-    check_size(streets)
-    if model is None:
-        return explorer(streets, None, tiles)
-    result = findings(streets, model, seed=seed)
-    return explorer(result.streets, result.shap, tiles)
-
-
 def _shap(streets: gpd.GeoDataFrame, model: Model, metric: str | None, seed: int) -> pd.DataFrame:
     if metric is not None and metric not in model.features:
         raise InputError(f"The model has no metric {metric!r}. Choose one of model.features.")
-    return contributions(model.regressor, streets, seed=seed).values
+    return shap_of(streets, model, seed).values
 
 
 def _needed(theme: themes.Theme | None) -> themes.Theme:

@@ -6,9 +6,10 @@ from geopandas.testing import assert_geodataframe_equal
 from geoposs import GeopossWarning, InputError
 from geoposs.possibility import estimate
 from geoposs.streets import place_sales
-from geoposs.streets.adjacency import centres
 from geoposs.streets.blocks import block_folds, spatial_blocks
-from geoposs.streets.pooling import class_table, samples_of
+from geoposs.streets.columns import class_table
+from geoposs.streets.layout import layout_of
+from geoposs.streets.pooling import samples_of
 
 
 @pytest.fixture
@@ -111,12 +112,12 @@ def test_bad_sales_are_named(town):
     with pytest.raises(InputError, match="flat, house"):
         attach(sales, dwelling_type="castle")
     with pytest.raises(InputError, match="'area'"):
-        attach(sales, per_area=True)
+        attach(sales.drop(columns="area"), per_area=True)
 
 
 def test_held_out_blocks_share_no_sale_with_training(attached):
     samples = samples_of(attached)
-    blocks, _ = spatial_blocks(centres(attached), samples.size > 0)
+    blocks, _ = spatial_blocks(layout_of(attached).centres, samples.size > 0)
     fold = block_folds(blocks, samples.size > 0, 5, np.random.default_rng(0))
     assert (pd.Series(fold).groupby(blocks).nunique() == 1).all()
 

@@ -1,0 +1,104 @@
+"""The three real cities, with their sales cut into earlier years and a last one."""
+
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+import geoposs
+
+FURTHEST_METRES = 250
+
+
+@dataclass(frozen=True)
+class City:
+    name: str
+    streets: gpd.GeoDataFrame
+    sales: gpd.GeoDataFrame
+    traits: list[str]
+
+    def split(self, share: float = 1.0, seed: int = 0) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
+        """A seeded `share` of the sales before the last year, and all the sales of that year."""
+        is_later = self.sales["date"].dt.year == self.sales["date"].dt.year.max()
+        return self.sales[~is_later].sample(frac=share, random_state=seed), self.sales[is_later]
+
+    def a_year_earlier(self) -> "City":
+        """Without the last year, so that choices can be made without seeing it."""
+        return replace(self, sales=self.split()[0])
+
+
+def paris(folder: Path) -> City:
+    def layer(name: str, **columns: str) -> gpd.GeoDataFrame:
+        return gpd.read_parquet(folder / f"{name}.parquet").to_crs(2154).assign(**columns)
+
+    rows = layer("sales").drop_duplicates().drop_duplicates("id_mutation", keep=False)
+    rows = rows[(rows["surface_reelle_bati"] >= 9) & rows["prix_m2"].between(2_000, 40_000)]
+    names = {
+        "valeur_fonciere": "price",
+        "date_mutation": "date",
+        "surface_reelle_bati": "area",
+        "type_local": "dwelling_type",
+        "nombre_pieces_principales": "rooms",
+    }
+    return _city(
+        "Paris",
+        layer("streets"),
+        rows,
+        names,
+        places=pd.concat([layer("amenities"), layer("metro_stops", kind="station")]),
+        landscape=pd.concat([layer("parks", kind="green"), layer("rivers", kind="water")]),
+    )
+
+
+def washington(folder: Path) -> City:
+    rows = gpd.read_parquet(folder / "sales.parquet").query("QUALIFIED == 'Q' and PRICE > 50_000")
+    rows = rows[rows["SALEDATE"].dt.year.between(2010, 2021)].eval("GBA = GBA * 0.09290304")
+    names = {
+        "PRICE": "price",
+        "SALEDATE": "date",
+        "GBA": "area",
+        "STRUCT_D": "dwelling_type",
+        "LANDAREA": "lot",
+        "BATHRM": "baths",
+        "AYB": "built",
+        "YR_RMDL": "remodelled",
+        "GRADE": "grade",
+        "CNDTN": "condition",
+    }
+    return _city("Washington", gpd.read_parquet(folder / "streets.parquet"), rows, names)
+
+
+def singapore(folder: Path) -> City:
+    rows = gpd.read_parquet(folder / "sales.parquet")
+    rows["month"] = pd.to_datetime(rows["month"])
+    rows["storey_range"] = rows["storey_range"].str[:2].astype(float) + 1
+    names = {
+        "resale_price": "price",
+        "month": "date",
+        "floor_area_sqm": "area",
+        "flat_type": "dwelling_type",
+        "storey_range": "storey",
+        "remaining_lease_years": "lease",
+    }
+    return _city("Singapore", gpd.read_parquet(folder / "streets.parquet"), rows, names)
+
+
+def _city(
+    name: str,
+    lines: gpd.GeoDataFrame,
+    rows: gpd.GeoDataFrame,
+    names: dict[str, str],
+    **layers: gpd.GeoDataFrame,
+) -> City:
+    with warnings.catch_warnings(action="ignore", category=geoposs.GeopossWarning):
+        streets = lines.poss.segments().poss.measure(**layers)
+    sales = rows[[*names, "geometry"]].rename(columns=names).to_crs(streets.crs)
+    near = streets.sindex.query(sales.geometry, "dwithin", distance=FURTHEST_METRES)[0]
+    sales = sales.iloc[np.unique(near)].reset_index(drop=True)
+    return City(name, streets, sales, list(names.values())[4:])
+
+
+CITIES = {"paris": paris, "washington": washington, "singapore": singapore}

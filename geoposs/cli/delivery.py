@@ -1,0 +1,92 @@
+"""Checking where a run's files will go, and then writing them and its summary."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import typer
+
+from geoposs.cli.options import OutputOptions
+from geoposs.io.files import PathLike, check_distinct, check_writable
+from geoposs.io.gpkg.package import check_target
+from geoposs.market.distributions import check_level
+from geoposs.metrics import describe
+from geoposs.valuation.summary import summary_text
+from geoposs.valuation.valuation import Valuation
+
+
+class Files(NamedTuple):
+    network: Path | None
+    package: Path
+    model: Path | None
+    report: Path | None
+
+
+def planned(
+    out: OutputOptions, inputs: Sequence[PathLike], kinds: Sequence[str] = ("",)
+) -> dict[str, Files]:
+    """The files for each dwelling type. One that would fail or replace an input is refused."""
+    check_level(out.level)
+    plan = {kind: _files(out, suffix) for kind, suffix in zip(kinds, _suffixes(kinds), strict=True)}
+    paths = [path for files in plan.values() for path in files if path]
+    check_distinct(inputs, paths)
+    for path in paths:
+        check_writable(path)
+    for files in plan.values():
+        check_target(files.package)
+    return plan
+
+
+def deliver(
+    valuations: dict[str, Valuation], plan: dict[str, Files], out: OutputOptions, seed: int
+) -> None:
+    """Write each valuation, under its dwelling type's name if it has one, and print its figures."""
+    figures: dict[str, Any] = {}
+    for kind, valuation in valuations.items():
+        files = plan[kind]
+        if files.network:
+            _write_dependencies(valuation, files.network, seed)
+        valuation.to_gpkg(files.package)
+        if files.model and valuation.model:
+            valuation.model.save(files.model)
+        if files.report:
+            valuation.to_report(files.report)
+        written = [str(path) for path in files if path]
+        figures[kind] = valuation.summary | {"files": written}
+        if not out.json:
+            heading = f"\n{kind}\n" if kind else ""
+            typer.echo(f"{heading}{summary_text(valuation.summary)}")
+            typer.echo(f"{'Written':<16}{', '.join(written)}")
+    if out.json:
+        typer.echo(json.dumps(figures.get("", figures), indent=2))
+
+
+def _write_dependencies(valuation: Valuation, path: Path, seed: int) -> None:
+    from geoposs.valuation.dependencies import PRICE, dependencies
+
+    network = dependencies(valuation.streets, seed=seed)
+    labels = {**describe(valuation.streets.columns)["label"], PRICE: PRICE}
+    valuation.summary["dependencies"] = [[labels[end] for end in edge] for edge in network.edges]
+    network.save(path)
+
+
+def _files(out: OutputOptions, suffix: str) -> Files:
+    def named(path: Path, ending: str = "") -> Path:
+        return path.with_name(f"{path.stem}{suffix}{ending or path.suffix}") if path.name else path
+
+    return Files(
+        named(out.output, "-network.json") if out.dependencies else None,
+        named(out.output),
+        out.save_model and named(out.save_model),
+        out.report and named(out.report),
+    )
+
+
+def _suffixes(kinds: Sequence[str]) -> list[str]:
+    """Endings for file names that are safe and distinct, whatever the types are called."""
+    slugs = [re.sub(r"\W+", "-", kind.lower()).strip("-")[:40] for kind in kinds]
+    if len(set(slugs)) < len(slugs):
+        slugs = [f"{slug}-{number}" for number, slug in enumerate(slugs, 1)]
+    return [f"-{slug}" if kind else "" for kind, slug in zip(kinds, slugs, strict=True)]

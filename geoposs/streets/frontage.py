@@ -1,0 +1,85 @@
+"""Which segments can have homes on them."""
+
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from geoposs.streets.layout import layout_of
+
+# As OpenStreetMap and common public street files call them.
+_NAME_COLUMNS = ("name", "street_name", "street", "name_1", "fullname", "nom", "l_longmin")
+_CLASS_COLUMNS = ("highway", "fclass", "road_class", "mtfcc")
+# OpenStreetMap's classes, and TIGER's codes for a motorway and a ramp.
+_FAST_ROADS = r"motorway|trunk_link|s1100|s1630"
+_NOT_SO = r"|no|non|n|f|false|0|0\.0|building_passage|covered|nan|none|<na>"
+_TELLING_NAMES = (
+    r"^(?:pont|puente|ponte|passerelle|t[uú]n+el|souterrain|[ée]changeur|auto(?:route|strada|pista))\b"
+    r"|\b(?:p[ée]riph[ée]rique|expressway|expy|freeway|fwy|motorway|autobahn|flyover)\b"
+    r"|(?:\bbridge|brücke|tunnel|\bviaduct|\bunderpass)$"
+)
+_ORDINARY_NAMES = r"\b(?:street|st|road|rd|lane|avenue|ave|close|rue|place)\b"
+# In a market this dense, no sale within so many metres, or so many usual gaps, means no homes.
+_EMPTY_METRES, _EMPTY_GAPS = 300.0, 5
+
+
+def takes_sales(streets: gpd.GeoDataFrame, *, by_name: bool = False) -> np.ndarray:
+    """Mark all but the tunnels, bridges and motorways, known by their tags and maybe `by_name`."""
+    columns = {str(name).lower(): name for name in streets.columns}
+
+    def matches(texts: pd.Series, pattern: str) -> np.ndarray:
+        row, distinct = pd.factorize(texts.astype(object).map(str))
+        lowered = pd.Series(distinct, dtype=object).str.strip().str.lower()
+        return lowered.str.contains(pattern).to_numpy(bool)[row]
+
+    barred = np.zeros(len(streets), bool)
+    for name in columns.keys() & {"bridge", "tunnel", "motorroad"}:
+        barred |= ~matches(streets[columns[name]], f"^(?:{_NOT_SO})$")
+    for name in columns.keys() & _CLASS_COLUMNS:
+        barred |= matches(streets[columns[name]], _FAST_ROADS)
+    if by_name:
+        names = street_names(streets)
+        barred |= matches(names, _TELLING_NAMES) & ~matches(names, _ORDINARY_NAMES)
+    return ~barred
+
+
+def fronted(streets: gpd.GeoDataFrame, sold_on: np.ndarray, sold_at: np.ndarray) -> np.ndarray:
+    """Mark the segments that homes may front, given those `sold_on` and the points `sold_at`.
+
+    A street is not judged by its own lack of sales: only by its kind, by having no building in
+    sight, by running through green land, or by lying far from every sale of a dense market.
+    """
+
+    def metric(name: str) -> np.ndarray:
+        return streets.get(name, pd.Series(np.nan, streets.index)).to_numpy(float, na_value=np.nan)
+
+    openness = metric("fabric_openness")
+    tree = KDTree(np.unique(sold_at.round() @ [1, 1j]).view(float).reshape(-1, 2))
+    usual_gap = np.quantile(tree.query(tree.data, [2])[0].clip(max=1e6), 0.99)
+    to_sale = tree.query(layout_of(streets).centres)[0]
+    is_remote = to_sale > max(_EMPTY_METRES, _EMPTY_GAPS * usual_gap)
+    is_empty = (openness == 1) | (
+        ~(openness < 1) & (is_remote | (metric("landscape_green_50") > 0.8))
+    )
+    return sold_on | (takes_sales(streets, by_name=True) & ~is_empty)
+
+
+def name_column(streets: pd.DataFrame) -> Any:
+    """The column that seems to hold the streets' names, or None."""
+    columns = {str(column).lower(): column for column in streets.columns}
+    return next((columns[name] for name in _NAME_COLUMNS if name in columns), None)
+
+
+def street_names(streets: pd.DataFrame) -> pd.Series:
+    """Each segment's name, or empty text."""
+    if (column := name_column(streets)) is None:
+        return pd.Series("", streets.index)
+    names = streets[column].astype(object).map(_joined)
+    return names.where(names.notna(), "").astype(str)
+
+
+def _joined(name: Any) -> Any:
+    """OSMnx lists the names of the ways that it merged."""
+    return " / ".join(map(str, name)) if isinstance(name, list) else name

@@ -1,0 +1,1 @@
+"""What about a street explains its value, once location is taken out."""

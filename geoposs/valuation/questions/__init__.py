@@ -1,0 +1,1 @@
+"""What a valuation answers: about homes, budgets, areas and dates."""

@@ -1,0 +1,107 @@
+"""The assessors' ratio study: the last year's sales, foreseen from the earlier ones."""
+
+import warnings
+from collections.abc import Callable
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geoposs.errors import GeopossWarning, InputError
+from geoposs.market.comparables import plain_comparables
+from geoposs.streets.crs import to_metric
+from geoposs.streets.placement import dates_of
+from geoposs.valuation.appraisal import Appraised
+from geoposs.valuation.questions.groups import By, groups_of
+from geoposs.valuation.questions.homes import value_homes
+
+_FEWEST_EARLIER, _FEWEST_LATER = 40, 10
+_COMPASS = np.array(
+    [
+        ["south-west", "west", "north-west"],
+        ["south", "centre", "north"],
+        ["south-east", "east", "north-east"],
+    ]
+)
+
+
+def backtest(
+    town: Appraised, refit: Callable[[gpd.GeoDataFrame], Appraised], by: By | None, level: float
+) -> pd.DataFrame:
+    sales, dates = town.sales, dates_of(town.sales)
+    is_later = np.zeros(len(sales), bool)
+    if town.latest is not None:
+        is_later = (dates > town.latest - pd.DateOffset(years=1)).to_numpy()
+    if is_later.sum() < _FEWEST_LATER or (~is_later).sum() < _FEWEST_EARLIER:
+        raise InputError(
+            f"A back-test needs {_FEWEST_LATER} dated sales in the last year and {_FEWEST_EARLIER} "
+            f"before it, and there are {is_later.sum():,} and {(~is_later).sum():,}. "
+            "Give more years."
+        )
+    earlier, later = sales[~is_later], sales[is_later].assign(date=dates[is_later].array)
+    with warnings.catch_warnings(action="ignore", category=GeopossWarning):
+        before = refit(earlier)
+        dated = value_homes(before, later, None, level)
+        at_the_end = value_homes(before, later, before.latest, level)
+    xy = to_metric(sales, town.layout.crs, "sales").centroid.get_coordinates().to_numpy()
+    days = (dates - dates.min()).dt.days.to_numpy(float)
+    plain = plain_comparables(sales, town.market.dwellings.names, xy, days, is_later)
+
+    price = later["price"].to_numpy(float)
+    # What the market as a whole did next is not forecast, so coverage is also given without it.
+    levelled = price / np.median(price / at_the_end["value"])
+    ours = pd.DataFrame(
+        {
+            "price": price,
+            "value": at_the_end["value"].to_numpy(),
+            "held": dated["lower"].le(price).to_numpy() & dated["upper"].ge(price).to_numpy(),
+            "held_levelled": (
+                at_the_end["lower"].le(levelled) & at_the_end["upper"].ge(levelled)
+            ).to_numpy(),
+        }
+    )
+    methods = {"geoposs": ours, "comparables": pd.DataFrame({"price": price, "value": plain})}
+    decile = pd.qcut(pd.Series(price).rank(method="first"), 10, labels=False) + 1
+    parts: dict[tuple, np.ndarray] = {("all", "all"): np.arange(len(price))}
+    parts |= {("price decile", int(k)): rows for k, rows in decile.groupby(decile).indices.items()}
+    parts |= {("area", k): rows for k, rows in _areas(town, later, xy[is_later], by).items()}
+    figures = {
+        (*part, method): ratio_study(table.iloc[rows])
+        for part, rows in parts.items()
+        for method, table in methods.items()
+        if len(rows)
+    }
+    table = pd.DataFrame(figures.values(), pd.MultiIndex.from_tuples(figures))
+    return table.rename_axis(["by", "group", "method"])
+
+
+def ratio_study(sales: pd.DataFrame) -> dict[str, float]:
+    """The IAAO's statistics of ``value`` over ``price``, and the shares that bounds held."""
+    price, value = sales["price"].to_numpy(), sales["value"].to_numpy()
+    ratio = value / price
+    median = np.median(ratio)
+    doublings = np.log2((value / median + price) / 2)
+    can_slope = len(ratio) > 2 and np.ptp(doublings) > 0
+    return {
+        "sales": len(ratio),
+        "median_ratio": median,
+        "cod": 100 * np.mean(np.abs(ratio - median)) / median,
+        "prd": ratio.mean() / (value.sum() / price.sum()),
+        "prb": np.polyfit(doublings, ratio / median - 1, 1)[0] if can_slope else np.nan,
+        "rmse": np.sqrt(np.mean(np.log(ratio / median) ** 2)),
+        "coverage": sales["held"].mean() if "held" in sales else np.nan,
+        "coverage_given_level": sales["held_levelled"].mean() if "held" in sales else np.nan,
+    }
+
+
+def _areas(town: Appraised, sales: gpd.GeoDataFrame, xy: np.ndarray, by: By | None) -> dict:
+    """The positions of each area's sales. By default, areas are ninths named by the compass."""
+    if by is None:
+        east, north = (np.searchsorted(np.quantile(axis, [1 / 3, 2 / 3]), axis) for axis in xy.T)
+        return pd.Series(range(len(xy))).groupby(_COMPASS[east, north]).indices
+    if isinstance(by, str) and by in sales and by not in town.streets:
+        return sales.groupby(by, observed=True).indices
+    groups = groups_of(town.streets, by)
+    street = town.streets.index.to_flat_index().get_indexer(sales["segment"])
+    sold = groups.members[:, street].tocsr()
+    return dict(zip(groups.labels, np.split(sold.indices, sold.indptr[1:-1]), strict=True))

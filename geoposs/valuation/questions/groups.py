@@ -1,0 +1,104 @@
+"""Gathering segments into whole streets, districts or polygons."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from geoposs.errors import InputError
+from geoposs.streets.crs import align
+from geoposs.streets.frontage import name_column, street_names
+from geoposs.streets.layout import Layout, layout_of
+
+By: TypeAlias = Hashable | pd.Series | gpd.GeoDataFrame
+
+# Stretches of one name that come no nearer than this are different streets.
+_APART_METRES = 400.0
+
+
+@dataclass(frozen=True)
+class Groups:
+    """`members` has a row for each of `labels`, and a 1 in the column of each of its segments."""
+
+    labels: pd.Index
+    members: sparse.csr_array
+    shapes: gpd.GeoSeries | None = None
+
+    def shares(self, weight: np.ndarray) -> sparse.csr_array:
+        """Weights that sum to 1 in each group that has any segment."""
+        weighted = self.members @ sparse.diags_array(weight)
+        return (sparse.diags_array(1 / weighted.sum(axis=1).clip(1e-300)) @ weighted).tocsr()
+
+    def table(self, columns: dict[str, np.ndarray], streets: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+        """The groups with their shapes. Measures of a group with no segment are missing."""
+        table = pd.DataFrame(columns, self.labels)
+        measures = [name for name, kind in table.dtypes.items() if kind.kind not in "ib"]
+        table.loc[self.members.sum(axis=1) == 0, measures] = np.nan
+        if self.shapes is not None:
+            return gpd.GeoDataFrame(table, geometry=self.shapes.array)
+        group, segment = self.members.nonzero()
+        lines = shapely.multilinestrings(streets.geometry.to_numpy()[segment], indices=group)
+        return gpd.GeoDataFrame(table, geometry=lines, crs=streets.crs)
+
+
+def groups_of(streets: gpd.GeoDataFrame, by: By) -> Groups:
+    """Group by ``"name"``, by another column, by a Series on the streets' index, or by polygons."""
+    layout = layout_of(streets)
+    if isinstance(by, gpd.GeoDataFrame | gpd.GeoSeries):
+        areas = align(gpd.GeoDataFrame(geometry=by.geometry), layout.lines, "areas")
+        area, segment = shapely.STRtree(shapely.points(layout.centres)).query(
+            shapely.make_valid(areas.geometry.to_numpy()), "intersects"
+        )
+        return Groups(by.index, _members(area, segment, len(by), len(streets)), by.geometry)
+    if isinstance(by, pd.Series):
+        values = by.reindex(streets.index)
+    elif not isinstance(by, Hashable):
+        raise InputError("`by` takes a column's name, a Series, or a GeoDataFrame of polygons.")
+    elif name_column(streets) is not None and by in ("name", name_column(streets)):
+        values = whole_streets(streets).rename(by)
+    elif by in streets.columns:
+        values = streets[by]
+    else:
+        raise InputError(f"The streets have no column {by!r}. Name one, or give polygons.")
+    group, labels = pd.factorize(values, sort=True)
+    segment = np.flatnonzero(group >= 0)
+    members = _members(group[segment], segment, len(labels), len(streets))
+    return Groups(pd.Index(labels, name=values.name), members)
+
+
+def whole_streets(streets: gpd.GeoDataFrame) -> pd.Series:
+    """Each segment's street. Namesakes that lie apart are numbered, from the longest down."""
+    layout, names = layout_of(streets), street_names(streets).str.strip()
+    parts = pd.DataFrame({"name": names.to_numpy(), "length": layout.lines.length.to_numpy()})
+    parts["part"] = _stretches(layout, pd.factorize(names)[0], (names != "").to_numpy())
+    length = parts.groupby(["name", "part"])["length"].sum()
+    rank = length.groupby("name").rank(method="first", ascending=False).astype(int)
+    number = rank.reindex(pd.MultiIndex.from_frame(parts[["name", "part"]])).to_numpy()
+    labels = names.where(
+        number == 1, names + " (" + pd.Series(number, names.index).astype(str) + ")"
+    )
+    return labels.where(names != "")
+
+
+def _stretches(layout: Layout, name: np.ndarray, is_named: np.ndarray) -> np.ndarray:
+    rows = np.flatnonzero(is_named)
+    lines = layout.lines.geometry.to_numpy()[rows]
+    ends = np.vstack([shapely.bounds(shapely.get_point(lines, at))[:, :2] for at in (0, -1)])
+    rows = np.tile(rows, 2)
+    # The name is a third axis, along which different names lie too far apart to be linked.
+    points = np.column_stack([np.nan_to_num(ends), name[rows] * 2 * _APART_METRES])
+    first, second = rows[KDTree(points).query_pairs(_APART_METRES, output_type="ndarray")].T
+    return connected_components(_members(first, second, len(name), len(name)), directed=False)[1]
+
+
+def _members(
+    group: np.ndarray, segment: np.ndarray, groups: int, segments: int
+) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(group)), (group, segment)), shape=(groups, segments))

@@ -1,0 +1,155 @@
+"""What single homes are worth, and the sales that are most like them."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from scipy.spatial import KDTree
+
+from geoposs.errors import InputError, LimitError, warn
+from geoposs.market.distributions import Prices
+from geoposs.market.market import sale_variance
+from geoposs.steps.adjusting import Date, open_to_homes, spots_of, years_after
+from geoposs.streets.crs import require_crs, to_metric
+from geoposs.streets.placement import dates_of
+from geoposs.valuation.appraisal import Appraised
+
+# Further than this from a street a home gets no value, and from a sale, a flag.
+_REMOTE_METRES = 1_000.0
+_CANDIDATES = 100
+MOST_COMPARED = 50_000
+
+
+class Sited(NamedTuple):
+    """The homes that can be valued, which are `rows` of the frame, and all homes' flags."""
+
+    rows: np.ndarray
+    spots: pd.DataFrame
+    encoded: np.ndarray
+    time: np.ndarray
+    street: np.ndarray
+    distance: np.ndarray
+    flag: np.ndarray
+
+    def prices(self, town: Appraised) -> Prices:
+        return town.market.homes(self.spots, self.encoded, self.time)
+
+
+def sited(town: Appraised, homes: gpd.GeoDataFrame, date: Date | None) -> Sited:
+    require_crs(homes, "homes")
+    market, layout = town.market, town.layout
+    shapes = to_metric(homes[[homes.geometry.name]], layout.crs, "homes").geometry.to_numpy()
+    street, distance = layout.nearest(shapes, open_to_homes(town.streets), _REMOTE_METRES)
+    time = np.full(len(homes), town.time(date))
+    if date is None and "date" in homes:
+        dates = dates_of(homes[["date"]])
+        time = np.where(dates.isna(), time, years_after(dates, town.latest))
+
+    rows = np.flatnonzero(street >= 0)
+    spots = spots_of(market.ground, layout, street[rows], shapes[rows])
+    sold_on = layout.centres[town.streets["own_sales"].to_numpy() > 0]
+    to_sales = KDTree(sold_on).query(spots[["x", "y"]].to_numpy())[0]
+    flag = market.dwellings.strange(homes)
+    flag[time < -market.span - 0.25] = "dated before the first sale"
+    flag[rows[to_sales > _REMOTE_METRES]] = "no sale within 1 km"
+    limit = town.appraisal.max_distance
+    flag[distance > limit] = f"more than {limit:g} m from a street"
+    flag[street < 0] = "more than 1 km from a street, so not valued"
+    flag[shapely.is_missing(shapes) | shapely.is_empty(shapes)] = "no location, so not valued"
+    if reasons := Counter(flag[flag != ""]):
+        counts = "; ".join(f"{count:,}: {reason}" for reason, count in reasons.most_common())
+        warn(f"{reasons.total():,} of {len(homes):,} homes are flagged ({counts}).")
+    if absent := [name for name in market.dwellings.names if name not in homes]:
+        warn(
+            f"The homes have no {', '.join(absent)}, so it is assumed, and their ranges are wider."
+        )
+    encoded = market.dwellings.encode(homes)[rows]
+    return Sited(rows, spots, encoded, time[rows], street[rows], distance[rows], flag)
+
+
+def value_homes(
+    town: Appraised, homes: gpd.GeoDataFrame, date: Date | None, level: float
+) -> gpd.GeoDataFrame:
+    site = sited(town, homes, date)
+    prices = site.prices(town)
+    lower, upper = prices.bounds(level)
+    assumed = pd.Series("", range(len(site.rows)), object)
+    for name, is_gap in zip(town.market.dwellings.names, np.isnan(site.encoded).T, strict=True):
+        assumed[is_gap] += f", {name}"
+    columns = {
+        "value": prices.value,
+        "lower": lower,
+        "upper": upper,
+        "date": _dates(town, site.time),
+        "segment": _labels(town.streets.index, site.street),
+        "distance": site.distance,
+        "assumed": assumed.str[2:].replace("", None).array,
+    }
+    table = pd.DataFrame(columns).set_axis(site.rows).reindex(range(len(homes)))
+    table["flag"] = pd.Series(site.flag, dtype=object).replace({"": None})
+    return gpd.GeoDataFrame(table.set_axis(homes.index), geometry=homes.geometry.array)
+
+
+def comparables(
+    town: Appraised, homes: gpd.GeoDataFrame, count: int, date: Date | None
+) -> gpd.GeoDataFrame:
+    if not 1 <= count <= _CANDIDATES:
+        raise InputError(f"count runs from 1 to {_CANDIDATES}; got {count}.")
+    if len(homes) > MOST_COMPARED:
+        raise LimitError(f"Comparables are listed for up to {MOST_COMPARED:,} homes at a time.")
+    site, sales, market = sited(town, homes, date), town.sales, town.market
+    points = to_metric(sales[[sales.geometry.name]], town.layout.crs, "sales").centroid.to_numpy()
+    nearest = [*range(1, min(_CANDIDATES, len(sales)) + 1)]
+    tree = KDTree(shapely.get_coordinates(points))
+    metres, candidate = tree.query(site.spots[["x", "y"]].to_numpy(), nearest)
+
+    # Each sale is adjusted by the ratio of the home's value to that of the home that was sold.
+    needed, position = np.unique(candidate, return_inverse=True)
+    position, sold = position.reshape(candidate.shape), sales.iloc[needed]
+    street = town.layout.nearest(points[needed], open_to_homes(town.streets))[0]
+    spots = spots_of(market.ground, town.layout, street, points[needed])
+    encoded, time = market.dwellings.encode(sold), years_after(dates_of(sold), town.latest)
+    theirs = market.homes(spots, encoded, time).centre
+    adjustment = site.prices(town).centre[:, None] - theirs[position]
+    price = sold["price"].to_numpy(float)
+
+    # A sale weighs less the further its adjusted price may be expected to lie from the home's.
+    terms, noise = market.variances.terms, sale_variance(market.variances)
+    local = sum(terms.get(name, 0) for name in ("neighbourhood", "street graph", "segment"))
+    doubt = noise * np.maximum(1, (np.log(price) - theirs) ** 2 / (4 * noise))[position]
+    doubt += terms.get("address", 0) * (metres > 3) + 2 * local * -np.expm1(-metres / 400)
+    doubt += (terms.get("local drift", 0) + 4e-4) * np.abs(site.time[:, None] - time[position])
+    doubt += 0.2 * market.dwellings.unlikeness(site.encoded, encoded, position) * noise
+    doubt += (0.25 * adjustment) ** 2
+    best = np.argsort(doubt, axis=1, kind="stable")[:, :count]
+    doubt, metres, adjustment, position = (
+        np.take_along_axis(each, best, 1) for each in (doubt, metres, adjustment, position)
+    )
+    chosen = sold.iloc[position.ravel()]
+    table = chosen.filter(["price", "date", "year", *market.dwellings.names, sales.geometry.name])
+    if "date" in table:
+        table = table.drop(columns="year", errors="ignore")
+    table = table.assign(
+        distance=metres.ravel(),
+        adjusted=(price[position] * np.exp(adjustment)).ravel(),
+        weight=(1 / doubt / (1 / doubt).sum(axis=1, keepdims=True)).ravel(),
+    )
+    labels = [
+        homes.index.to_flat_index()[site.rows].repeat(best.shape[1]),
+        chosen.index.to_flat_index(),
+    ]
+    table.attrs = {}
+    return table.set_axis(pd.MultiIndex.from_arrays(labels, names=["home", "sale"]))
+
+
+def _labels(index: pd.Index, rows: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    return pd.Series(index.to_flat_index()[rows]).convert_dtypes().array
+
+
+def _dates(town: Appraised, time: np.ndarray) -> pd.DatetimeIndex:
+    if town.latest is None:
+        return pd.DatetimeIndex([pd.NaT] * len(time))
+    return town.latest + pd.to_timedelta(np.round(time * 365.25), "D")
