@@ -77,3 +77,33 @@ def test_a_result_shows_its_figures_as_text(result):
     assert f"{result.summary['rmsd']:.2f} classes" in repr(shown)
     assert "&lt;script&gt;" in shown._repr_html_()
     assert f"{len(result.streets)}" in repr(geoposs.Result(result.streets))
+
+
+@pytest.mark.parametrize("crs", ["EPSG:4326", 3857, "utm"])
+def test_a_file_in_another_crs_gives_the_same_answers(valuation, town, path, crs):
+    valuation.to_gpkg(path, crs=crs)
+    back, homes = geoposs.read_gpkg(path), town.sales.head(40)
+    expected = town.streets.estimate_utm_crs() if crs == "utm" else crs
+    assert back.streets.crs == back.sales.crs == expected
+    assert expected == pyogrio.read_dataframe(path, layer="streets_uncertainty").crs
+    for ask in (
+        lambda found: found.homes(homes),
+        lambda found: found.comparables(homes),
+        lambda found: found.under(300_000, home={"area": 80}),
+        lambda found: found.summarise(),
+        lambda found: found.change("2021-06-30"),
+        lambda found: found.index(),
+        lambda found: found.drivers(),
+    ):
+        before, after = (ask(found).select_dtypes("number") for found in (valuation, back))
+        pd.testing.assert_frame_equal(after, before, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("crs", "message"),
+    [("EPSG:3414", "not meant for"), (4978, "not meant for"), ("Lambert?", "no coordinate system")],
+)
+def test_a_crs_that_would_change_the_answers_is_refused(valuation, path, crs, message):
+    with pytest.raises(geoposs.InputError, match=message):
+        valuation.to_gpkg(path, crs=crs)
+    assert not path.exists()

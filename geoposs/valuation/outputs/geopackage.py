@@ -25,6 +25,7 @@ from geoposs.streets.columns import class_columns, meaning_of
 from geoposs.streets.frontage import name_column
 from geoposs.valuation.appraisal import Appraisal, packed, unpacked
 from geoposs.valuation.findings import findings
+from geoposs.valuation.outputs.projection import output_crs
 from geoposs.valuation.result import Result
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ def to_gpkg(
     sales: gpd.GeoDataFrame | None = None,
     year: int | None = None,
     dwelling_type: str | None = None,
+    crs: Any = None,
     seed: int = 0,
 ) -> None:
     """Write the streets, at any stage of the work, as a GeoPackage that opens styled in QGIS.
@@ -53,21 +55,27 @@ def to_gpkg(
     wrote is replaced. `geoposs.read_gpkg` gives everything back.
     """
     check_target(path)
+    crs = None if crs is None else output_crs(streets, crs)
     result = findings(streets, model, sales, year=year, dwelling_type=dwelling_type, seed=seed)
-    write_gpkg(result, path)
+    write_gpkg(result, path, crs=crs)
 
 
-def valuation_to_gpkg(valuation: "Valuation", path: PathLike) -> None:
+def valuation_to_gpkg(valuation: "Valuation", path: PathLike, *, crs: Any = None) -> None:
     """Write a GeoPackage that opens styled in QGIS, and that `geoposs.read_gpkg` reads back.
+
+    `crs` is the coordinate system to write in, such as ``"EPSG:2154"`` or ``"utm"``.
 
     >>> valuation.to_gpkg("value.gpkg")
     >>> geoposs.read_gpkg("value.gpkg").home == valuation.home
     True
     """
-    write_gpkg(valuation, path, valuation._appraisal)
+    crs = None if crs is None else output_crs(valuation.streets, crs)
+    write_gpkg(valuation, path, valuation._appraisal, crs=crs)
 
 
-def write_gpkg(result: Result, path: PathLike, appraisal: Appraisal | None = None) -> None:
+def write_gpkg(
+    result: Result, path: PathLike, appraisal: Appraisal | None = None, *, crs: Any = None
+) -> None:
     log.info("Writing the GeoPackage")
     record: dict[str, Any] = {
         "summary": to_json(result.summary),
@@ -80,7 +88,13 @@ def write_gpkg(result: Result, path: PathLike, appraisal: Appraisal | None = Non
             warn(f"{path} is written without its model. {error}")
     if appraisal is not None:
         record["appraisal"] = packed(appraisal)
-    write_package(path, _contents(result), record)
+    contents = [
+        replace(each, frame=each.frame.to_crs(crs))
+        if crs is not None and each.layer.geometry != "none"
+        else each
+        for each in _contents(result)
+    ]
+    write_package(path, contents, record)
 
 
 def read_parts(path: PathLike) -> tuple[Result, Appraisal | None]:
