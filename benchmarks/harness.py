@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 
 @dataclass(frozen=True)
 class Row:
@@ -40,6 +42,12 @@ def table(rows: list[Row]) -> str:
         cells = [row.job, f"{_figure(row.ours)} {row.unit}", row.peer, theirs, ratio, row.target]
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines)
+
+
+def markdown(frame: pd.DataFrame) -> str:
+    flat = frame.reset_index().astype(str)
+    rule = ["---"] + ["--:"] * (flat.shape[1] - 1)
+    return "\n".join(f"| {' | '.join(row)} |" for row in [flat.columns, rule, *flat.to_numpy()])
 
 
 def _figure(value: float) -> str:

@@ -1,4 +1,4 @@
-"""XGBoost and GPBoost as a careful analyst would use them. Each returns log prices.
+"""Comparables, XGBoost and GPBoost as a careful analyst would use them. Each returns log prices.
 
 Each is tuned on the latest sixth of its training sales, and then trained on all of them.
 """
@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 import xgboost as xgb
 
+from geoposs.market.comparables import plain_comparables
+
 TREES = [
-    {"max_depth": depth, "min_child_weight": weight, "objective": loss, "huber_slope": 0.1}
+    {"max_depth": depth, "min_child_weight": weight, **loss}
     for depth, weight, loss in product(
-        (3, 5, 8), (3, 30), ("reg:squarederror", "reg:pseudohubererror")
+        (3, 5, 8), (3, 30), ({}, {"objective": "reg:pseudohubererror", "huber_slope": 0.1})
     )
 ]
 SHARED = {"eta": 0.05, "subsample": 0.8, "colsample_bytree": 0.8}
@@ -35,16 +37,33 @@ class Problem:
         table = pd.DataFrame(both[["area", "dwelling_type", *traits]]).assign(
             day=(both["date"] - both["date"].min()).dt.days, x=x, y=y, rising=x + y, falling=x - y
         )
+        self.sales, self.traits = both, ["area", "dwelling_type", *traits]
         self.table = pd.get_dummies(table).astype(float)
         # Trees learn the price of a square metre far more easily than that of a home.
         self.offset = np.log(both["area"].to_numpy(float))
         self.target = np.log(both["price"].to_numpy(float)) - self.offset
         self.train = np.arange(len(both)) < len(train)
-        self.latest = self.train & (table["day"] > table["day"][self.train].quantile(5 / 6))
+        self.latest = (
+            self.train & (table["day"] > table["day"][self.train].quantile(5 / 6)).to_numpy()
+        )
         self.earlier = self.train & ~self.latest
 
     def data(self, rows: np.ndarray) -> xgb.DMatrix:
         return xgb.DMatrix(self.table[rows], self.target[rows])
+
+
+def comparables(problem: Problem) -> np.ndarray:
+    def valued(rows: np.ndarray, asked: np.ndarray, neighbours: int) -> np.ndarray:
+        xy, days = (problem.table[rows][names].to_numpy() for names in (["x", "y"], "day"))
+        sales = problem.sales[rows]
+        return np.log(plain_comparables(sales, problem.traits, xy, days, asked[rows], neighbours))
+
+    actual = (problem.target + problem.offset)[problem.latest]
+    errors = {
+        count: error(actual, valued(problem.train, problem.latest, count))
+        for count in (5, 10, 20, 40, 80, 160)
+    }
+    return valued(np.ones_like(problem.train), ~problem.train, min(errors, key=errors.get))
 
 
 def _tuned(problem: Problem, grid: list[dict]) -> dict:

@@ -91,4 +91,4 @@ class HomeErrors:
         return cls(trees, float(growth), Tails.of(errors, padding=10, spread=1.3))
 
     def factor(self, table: pd.DataFrame) -> np.ndarray:
-        return self.trees.predict(matrix(table)).astype(float)
+        return self.trees.predict(matrix(table)).astype(float) if len(table) else np.empty(0)

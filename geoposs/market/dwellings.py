@@ -61,12 +61,14 @@ class Number:
 
 @dataclass(frozen=True)
 class Kind:
-    """A categorical trait. Letter case and surrounding spaces are ignored."""
+    """A categorical trait. Letter case and surrounding spaces are ignored.
+
+    If many sales leave it empty, that is a kind of its own, known as empty text.
+    """
 
     name: str
     column: str
     known: list[str]
-    has_gaps: bool
 
     @classmethod
     def of(cls, values: pd.Series, column: str) -> "Kind":
@@ -77,11 +79,12 @@ class Kind:
                 "sales, so it looks like an identifier, or like numbers stored as text. "
                 "Leave it out, group its values, or convert it with pandas.to_numeric."
             )
-        return cls(str(values.name), column, known, bool(values.isna().sum() >= _FEWEST_KNOWN))
+        empty = [""] * int(values.isna().sum() >= _FEWEST_KNOWN and "" not in known)
+        return cls(str(values.name), column, known + empty)
 
     def encode(self, values: pd.Series) -> np.ndarray:
         position, distinct = pd.factorize(values)
-        codes = np.append(pd.Index(self.known).get_indexer(_labels(distinct)), -1)[position]
+        codes = pd.Index(self.known).get_indexer([*_labels(distinct), ""])[position]
         return np.where(codes < 0, np.nan, codes)
 
     def is_strange(self, values: pd.Series) -> np.ndarray:
@@ -105,7 +108,7 @@ class Dwellings:
             values = sales[name]
             is_number = name == AREA or (name != TYPE and values.dtype.kind in "iufbM")
             known = (_numbers(values) if is_number else values).dropna()
-            if len(known) < _FEWEST_KNOWN or known.nunique() < 2:
+            if len(known) < _FEWEST_KNOWN or (known.nunique() < 2 and name != TYPE):
                 continue
             if is_number:
                 found.append(Number.of(values, "size" if name == AREA else f"number_{len(found)}"))
@@ -120,6 +123,11 @@ class Dwellings:
     @property
     def names(self) -> list[str]:
         return [trait.name for trait in self.traits]
+
+    @property
+    def often_missing(self) -> np.ndarray:
+        """The numbers that so many sales lack that the worth of a gap can be learned."""
+        return np.array([isinstance(t, Number) and t.has_gaps for t in self.traits], bool)
 
     def encode(self, homes: pd.DataFrame) -> np.ndarray:
         """A column per trait, with NaN for what is missing or was never seen."""
@@ -136,9 +144,11 @@ class Dwellings:
     def table(self, encoded: np.ndarray) -> pd.DataFrame:
         """The field's columns: gaps filled, and marked where sales with gaps show their worth."""
         filled, columns = self._filled(encoded), {}
-        for trait, values, given in zip(self.traits, filled.T, encoded.T, strict=True):
+        for trait, values, given, marked in zip(
+            self.traits, filled.T, encoded.T, self.often_missing, strict=True
+        ):
             columns[trait.column] = values
-            if trait.has_gaps:
+            if marked:
                 columns[f"gap_{trait.column}"] = np.isnan(given).astype(float)
         return pd.DataFrame(columns, index=pd.RangeIndex(len(encoded)))
 
@@ -167,7 +177,7 @@ class Dwellings:
 
     def typical(self, sales: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:
         """Complete `given` with what is usual among the sold homes most like it."""
-        if unknown := [name for name in given if name not in {*self.names, AREA, TYPE}]:
+        if unknown := [name for name in given if name not in self.names]:
             raise InputError(
                 f"Prices were not adjusted for {', '.join(map(repr, unknown))}. Describe the home "
                 f"by {', '.join(self.names) or 'nothing'}, or value again with that in `traits`."

@@ -112,7 +112,7 @@ class Market:
     def _cost_of_gaps(self, encoded: np.ndarray, spots: pd.DataFrame) -> np.ndarray:
         """The variance added by traits that sales nearly always give, found by blanking them."""
         dwellings = self.dwellings
-        gaps = np.isnan(encoded) & ~np.array([t.has_gaps for t in dwellings.traits], bool)
+        gaps = np.isnan(encoded) & ~dwellings.often_missing
         if not gaps.any():
             return np.zeros(len(encoded))
         sample = dwellings.sample[:: 1 + len(dwellings.sample) // 400]

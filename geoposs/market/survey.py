@@ -164,7 +164,7 @@ class Survey:
         error = self._observed[found.index] - found[list(ROLES)].sum(axis=1)
         hidden = found[["variance"]].assign(
             error=error - error.median(),
-            segment=self._rows["segment"],
+            segment=self._rows["segment"].to_numpy()[found.index],
             address=self._point[found.index],
         )
         measured = StreetErrors.of(hidden)

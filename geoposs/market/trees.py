@@ -74,13 +74,15 @@ class Trees:
     blend: list[float]
 
     def corrections(self, table: pd.DataFrame) -> np.ndarray:
+        if table.empty:
+            return np.empty((0, len(LEARNERS)))
         pairs = zip(LEARNERS, self.boosters, strict=True)
         return np.column_stack([learner.predict(booster, table) for learner, booster in pairs])
 
 
 def blend_for(corrections: np.ndarray, error: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """The shares, each from 0 to 1, that best foresee the field's held-out errors."""
-    root = np.sqrt(weight / np.mean(weight * error**2))
+    root = np.sqrt(weight / (np.mean(weight * error**2) + 1e-12))
     left = np.vstack([corrections * root[:, None], _PULL * np.eye(2)])
     return lsq_linear(left, np.append(error * root, _PULL * _USUAL_BLEND), bounds=(0, 1)).x
 

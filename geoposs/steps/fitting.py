@@ -21,7 +21,7 @@ from geoposs.steps.calibration import Calibration, to_scores
 from geoposs.steps.model import Model
 from geoposs.steps.training import Training
 from geoposs.streets.blocks import spatial_blocks
-from geoposs.streets.columns import class_columns, class_table, meaning_of, our_columns
+from geoposs.streets.columns import STEPS, class_columns, class_table, meaning_of, our_columns
 from geoposs.streets.layout import layout_of
 from geoposs.streets.pooling import samples_of
 from geoposs.streets.samples import Samples
@@ -173,6 +173,8 @@ def feature_frame(streets: gpd.GeoDataFrame, features: Sequence[str] | None) -> 
         )
     if absent := [name for name in names if name not in streets.columns]:
         raise InputError(f"The streets have no column {absent}. Check the names in `features`.")
+    if taken := set(names) & {*STEPS["predict"].columns.split()} - {*our_columns(streets)}:
+        raise InputError(f"`predict` adds a column called {min(taken)!r}. Rename your feature.")
     frame = pd.DataFrame(streets[names])
     return frame.astype(dict.fromkeys(frame.select_dtypes("float64").columns, np.float32))
 

@@ -215,7 +215,7 @@ def _is_positive(values: pd.Series | np.ndarray) -> np.ndarray:
 
 
 def _usual_reach(distance: np.ndarray) -> float:
-    """Twice the distance within which nine sales in ten find a street, in steps of 50 m."""
+    """Four times the usual distance to a street, in steps of 50 m."""
     found = distance[np.isfinite(distance)]
-    steps = math.ceil(2 * np.quantile(found, 0.9) / USUAL_DISTANCE) if found.size else math.inf
+    steps = math.ceil(4 * np.median(found) / USUAL_DISTANCE) if found.size else math.inf
     return min(max(steps, 1) * USUAL_DISTANCE, _FURTHEST_CHOSEN)

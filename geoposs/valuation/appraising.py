@@ -78,8 +78,6 @@ def appraise(
     layout, home, date, level = layout_of(streets), request.home, request.date, request.level
     options = ("traits", "dwelling_type", "max_distance", "seed", "without")
     adjustment = Adjustment(streets, sales, **{name: getattr(request, name) for name in options})
-    if request.dwelling_type is not None:
-        home = {"dwelling_type": request.dwelling_type, **(home or {})}
     reference = adjustment.usual_home(home or {})
     if request.per_area and "area" not in reference:
         raise InputError("Price per area needs an 'area' column in the sales. Name it with --area.")

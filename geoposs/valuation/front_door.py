@@ -66,8 +66,8 @@ def value(
     dwelling_type
         Use the sales of this type only.
     max_distance
-        Sales further than this many metres from a street are set aside. By default it is twice
-        the distance within which nine sales in ten find one, from 50 to 500 m.
+        Sales further than this many metres from a street are set aside. By default it is four
+        times the median sale's distance, from 50 to 500 m.
     features, directions
         The columns of the streets to learn from (by default, every metric), and any that can only
         raise (1) or only lower (-1) a price.

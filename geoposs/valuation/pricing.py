@@ -43,8 +43,6 @@ def _figures(town: Appraised) -> dict[str, Any]:
     width = (streets["upper_money"] - streets["lower_money"]) / streets["value_money"] / 2
     adjusted_for = [*(["date"] if market.span else []), *market.dwellings.names]
     wanted = ["date", "area", "dwelling_type", *appraisal.options["traits"]]
-    if appraisal.options["dwelling_type"] is not None:
-        wanted.remove("dwelling_type")
     themes = drivers(town, "theme", appraisal.level)
     shown = [
         "metric",

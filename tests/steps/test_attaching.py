@@ -141,3 +141,34 @@ def test_money_is_the_price_at_that_rank(row_of_streets, sales_at):
     assert streets.poss.in_money(sales, year=2020)["value_money"].iloc[0] == pytest.approx(51)
     with pytest.raises(InputError, match="2020, 2021"):
         streets.poss.in_money(sales, year=1999)
+
+
+def test_a_date_or_an_index_gives_the_year_too(town):
+    expected = class_table(town.streets.poss.attach(town.sales), "own")
+    for sales in (
+        town.sales.drop(columns="year"),
+        town.sales.drop(columns="year").astype({"date": str}),
+        town.sales.drop(columns="date").set_index("year"),
+        town.sales.set_index("year", drop=False),
+    ):
+        assert (class_table(town.streets.poss.attach(sales), "own") == expected).all()
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [{"tunnel": "yes"}, {"Bridge": True}, {"highway": "motorway_link"}, {"MTFCC": "S1100"}],
+)
+def test_no_home_fronts_a_tunnel_a_bridge_or_a_motorway(sketch, sales_at, tags):
+    columns = {name: [None, tag] for name, tag in tags.items()}
+    streets = sketch("LINESTRING (0 0, 100 0)", "LINESTRING (0 23, 100 23)", **columns)
+    assert streets.poss.attach(sales_at(*["50 16"] * 20))["n_sales"].tolist() == [20, 0]
+
+
+def test_deciles_show_where_cheap_and_dear_homes_mix(sketch, sales_at):
+    streets = sketch(*(f"LINESTRING (0 {y}, 100 {y})" for y in (0, 200, 400, 600)))
+    prices = [*range(10), *range(90, 100), *range(40, 60), *range(10, 40), *range(60, 90)]
+    sales = sales_at(*["5 5"] * 20, *["5 205"] * 20, *["5 605"] * 60, price=np.add(prices, 1))
+    mixed, even, unsold, _ = streets.poss.attach(sales).poss.deciles().itertuples()
+    assert (mixed.d1, mixed.d9) == (1, 20)
+    assert mixed.mixed_necessity > 0.99 > 0.5 > even.mixed_necessity
+    assert (unsold.mixed_possibility, unsold.mixed_necessity) == (1, 0)

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from scipy.special import ndtr
 
 from geoposs import InputError
+from geoposs.streets.autocorrelation import moran_figures
 
 
 @pytest.fixture(scope="module")
@@ -56,3 +58,34 @@ def test_clusters_find_a_hot_spot_and_little_in_noise(streets):
 def test_an_undefined_statistic_is_refused(streets, value):
     with pytest.raises(InputError, match="undefined"):
         streets.assign(residual=value).poss.moran()
+
+
+def test_cluster_p_values_are_those_of_esdas_conditional_moments(streets):
+    noisy = streets.assign(noise=np.random.default_rng(1).normal(size=len(streets)))
+    test = noisy.poss.moran("noise", local=True, permutations=0)
+    theirs = 2 * ndtr(-np.abs(test.Is - test.EIc) / np.sqrt(test.VIc))
+    assert noisy.poss.clusters("noise")["cluster_p"][test.ids].to_numpy() == pytest.approx(
+        theirs, abs=5e-3
+    )
+
+
+def test_the_runs_figures_equal_esdas(streets):
+    test, ours = streets.poss.moran("patchy"), moran_figures(streets, "patchy", 0)
+    assert (ours["i"], ours["p"]) == pytest.approx((test.I, test.p_sim))
+    assert (ours["segments"], ours["isolated"]) == (test.n, test.n_isolated)
+
+
+def test_random_prices_on_pooled_streets_show_no_pattern_and_real_ones_do(town, attached):
+    flagged, shuffled_p, usual_p = [], [], []
+    for seed in range(10):
+        prices = np.random.default_rng(seed).permutation(town.sales["price"])
+        streets = town.streets.poss.attach(town.sales[["geometry"]].assign(price=prices))
+        streets = streets.assign(predicted=10.5, residual=streets["median"] - 10.5)
+        flagged.append((streets.poss.clusters()["cluster_p"] <= 0.05).mean())
+        test = streets.poss.moran(permutations=99)
+        shuffled_p.append(test.shuffled_p)
+        usual_p.append(test.p_sim)
+    assert np.mean(flagged) < 0.01
+    assert max(usual_p) == 0.01 and np.median(shuffled_p) > 0.2
+    assert (attached.poss.clusters("median")["cluster_p"] <= 0.05).mean() > 0.2
+    assert attached.poss.moran("median").shuffled_p < 0.01

@@ -161,6 +161,8 @@ class Fitting:
             with self._problem(site) as problem:
                 return work(site, problem)
 
+        if len(self._sites) == 1:
+            return [run(self._sites[0])]
         with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
             return list(threads.map(run, self._sites))
 

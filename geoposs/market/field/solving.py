@@ -36,13 +36,7 @@ class Normal:
     def __init__(self) -> None:
         self._pattern = np.empty(0, int)
 
-    def factorise(self, matrix: sparse.csr_array) -> None:
-        row = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
-        lower = sparse.csr_array(
-            (matrix.data * (matrix.indices <= row), matrix.indices.copy(), matrix.indptr.copy())
-        )
-        lower.eliminate_zeros()
-        upper = lower.tocsc().tocsr().T  # the round trip sorts faster than sort_indices
+    def factorise(self, upper: sparse.csc_array) -> None:
         # Ordering the unknowns costs as much as factorising, so it is kept while it can be.
         if np.array_equal(upper.indices, self._pattern):
             self._solver.update(upper, upper=True)
@@ -107,11 +101,11 @@ class Problem:
 
     def assume(self, variances: Variances) -> None:
         self.variances = variances
-        self._normal.factorise(self._gram + self._prior())
+        self._normal.factorise(self._gram + _upper(self._prior()))
 
     def errors(self, count: int) -> np.ndarray:
         """Draws of the coefficients' error: what fitting a simulated market gets wrong."""
-        return self._errors(self._normal, self.weights, count)
+        return self._errors(self.weights, count)
 
     def solve_without(self, hidden: np.ndarray, observed: np.ndarray) -> np.ndarray:
         """The coefficients without the `hidden` rows, which must be a scattered few.
@@ -139,21 +133,21 @@ class Problem:
         part, weights = self.design[hidden], self.weights * ~hidden
         # Hidden rows keep a trace of weight, so that the matrix keeps its pattern.
         removed = part.T.tocsr() @ _scaled(part, self.weights[hidden] * (1 - 1e-9))
-        self._normal.factorise(self._gram - removed + self._prior())
+        self._normal.factorise(self._gram - _upper(removed) + _upper(self._prior()))
         coefficients = self._normal.solve(self._transposed @ (weights * observed))
-        return coefficients, self._errors(self._normal, weights, draws)
+        return coefficients, self._errors(weights, draws)
 
-    def _errors(self, normal: Normal, weights: np.ndarray, count: int) -> np.ndarray:
+    def _errors(self, weights: np.ndarray, count: int) -> np.ndarray:
         if not count:
             return np.empty((self._sizes.sum(), 0))
         effects, noise = self._simulate(count)
         pulls = self._prior() @ (effects * self._deviations())
         noise *= np.sqrt(weights * self.variances.noise)[:, None]
-        return normal.solve(pulls + self._transposed @ noise)
+        return self._normal.solve(pulls + self._transposed @ noise)
 
     def _weigh(self, weights: np.ndarray) -> None:
         self.weights = weights
-        self._gram = self._transposed @ _scaled(self.design, weights)
+        self._gram = _upper(self._transposed @ _scaled(self.design, weights))
 
     def _deviations(self) -> np.ndarray:
         variances = [self.variances.terms[term.name] for term in self.terms]
@@ -186,6 +180,14 @@ class Problem:
         effects = np.empty_like(white)
         effects[order] = spsolve_triangular(lower.T, white, lower=False, unit_diagonal=True)
         return effects, self._rng.standard_normal((self.design.shape[0], count))
+
+
+def _upper(symmetric: sparse.csr_array) -> sparse.csc_array:
+    """The upper triangle, sorted, as the solver takes it. This is far faster than triu."""
+    row = np.repeat(np.arange(symmetric.shape[0], dtype=np.int32), np.diff(symmetric.indptr))
+    kept = np.flatnonzero(symmetric.indices >= row)
+    parts = symmetric.data[kept], symmetric.indices[kept], np.searchsorted(kept, symmetric.indptr)
+    return sparse.csr_array(parts, shape=symmetric.shape).tocsc()
 
 
 def _scaled(matrix: sparse.csr_array, by_row: np.ndarray) -> sparse.csr_array:

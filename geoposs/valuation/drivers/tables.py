@@ -45,9 +45,10 @@ def drivers(town: Appraised, by: str, level: float) -> pd.DataFrame:
     location = np.log(town.streets["value_money"] / typical_value(town)) - parts.sum(axis=1)
     sizes = _by_theme(town, parts).assign(**{LOCATION: location}).abs().T @ town.frontage
     shares = sizes / max(sizes.sum(), 1e-300)
+    fronted = pd.DataFrame(town.streets)[town.frontage >= 1]
     described = describe([effect.name for effect in effects.metrics])
     table = pd.DataFrame(
-        [_row(town, effect, level) for effect in effects.metrics],
+        [_row(fronted[effect.name], effect, level) for effect in effects.metrics],
         described.index.rename("metric"),
         ["effect", "low", "high", "from", "to", "supported", "verdict", "p_value"],
     )
@@ -87,9 +88,9 @@ def slope_draws(effects: Effects, rng: np.random.Generator) -> np.ndarray:
     return slope[:, None] + (error * widening)[:, None] * np.hstack([half, -half])
 
 
-def _row(town: Appraised, effect: Effect, level: float) -> list:
+def _row(values: pd.Series, effect: Effect, level: float) -> list:
     """The effect of going from a street that is low in the metric to one that is high."""
-    values = town.streets[effect.name].astype(float)[town.frontage >= 1].dropna()
+    values = values.astype(float).dropna()
     start, end = values.quantile([0.1, 0.9], interpolation="nearest") if len(values) else (0, 0)
     if start == end:
         start, end = effect.low, effect.high

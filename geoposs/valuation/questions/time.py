@@ -20,7 +20,7 @@ _INDEX_SEGMENTS = 4_000
 def index(town: Appraised, by: By | None, period: str | None, level: float) -> pd.DataFrame:
     _need_dates(town)
     dates = dates_of(town.sales)
-    period = period or ("year" if dates.dt.dayofyear.nunique() <= 2 else "quarter")
+    period = period or ("year" if dates.dt.month.nunique() == 1 else "quarter")
     if period not in _PERIODS:
         raise InputError(f"period is one of {', '.join(_PERIODS)}; got {period!r}.")
     periods = pd.period_range(dates.min(), dates.max(), freq=_PERIODS[period], name="period")

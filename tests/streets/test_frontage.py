@@ -1,0 +1,26 @@
+import numpy as np
+
+from geoposs.streets.frontage import fronted, takes_sales
+from geoposs.streets.layout import layout_of
+
+
+def row_of(sketch, count, **columns):
+    return sketch(*(f"LINESTRING ({x}00 0, {x + 1}00 0)" for x in range(count)), **columns)
+
+
+def test_names_bar_ring_roads_and_bridges_but_not_streets_called_after_them(sketch):
+    barred = ["Boulevard Périphérique", "Pont Neuf", "Key Bridge", "Pan-Island Expressway"]
+    ordinary = ["Rue du Pont", "Pont Street", "Bridge Road", "Rue du Tunnel", "Cambridge", None]
+    streets = row_of(sketch, 10, name=barred + ordinary)
+    assert takes_sales(streets, by_name=True).tolist() == [False] * 4 + [True] * 6
+    assert takes_sales(streets).all()
+
+
+def test_a_street_is_not_judged_by_its_own_lack_of_sales(sketch):
+    openness, green = np.full(20, np.nan), np.zeros(20)
+    openness[[1, 2, 19]], green[4] = [1, 1, 0.5], 0.9
+    streets = row_of(sketch, 20, fabric_openness=openness, landscape_green_50=green)
+    sold_at = layout_of(streets).centres[2] + np.linspace([0, 10], [320, 10], 30)
+    marks = fronted(streets, np.arange(20) == 2, sold_at)
+    # Nothing is built on 1, 4 runs through a wood, and beyond 8 only 19 is known to be built up.
+    assert np.flatnonzero(marks).tolist() == [0, 2, 3, 5, 6, 7, 8, 19]

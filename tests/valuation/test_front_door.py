@@ -1,0 +1,218 @@
+"""`value` on the simulated town, whose truth is known."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from geopandas.testing import assert_geodataframe_equal
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import geoposs
+from geoposs import GeopossWarning, InputError, LimitError
+from geoposs.datasets.town import DRIVERS
+from geoposs.learning import explanation
+from geoposs.streets import layout
+
+pytestmark = pytest.mark.filterwarnings("ignore:Only .* segments have 10")
+HOME = {"area": 60, "built": 1970}
+MONEY = ["value_money", "lower_money", "upper_money"]
+
+
+def log_error(streets):
+    return np.log(streets["value_money"] / streets["true_value"])
+
+
+@pytest.fixture(scope="module")
+def small():
+    town = geoposs.simulate_town(size=200, sales=300)
+    return town.streets.poss.measure(**town.layers, metrics=list(DRIVERS)), town.sales
+
+
+def test_streets_recover_their_true_values_and_ranges_hold_them():
+    found = []
+    for seed in range(3):
+        town = geoposs.simulate_town(size=1200, seed=seed)
+        streets = town.streets.poss.measure(**town.layers, metrics=list(DRIVERS))
+        found.append(streets.poss.value(town.sales, traits=["built"], home=HOME).streets)
+    streets = pd.concat(found)
+    assert (
+        np.sqrt(np.mean(log_error(streets) ** 2)) < 0.06 < np.log(streets["true_value"]).std() / 3
+    )
+    held = streets.eval("lower_money <= true_value <= upper_money")
+    assert held.mean() == pytest.approx(0.9, abs=0.05)
+    assert held[streets["own_sales"] == 0].mean() > 0.85
+
+
+def test_a_street_of_large_homes_is_not_dear_for_that(attached, town):
+    is_east = town.sales.geometry.x > town.sales.geometry.x.median()
+    sales = town.sales.assign(
+        area=town.sales["area"] * (1 + is_east), price=town.sales["price"] * (1 + is_east) ** 0.85
+    )
+
+    def east_less_west(**options):
+        streets = attached.poss.value(sales, **options).streets
+        return (
+            log_error(streets)
+            .groupby(streets.centroid.x > town.sales.geometry.x.median())
+            .mean()
+            .diff()
+            .iloc[1]
+        )
+
+    assert abs(east_less_west()) < 0.03
+    assert east_less_west(adjust=False) > 0.4
+
+
+def test_classes_and_money_tell_one_story_and_money_has_no_cap(valuation):
+    streets = valuation.streets
+    assert streets.eval("1 <= lower <= value <= upper <= 20").all()
+    assert streets.sort_values("value_money")["value"].is_monotonic_increasing
+    assert streets["upper_money"][streets["upper"] == 20].is_unique
+    assert (streets["upper"] == 20).sum() > 1
+    total = valuation.shap.sum(axis=1) + valuation.summary["shap_baseline"]
+    assert total.to_numpy() == pytest.approx(streets["predicted"], rel=1e-4)
+
+
+@settings(derandomize=True, max_examples=3, deadline=None)
+@given(st.integers(0, 99), st.sampled_from([4326, 3857]), st.sampled_from([1e-3, 7.5, 1e4]))
+def test_results_ignore_the_order_of_rows_and_columns_the_crs_and_the_currency(
+    small, seed, crs, rate
+):
+    streets, sales = small
+    expected = streets.poss.value(sales, traits=["built"]).streets
+    shuffled = streets.sample(frac=1, random_state=seed).to_crs(crs).iloc[:, ::-1]
+    before = shuffled.copy()
+    sales = sales.sample(frac=1, random_state=seed).to_crs(crs).eval("price = price * @rate")
+    found = shuffled.poss.value(sales, traits=["built"]).streets
+    assert_geodataframe_equal(shuffled, before)
+    assert_geodataframe_equal(found[before.columns], before)
+    assert found[MONEY].sort_index().to_numpy() / rate == pytest.approx(expected[MONEY], rel=1e-4)
+
+
+def test_price_and_place_alone_will_do_and_it_says_what_is_missing(town):
+    valuation = town.streets.poss.value(town.sales[["price", "geometry"]].head(100))
+    assert valuation.summary["not_adjusted_for"] == ["date", "area", "dwelling_type"]
+    assert "the date, floor area, dwelling type" in repr(valuation)
+    assert valuation.streets["value_money"].corr(town.streets["true_value"]) > 0.3
+    assert "network_reach_300" in valuation.streets
+    with pytest.raises(InputError, match="no dates"):
+        valuation.at("2024")
+
+
+def test_gaps_kinds_and_wild_prices_do_little_harm(attached, town, valuation):
+    rng, sales = np.random.default_rng(0), town.sales
+    lift = rng.choice(["Yes", "no", None], len(sales))
+    wild = np.where(rng.random(len(sales)) < 0.03, rng.choice([1e-4, 100], len(sales)), 1)
+    sales = sales.assign(
+        price=sales["price"] * np.where(lift == "Yes", 1.2, 1) * wild,
+        area=sales["area"].mask(rng.random(len(sales)) < 0.1),
+        built=sales["built"].mask(rng.random(len(sales)) < 0.5),
+        lift=lift,
+    )
+    found = attached.poss.value(sales, traits=["built", "lift"], home=HOME | {"lift": "NO"})
+    assert log_error(found.streets).std() < 1.3 * log_error(valuation.streets).std()
+    premium = (
+        found.at(home=HOME | {"lift": "yes"}).streets["value_money"] / found.streets["value_money"]
+    )
+    assert premium.median() == pytest.approx(1.2, abs=0.025)
+
+
+def test_every_sale_is_used_or_counted_and_a_mistyped_year_moves_nothing(small):
+    streets, sales = small
+    odd = sales.head(4).assign(price=[1, 0, 9e4, 9e4], year=[2171, 2022, 2022, 2022])
+    odd.geometry = [*odd.geometry[:2], None, odd.translate(0, 3000).iloc[0]]
+    with pytest.warns(GeopossWarning, match="4 of 304 sales"):
+        summary = streets.poss.value(pd.concat([sales, odd])).summary
+    assert summary["sales_used"] == 300
+    assert summary["date"].startswith("2024")
+    assert list(summary["sales_set_aside"].values()) == [1, 1, 1, 1]
+
+
+def test_the_distance_limit_follows_how_far_back_homes_stand(sketch):
+    streets = sketch(*(f"LINESTRING ({x} 0, {x + 100} 0)" for x in range(0, 3000, 100)))
+    rng = np.random.default_rng(0)
+    points = [f"POINT ({rng.uniform(0, 3000)} {rng.uniform(40, 100)})" for _ in range(200)]
+    sales = sketch(*points, "POINT (0 450)", price=rng.lognormal(12, 0.1, 201))
+    with warnings.catch_warnings(action="ignore"):
+        valuation = streets.assign(fabric_x=rng.random(30)).poss.value(sales)
+    assert valuation.summary["sales_set_aside"] == {"more than 300 m from a street": 1}
+    assert "within 300 m" in repr(valuation)
+
+
+def test_per_area_is_the_same_home_by_the_square_metre(small):
+    streets, sales = small
+    whole, by_metre = (
+        streets.poss.value(sales, home={"area": 80}, per_area=p) for p in (False, True)
+    )
+    assert by_metre.streets[MONEY].to_numpy() == pytest.approx(whole.streets[MONEY] / 80)
+    assert by_metre.homes(sales.head()).equals(whole.homes(sales.head()))
+    assert by_metre.under(3e5).equals(whole.under(3e5))
+
+
+@pytest.mark.parametrize("options", [{"adjust": False}, {"method": "paper"}])
+def test_raw_prices_give_what_the_single_steps_give(small, options):
+    streets, sales = small
+    attached = streets.poss.attach(sales)
+    model = attached.poss.fit(method=options.get("method", "tempered"))
+    expected = attached.poss.predict(model).poss.in_money(sales)
+    valuation = streets.poss.value(sales, **options)
+    assert_geodataframe_equal(valuation.streets[expected.columns], expected)
+    with pytest.raises(InputError, match="Value the streets again"):
+        valuation.homes(sales)
+
+
+def test_attach_adjusts_as_the_front_door_does_but_only_when_asked(small):
+    streets, sales = small
+    own = streets.poss.value(sales, traits=["built"]).streets.filter(regex=r"^own_\d")
+    assert streets.poss.attach(sales, adjust=True, traits=["built"])[own.columns].equals(own)
+    assert not streets.poss.attach(sales)[own.columns].equals(own)
+
+
+def test_a_run_lays_out_the_streets_once_and_explains_them_once(small, monkeypatch):
+    calls = []
+    for owner, name in [(layout, "metric_crs"), (explanation, "Contributions")]:
+        real = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *a, n=name, f=real: calls.append(n) or f(*a))
+    streets, sales = small
+    valuation = streets.to_crs(4326).poss.value(sales)
+    for _ in range(2):
+        valuation.streets.poss.explain(valuation.model)
+    assert calls == ["metric_crs", "Contributions"]
+
+
+def test_odd_markets_are_survived(small):
+    streets, sales = small
+    with warnings.catch_warnings(action="ignore", category=GeopossWarning):
+        flat = streets.poss.value(sales.assign(price=1000.0))
+        tower = streets.poss.value(
+            sales.set_geometry([sales.geometry[0]] * len(sales), crs=sales.crs)
+        )
+    assert flat.streets["value_money"].to_numpy() == pytest.approx(1000)
+    width = tower.streets.eval("upper_money / lower_money")
+    assert width[tower.streets["own_sales"] > 0].item() < width.median()
+
+
+def test_bad_options_are_named(small):
+    streets, sales = small
+    for options, cause in [
+        ({"traits": ["floors"]}, "floors.*built"),
+        ({"traits": ["price"]}, "cannot be a trait"),
+        ({"home": {"rooms": 3}}, "not adjusted for 'rooms'"),
+        ({"home": {"dwelling_type": "castle"}}, "flat, house"),
+        ({"home": {"dwelling_type": "flat"}, "dwelling_type": "house"}, "Give: house"),
+        ({"level": 90}, "such as 0.9"),
+        ({"directions": {"fabric_height": "down"}}, "more is dearer"),
+        ({"adjust": False, "traits": ["built"]}, "Raw prices"),
+        ({"date": "soon"}, "2024-03-31"),
+    ]:
+        with pytest.raises(InputError, match=cause), warnings.catch_warnings(action="ignore"):
+            streets.poss.value(sales, **options)
+    with pytest.raises(InputError, match="identifier"):
+        streets.poss.value(sales.assign(deed=sales.index.astype(str)), traits=["deed"])
+    with pytest.raises(InputError, match="fewer than 20 sales"):
+        streets.poss.value(sales.head(19))
+    for call in (streets.poss.value, streets.poss.attach):
+        with pytest.raises(LimitError, match="1,000"):
+            call(sales, classes=100_000)
