@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from geoposs.errors import InputError
@@ -40,47 +41,35 @@ class Layer:
 
     def validate(self, frame: pd.DataFrame) -> None:
         """Raise one error that lists every declared column that is absent or out of range."""
-        import pandera.pandas as pa
-
-        absent = [
+        problems = [
             f"it has no column '{column.name}' ({column.meaning})"
             for column in self.columns
             if column.required and not any(map(column.matches, frame.columns))
         ]
-        numeric = {
-            name: column
-            for name in frame.columns
-            if (column := self.column(name)) and column.kind in ("number", "integer")
-        }
-        schema = pa.DataFrameSchema(
-            {
-                name: pa.Column(float, _range_checks(column), nullable=True, coerce=True)
-                for name, column in numeric.items()
-            }
-        )
-        wrong = []
-        try:
-            schema.validate(pd.DataFrame(frame[list(numeric)]).reset_index(drop=True), lazy=True)
-        except pa.errors.SchemaErrors as errors:
-            cases = errors.failure_cases.dropna(subset="index").drop_duplicates(["column", "index"])
-            wrong = [
-                f"column '{name}' must hold {_expectation(numeric[name])}, but {len(rows)} "
-                f"row(s) do not, such as {rows['failure_case'].iloc[0]!r} in row "
-                f"{frame.index[int(rows['index'].iloc[0])]}"
-                for name, rows in cases.groupby("column")
-            ]
-        if problems := absent + wrong:
+        for name, cells in frame.items():
+            column = self.column(name)
+            if column is None or column.kind not in ("number", "integer"):
+                continue
+            if len(wrong := _out_of_range(cells, column)):
+                problems.append(
+                    f"column '{name}' must hold {_expectation(column)}, but {len(wrong)} row(s) "
+                    f"do not, such as {wrong.head(1).tolist()[0]!r} in row {wrong.index[0]}"
+                )
+        if problems:
             raise InputError(
                 f"The {self.name} layer cannot be used: {'; '.join(problems)}. "
                 "Correct or rename these columns, and try again."
             )
 
 
-def _range_checks(column: Column) -> list:
-    import pandera.pandas as pa
-
-    bounds = ((pa.Check.ge, column.minimum), (pa.Check.le, column.maximum))
-    return [check(bound) for check, bound in bounds if bound is not None]
+def _out_of_range(cells: pd.Series, column: Column) -> pd.Series:
+    filled = cells.dropna()
+    # As objects, dates and categories are judged by what they hold, not by their codes.
+    plain = filled if pd.api.types.is_numeric_dtype(filled) else filled.astype(object)
+    numbers = pd.to_numeric(plain, errors="coerce").to_numpy(float, na_value=np.nan)
+    low = -np.inf if column.minimum is None else column.minimum
+    high = np.inf if column.maximum is None else column.maximum
+    return filled[~((numbers >= low) & (numbers <= high))]
 
 
 def _expectation(column: Column) -> str:

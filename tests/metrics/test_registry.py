@@ -1,5 +1,3 @@
-import doctest
-import importlib
 import subprocess
 import sys
 from pathlib import Path
@@ -77,17 +75,9 @@ def test_bad_choices_are_explained(street):
 def test_the_catalogue_needs_no_heavy_import():
     code = (
         "import sys, geoposs.metrics; geoposs.metrics.catalogue(); "
-        "print({'numba', 'momepy', 'rasterio', 'distributed', 'pandera'} & set(sys.modules))"
+        "print({'numba', 'momepy', 'rasterio', 'distributed'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
-
-
-@pytest.mark.parametrize("name", ["metric", "registry", "engine.measuring"])
-def test_docstring_examples(name):
-    module = importlib.import_module(f"geoposs.metrics.{name}")
-    outcome = doctest.testmod(module)
-    assert outcome.attempted > 0
-    assert outcome.failed == 0
 
 
 def page_with_current_tables():

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
+from geoposs.compiling import allocating_kernel, inlined_step, step
 from geoposs.graphs.data.attributes import Scope
 from geoposs.graphs.data.cells import Column
 from geoposs.graphs.limits import listing
@@ -122,12 +122,12 @@ def _chance_of_overlap(column: Column) -> float:
     return 1 - (sum(precise) ** 2 - sum(n * n for n in precise)) / len(column.codes) ** 2
 
 
-@njit(cache=True, inline="always")
+@inlined_step
 def allows(bits: np.ndarray, box: int, bit: int) -> bool:
     return (bits[box, bit >> 6] >> np.uint64(bit & 63)) & np.uint64(1) != 0
 
 
-@njit(cache=True)
+@allocating_kernel
 def _single_values(bits: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     values = np.empty((len(sizes), len(bits)), np.int32)
     for box in range(len(bits)):
@@ -141,7 +141,7 @@ def _single_values(bits: np.ndarray, starts: np.ndarray, sizes: np.ndarray) -> n
     return values
 
 
-@njit(cache=True)
+@step
 def _only_cells(arrays: tuple, scope: np.ndarray) -> np.ndarray:
     """For each box, the flat position of the one cell that it meets, or SEVERAL."""
     _, values, _, sizes = arrays
@@ -154,7 +154,7 @@ def _only_cells(arrays: tuple, scope: np.ndarray) -> np.ndarray:
     return cells
 
 
-@njit(cache=True)
+@step
 def _list_cells(arrays: tuple, box: int, scope: np.ndarray, cells: np.ndarray) -> int:
     """Write the flat positions of the cells that a box meets into `cells`; return their number."""
     bits, values, starts, sizes = arrays
@@ -180,7 +180,7 @@ def _list_cells(arrays: tuple, box: int, scope: np.ndarray, cells: np.ndarray) -
     return count
 
 
-@njit(cache=True)
+@allocating_kernel
 def _maxima(
     arrays: tuple, weights: np.ndarray, scopes: np.ndarray, tables: np.ndarray
 ) -> np.ndarray:
@@ -200,7 +200,7 @@ def _maxima(
     return tables
 
 
-@njit(cache=True)
+@allocating_kernel
 def _sums(
     arrays: tuple, weights: np.ndarray, scopes: np.ndarray, tables: np.ndarray, spread: bool
 ) -> np.ndarray:
@@ -219,7 +219,7 @@ def _sums(
     return tables
 
 
-@njit(cache=True)
+@allocating_kernel
 def _smallest_cells(arrays: tuple, scope: np.ndarray, table: np.ndarray) -> np.ndarray:
     cells, only = np.empty(len(table), np.int64), _only_cells(arrays, scope)
     smallest = np.empty(len(only))

@@ -14,8 +14,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from numba import njit
 
+from geoposs.compiling import allocating_kernel, inlined_step, step
 from geoposs.errors import LimitError
 from geoposs.graphs.data.boxes import SEVERAL, WORD, Boxes, allows
 from geoposs.graphs.limits import MAX_BYTES
@@ -58,7 +58,7 @@ def _too_large(cases: Boxes, names: Sequence[Hashable], limit: int) -> LimitErro
     )
 
 
-@njit(cache=True)
+@allocating_kernel
 def _index(bits: np.ndarray) -> np.ndarray:
     """For each group of 64 rows and each bit, a word that marks the rows that have it set."""
     index = np.zeros((-(-len(bits) // WORD), bits.shape[1] * WORD), np.uint64)
@@ -68,10 +68,10 @@ def _index(bits: np.ndarray) -> np.ndarray:
     return index
 
 
-@njit(cache=True)
+@step
 def _constraints(index: tuple, bits: np.ndarray, box: int, wanted: np.ndarray) -> np.ndarray:
     """List the bits that a box allows, each with a flag for the last one of its attribute."""
-    starts, sizes = index[2:]
+    _, _, starts, sizes = index
     count = 0
     for attribute in range(len(starts)):
         for bit in range(starts[attribute], starts[attribute] + sizes[attribute]):
@@ -81,7 +81,7 @@ def _constraints(index: tuple, bits: np.ndarray, box: int, wanted: np.ndarray) -
     return wanted[:count]
 
 
-@njit(cache=True, inline="always")
+@inlined_step
 def _rows_met(index: np.ndarray, group: int, wanted: np.ndarray) -> np.uint64:
     """Mark the rows of a group that, for every attribute, have one of the wanted bits."""
     met, either = ~np.uint64(0), np.uint64(0)
@@ -94,10 +94,10 @@ def _rows_met(index: np.ndarray, group: int, wanted: np.ndarray) -> np.uint64:
     return met
 
 
-@njit(cache=True)
+@step
 def _cases_met(index: tuple, wanted: np.ndarray, met: np.ndarray) -> int:
     """Write the cases that share a state with a box into `met`; return their number."""
-    by_case, by_group = index[:2]
+    by_case, by_group, _, _ = index
     count = 0
     for block in range(len(by_group)):
         groups, group = _rows_met(by_group, block, wanted), block * WORD
@@ -113,7 +113,7 @@ def _cases_met(index: tuple, wanted: np.ndarray, met: np.ndarray) -> int:
     return count
 
 
-@njit(cache=True)
+@step
 def _slot_of(box: np.ndarray, bits: np.ndarray, slots: np.ndarray) -> int:
     """Find the slot that points to `box`, or the free one where it belongs."""
     code = np.uint64(0)
@@ -131,7 +131,7 @@ def _slot_of(box: np.ndarray, bits: np.ndarray, slots: np.ndarray) -> int:
     return int(slot)
 
 
-@njit(cache=True)
+@allocating_kernel
 def _extend(
     index: tuple,
     case_weights: np.ndarray,

@@ -7,8 +7,8 @@ query therefore runs in one compiled call, on flat tables.
 from collections.abc import Mapping
 
 import numpy as np
-from numba import njit
 
+from geoposs.compiling import allocating_kernel, step
 from geoposs.graphs.data.algebra import SUM_PRODUCT, Algebra
 from geoposs.graphs.data.attributes import Scope
 from geoposs.graphs.inference.join_tree import JoinTree, Link, Tables
@@ -86,7 +86,7 @@ def _calibrated(tree: JoinTree, tables: list[np.ndarray], algebra: Algebra) -> l
     return tables
 
 
-@njit(cache=True)
+@allocating_kernel
 def _posterior(
     cliques: tuple, route: tuple, observed: np.ndarray, degrees: np.ndarray, multiplies: bool
 ) -> np.ndarray:
@@ -120,7 +120,7 @@ def _posterior(
     return _project(table_of(target[0]), _positions(shapes, target), target[1], multiplies)
 
 
-@njit(cache=True)
+@step
 def _positions(shapes: np.ndarray, view: np.ndarray) -> np.ndarray:
     """For each cell of a clique, the cell of the smaller table that it falls into."""
     shape, steps = shapes[view[0]], view[2:]
@@ -132,14 +132,14 @@ def _positions(shapes: np.ndarray, view: np.ndarray) -> np.ndarray:
     return positions
 
 
-@njit(cache=True)
+@step
 def _combine(table: np.ndarray, positions: np.ndarray, small: np.ndarray, multiplies: bool) -> None:
     for cell in range(len(table)):
         other = small[positions[cell]]
         table[cell] = table[cell] * other if multiplies else min(table[cell], other)
 
 
-@njit(cache=True)
+@step
 def _project(table: np.ndarray, positions: np.ndarray, cells: int, adds: bool) -> np.ndarray:
     small = np.zeros(cells)
     for cell in range(len(table)):

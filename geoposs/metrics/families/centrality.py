@@ -6,8 +6,7 @@ import numpy as np
 
 from geoposs.metrics.builtin import Builtin, Edge, Site, declare
 from geoposs.metrics.kernels import edge, paths
-from geoposs.metrics.kernels.arrays import Columns, ratio
-from geoposs.metrics.kernels.compiling import records
+from geoposs.metrics.kernels.arrays import Columns, ratio, records
 from geoposs.metrics.kernels.graph import Arcs, StreetGraph, arcs_from, distance_from
 from geoposs.metrics.kernels.lines import TIE, turn
 

@@ -1,8 +1,8 @@
-"""Statistics by group, in which an empty group is missing and never zero; work in batches."""
+"""Statistics by group, in which an empty group is missing and never zero; records; batches."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -41,6 +41,18 @@ def unroll(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     counts = counts.astype(np.int64)
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+
+
+def record(**fields: str) -> np.dtype:
+    return np.dtype(list(fields.items()), align=True)
+
+
+def records(dtype: np.dtype, count: int, **fields: Any) -> np.ndarray:
+    """Make an array of records, with zero in the fields that are not given."""
+    array = np.zeros(count, dtype)
+    for name, values in fields.items():
+        array[name] = values
+    return array
 
 
 def in_threads(

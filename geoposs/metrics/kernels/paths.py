@@ -6,12 +6,12 @@ Betweenness follows Brandes (2001), with tied paths sharing their pair equally.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from geoposs.metrics.kernels.arrays import in_threads
-from geoposs.metrics.kernels.compiling import kernel, record, records, step
+from geoposs.compiling import kernel, step
+from geoposs.metrics.kernels.arrays import in_threads, record, records
 from geoposs.metrics.kernels.graph import Arcs
 from geoposs.metrics.kernels.lines import TIE
 
@@ -252,7 +252,7 @@ def _explore(
 
 @step
 def _add_flow(
-    search: _Search, n_tries: int, radius: float, first_goal: int, flow: np.ndarray, level: int
+    search: _Search, n_tries: int, radius: float, first_goal: Any, flow: np.ndarray, level: int
 ) -> None:
     """Send one trip to each vertex from `first_goal` up within `radius`; add them to the arcs."""
     vertices, tries, inside = search.vertices, search.tries, 0

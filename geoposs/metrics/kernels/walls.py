@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from geoposs.metrics.kernels.arrays import unroll
-from geoposs.metrics.kernels.compiling import kernel, record, records
+from geoposs.compiling import kernel
+from geoposs.metrics.kernels.arrays import record, records, unroll
 from geoposs.metrics.kernels.lines import TIE, straight_pieces
 
 _CELL = 16.0
