@@ -7,21 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from geoposs.cli.graph.tables import (
-    AsJson,
-    AsWritten,
-    Columns,
-    Dropped,
-    Encoding,
-    Table,
-    Unknown,
-    Weights,
-    check_outputs,
-    chosen_columns,
-    match,
-    read_cases,
-    write_csv,
-)
+from geoposs.cli.graph.tables import AsJson, Reading, Table, check_outputs, match
+from geoposs.cli.options import grouped
 from geoposs.errors import InputError, warn
 
 if TYPE_CHECKING:
@@ -32,21 +19,17 @@ if TYPE_CHECKING:
 FOLDS = 5
 
 
+@grouped
 def classify(
     table: Table,
     target: Annotated[str, typer.Option("--target", "-t", help="The column with the class.")],
+    reading: Reading,
     predict: Annotated[Path | None, typer.Option(help="A table of new rows to classify.")] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A CSV of the rows and their classes.")
     ] = None,
     selection: Annotated[str, typer.Option(help="Of attributes: add, remove or all.")] = "add",
     projection: Annotated[str, typer.Option(help="How tables are filled: pair or max.")] = "pair",
-    columns: Columns = None,
-    drop: Dropped = None,
-    unknown: Unknown = "?",
-    weights: Weights = None,
-    encoding: Encoding = None,
-    as_written: AsWritten = False,
     compare: Annotated[
         bool, typer.Option("--compare", help="Also try naive Bayes and decision trees.")
     ] = False,
@@ -60,17 +43,18 @@ def classify(
     from geoposs.graphs import NaivePossibilisticClassifier
     from geoposs.graphs.classifier import comparison, rivals
     from geoposs.graphs.data.table import read_weights
-    from geoposs.io.tables import read_table
+    from geoposs.io.tables import read_table, write_csv
 
-    frame = read_cases(table, encoding, unknown, as_written)
-    X = chosen_columns(frame, columns, drop, target, weights)
+    unknown, weights = reading.unknown, reading.weights
+    frame = reading.rows(table)
+    X = reading.chosen(frame, target)
     y = X.pop(match(target, X))
     row_weights = read_weights(X.index, X.pop(match(weights, X)) if weights else None)
     options: dict[str, Any] = {"selection": selection, "projection": projection}
     model = NaivePossibilisticClassifier(unknown=unknown, **options).fit(X, y, row_weights)
     if output:
-        new = read_cases(predict, encoding, unknown, as_written) if predict else frame
-        rows = read_table(predict or table, encoding=encoding)
+        new = reading.rows(predict) if predict else frame
+        rows = read_table(predict or table, encoding=reading.encoding)
         write_csv(_with_classes(rows, new, model, y.name), output)
 
     facts: dict[str, Any] = {"selected": model.selected_, "error": None, "majority_error": None}

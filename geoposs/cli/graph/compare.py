@@ -5,25 +5,14 @@ from typing import Annotated, Any
 
 import typer
 
-from geoposs.cli.graph.tables import (
-    AsJson,
-    AsWritten,
-    Columns,
-    Dropped,
-    Encoding,
-    Table,
-    Unknown,
-    Weights,
-    check_outputs,
-    chosen_columns,
-    match,
-    read_cases,
-    write_csv,
-)
+from geoposs.cli.graph.tables import AsJson, Reading, Table, check_outputs
+from geoposs.cli.options import grouped
 
 
+@grouped
 def compare(
     table: Table,
+    reading: Reading,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Also save the comparison as CSV.")
     ] = None,
@@ -36,12 +25,6 @@ def compare(
     variant: Annotated[
         str, typer.Option(help="An imprecise case gets the min, avg or max of its states' degrees.")
     ] = "avg",
-    columns: Columns = None,
-    drop: Dropped = None,
-    unknown: Unknown = "?",
-    weights: Weights = None,
-    encoding: Encoding = None,
-    as_written: AsWritten = False,
     seed: Annotated[int, typer.Option(min=0, help="Of the split and the random searches.")] = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -49,9 +32,9 @@ def compare(
     check_outputs([output], inputs=[table])
     from geoposs import graphs
     from geoposs.graphs.search.learning import SEARCHES
+    from geoposs.io.tables import write_csv
 
-    frame = chosen_columns(read_cases(table, encoding, unknown, as_written), columns, drop, weights)
-    cases = graphs.ImpreciseTable(frame, unknown, weights=weights and match(weights, frame))
+    cases = reading.cases(table)
     searches: list[Any] = list(search or SEARCHES)
     if penalty:
         searches += [

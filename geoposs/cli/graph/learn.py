@@ -8,20 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from geoposs.cli.graph.tables import (
-    AsJson,
-    AsWritten,
-    Columns,
-    Dropped,
-    Encoding,
-    Table,
-    Unknown,
-    Weights,
-    check_outputs,
-    chosen_columns,
-    match,
-    read_cases,
-)
+from geoposs.cli.graph.tables import AsJson, Reading, Table, check_outputs, match
+from geoposs.cli.options import grouped
 from geoposs.errors import InputError
 from geoposs.io.files import replacing
 
@@ -30,9 +18,11 @@ def _setting(text: str) -> Any:
     return typer.Option(help=text, rich_help_panel="Settings of one search")
 
 
+@grouped
 def learn(
     table: Table,
     output: Annotated[Path, typer.Option("--output", "-o", help="The network's JSON file.")],
+    reading: Reading,
     search: Annotated[
         str, typer.Option(help="tree, greedy, annealing, genetic, independence or exhaustive.")
     ] = "tree",
@@ -43,12 +33,6 @@ def learn(
         list[str] | None, typer.Option(help="An edge A,B that must be there.")
     ] = None,
     forbid: Annotated[list[str] | None, typer.Option(help="An edge A,B that must not.")] = None,
-    columns: Columns = None,
-    drop: Dropped = None,
-    unknown: Unknown = "?",
-    weights: Weights = None,
-    encoding: Encoding = None,
-    as_written: AsWritten = False,
     draw: Annotated[Path | None, typer.Option(help="Also draw it: a PNG, SVG or PDF.")] = None,
     as_json: AsJson = False,
     threshold: Annotated[float | None, _setting("tree, independence: the score to beat.")] = None,
@@ -73,8 +57,7 @@ def learn(
     chosen = _search(search, {name: value for name, value in settings.items() if value is not None})
     if draw and draw.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"Cannot draw to {draw}. End its name in .png, .svg or .pdf.")
-    frame = chosen_columns(read_cases(table, encoding, unknown, as_written), columns, drop, weights)
-    cases = graphs.ImpreciseTable(frame, unknown, weights=weights and match(weights, frame))
+    cases = reading.cases(table)
     network = graphs.learn(
         cases,
         search=chosen,

@@ -1,57 +1,67 @@
 """What the graph commands share: their table, its options, and the files that they write."""
 
-import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from geoposs.io.files import check_distinct, check_writable, replacing
+from geoposs.io.files import check_distinct, check_writable
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from geoposs.graphs import ImpreciseTable
+
 Table = Annotated[
     Path, typer.Argument(help="CSV, Excel or Parquet. A cell is a value, a set {a|b}, or unknown.")
 ]
-Columns = Annotated[
-    list[str] | None, typer.Option("--column", "-c", help="Use only this column. Repeatable.")
-]
-Dropped = Annotated[
-    list[str] | None, typer.Option("--drop", help="Leave out a column. Repeatable.")
-]
-Unknown = Annotated[str, typer.Option(help="Marks an unknown value, as an empty cell does.")]
-Weights = Annotated[str | None, typer.Option(help="The column that holds each row's weight.")]
-Encoding = Annotated[str | None, typer.Option(help="The CSV file's encoding, if not UTF-8.")]
-AsWritten = Annotated[
-    bool,
-    typer.Option("--as-written", help="Keep rows of units or totals, and read n/a as a value."),
-]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a table is read."""
+
+    columns: Annotated[
+        list[str] | None, typer.Option("--column", "-c", help="Use only this column. Repeatable.")
+    ] = None
+    drop: Annotated[list[str] | None, typer.Option(help="Leave out a column. Repeatable.")] = None
+    unknown: Annotated[str, typer.Option(help="The mark for an unknown value.")] = "?"
+    weights: Annotated[str | None, typer.Option(help="The column of the rows' weights.")] = None
+    encoding: Annotated[str | None, typer.Option(help="A CSV's encoding, if not UTF-8.")] = None
+    as_written: Annotated[
+        bool,
+        typer.Option("--as-written", help="Keep rows of units or totals, and read n/a as a value."),
+    ] = False
+
+    def rows(self, path: Path) -> "pd.DataFrame":
+        from geoposs.graphs.data.screening import screened
+        from geoposs.io.tables import read_table
+
+        frame = read_table(path, encoding=self.encoding)
+        return frame if self.as_written else screened(frame, self.unknown)
+
+    def chosen(self, frame: "pd.DataFrame", *keep: str) -> "pd.DataFrame":
+        dropped = {match(name, frame) for name in self.drop or []}
+        wanted = [*self.columns, *keep, self.weights] if self.columns else frame.columns
+        names = dict.fromkeys(match(name, frame) for name in wanted if name is not None)
+        return frame[[name for name in names if name not in dropped]]
+
+    def cases(self, path: Path) -> "ImpreciseTable":
+        from geoposs.graphs import ImpreciseTable
+
+        frame = self.chosen(self.rows(path))
+        return ImpreciseTable(
+            frame, self.unknown, weights=self.weights and match(self.weights, frame)
+        )
 
 
 def check_outputs(outputs: list[Path | None], *, inputs: list[Path | None]) -> None:
     check_distinct(inputs, outputs)
     for path in filter(None, outputs):
         check_writable(path)
-
-
-def read_cases(path: Path, encoding: str | None, unknown: str, as_written: bool) -> "pd.DataFrame":
-    from geoposs.graphs.data.screening import screened
-    from geoposs.io.tables import read_table
-
-    frame = read_table(path, encoding=encoding)
-    return frame if as_written else screened(frame, unknown)
-
-
-def chosen_columns(
-    frame: "pd.DataFrame", columns: list[str] | None, drop: list[str] | None, *keep: str | None
-) -> "pd.DataFrame":
-    dropped = {match(name, frame) for name in drop or []}
-    wanted = [*columns, *filter(None, keep)] if columns else frame.columns
-    names = dict.fromkeys(match(name, frame) for name in wanted)
-    return frame[[name for name in names if name not in dropped]]
 
 
 def match(text: str, known: Iterable[Any], what: str = "column") -> Any:
@@ -64,13 +74,3 @@ def match(text: str, known: Iterable[Any], what: str = "column") -> Any:
         if len(found) == 1:
             return found[0]
     raise not_found(what, text, items)
-
-
-def write_csv(frame: "pd.DataFrame", path: Path) -> None:
-    def as_text(cell: Any) -> Any:
-        """Keep a spreadsheet from running a cell as a formula; numbers stay numbers."""
-        is_formula = isinstance(cell, str) and re.match(r"[=@].|[-+](?![\d.,]*$)", cell)
-        return f"'{cell}" if is_formula else cell
-
-    with replacing(path) as draft:
-        frame.map(as_text).rename(columns=as_text).to_csv(draft, index=False)

@@ -13,10 +13,12 @@ from geoposs.errors import InputError, warn
 from geoposs.io.sales.account import account, caveats, reasons, set_aside_rows
 from geoposs.io.sales.batches import Batch, combine, open_fields, read_batch, with_traits
 from geoposs.io.sales.fates import NO_DATE
+from geoposs.io.sales.fields import Fields
 from geoposs.io.sales.locations import with_locations
 from geoposs.io.sales.options import Options, Source
 from geoposs.io.sales.registers import PRICE_PAID_TYPES
-from geoposs.io.tables.cells import TEXT, fold
+from geoposs.io.tables.cells import TEXT, fold, row_name
+from geoposs.io.tables.screening import find_extras
 
 
 class CheckedSales(NamedTuple):
@@ -131,11 +133,12 @@ def check_sales(source: Source | Sequence[Source], **options: Any) -> CheckedSal
 def read_homes(
     source: Source, *, known_types: Sequence[str] = (), **options: Any
 ) -> gpd.GeoDataFrame:
-    """Read every row in order, with `area` (m²), `dwelling_type` and all the file's columns.
+    """Read every home in order, with `area` (m²), `dwelling_type` and all the file's columns.
 
     The options are those of `read_sales` that name columns, units and locations. A row with no
     location has no geometry. A type that differs from one of `known_types` only in case, accents
-    or spacing takes that spelling.
+    or spacing takes that spelling. A sheet's rows of units, totals and notes are left out, with a
+    warning.
 
     >>> import pandas as pd
     >>> rows = pd.DataFrame({"Type": ["FLAT"], "sqft": [1000], "lon": 2.35, "lat": 48.85})
@@ -153,11 +156,28 @@ def read_homes(
         labels = ours["dwelling_type"].astype(TEXT)
         ours["dwelling_type"] = fold(labels).map(spellings).astype(TEXT).fillna(labels)
     drawn = [getattr(fields.table, "active_geometry_name", None)]
-    rows = np.arange(len(ours))
-    homes = with_traits(ours, fields, rows, without=drawn, reserved=("area", "dwelling_type"))
+    rows = np.arange(len(ours)) if isinstance(source, pd.DataFrame) else _home_rows(fields)
+    reserved = ("area", "dwelling_type")
+    homes = with_traits(ours.iloc[rows], fields, rows, without=drawn, reserved=reserved)
     if fields.notes:
         warn(" ".join(fields.notes))
     return homes.set_axis(fields.table.index) if isinstance(source, pd.DataFrame) else homes
+
+
+def _home_rows(fields: Fields) -> np.ndarray:
+    """Leave out units, totals and notes, but no home in a place such as Mean Street."""
+    table = fields.table
+    extras, cases = find_extras(table.select_dtypes("category").astype(TEXT))
+    is_case = table.index.isin(cases.index)
+    # Totals have a position too where they add up the coordinates, but no home comes below them.
+    has_case_below = np.cumsum(is_case[::-1])[::-1] > 0
+    is_home = is_case | (fields.positions.known & has_case_below)
+    for what, rows in extras.items():
+        fields.notes += [
+            f"Left out {row_name(table, row)}, which holds {what} and not a home."
+            for row in rows.intersection(table.index[~is_home])
+        ]
+    return np.flatnonzero(is_home)
 
 
 def _read(

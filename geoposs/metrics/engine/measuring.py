@@ -21,6 +21,7 @@ from geoposs.metrics.layers.sources import InMemory
 from geoposs.metrics.layers.surroundings import Surroundings, given_layers
 from geoposs.metrics.metric import input_of
 from geoposs.metrics.registry import RADII, Choice, checked_radii, choose
+from geoposs.streets.columns import without_results
 from geoposs.streets.crs import metric_crs
 
 LayerInput: TypeAlias = gpd.GeoDataFrame | PathLike | None
@@ -87,7 +88,8 @@ def measure(
     A copy of `streets` with a float column per metric and two more: `near_edge`, whether the data
     ends within 300 m, and `edge_metrics`, the names of the metrics whose reach passes that edge.
     ``attrs["measure"]`` reports the metrics left out for want of a layer, the rows set aside, and
-    the buffer of data that a study area needs.
+    the buffer of data that a study area needs. Earlier values and explanations are dropped, since
+    they rested on the earlier metrics.
 
     Examples
     --------
@@ -131,6 +133,7 @@ def measure(
     values, tile_counts = measure_tiles(job, possible, tiles, store, client)
     affected = edges.correct(values, possible, around.outposts, only_mark=not correct_edges)
 
+    streets = without_results(streets, "predict")
     result = beside(streets, segment, [m.name for m in possible], values, affected, edges.near)
     at_edge = {
         "radius": NEAR,

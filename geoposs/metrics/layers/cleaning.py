@@ -99,7 +99,8 @@ def clean(name: str, layer: gpd.GeoDataFrame, crs: CRS) -> tuple[gpd.GeoDataFram
     elif name == "dwellings":
         layer = _read_dwellings(layer, tally)
     elif name == "census":
-        layer = layer.assign(**{share: read_numbers(layer, share) for share in CLEAN_COLUMNS[name]})
+        shares = {share: read_numbers(layer, share, 1) for share in CLEAN_COLUMNS[name]}
+        layer = layer.assign(**shares)
         CENSUS.validate(layer)
 
     if name in ("places", "dwellings"):
@@ -183,7 +184,7 @@ def _read_within(
     layer: gpd.GeoDataFrame, name: str, low: float, high: float, tally: Tally
 ) -> np.ndarray:
     """Read numbers. Registers write 0, -1 or 9999 for "unknown", so those become missing."""
-    numbers = read_numbers(layer, name)
+    numbers = read_numbers(layer, name, high)
     numbers[~((numbers > low) & (numbers <= high))] = np.nan
     unusable = is_filled(layer, name) & np.isnan(numbers)
     tally.mended[f"unusable {name} left missing"] += int(unusable.sum())

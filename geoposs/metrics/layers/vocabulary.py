@@ -8,8 +8,14 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
-_NUMBER = re.compile(r"\s*[~≈]?\s*(-?\d+(?:[.,]\d+)?)\s*(ft|feet|'|%|cm)?", re.IGNORECASE)
-_UNITS = {"ft": 0.3048, "feet": 0.3048, "'": 0.3048, "%": 0.01, "cm": 0.01}
+from geoposs.io.tables.cells import distinct_texts
+from geoposs.io.tables.numbers import to_numbers
+
+# Mappers write "~12", "12;15" and "12 m (estimated)": the first number counts, with its unit.
+_FIRST_NUMBER = (
+    r"(?i)^[~≈]?\s*(-?(?:\d{1,3}(?:[.,\s]\d{3})+(?!\d)|\d+)(?:[.,]\d+)?\s*(?:ft|feet|'|%|cm)?)"
+)
+_UNITS = {"ft|feet|'": 0.3048, "%|cm": 0.01}
 
 
 @cache
@@ -28,15 +34,14 @@ def columns_for(frame: pd.DataFrame, name: str) -> list[tuple[str, pd.Series]]:
     ]
 
 
-def read_numbers(frame: pd.DataFrame, name: str) -> np.ndarray:
-    """Take each row's first readable number for `name`: 12, "12 m", "12,5", "40 ft" or "35%"."""
+def read_numbers(frame: pd.DataFrame, name: str, most: float) -> np.ndarray:
+    """Take each row's first readable number for `name`: 12, "12 m", "12,5", "40 ft" or "35%".
+
+    Where a column leaves "1,250" in doubt, it is above a thousand if `most` allows that.
+    """
     numbers = np.full(len(frame), np.nan)
     for _, column in columns_for(frame, name):
-        if pd.api.types.is_numeric_dtype(column):
-            found = column.to_numpy(float, na_value=np.nan)
-        else:
-            codes, texts = _distinct(column)
-            found = np.array([*map(_number, texts), np.nan])[codes]
+        found = to_numbers(column) if pd.api.types.is_numeric_dtype(column) else _read(column, most)
         numbers = np.where(np.isnan(numbers), found, numbers)
     return numbers
 
@@ -49,9 +54,9 @@ def read_words(frame: pd.DataFrame, name: str, topic: str) -> np.ndarray:
     }
     meanings = np.full(len(frame), "", dtype=object)
     for header, column in columns_for(frame, name):
-        codes, texts = _distinct(column)
-        known = [_translate(header, text, patterns) for text in texts]
-        meanings = np.where(meanings == "", np.array([*known, ""], dtype=object)[codes], meanings)
+        codes, texts = distinct_texts(_as_text(column))
+        known = [_translate(header, text.lower(), patterns) for text in texts.fillna("")]
+        meanings = np.where(meanings == "", np.array(known, dtype=object)[codes], meanings)
     return meanings
 
 
@@ -68,17 +73,16 @@ def is_filled(frame: pd.DataFrame, name: str) -> np.ndarray:
     return filled
 
 
-def _distinct(column: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """Number the distinct texts of a column; an empty cell gets -1."""
-    codes, texts = pd.factorize(column.map(str, na_action="ignore"))
-    return codes, [text.strip().lower() for text in texts]
+def _as_text(column: pd.Series) -> pd.Series:
+    """Cells may hold lists, as those of OSMnx do."""
+    return column.map(str, na_action="ignore")
 
 
-def _number(text: str) -> float:
-    match = _NUMBER.match(text)
-    if match is None:
-        return np.nan
-    return float(match[1].replace(",", ".")) * _UNITS.get(match[2], 1.0)
+def _read(column: pd.Series, most: float) -> np.ndarray:
+    codes, texts = distinct_texts(_as_text(column))
+    first = texts.str.extract(_FIRST_NUMBER)[0].str.strip()
+    small, large = np.sort([to_numbers(first, decimal=mark, units=_UNITS) for mark in ".,"], axis=0)
+    return np.where(large <= most, large, small)[codes]
 
 
 def _translate(header: str, text: str, patterns: dict[str, re.Pattern[str]]) -> str:

@@ -8,9 +8,14 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qs
 
 import geopandas as gpd
+import numpy as np
+import pandas as pd
 import pytest
 import shapely
+from typer.testing import CliRunner
 
+from geoposs import read_gpkg
+from geoposs.cli import app
 from geoposs.cli.input_options import LayerOptions
 from geoposs.cli.inputs import layers_from
 from geoposs.errors import GeopossError, GeopossWarning, InputError, LimitError
@@ -120,3 +125,44 @@ def test_an_empty_reply_and_a_server_that_has_stopped(server, tmp_path):
     server.server_close()
     with pytest.raises(GeopossError, match=r"failed.*--osm"):
         download(work_dir=tmp_path / "other")
+
+
+def grid_town(side=9, step=0.001):
+    """Streets from junction to junction, with a house on each block that is higher in the east."""
+    places = {
+        (i, j): (2.045 + i * step, 48.021 + j * step) for i in range(side) for j in range(side)
+    }
+    nodes, ways = {}, []
+
+    def way(points, **tags):
+        numbers = [nodes.setdefault(point, len(nodes) + 1) for point in points]
+        ways.append({"type": "way", "id": len(ways) + 1, "nodes": numbers, "tags": tags})
+
+    for k in range(side):
+        way([places[k, j] for j in range(side)], highway="residential", name=f"Avenue {k}")
+        way([places[i, k] for i in range(side)], highway="residential", name=f"Street {k}")
+    for (i, _), (lon, lat) in places.items():
+        house = shapely.box(lon + 1e-4, lat + 1e-4, lon + 6e-4, lat + 3e-4)
+        way(house.exterior.coords, building="house", height=str(6 + i))
+    points = [{"type": "node", "id": n, "lon": x, "lat": y} for (x, y), n in nodes.items()]
+    return points + ways
+
+
+def test_the_command_needs_only_the_sales(server, tmp_path, monkeypatch):
+    server.reply = (200, json.dumps({"elements": grid_town()}))
+    rng = np.random.default_rng(0)
+    east, north = rng.uniform(0, 0.008, 600), rng.integers(0, 9, 600) * 0.001 + 5e-5
+    price = 200_000 * np.exp(100 * east + rng.normal(0, 0.1, 600))
+    sales = {"price": price.round(), "year": 2024, "lon": 2.045 + east, "lat": 48.021 + north}
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame(sales).to_csv("sales.csv", index=False)
+
+    words = ["run", "--download", "--sales", "sales.csv", "-o", "v.gpkg"]
+    outcome = CliRunner().invoke(app, words, catch_exceptions=False)
+
+    assert outcome.exit_code == 0, outcome.stderr
+    streets = read_gpkg("v.gpkg").streets
+    assert streets["name"].nunique() == 18
+    assert streets.query("name == 'Avenue 4'")["fabric_height"].between(9, 10).all()
+    value = streets.groupby("name")["value_money"].median()
+    assert value["Avenue 7"] / value["Avenue 1"] == pytest.approx(np.exp(0.6), rel=0.15)

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from shapely import Point, box
 
+from geoposs import simulate_town
 from geoposs.errors import GeopossWarning, InputError
 from geoposs.metrics import Metric, catalogue, measure
 from geoposs.metrics.kernels.graph import StreetGraph
@@ -137,3 +138,19 @@ def test_measuring_again_replaces_only_what_was_measured(grid):
     for name in ("near_edge", "edge_metrics"):
         with pytest.warns(GeopossWarning, match=name):
             measure(streets.assign(**{name: "mine"}), metrics="fabric_length")
+
+
+def test_measuring_again_drops_the_values_and_keeps_the_sales():
+    town = simulate_town(size=200)
+    streets = measure(town.streets.assign(note="mine"), metrics="network_reach")
+    valued = streets.poss.value(town.sales).streets
+    again = measure(valued, metrics="fabric_length")
+    outdated = {"predicted", "value", "lower", "value_money", "driver", "yearly_change"}
+    assert outdated <= set(valued)
+    assert not outdated & set(again)
+    assert {"n_sales", "pi_01", "note", "network_reach_300"} <= set(again)
+    assert "predict" not in again.attrs
+
+
+def test_a_users_own_value_column_outlives_measuring(street):
+    assert measure(street.assign(value=3), metrics="fabric_length")["value"].tolist() == [3]

@@ -21,6 +21,11 @@ def cleaned(name, layer):
         ({"HAUTEUR": "12,5"}, 12.5),
         ({"height": "40 ft"}, 12.192),
         ({"height": "12;15"}, 12),
+        ({"height": "~12 metres (estimated)"}, 12),
+        ({"height": "40'6\""}, 12.192),
+        ({"height": "12.345"}, 12.345),
+        ({"height": "1,250.5 CM"}, 12.505),
+        ({"height": "1,250 ft"}, 381),
         ({"height": None, "building:levels": "4"}, 12),
         ({"height": 0, "levels": 2}, 6),
         ({"height": "tall"}, np.nan),
@@ -32,6 +37,20 @@ def cleaned(name, layer):
 def test_heights_as_people_write_them(layer, columns, height):
     buildings = layer([box(0, 0, 9, 9)], **{name: [value] for name, value in columns.items()})
     np.testing.assert_allclose(cleaned("buildings", buildings)["height"], [height])
+
+
+@pytest.mark.parametrize(
+    ("written", "areas"),
+    [
+        (["1,250.5", "80"], [1250.5, 80]),
+        (["1.250,5 m²", "80,5"], [1250.5, 80.5]),
+        (["1 250", "80"], [1250, 80]),
+        (["1,250", "85.125"], [1250, 85.125]),
+    ],
+)
+def test_marks_between_thousands(layer, written, areas):
+    dwellings = layer([Point(0, 0), Point(9, 9)], area=written)
+    assert cleaned("dwellings", dwellings)["area"].tolist() == areas
 
 
 @pytest.mark.parametrize(
