@@ -30,6 +30,68 @@ METRICS = Layer(
     ),
 )
 
+
+def _priced(what: str) -> tuple[Column, ...]:
+    return (
+        Column("value", "number", "Value", what, "money", minimum=0),
+        Column("lower", "number", "Lower bound", "The lower end of its range", "money", minimum=0),
+        Column("upper", "number", "Upper bound", "The upper end of its range", "money", minimum=0),
+    )
+
+
+HOMES = Layer(
+    "homes",
+    "points",
+    "One row per home that was valued, with its own columns.",
+    (
+        *_priced("What the whole home would fetch; the range is for one sale"),
+        Column("valued_on", "date", "Valued on", "The day that the value is for"),
+        Column("segment", "any", "Segment", "Index label of the segment that the home is on"),
+        Column("distance", "number", "Distance to street", "Distance to it", "m", minimum=0),
+        Column("assumed", "text", "Assumed", "The traits that were missing"),
+        Column("flag", "text", "Warning", "Why the value deserves no trust, or why there is none"),
+    ),
+)
+
+AREAS = Layer(
+    "areas",
+    "polygons or lines",
+    "One row per district or whole street.",
+    (
+        *_priced("The typical price of the reference home there"),
+        Column("sales", "integer", "Sales", "Sales on its segments", minimum=0),
+        Column("segments", "integer", "Segments", "How many segments it has", minimum=0),
+        Column("fronted", "boolean", "Has homes", "False where no home can front any of them"),
+        Column("change", "number", "Change in a year", "Over the last year of sales", "%"),
+        Column("change_low", "number", "Change, lower bound", "The lower end of its range", "%"),
+        Column("change_high", "number", "Change, upper bound", "The upper end of its range", "%"),
+    ),
+)
+
+DRIVERS = Layer(
+    "drivers",
+    "none",
+    "One row per theme: what about a street moves the price of the same home.",
+    (
+        Column("theme", "text", "Theme", "A group of like metrics, or location"),
+        Column("effect", "number", "Effect", "As its metric goes from `from` to `to`", "%"),
+        Column("low", "number", "Effect, lower bound", "The lower end of its range", "%"),
+        Column("high", "number", "Effect, upper bound", "The upper end of its range", "%"),
+        Column("effect_money", "number", "Effect", "The same, on the typical value", "money"),
+        Column("low_money", "number", "Effect, lower bound", "The same, in money", "money"),
+        Column("high_money", "number", "Effect, upper bound", "The same, in money", "money"),
+        Column("share", "number", "Share", "Its part in the differences between streets"),
+        Column("supported", "boolean", "Passed the placebo test", "It beats placebo maps"),
+        Column("metric", "text", "Column", "The metric that leads the theme"),
+        Column("from", "number", "From", "That metric on a street that is low in it"),
+        Column("to", "number", "To", "That metric on a street that is high in it"),
+        Column("verdict", "text", "Verdict", "What the test found"),
+        Column("p_value", "number", "p-value", "Of that test", minimum=0, maximum=1),
+        Column("label", "text", "Metric", "The metric's name in plain words"),
+        Column("unit", "text", "Unit", "The metric's unit"),
+    ),
+)
+
 RUN = Layer(
     "geoposs_run",
     "none",

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
-from geoposs.report.maps import axes, literal, set_title
-from geoposs.report.themes import FAINT, GREY, INK, SIGNED_RAMP, UNCERTAINTY_RAMP, VALUE_RAMP
+from geoposs.report.frame import Frame, axes, literal, shortened
+from geoposs.report.legends import FAINT, GREY, INK, SIGNED_RAMP, UNCERTAINTY_RAMP, VALUE_RAMP
 from geoposs.report.wording import metric_labels
 
 # More dots than this only hide one another.
@@ -29,9 +29,8 @@ def distribution(
         lower, value, upper = bounds
         ax.hlines(1.08, lower, upper, color=_ACCENT, linewidth=2.5)
         ax.plot(value, 1.08, "o-", color=_ACCENT, label=f"Value and {bounds_name}")
-    ax.set(xlim=(0.4, len(pi) + 0.6), ylim=(0, 1.3), yticks=[0, 0.5, 1])
-    ax.xaxis.set_major_locator(MaxNLocator(min(len(pi), 20), integer=True))
-    ax.legend(loc="upper left", ncols=2, frameon=False, fontsize=9, borderaxespad=0.1)
+    ax.set(xlim=(0.4, len(pi) + 0.6), ylim=(0, 1.15), yticks=[0, 0.5, 1])
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     return finish(ax, title, "Median price class (1 is cheapest)", "Possibility")
 
 
@@ -45,7 +44,6 @@ def predicted_against_actual(
     ax.set(xlim=(0.5, classes + 0.5), ylim=(0.5, classes + 0.5), aspect=1)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
-    ax.legend(loc="upper left", fontsize=9, edgecolor="none")
     return finish(ax, title, "Predicted price class", "Price class of the sales")
 
 
@@ -70,7 +68,7 @@ def shap_summary(shap: pd.DataFrame, features: pd.DataFrame, top: int, ax: Axes 
     for position, name in enumerate(names):
         effect, metric = shap[name].to_numpy()[rows], features[name].iloc[rows]
         rank = _as_numbers(metric).rank(pct=True).to_numpy()
-        dots = ax.scatter(
+        ax.scatter(
             effect,
             position + _swarm(effect),
             c=rank,
@@ -83,11 +81,13 @@ def shap_summary(shap: pd.DataFrame, features: pd.DataFrame, top: int, ax: Axes 
             rasterized=True,
         )
     ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
-    ax.set_yticks(range(len(names)), map(literal, metric_labels(names).values()))
+    ax.set_yticks(range(len(names)), map(shortened, metric_labels(names).values()))
     ax.set_ylim(len(names) - 0.4, -0.6)
-    bar = ax.figure.colorbar(dots, ax=ax, aspect=30, label=_rank_label(features[names]))
-    bar.set_ticks([0, 1], labels=["low", "high"])
-    bar.outline.set_visible(False)
+    keys = {"The metric is low": UNCERTAINTY_RAMP[0], "It is high": UNCERTAINTY_RAMP[-1]}
+    if any(_as_numbers(features[name]).isna().any() for name in names):
+        keys["It has no number"] = FAINT
+    for label, colour in keys.items():
+        ax.plot([], [], "o", color=colour, label=label)
     return finish(ax, "What goes with value", _EFFECT, "")
 
 
@@ -99,7 +99,7 @@ def shap_dependence(metric: pd.Series, effect: np.ndarray, ax: Axes | None) -> A
         ax.plot(*trend(values, effect[known]), color=_ACCENT, linewidth=2)
     else:
         values, kinds = pd.factorize(metric[known], sort=True)
-        ax.set_xticks(range(len(kinds)), map(literal, kinds), rotation=30, ha="right")
+        ax.set_xticks(range(len(kinds)), map(shortened, kinds), rotation=30, ha="right")
     _dots(ax, values, effect[known])
     ax.axhline(0, color=GREY, linewidth=0.8, zorder=0)
     name = metric.name
@@ -114,11 +114,6 @@ def trend(x: np.ndarray, y: np.ndarray, steps: int = 16) -> tuple[np.ndarray, np
     pairs = pd.DataFrame({"x": x, "y": y})[np.isfinite(x)]
     groups = pairs.groupby(np.ceil(pairs["x"].rank(pct=True) * steps))
     return groups["x"].median().to_numpy(), groups["y"].mean().to_numpy()
-
-
-def _rank_label(features: pd.DataFrame) -> str:
-    unranked = any(_as_numbers(metric).isna().any() for _, metric in features.items())
-    return "The metric" + (" (grey: no number)" if unranked else "")
 
 
 def _as_numbers(metric: pd.Series) -> pd.Series:
@@ -151,10 +146,21 @@ def _dots(ax: Axes, x: np.ndarray, y: np.ndarray, colours: Any = _DOT) -> None:
     )
 
 
-def finish(ax: Axes, title: str, x_label: str, y_label: str) -> Axes:
-    set_title(ax, title)
+def finish(
+    ax: Axes,
+    title: str,
+    x_label: str,
+    y_label: str,
+    *,
+    note: str = "",
+    credits: str = "",
+    legend: bool = True,
+) -> Axes:
+    """Label a chart. What was drawn with a label goes into its legend."""
     ax.set(xlabel=literal(x_label), ylabel=literal(y_label))
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(GREY)
-    ax.tick_params(color=GREY, labelsize=9)
+    ax.tick_params(color=GREY)
+    keys = list(zip(*ax.get_legend_handles_labels(), strict=True)) if legend else []
+    Frame(ax, title, note, credits, keys)
     return ax

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from geoposs.report.charts import finish
-from geoposs.report.maps import axes
+from geoposs.report.frame import axes
 
 _STRONG = ("#1b1b1b", "#d55e00")
 _OTHERS = ("#0072b2", "#56b4e9", "#009e73", "#cc79a7", "#e69f00", "#8c8c8c")
@@ -20,7 +20,6 @@ def error_ratios(ratios: pd.DataFrame, stressed: list[str], title: str, ax: Axes
         repeat, shade = divmod(number, len(_OTHERS))
         ax.plot(line, ".--" if repeat else ".-", color=_OTHERS[shade], linewidth=1, label=method)
     ax.axhline(1, color="0.7", linewidth=0.8)
-    ax.legend(frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))
     return finish(ax, title, "Sales kept", "RMSD over that with all sales")
 
 
@@ -41,6 +40,5 @@ def plausibility(degrees: pd.DataFrame, ax: Axes | None) -> Axes:
             label=method,
         )
     ax.set_xticks(range(len(thinnings)), thinnings)
-    ax.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
     title = "Possibility of the full-data median (5th to 95th percentile)"
     return finish(ax, title, "Sales kept", "Possibility")

@@ -16,7 +16,7 @@ from geoposs.steps.adjusting import Date, as_date
 from geoposs.valuation.appraisal import Appraisal, Appraised
 from geoposs.valuation.appraising import Request, appraise
 from geoposs.valuation.drivers import scenarios, tables
-from geoposs.valuation.outputs import geopackage, page
+from geoposs.valuation.outputs import figures, geopackage, page
 from geoposs.valuation.pricing import priced
 from geoposs.valuation.questions import backtest, homes, places, time
 from geoposs.valuation.questions.groups import By
@@ -284,6 +284,8 @@ class Valuation(Result):
         """
         options = directions or {}, dwellings, self._level(level), seed
         return scenarios.what_if(self._town, changed_streets, *options)
+
+    plot = figures.valuation_plot
 
     to_gpkg = geopackage.valuation_to_gpkg
 

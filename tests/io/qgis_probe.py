@@ -1,6 +1,8 @@
-"""Open every layer of a GeoPackage in headless QGIS, draw it, and print what QGIS made of it.
+"""Open a GeoPackage's layers and its project in headless QGIS, and print what QGIS made of them.
 
 Run by the system's Python, which has QGIS: qgis_probe.py FILE FOLDER_FOR_PICTURES
+
+With no folder, it holds the streets open and obeys "view" and "edit" on standard input.
 """
 
 import json
@@ -10,12 +12,16 @@ from pathlib import Path
 
 from qgis.core import (
     QgsApplication,
+    QgsExpression,
     QgsMapRendererSequentialJob,
     QgsMapSettings,
+    QgsProject,
     QgsProviderRegistry,
+    QgsRenderContext,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QSize
+from qgis.PyQt.QtGui import QTextDocumentFragment
 
 
 def draw(layer):
@@ -31,11 +37,32 @@ def draw(layer):
     return job.renderedImage()
 
 
+def features(layer):
+    """The label that each feature is drawn under, and its map tip as a reader sees it."""
+    renderer, context = layer.renderer().clone(), QgsRenderContext()
+    context.setExpressionContext(layer.createExpressionContext())
+    labels = {item.symbol().color().rgba(): item.label() for item in renderer.legendSymbolItems()}
+    renderer.startRender(context, layer.fields())
+    found = {"labels": [], "tips": []}
+    for feature in layer.getFeatures():
+        context.expressionContext().setFeature(feature)
+        symbol = renderer.symbolForFeature(feature, context)
+        found["labels"].append(symbol and labels[symbol.color().rgba()])
+        if len(found["tips"]) < 3:
+            tip = QgsExpression.replaceExpressionText(
+                layer.mapTipTemplate(), context.expressionContext()
+            )
+            found["tips"].append(QTextDocumentFragment.fromHtml(tip).toPlainText())
+    renderer.stopRender(context)
+    return found
+
+
 def describe(layer, picture):
     facts = {
         "valid": layer.isValid(),
         "rows": layer.featureCount(),
         "aliases": {field.name(): field.alias() for field in layer.fields()},
+        "rights": layer.metadata().rights(),
     }
     if not layer.isSpatial():
         return facts
@@ -46,19 +73,46 @@ def describe(layer, picture):
         {"label": item.label(), "pixels": pixels[item.symbol().color().rgba()]}
         for item in layer.renderer().legendSymbolItems()
     ]
-    return facts | {"renderer": layer.renderer().type(), "legend": legend}
+    return facts | features(layer) | {"renderer": layer.renderer().type(), "legend": legend}
 
 
-def main(path, folder):
-    found = {}
+def project_in(path):
+    project = QgsProject.instance()
+    if not project.read(f"geopackage:{path}?projectName=geoposs"):
+        return None
+    layers = [
+        {
+            "name": node.name(),
+            "valid": node.layer().isValid(),
+            "shown": node.isVisible(),
+            "renderer": node.layer().isSpatial() and node.layer().renderer().type(),
+        }
+        for node in project.layerTreeRoot().findLayers()
+    ]
+    found = {"crs": project.crs().authid(), "layers": layers}
+    project.clear()
+    return found
+
+
+def report(path, folder):
+    layers = {}
     for part in QgsProviderRegistry.instance().querySublayers(path):
         layer = QgsVectorLayer(part.uri(), part.name(), "ogr")
-        found[part.name()] = describe(layer, Path(folder) / f"{part.name()}.png")
-    print(json.dumps(found))
+        layers[part.name()] = describe(layer, Path(folder) / f"{part.name()}.png")
+    print(json.dumps({"layers": layers, "project": project_in(path)}))
+
+
+def hold(path):
+    layer = QgsVectorLayer(f"{path}|layername=streets", "streets", "ogr")
+    for command in sys.stdin:
+        if command.strip() == "edit":
+            layer.startEditing()
+        draw(layer)
+        print(len(list(layer.getFeatures())), flush=True)
 
 
 if __name__ == "__main__":
     application = QgsApplication([], False)
     application.initQgis()
-    main(*sys.argv[1:])
+    (report if len(sys.argv) > 2 else hold)(*sys.argv[1:])
     application.exitQgis()

@@ -36,7 +36,7 @@ def in_qgis(tmp_path_factory):
             timeout=120,
         )
         assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout)
+        return json.loads(done.stdout)["layers"]
 
     return open_layers
 
@@ -45,7 +45,7 @@ def in_qgis(tmp_path_factory):
 def layers(in_qgis, result):
     """With a driver of an awkward name, and some streets of unknown range."""
     streets = result.streets.replace({"driver": {result.streets["driver"].mode()[0]: AWKWARD}})
-    streets["upper"] = streets["upper"].mask(np.arange(len(streets)) < 60)
+    streets["upper_money"] = streets["upper_money"].mask(np.arange(len(streets)) < 60)
     return in_qgis(replace(result, streets=streets))
 
 

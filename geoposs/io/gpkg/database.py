@@ -52,6 +52,13 @@ def drop_tables(database: sqlite3.Connection, names: Iterable[str]) -> None:
         for table in (name, f"rtree_{name}_{GEOMETRY}"):
             if table in present:
                 database.execute(f"DROP {present[table]} {quoted(table)}")
+        if "gpkg_metadata_reference" in present:
+            database.execute(
+                """DELETE FROM gpkg_metadata WHERE id IN (
+                    SELECT md_file_id FROM gpkg_metadata_reference WHERE table_name = ?1 EXCEPT
+                    SELECT md_file_id FROM gpkg_metadata_reference WHERE table_name IS NOT ?1)""",
+                [name],
+            )
         for register in _REGISTERS:
             if register in present:
                 database.execute(f"DELETE FROM {register} WHERE table_name = ?", [name])
@@ -76,6 +83,20 @@ def add_view(
         SELECT ?, column_name, geometry_type_name, srs_id, z, m
         FROM gpkg_geometry_columns WHERE table_name = ?""",
         [name, table],
+    )
+
+
+def add_metadata(database: sqlite3.Connection, table: str, standard: str, xml: str) -> None:
+    """Describe a table. GDAL made the tables of metadata when it wrote its own."""
+    added = database.execute(
+        "INSERT INTO gpkg_metadata (md_scope, md_standard_uri, mime_type, metadata) "
+        "VALUES ('dataset', ?, 'text/xml', ?)",
+        [standard, xml],
+    )
+    database.execute(
+        "INSERT INTO gpkg_metadata_reference (reference_scope, table_name, timestamp, md_file_id) "
+        f"VALUES ('table', ?, {_NOW}, ?)",
+        [table, added.lastrowid],
     )
 
 

@@ -4,8 +4,6 @@ import binascii
 import json
 import shutil
 import sqlite3
-from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,32 +17,21 @@ from geoposs.errors import InputError, OutputError
 from geoposs.io.files import PathLike, check_writable, replacing
 from geoposs.io.gpkg import database as sql
 from geoposs.io.gpkg.binary import read_items, write_items
-from geoposs.io.gpkg.fields import Field, free_name, to_json
-from geoposs.io.gpkg.styles import Style, to_qml
+from geoposs.io.gpkg.decoration import Content, decorate
+from geoposs.io.gpkg.fields import free_name, to_json
+from geoposs.io.gpkg.project import add_project, drop_project
 from geoposs.io.gpkg.tables import Table, read_table, write_rows, write_table
 
 VERSION = 2
 MAIN_LAYER = "streets"
+_TOP_DOWN = ("points", "lines", "polygons", "none")
 _FAILURES = (sqlite3.Error, DataSourceError, DataLayerError)
 
 
-@dataclass(frozen=True)
-class Content:
-    """A frame to store. Its first style is its own, and each further one gets a view.
-
-    `aliases` go by column name. The views show the index and `view_columns`.
-    """
-
-    layer: Layer
-    frame: pd.DataFrame
-    index_name: str
-    aliases: dict[Any, str] = field(default_factory=dict)
-    styles: Sequence[Style] = ()
-    view_columns: Sequence[str] = ()
-
-
-def write_package(path: PathLike, contents: list[Content], record: dict[str, Any]) -> None:
-    """Write the frames and `record` in place of any written earlier.
+def write_package(
+    path: PathLike, contents: list[Content], record: dict[str, Any], credits: str = ""
+) -> None:
+    """Write the frames, the main one first, and `record`, in place of any written earlier.
 
     Each item of the record is JSON text, or bytes of any size.
     """
@@ -55,17 +42,11 @@ def write_package(path: PathLike, contents: list[Content], record: dict[str, Any
         try:
             taken = _keep_users_work(Path(path), draft)
             tables = {
-                content.layer.name: write_table(
-                    content.frame,
-                    draft,
-                    free_name(content.layer.name, taken),
-                    content.layer,
-                    content.index_name,
-                )
-                for content in contents
+                each.layer.name: _write(each, draft, free_name(each.layer.name, taken), credits)
+                for each in contents
             }
             with sql.opened(draft) as database:
-                layout = _decorate(database, contents, tables)
+                layout = _decorate(database, contents, tables, draft.name, credits)
                 layout["binary"] = write_items(database, binary)
             items = {"format_version": to_json(VERSION), **texts, "layout": to_json(layout)}
             rows = pd.DataFrame({"item": list(items), "json": list(items.values())})
@@ -73,6 +54,34 @@ def write_package(path: PathLike, contents: list[Content], record: dict[str, Any
         except _FAILURES as error:
             raise OSError(str(error)) from error
         _refuse_if_open(Path(path))
+
+
+def write_layer(path: PathLike, content: Content, credits: str) -> None:
+    """Write a file of one styled layer, named after the file."""
+    check_layer_target(path)
+    with replacing(path) as draft:
+        try:
+            table = _write(content, draft, Path(path).stem, credits)
+            with sql.opened(draft) as database:
+                decorate(database, content, table, credits)
+        except _FAILURES as error:
+            raise OSError(str(error)) from error
+
+
+def check_layer_target(path: PathLike) -> None:
+    """Fail now if `write_layer` would lose anything but an earlier layer of that name."""
+    if not _has_content(target := Path(path)):
+        return
+    try:
+        with sql.opened(target) as database:
+            names = {name for (name,) in database.execute("SELECT table_name FROM gpkg_contents")}
+    except sqlite3.Error as error:
+        raise _no_package(path, error) from error
+    if names - {target.stem, sql.STYLES}:
+        raise OutputError(
+            f"Cannot write {path}: its other layers would be lost. Choose another name."
+        )
+    _refuse_if_open(target)
 
 
 def read_record(path: PathLike) -> dict[str, Any]:
@@ -122,16 +131,20 @@ def check_target(path: PathLike) -> None:
         if "gpkg_contents" not in names:
             raise sqlite3.DatabaseError("it has no gpkg_contents")
     except sqlite3.Error as error:
-        raise OutputError(
-            f"Cannot write {path}: the file there cannot be opened as a GeoPackage ({error}). "
-            "Close programs that use it, or choose another name."
-        ) from error
+        raise _no_package(path, error) from error
     if MAIN_LAYER in names and not record:
         raise OutputError(
             f"Cannot write {path}: it has a layer '{MAIN_LAYER}' that geoposs did not write, "
             "which would be lost. Choose another file, or rename that layer."
         )
     _refuse_if_open(target)
+
+
+def _no_package(path: PathLike, error: Exception) -> OutputError:
+    return OutputError(
+        f"Cannot write {path}: the file there cannot be opened as a GeoPackage ({error}). "
+        "Close programs that use it, or choose another name."
+    )
 
 
 def _has_content(path: Path) -> bool:
@@ -179,40 +192,32 @@ def _keep_users_work(target: Path, draft: Path) -> list[str]:
             tables += [layout["binary"]["table"]] if layout.get("binary") else []
             sql.drop_tables(database, [*layout["views"], *tables, RUN.name])
             sql.drop_styles(database, layout["styles"])
+            drop_project(database, layout.get("project"))
             database.commit()
             database.execute("VACUUM")
         shutil.copymode(target, draft)
         return list(sql.table_names(database))
 
 
+def _write(content: Content, draft: Path, name: str, credits: str) -> Table:
+    return write_table(content.frame, draft, name, content.layer, content.index_name, credits)
+
+
 def _decorate(
-    database: sqlite3.Connection, contents: list[Content], tables: dict[str, Table]
-) -> dict[str, Any]:
-    """Add the views and the styles, and return the layout: everything that is geoposs's own."""
-    views, styles = [], []
-    for content in contents:
-        table = tables[content.layer.name]
-        own = content.styles[0] if content.styles else None
-        styles.append(_add_style(database, table.name, table.fields, content, own))
-        index, columns = table.fields[: table.levels], table.fields[table.levels :]
-        shown = index + [f for f in columns if f.column in content.view_columns]
-        for style in content.styles[1:]:
-            view = free_name(f"{table.name}_{style.name}", sql.table_names(database))
-            sql.add_view(database, view, table.name, [f.name for f in shown], style.title)
-            views.append(view)
-            styles.append(_add_style(database, view, shown, content, style))
-    stored = {role: table.layout() for role, table in tables.items()}
-    return {"tables": stored, "views": views, "styles": styles}
-
-
-def _add_style(
     database: sqlite3.Connection,
-    table: str,
-    fields: list[Field],
-    content: Content,
-    style: Style | None,
-) -> str:
-    aliases = {f.name: content.aliases[f.column] for f in fields if f.column in content.aliases}
-    qml = to_qml(style, aliases, points=content.layer.geometry == "points")
-    name = style.name if style else "aliases"
-    return sql.add_style(database, table, name, qml, spatial=style is not None)
+    contents: list[Content],
+    tables: dict[str, Table],
+    file: str,
+    credits: str,
+) -> dict[str, Any]:
+    """Add all that QGIS needs, and return the layout: everything that is geoposs's own."""
+    layers, views, styles, project = [], [], [], None
+    for content in sorted(contents, key=lambda each: _TOP_DOWN.index(each.layer.geometry)):
+        listed, fingerprints = decorate(database, content, tables[content.layer.name], credits)
+        layers += listed
+        views += [view.table for view in listed[1:]]
+        styles += fingerprints
+    if contents and contents[0].layer.geometry != "none":
+        project = add_project(database, file, layers, contents[0].frame, credits)
+    stored = {role: table.layout() for role, table in tables.items()}
+    return {"tables": stored, "views": views, "styles": styles, "project": project}

@@ -56,8 +56,12 @@ class Table:
         return cls(layout["name"], fields, levels, dtypes, *rest)
 
 
-def write_table(frame: pd.DataFrame, path: Path, name: str, layer: Layer, index_name: str) -> Table:
+def write_table(
+    frame: pd.DataFrame, path: Path, name: str, layer: Layer, index_name: str, credits: str
+) -> Table:
     """Add `frame` to the file as `name`. An index with no name becomes the field `index_name`."""
+    attrs, frame = frame.attrs, frame.copy(deep=False)
+    frame.attrs = {}  # pandas would copy them for every column
     geometry_name, levels = getattr(frame, "active_geometry_name", None), frame.index.nlevels
     sources = [pd.Series(frame.index.get_level_values(level)) for level in range(levels)]
     sources += [values for column, values in frame.items() if column != geometry_name]
@@ -74,13 +78,14 @@ def write_table(frame: pd.DataFrame, path: Path, name: str, layer: Layer, index_
         crs, position = frame.crs and frame.crs.to_wkt(), list(frame).index(geometry_name)
         geometry = {"column": geometry_name, "position": position, "crs": crs}
         rows = gpd.GeoDataFrame(rows.assign(**{GEOMETRY: frame.geometry.array}), geometry=GEOMETRY)
-    write_rows(rows, path, name, layer)
+    write_rows(rows, path, name, layer, credits)
     dtypes = {field.name: values.dtype for field, values in columns.items()}
     is_range = isinstance(frame.index, pd.RangeIndex)
-    return Table(name, list(columns), levels, dtypes, geometry, is_range, frame.attrs)
+    return Table(name, list(columns), levels, dtypes, geometry, is_range, attrs)
 
 
-def write_rows(rows: pd.DataFrame, path: Path, name: str, layer: Layer) -> None:
+def write_rows(rows: pd.DataFrame, path: Path, name: str, layer: Layer, credits: str = "") -> None:
+    metadata = {"SOFTWARE": "geoposs"} | ({"SOURCES": credits} if credits else {})
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")
         pyogrio.write_dataframe(
@@ -90,6 +95,7 @@ def write_rows(rows: pd.DataFrame, path: Path, name: str, layer: Layer) -> None:
             driver="GPKG",
             use_arrow=True,
             promote_to_multi=False,
+            layer_metadata=metadata,
             dataset_options=_FILE_OPTIONS,
             layer_options={"DESCRIPTION": layer.meaning.replace("`", "")},
         )

@@ -1,75 +1,178 @@
-"""The accessor's figures and its interactive map: each gathers its numbers, and has them drawn."""
+"""The figures of a valuation and of the accessor. Matplotlib is imported when one is drawn.
 
-from collections.abc import Hashable
-from typing import TYPE_CHECKING
+Every map takes `column`, `cmap`, `ax` and `legend`, as ``GeoDataFrame.plot`` does.
+"""
+
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
+from scipy.special import ndtr, ndtri
 
 from geoposs.errors import InputError
 from geoposs.learning.explanation import main_drivers
 from geoposs.possibility import sample_quantile
-from geoposs.report import charts, themes
-from geoposs.report.maps import theme_map
-from geoposs.report.wording import metric_labels, range_name
+from geoposs.report import themes
+from geoposs.report.wording import Caption, credits_of, metric_labels, money_name, range_name
 from geoposs.steps.model import Model
 from geoposs.steps.predicting import predict, shap_of
 from geoposs.streets import clusters, moran
 from geoposs.streets.columns import class_table, meaning_of
-from geoposs.streets.frontage import street_names
 from geoposs.streets.pooling import samples_of
 from geoposs.streets.samples import WELL_SAMPLED
+from geoposs.valuation.outputs.choosing import (
+    PREDICT_FIRST,
+    chosen_theme,
+    segment_named,
+    with_column,
+)
 
 if TYPE_CHECKING:
-    pass
+    from matplotlib.axes import Axes
 
-_PREDICT_FIRST = "Call streets.poss.predict(model) first."
+    from geoposs.valuation.valuation import Valuation
+
+
+def valuation_plot(
+    valuation: "Valuation",
+    answer: pd.DataFrame | pd.Series | str | None = None,
+    *,
+    column: Any = None,
+    segment: Hashable | None = None,
+    cmap: Any = None,
+    ax: "Axes | None" = None,
+    legend: bool = True,
+) -> "Axes":
+    """Map the values, or draw an `answer` that this valuation gave.
+
+    Answers of `under`, `summarise`, `change`, `what_if` and `homes` become maps, as does
+    ``streets.poss.deciles()``. Those of `index`, `drivers`, `reasons` and `backtest` become charts.
+
+    `column` maps another column of the streets or of the answer, or a value for each row.
+    ``"range"`` maps how wide the ranges are. `cmap` gives a map other colours. With the index label
+    of a `segment`, the figure is that segment's possibility distribution.
+
+    >>> valuation.plot().get_title("left")
+    'Typical price'
+    >>> ax = valuation.plot(valuation.under(300_000))
+    >>> ax = valuation.plot(column="fabric_height", cmap="viridis")
+    >>> ax = valuation.plot(segment=0)
+    """
+    from geoposs.valuation.outputs import answer_figures
+
+    if segment is not None:
+        if answer is not None or column is not None:
+            raise InputError("Give a segment alone, without an answer or a column.")
+        if valuation.home is None:
+            return plot_distribution(valuation.streets, segment, ax=ax)
+        return answer_figures.distribution(valuation, segment, ax=ax, legend=legend)
+    if isinstance(answer, str):
+        answer, column = None, answer
+    answer = valuation.streets if answer is None else answer
+    return answer_figures.draw(valuation, answer, column, cmap, ax=ax, legend=legend)
 
 
 def plot_value(
-    streets: gpd.GeoDataFrame, *, uncertainty: bool = True, ax: Axes | None = None
-) -> Axes:
-    """Map each segment's value, in money if `in_money` was called, and else in price classes.
+    streets: gpd.GeoDataFrame,
+    *,
+    uncertainty: bool = True,
+    column: Any = None,
+    cmap: Any = None,
+    ax: "Axes | None" = None,
+    legend: bool = True,
+) -> "Axes":
+    """Map each segment's value, in money if the streets have it, and else in price classes.
 
     With `uncertainty`, a segment whose range is wider is drawn thinner. Before `predict`, the map
-    shows the median of the sales.
+    shows the median of the sales. On the result of `deciles`, it shows where prices are mixed.
+
+    >>> import geoposs
+    >>> town = geoposs.simulate_town(size=200)
+    >>> streets = town.streets.poss.attach(town.sales)
+    >>> streets.poss.plot_value().get_title("left")
+    'Median price class of the sales'
+    >>> ax = streets.poss.plot_value(column="n_sales", cmap="Greens")
     """
-    return theme_map(streets, _needed(themes.value_theme(streets)), ax, sureness=uncertainty)
+    from geoposs.report.maps import sureness
+
+    def usual(frame: pd.DataFrame, caption: Caption) -> themes.Theme | None:
+        return themes.value_theme(frame, caption) or themes.mix_theme(frame)
+
+    stress = sureness(streets) if uncertainty and column is None else None
+    return _map(streets, column, usual, cmap=cmap, ax=ax, legend=legend, stress=stress)
 
 
-def plot_uncertainty(streets: gpd.GeoDataFrame, *, ax: Axes | None = None) -> Axes:
-    """Map the width of each segment's range, from ``lower`` to ``upper``."""
-    return theme_map(streets, _needed(themes.uncertainty_theme(streets)), ax)
+def plot_uncertainty(
+    streets: gpd.GeoDataFrame,
+    *,
+    column: Any = None,
+    cmap: Any = None,
+    ax: "Axes | None" = None,
+    legend: bool = True,
+) -> "Axes":
+    """Map how wide each segment's range is: in per cent of its money, or else in price classes.
+
+    >>> import geoposs
+    >>> town = geoposs.simulate_town(size=200)
+    >>> streets = town.streets.poss.measure(landscape=town.landscape, metrics=["landscape"])
+    >>> streets = streets.poss.attach(town.sales)
+    >>> ax = streets.poss.predict(streets.poss.fit()).poss.plot_uncertainty()
+    """
+    return _map(streets, column, themes.uncertainty_theme, cmap=cmap, ax=ax, legend=legend)
 
 
 def plot_distribution(
-    streets: gpd.GeoDataFrame, segment: Hashable, *, ax: Axes | None = None
-) -> Axes:
-    """Draw the possibility distribution of the segment with this index label, and its value."""
-    rows = np.flatnonzero([segment == label for label in streets.index])
-    if len(rows) != 1:
-        raise InputError(
-            f"{len(rows)} segments have the index label {segment!r}. Give the label of one."
-        )
-    street = streets.iloc[rows]
-    pi, first = class_table(street, "pi")[0], street.iloc[0]
-    title = street_names(street).iloc[0] or f"Segment {segment}"
+    streets: gpd.GeoDataFrame, segment: Hashable, *, ax: "Axes | None" = None
+) -> "Axes":
+    """Draw the possibility distribution of the segment with this index label, and its value.
+
+    On a valuation's streets it is a smooth curve in money through the value and the bounds, since
+    the columns hold no more. ``valuation.plot(segment=...)`` draws its exact shape.
+
+    >>> import geoposs
+    >>> town = geoposs.simulate_town(size=200)
+    >>> streets = town.streets.poss.attach(town.sales)
+    >>> streets.poss.plot_distribution(0).get_ylabel()
+    'Possibility'
+    """
+    from geoposs.report import answer_charts, charts
+
+    street, title = segment_named(streets, segment)
+    first, meaning = street.iloc[0], meaning_of(street)
+    if meaning.adjusted and meaning.level and "value_money" in street:
+        lower, value, upper = bounds = list(first[["lower_money", "value_money", "upper_money"]])
+        steps = np.linspace(-2, 2, 201)
+        prices = value * np.where(steps < 0, value / lower, upper / value) ** steps
+        prices[[50, 150]] = lower, upper
+        degrees = 2 * ndtr(np.abs(steps) * ndtri((1 - meaning.level) / 2))
+        words = {"title": title, "x_label": money_name(street), "note": Caption().subject(street)}
+        words["credits"] = credits_of(streets.attrs)
+        return answer_charts.price_curve(prices, degrees, bounds, meaning.level, ax, **words)
     if "n_sales" in street:
         title += f" (pooled sales: {first['n_sales']:,})"
-    bounds = list(first[["lower", "value", "upper"]]) if "lower" in street else None
-    return charts.distribution(pi, title, bounds, range_name(streets), ax)
+    in_classes = list(first[["lower", "value", "upper"]]) if "lower" in street else None
+    pi = class_table(street, "pi")[0]
+    return charts.distribution(pi, title, in_classes, range_name(streets), ax)
 
 
 def plot_predicted(
-    streets: gpd.GeoDataFrame, model: Model | None = None, *, ax: Axes | None = None
-) -> Axes:
+    streets: gpd.GeoDataFrame, model: Model | None = None, *, ax: "Axes | None" = None
+) -> "Axes":
     """Draw predictions against the sales, on well-sampled segments.
 
     They are held-out predictions where `model` or the ``held_out`` column has them, and the title
     says which.
+
+    >>> import geoposs
+    >>> town = geoposs.simulate_town(size=200)
+    >>> streets = town.streets.poss.measure(landscape=town.landscape, metrics=["landscape"])
+    >>> streets = streets.poss.attach(town.sales)
+    >>> ax = streets.poss.plot_predicted(streets.poss.fit())
     """
+    from geoposs.report import charts
+
     if model is not None and (held_out := model.held_out_for(streets)) is not None:
         predicted, kind = held_out, "Held-out predictions"
     elif "held_out" in streets:
@@ -79,7 +182,7 @@ def plot_predicted(
     elif "predicted" in streets:
         predicted, kind = streets["predicted"], "Predictions"
     else:
-        raise InputError(f"The streets have no predictions. {_PREDICT_FIRST}")
+        raise InputError(f"The streets have no predictions. {PREDICT_FIRST}")
     samples = samples_of(streets)
     fewest = model.scores.get("scored_from_sales", WELL_SAMPLED) if model else WELL_SAMPLED
     if not (samples.size >= fewest).any():
@@ -93,9 +196,17 @@ def plot_predicted(
 
 
 def plot_moran(
-    streets: gpd.GeoDataFrame, column: str = "residual", *, seed: int = 0, ax: Axes | None = None
-) -> Axes:
-    """Draw the Moran scatter of `column`. The slope of its line is Moran's I."""
+    streets: gpd.GeoDataFrame, column: str = "residual", *, seed: int = 0, ax: "Axes | None" = None
+) -> "Axes":
+    """Draw the Moran scatter of `column`. The slope of its line is Moran's I.
+
+    >>> import geoposs
+    >>> town = geoposs.simulate_town(size=200)
+    >>> streets = town.streets.poss.attach(town.sales)
+    >>> ax = streets.poss.plot_moran("median")
+    """
+    from geoposs.report import charts
+
     test = moran(streets, column, seed=seed)
     values = (test.y - test.y.mean()) / test.y.std()
     title = f"Moran's I = {test.I:.2f} (p = {test.p_sim:.3f})"
@@ -103,17 +214,47 @@ def plot_moran(
     return charts.moran_scatter(values, test.w.sparse @ values, test.I, name, title, ax)
 
 
-def plot_clusters(streets: gpd.GeoDataFrame, *, ax: Axes | None = None) -> Axes:
-    """Map the local Moran clusters of the residuals: the ``cluster`` column, if there is one."""
-    if "cluster_p" not in streets:
+def plot_clusters(
+    streets: gpd.GeoDataFrame,
+    *,
+    column: Any = None,
+    cmap: Any = None,
+    ax: "Axes | None" = None,
+    legend: bool = True,
+) -> "Axes":
+    """Map the local Moran clusters of the residuals: the ``cluster`` column, if there is one.
+
+    >>> import geoposs
+    >>> town = geoposs.simulate_town(size=200)
+    >>> streets = town.streets.poss.measure(landscape=town.landscape, metrics=["landscape"])
+    >>> streets = streets.poss.attach(town.sales)
+    >>> ax = streets.poss.predict(streets.poss.fit()).poss.plot_clusters()
+    """
+    if column is None and "cluster_p" not in streets:
         streets = streets.assign(**clusters(streets))
-    return theme_map(streets, _needed(themes.cluster_theme(streets)), ax)
+    column = "cluster" if column is None else column
+    return _map(streets, column, themes.value_theme, cmap=cmap, ax=ax, legend=legend)
 
 
 def plot_shap_summary(
-    streets: gpd.GeoDataFrame, model: Model, *, top: int = 10, seed: int = 0, ax: Axes | None = None
-) -> Axes:
-    """Draw the SHAP values of the `top` strongest metrics, with a dot per segment."""
+    streets: gpd.GeoDataFrame,
+    model: Model,
+    *,
+    top: int = 10,
+    seed: int = 0,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Draw the SHAP values of the `top` strongest metrics, with a dot per segment.
+
+    >>> import geoposs
+    >>> town = geoposs.simulate_town(size=200)
+    >>> streets = town.streets.poss.measure(landscape=town.landscape, metrics=["landscape"])
+    >>> streets = streets.poss.attach(town.sales)
+    >>> len(streets.poss.plot_shap_summary(streets.poss.fit(), top=3).get_yticks())
+    3
+    """
+    from geoposs.report import charts
+
     if top < 1:
         raise InputError(f"top must be 1 or more, got {top}.")
     return charts.shap_summary(_shap(streets, model, None, seed), streets, top, ax)
@@ -125,9 +266,18 @@ def plot_shap_dependence(
     metric: str | None = None,
     *,
     seed: int = 0,
-    ax: Axes | None = None,
-) -> Axes:
-    """Draw a metric's SHAP values against the metric itself; by default, the strongest one."""
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Draw a metric's SHAP values against the metric itself; by default, the strongest one.
+
+    >>> import geoposs
+    >>> town = geoposs.simulate_town(size=200)
+    >>> streets = town.streets.poss.measure(landscape=town.landscape, metrics=["landscape"])
+    >>> streets = streets.poss.attach(town.sales)
+    >>> ax = streets.poss.plot_shap_dependence(streets.poss.fit(), "landscape_green_distance")
+    """
+    from geoposs.report import charts
+
     shap = _shap(streets, model, metric, seed)
     metric = shap.abs().mean().idxmax() if metric is None else metric
     return charts.shap_dependence(streets[metric], shap[metric].to_numpy(), ax)
@@ -139,28 +289,48 @@ def plot_shap_map(
     metric: str | None = None,
     *,
     seed: int = 0,
-    ax: Axes | None = None,
-) -> Axes:
-    """Map one metric's SHAP values or, with none named, each segment's main driver."""
+    column: str | None = None,
+    cmap: Any = None,
+    ax: "Axes | None" = None,
+    legend: bool = True,
+) -> "Axes":
+    """Map one metric's SHAP values or, with none named, each segment's main driver.
+
+    Here `column` is another name for `metric`.
+
+    >>> import geoposs
+    >>> town = geoposs.simulate_town(size=200)
+    >>> streets = town.streets.poss.measure(landscape=town.landscape, metrics=["landscape"])
+    >>> streets = streets.poss.attach(town.sales)
+    >>> ax = streets.poss.plot_shap_map(streets.poss.fit(), "landscape_green_distance")
+    """
+    metric = column if metric is None else metric
     shap = _shap(streets, model, metric, seed)
-    lines = streets[[streets.geometry.name]]
+    lines = streets.filter(["fronted", streets.geometry.name])
     if metric is None:
         lines = lines.assign(**main_drivers(shap))
         if (theme := themes.driver_theme(lines)) is None:
             raise InputError("The model predicts one value everywhere, so nothing drives it.")
-        return theme_map(lines, theme, ax)
-    lines = lines.assign(effect=shap[metric].to_numpy())
-    title = f"{metric_labels([metric])[metric]}: effect in price classes"
-    return theme_map(lines, themes.effect_theme(lines, "effect", title), ax)
+    else:
+        lines = lines.assign(effect=shap[metric].to_numpy())
+        title = f"{metric_labels([metric])[metric]}: effect in price classes"
+        theme = themes.effect_theme(lines, "effect", title)
+    return _map(lines, None, lambda *_, **__: theme, cmap=cmap, ax=ax, legend=legend)
+
+
+def _map(
+    streets: gpd.GeoDataFrame, column: Any, usual: Callable[..., themes.Theme | None], **look: Any
+) -> "Axes":
+    from geoposs.report.maps import theme_map
+
+    credits = credits_of(streets.attrs)
+    streets, column = with_column(streets, column)
+    return theme_map(
+        streets, chosen_theme(streets, column, usual, Caption()), credits=credits, **look
+    )
 
 
 def _shap(streets: gpd.GeoDataFrame, model: Model, metric: str | None, seed: int) -> pd.DataFrame:
     if metric is not None and metric not in model.features:
         raise InputError(f"The model has no metric {metric!r}. Choose one of model.features.")
     return shap_of(streets, model, seed).values
-
-
-def _needed(theme: themes.Theme | None) -> themes.Theme:
-    if theme is None:
-        raise InputError(f"The streets have no values to map. {_PREDICT_FIRST}")
-    return theme

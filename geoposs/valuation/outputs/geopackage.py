@@ -2,39 +2,35 @@
 
 import json
 import logging
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
 import pandas as pd
 
-from geoposs.data_schemas.geopackage import METRICS, SHAP
+from geoposs.data_schemas.geopackage import SHAP
 from geoposs.data_schemas.sales import PLACED_SALES
-from geoposs.data_schemas.schema import Layer
-from geoposs.data_schemas.streets import STREETS, VALUED_STREETS
+from geoposs.data_schemas.streets import VALUED_STREETS
 from geoposs.errors import GeopossError, InputError, warn
 from geoposs.io.files import PathLike
 from geoposs.io.gpkg.fields import to_json
-from geoposs.io.gpkg.package import Content, check_target, read_frame, read_record, write_package
-from geoposs.io.gpkg.styles import Style
-from geoposs.metrics import FAMILIES, describe
-from geoposs.report.themes import Theme, sales_theme, street_themes
-from geoposs.report.wording import market, metric_labels, with_unit
+from geoposs.io.gpkg.package import check_target, read_frame, read_record, write_package
+from geoposs.report.wording import credits_of
 from geoposs.steps.model import Model, model_from_json
-from geoposs.streets.columns import class_columns, meaning_of
-from geoposs.streets.frontage import name_column
+from geoposs.streets.crs import require_crs
 from geoposs.valuation.appraisal import Appraisal, packed, unpacked
 from geoposs.valuation.findings import findings
+from geoposs.valuation.outputs.answers import beside_homes, labelled, question_of
+from geoposs.valuation.outputs.layers import answer_layer, result_layers
 from geoposs.valuation.outputs.projection import output_crs
+from geoposs.valuation.questions.groups import By
 from geoposs.valuation.result import Result
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
 
 log = logging.getLogger(__name__)
-
-# What sales are ranked into when the streets have none attached.
-_DEFAULT_CLASSES = 20
 
 
 def to_gpkg(
@@ -51,8 +47,15 @@ def to_gpkg(
     """Write the streets, at any stage of the work, as a GeoPackage that opens styled in QGIS.
 
     `model` adds its predictions, their SHAP values and the model itself. `sales` adds their layer,
-    and values in the money of `year` and `dwelling_type`. In an existing file, only what geoposs
-    wrote is replaced. `geoposs.read_gpkg` gives everything back.
+    and values in the money of `year` and `dwelling_type`. `crs` is the coordinate system to write
+    in. In an existing file, only what geoposs wrote is replaced. `geoposs.read_gpkg` gives
+    everything back.
+
+    >>> import geoposs
+    >>> town = geoposs.simulate_town(size=200)
+    >>> town.streets.poss.attach(town.sales).poss.to_gpkg("streets.gpkg", sales=town.sales)
+    >>> len(geoposs.read_gpkg("streets.gpkg").sales) == len(town.sales)
+    True
     """
     check_target(path)
     crs = None if crs is None else output_crs(streets, crs)
@@ -60,21 +63,62 @@ def to_gpkg(
     write_gpkg(result, path, crs=crs)
 
 
-def valuation_to_gpkg(valuation: "Valuation", path: PathLike, *, crs: Any = None) -> None:
+def valuation_to_gpkg(
+    valuation: "Valuation",
+    path: PathLike,
+    *,
+    crs: Any = None,
+    homes: gpd.GeoDataFrame | None = None,
+    areas: By | None = None,
+) -> None:
     """Write a GeoPackage that opens styled in QGIS, and that `geoposs.read_gpkg` reads back.
 
-    `crs` is the coordinate system to write in, such as ``"EPSG:2154"`` or ``"utm"``.
+    In an existing file, only what geoposs wrote is replaced.
 
-    >>> valuation.to_gpkg("value.gpkg")
+    Parameters
+    ----------
+    crs
+        The coordinate system to write in, such as ``"EPSG:2154"``, or ``"utm"`` for the streets'
+        own zone. By default each layer keeps its own.
+    homes
+        Homes to value and add as a layer, with their own columns, or else an answer of `homes`.
+    areas
+        Adds a layer of whole streets (``"name"``) or of districts. It takes what `summarise`
+        takes, or its answer.
+
+    Examples
+    --------
+    >>> valuation.to_gpkg("value.gpkg", crs="utm", homes=town.sales.head(), areas="name")
     >>> geoposs.read_gpkg("value.gpkg").home == valuation.home
     True
     """
+    check_target(path)
     crs = None if crs is None else output_crs(valuation.streets, crs)
-    write_gpkg(valuation, path, valuation._appraisal, crs=crs)
+    answers = []
+    if homes is not None:
+        require_crs(homes, "homes")
+        if question_of(homes) != "homes":
+            homes = beside_homes(homes, valuation.homes(homes))
+        answers.append(
+            homes if "valued_on" in homes else homes.rename(columns={"date": "valued_on"})
+        )
+    if isinstance(areas, gpd.GeoDataFrame) and question_of(areas) == "summarise":
+        answers.append(areas)
+    elif areas is not None:
+        by = labelled(areas) if isinstance(areas, gpd.GeoDataFrame) else areas
+        answers.append(valuation.summarise(by))
+    if valuation._appraisal is not None:
+        answers.append(valuation.drivers())
+    write_gpkg(valuation, path, valuation._appraisal, crs=crs, answers=answers)
 
 
 def write_gpkg(
-    result: Result, path: PathLike, appraisal: Appraisal | None = None, *, crs: Any = None
+    result: Result,
+    path: PathLike,
+    appraisal: Appraisal | None = None,
+    *,
+    crs: Any = None,
+    answers: Sequence[pd.DataFrame] = (),
 ) -> None:
     log.info("Writing the GeoPackage")
     record: dict[str, Any] = {
@@ -88,13 +132,11 @@ def write_gpkg(
             warn(f"{path} is written without its model. {error}")
     if appraisal is not None:
         record["appraisal"] = packed(appraisal)
-    contents = [
-        replace(each, frame=each.frame.to_crs(crs))
-        if crs is not None and each.layer.geometry != "none"
-        else each
-        for each in _contents(result)
-    ]
-    write_package(path, contents, record)
+    contents = [*result_layers(result), *(answer_layer(answer, result) for answer in answers)]
+    for position, content in enumerate(contents):
+        if crs is not None and content.layer.geometry != "none":
+            contents[position] = replace(content, frame=content.frame.to_crs(crs))
+    write_package(path, contents, record, credits_of(result.parameters))
 
 
 def read_parts(path: PathLike) -> tuple[Result, Appraisal | None]:
@@ -115,60 +157,3 @@ def read_parts(path: PathLike) -> tuple[Result, Appraisal | None]:
         parameters=json.loads(record.get("parameters", "{}")),
     )
     return result, unpacked(record["appraisal"], str(path)) if "appraisal" in record else None
-
-
-def _contents(result: Result) -> list[Content]:
-    streets, sales, shap = result.streets, result.sales, result.shap
-    dictionary = _dictionary(result)
-    labels = metric_labels(dictionary.index, units=True)
-    contents = [
-        Content(
-            VALUED_STREETS,
-            streets,
-            "segment",
-            aliases=labels | _aliases(streets, STREETS) | _aliases(streets, VALUED_STREETS),
-            styles=[_style(theme, streets) for theme in street_themes(streets)],
-            view_columns=[
-                name_column(streets),
-                *(column.name for column in VALUED_STREETS.columns),
-            ],
-        )
-    ]
-    if sales is not None:
-        style = _style(sales_theme(len(class_columns(streets, "own")) or _DEFAULT_CLASSES), sales)
-        contents.append(Content(PLACED_SALES, sales, "row", _aliases(sales, PLACED_SALES), [style]))
-    if shap is not None:
-        contents.append(Content(SHAP, shap, "segment", metric_labels(shap.columns)))
-    if len(dictionary):
-        aliases = {column.name: column.label for column in METRICS.columns}
-        contents.append(Content(METRICS, dictionary, "metric", aliases))
-    return contents
-
-
-def _dictionary(result: Result) -> pd.DataFrame:
-    effects = {} if result.shap is None else dict(result.shap.items())
-    prefixes = tuple(f"{family}_" for family in FAMILIES)
-    names = [name for name in result.streets if name in effects or str(name).startswith(prefixes)]
-    table = describe(names)[["family", "label", "unit", "meaning"]].rename_axis("metric")
-    mean = {name: float(values.abs().mean()) for name, values in effects.items()}
-    return table.assign(effect=pd.Series(mean, dtype=float))
-
-
-def _aliases(frame: pd.DataFrame, layer: Layer) -> dict[Any, str]:
-    aliases = {}
-    for name in frame.columns:
-        if (column := layer.column(name)) is None:
-            continue
-        if column.name.endswith("_*"):
-            aliases[name] = f"{column.label} {name.rpartition('_')[2].lstrip('0')}"
-        elif name.endswith("_money"):
-            aliases[name] = column.label.replace("money", market(meaning_of(frame)))
-        else:
-            unit = "" if column.unit in column.label.lower() else column.unit
-            aliases[name] = with_unit(column.label, unit)
-    return aliases
-
-
-def _style(theme: Theme, frame: pd.DataFrame) -> Style:
-    has_gaps = bool(theme.bounds and (theme.entries(frame) == len(theme.labels) - 1).any())
-    return Style(**asdict(theme), quiet=theme.quiet, has_gaps=has_gaps)
