@@ -3,7 +3,6 @@
 import logging
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -28,9 +27,6 @@ _ENOUGH_HELD_OUT = 8_000
 _MOST_HELD_OUT = 60_000
 # With fewer sales at addresses that sold more than once, an address cannot be told from noise.
 _FEWEST_REPEATS = 30
-# Trials take the variances and the drivers as known, and do not reach to the last day. In
-# simulated towns, the streets' true errors have this many times the variance that trials show.
-_UNSEEN_BY_TRIALS = 1.45
 # A calm past is no promise: a market is allowed to move at least this much in a year.
 _LEAST_VOLATILITY = 0.04
 
@@ -167,8 +163,7 @@ class Survey:
             segment=self._rows["segment"].to_numpy()[found.index],
             address=self._point[found.index],
         )
-        measured = StreetErrors.of(hidden)
-        return replace(measured, inflation=measured.inflation * _UNSEEN_BY_TRIALS)
+        return StreetErrors.of(hidden)
 
     def _trees(
         self, within: pd.DataFrame, forward: pd.DataFrame, fold: np.ndarray, later: np.ndarray

@@ -92,12 +92,12 @@ class Calibration:
 
         spots, pool = ground.spots(np.arange(len(ground))), _pool_weights(samples)
         left, draws = field.combined(spots, pool)
-        variance = self.inflation * np.mean(draws**2, axis=1) * _SCORE_PER_LOG**2
+        variance = np.mean(draws**2, axis=1) * _SCORE_PER_LOG**2
         # Far from every sale the field knows nothing, and the model is taken at its word.
         remoteness = np.minimum(variance / self.unaided, 1) ** 2
         beyond = (1 - self.worth) * remoteness * (prior - smoothed.estimate(spots))
         centre = left + self.worth * (pool @ prior) + beyond
-        return centre * _SCORE_PER_LOG, np.minimum(variance, self.unaided)
+        return centre * _SCORE_PER_LOG, np.minimum(self.inflation * variance, 1.5 * self.unaided)
 
 
 def _single_sales(own: np.ndarray, spread: float, quantile: float) -> tuple[np.ndarray, np.ndarray]:
@@ -111,7 +111,7 @@ def _single_sales(own: np.ndarray, spread: float, quantile: float) -> tuple[np.n
 def _pool_weights(samples: Samples) -> sparse.csr_array:
     """Each segment's share in the pooled samples, by its sales and by those it may yet have."""
     count = samples.own.sum(axis=1)
-    expected = count + max(count.mean(), 1.0) / 2
+    expected = count + max(count.mean(), 1.0) / 5
     pools = samples.adjacency + sparse.eye_array(len(count))
     return (
         sparse.diags_array(1 / samples.pool(expected)) @ pools @ sparse.diags_array(expected)

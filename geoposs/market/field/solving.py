@@ -18,6 +18,7 @@ _KEPT_VARIANCE = 0.9
 # Each term's usual variance counts for this many observed effects, which steadies small towns.
 _PULL = 2.0
 _SIMULATED_MARKETS = 4
+_LONGEST_STRIDE = 2.5
 # Exact prices would otherwise drive the noise to zero, and the equations to singularity.
 _LEAST_NOISE = 0.005**2
 
@@ -87,13 +88,19 @@ class Problem:
         effects, noise = self._simulated
         markets = self.design @ (effects * self._deviations()) + noise * self._noise_deviations()
         current = np.array([self.variances.terms[term.name] for term in self.terms])
-        freedom = self._roughness(self.solve(markets)).mean(axis=1) / current
+        fitted = self.solve(markets)
+        freedom = self._roughness(fitted).mean(axis=1) / current
         usual = np.array([term.usual**2 for term in self.terms])
         learned = (self._roughness(coefficients) + _PULL * usual) / (freedom + _PULL)
+        # The update crawls for a term that each sale says little about, so its step is lengthened.
+        kept = self._roughness(fitted, self.solve(self.design @ fitted)).mean(axis=1) / current
+        stride = ((freedom + _PULL) / (kept.clip(0) + _PULL)).clip(1, _LONGEST_STRIDE)
+        learned *= (learned / current).clip(0.5, 2) ** (stride - 1)
 
         left = 1 - min(freedom.sum() / len(observed), 0.8)
         squares = (observed - self.design @ coefficients) ** 2 / left
-        variance = max(float(np.mean(self.weights * squares)) / _KEPT_VARIANCE, _LEAST_NOISE)
+        kept_share = 1 if self.weights.min() == 1 else _KEPT_VARIANCE
+        variance = max(float(np.mean(self.weights * squares)) / kept_share, _LEAST_NOISE)
         names = [term.name for term in self.terms]
         if reweigh:
             self._weigh(1 / np.maximum(squares / variance / _ORDINARY**2, 1))
@@ -159,9 +166,9 @@ class Problem:
     def _prior(self) -> sparse.csr_array:
         return _scaled(self._unit_prior, self.variances.noise / self._deviations().ravel() ** 2)
 
-    def _roughness(self, coefficients: np.ndarray) -> np.ndarray:
+    def _roughness(self, coefficients: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
         """Each term's prior quadratic form."""
-        products = coefficients * (self._unit_prior @ coefficients)
+        products = (coefficients if others is None else others) * (self._unit_prior @ coefficients)
         return np.add.reduceat(products, self._sizes.cumsum() - self._sizes)
 
     @cached_property

@@ -1,0 +1,92 @@
+"""What each part of the valuation earns: python benchmarks/ablation.py DATA
+
+A quarter of each city's 1.5 km squares lose all their sales. The last year's sales are then valued
+from the earlier ones, in the squares that kept their sales and in those that did not.
+"""
+
+import sys
+import warnings
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from cities import CITIES, City
+from harness import markdown
+from peers import error
+
+import geoposs
+from geoposs.possibility import from_intervals
+from geoposs.streets.columns import class_columns
+from geoposs.valuation.appraising import Request, appraise
+
+PARTS = {
+    "nothing": (),
+    "the possibilistic loss": (),
+    "XGBoost on the metrics": ("metrics",),
+    "the supported effects": ("effects",),
+    "both of these": ("metrics", "effects"),
+    **{
+        term: (term,)
+        for term in ("district", "neighbourhood", "street graph", "segment", "address")
+    },
+    **{term: (term,) for term in ("local drift", "local size", "local traits", "changing tastes")},
+    "robustness": ("robustness",),
+    "trees": ("trees",),
+}
+
+
+class SquaredError(Request):
+    """Takes each pooled median for certain, which makes the loss plain squared error."""
+
+    def fit(self, streets: gpd.GeoDataFrame, client: None) -> geoposs.Model:
+        certain = streets.copy()
+        certain[class_columns(streets, "pi")] = from_intervals(streets["median"], streets["median"])
+        return certain.poss.fit(method="given")
+
+
+def valued(
+    streets: gpd.GeoDataFrame, sales: gpd.GeoDataFrame, part: str, **options: object
+) -> geoposs.Valuation:
+    kind = SquaredError if part == "the possibilistic loss" else Request
+    return geoposs.Valuation._of(*appraise(streets, sales, kind(without=PARTS[part], **options)))
+
+
+def is_emptied(shapes: gpd.GeoDataFrame) -> np.ndarray:
+    column, row = (shapes.centroid.get_coordinates().to_numpy() // 1500).T
+    return (column % 2 == 0) & (row % 2 == 0)
+
+
+def on_city(city: City, part: str) -> dict[str, float]:
+    train, test = city.split()
+    valuation = valued(city.streets, train[~is_emptied(train)], part, traits=city.traits)
+    found = np.log(valuation.homes(test.drop(columns="date"))["value"].to_numpy())
+    actual, emptied = np.log(test["price"].to_numpy(float)), is_emptied(test)
+    return {
+        city.name: error(actual[~emptied], found[~emptied]),
+        f"{city.name}, no sales": error(actual[emptied], found[emptied]),
+    }
+
+
+def on_town(streets: gpd.GeoDataFrame, sales: gpd.GeoDataFrame, part: str) -> dict[str, float]:
+    home = {"area": 60, "built": 1970}
+    found = valued(streets, sales[~is_emptied(sales)], part, traits=["built"], home=home).streets
+    squares = (np.log(found["value_money"] / found["true_value"]) ** 2).groupby(is_emptied(found))
+    return dict(zip(["town", "town, no sales"], np.sqrt(squares.mean()), strict=True))
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    cities = [read(Path(sys.argv[1]) / name) for name, read in CITIES.items()]
+    town = geoposs.simulate_town()
+    measured, rows = town.streets.poss.measure(**town.layers), {}
+    for part in PARTS:
+        rows[part] = {
+            name: figure for city in cities for name, figure in on_city(city, part).items()
+        }
+        rows[part] |= on_town(measured, town.sales, part)
+        print(part, rows[part], file=sys.stderr)
+    table = pd.DataFrame(rows).T.rename_axis("without")
+    shown = (table / table.iloc[0] - 1).map("{:+.1%}".format)
+    shown.iloc[0] = table.iloc[0].map("{:.4f}".format)
+    print(markdown(shown))
