@@ -43,7 +43,7 @@ def planted(seed: int, size: int, sales: int) -> dict[str, float]:
 
 
 def confounded(seed: int, roughness: float) -> pd.DataFrame:
-    """Three true and three idle metrics, all of which follow a hidden map that also moves prices."""
+    """Three true and three idle metrics, which all follow a hidden map that moves prices."""
     town, rng = geoposs.simulate_town(seed=seed), np.random.default_rng(seed)
     streets, hidden = town.streets.copy(), noise_map(town.streets, 800, rng)
     for kind in ("true", "idle"):

@@ -24,6 +24,8 @@ from geoposs.streets.samples import Samples
 _FURTHER_SALES = 20
 # A sample median has this many times the variance of a sample mean.
 _MEDIAN_COST = np.pi / 2
+# Streets' medians vary a little more than their means, from which the model's error is known.
+_BETWEEN_MEDIANS = 1.25
 # Normal scores vary about this many times as much as log prices, on which the field is tuned.
 _SCORE_PER_LOG = 3.0
 
@@ -97,7 +99,7 @@ class Calibration:
         remoteness = np.minimum(variance / self.unaided, 1) ** 2
         beyond = (1 - self.worth) * remoteness * (prior - smoothed.estimate(spots))
         centre = left + self.worth * (pool @ prior) + beyond
-        return centre * _SCORE_PER_LOG, np.minimum(self.inflation * variance, 1.5 * self.unaided)
+        return centre * _SCORE_PER_LOG, np.minimum(self.inflation * variance, _BETWEEN_MEDIANS * self.unaided)
 
 
 def _single_sales(own: np.ndarray, spread: float, quantile: float) -> tuple[np.ndarray, np.ndarray]:

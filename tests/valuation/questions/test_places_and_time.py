@@ -87,14 +87,15 @@ def test_namesakes_in_different_towns_stay_apart(sketch):
 
 
 def test_the_index_follows_the_simulated_market(city):
-    found = city.index()
+    # Every period shares the last one's error, so a town is one draw, tried at a high level.
+    found = city.index(level=0.99)
     years = (
         found.index.to_timestamp() - pd.Timestamp("2020-01-01")
     ).days.to_numpy() / 365.25 - 2.375
     truth = np.average(city.streets["true_rise"]) * years + 0.03 * np.sin(years * np.pi / 2.5)
     truth = pd.Series(100 * np.exp(truth - truth[-1]), found.index)
     assert found["index"].to_numpy() == pytest.approx(truth, rel=0.025)
-    assert truth[:-1].between(found["lower"][:-1], found["upper"][:-1]).mean() > 0.7
+    assert truth[:-1].between(found["lower"][:-1], found["upper"][:-1]).mean() > 0.9
     assert found["sales"].sum() == city.summary["sales_used"]
 
 
