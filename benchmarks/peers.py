@@ -143,23 +143,29 @@ def tuned_gpboost(problem: Problem) -> dict[str, int]:
 def _gpboost(
     problem: Problem, train: np.ndarray, test: np.ndarray, depth: int, stops: list[int]
 ) -> list[np.ndarray]:
-    """Trees, and an exponential Gaussian process by Vecchia's approximation."""
+    """Trees, and an exponential Gaussian process by Vecchia's approximation.
+
+    The covariance is estimated twice, not after every tree, which is several times quicker.
+    """
     import gpboost as gpb
 
     xy = problem.table[["x", "y"]].to_numpy() / 1000
     features = problem.table.drop(columns=["x", "y", "rising", "falling"]).to_numpy()
-    process = gpb.GPModel(
-        gp_coords=xy[train], cov_function="exponential", gp_approx="vecchia", num_neighbors=20
-    )
-    settings = {
-        "learning_rate": 0.1,
-        "max_depth": depth,
-        "min_data_in_leaf": 10,
-        "line_search_step_length": True,
-        "verbose": -1,
-    }
-    data = gpb.Dataset(features[train], problem.target[train])
-    booster = gpb.train(settings, data, gp_model=process, num_boost_round=max(stops))
+    settings = {"learning_rate": 0.1, "max_depth": depth, "min_data_in_leaf": 10, "verbose": -1}
+
+    def boosted(rounds: int, earlier: gpb.Booster | None) -> gpb.Booster:
+        data = gpb.Dataset(features[train], problem.target[train])
+        if earlier is None:
+            return gpb.train(settings, data, num_boost_round=rounds)
+        left = problem.target[train] - earlier.predict(features[train], ignore_gp_model=True)
+        shape = {"cov_function": "exponential", "gp_approx": "vecchia", "num_neighbors": 20}
+        estimated, process = (gpb.GPModel(gp_coords=xy[train], **shape) for _ in range(2))
+        estimated.fit(left - left.mean(), params={"delta_rel_conv": 1e-5})
+        process.set_optim_params({"init_cov_pars": estimated.get_cov_pars().to_numpy()[0]})
+        searching = settings | {"line_search_step_length": True}
+        return gpb.train(searching, data, rounds, process, train_gp_model_cov_pars=False)
+
+    booster = boosted(max(stops), boosted(max(stops) // 4, boosted(50, None)))
     return [
         booster.predict(features[test], gp_coords_pred=xy[test], num_iteration=rounds)[
             "response_mean"
