@@ -8,6 +8,7 @@ import xgboost as xgb
 
 from geoposs.market.distributions import Tails
 from geoposs.market.trees import matrix, stopped_early
+from geoposs.threads import side_by_side
 
 _NOISE_TREES = {
     "objective": "reg:gamma",
@@ -82,7 +83,9 @@ class HomeErrors:
         watched = np.random.default_rng(seed).permutation(len(error)) % 4 == 0
         parts = [matrix(table[rows], label=size[rows]) for rows in (~watched, watched)]
         settings = _NOISE_TREES | {"seed": seed, "base_score": size.mean()}
-        trees = stopped_early(settings, parts[0], parts[1], 150)
+        (trees,) = side_by_side(
+            [lambda: stopped_early(settings, parts[0], parts[1], 150)], len(size)
+        )
         errors = error / trees.predict(matrix(table))
 
         growth = _USUAL_GROWTH

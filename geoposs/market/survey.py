@@ -3,9 +3,11 @@
 import logging
 import math
 from collections.abc import Collection, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
+import xgboost as xgb
 from scipy import sparse
 
 from geoposs.market.calibration import HomeErrors, StreetErrors
@@ -16,8 +18,9 @@ from geoposs.market.field.solving import Variances
 from geoposs.market.field.terms import ROLES
 from geoposs.market.ground import Ground
 from geoposs.market.market import Estimator, Market, sale_variance
-from geoposs.market.trees import LEARNERS, Trees, blend_for, features, with_estimate
+from geoposs.market.trees import LEARNERS, Learner, Trees, blend_for, features, with_estimate
 from geoposs.market.trials import hidden_streets, later_sales
+from geoposs.threads import side_by_side
 
 log = logging.getLogger(__name__)
 
@@ -177,24 +180,29 @@ class Survey:
         def labelled(table: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
             return table, missed(table), weight[table.index]
 
-        forward = forward[:: 1 + len(forward) // _MOST_HELD_OUT]
-        tables, corrections, ahead, rounds = [], [], [], [0] * len(LEARNERS)
+        def train(learner: Learner, number: int, rounds: int | None = None) -> xgb.Booster:
+            """On all sales (for -1), or without one fold of them and the later ones."""
+            shown = within if number < 0 else within[~later & (fold != number)]
+            watched = None if rounds else labelled(tables[number])
+            return learner.train(*labelled(shown), seed, rounds, watched)
+
+        forward = _at_most_enough(forward)
         folds = min(_FOLDS, math.ceil(_FOLDS * _ENOUGH_HELD_OUT / len(within)))
-        for number in range(folds):
-            shown, hidden = within[~later & (fold != number)], within[~later & (fold == number)]
-            hidden = hidden[:: 1 + len(hidden) // _MOST_HELD_OUT]
-            # The first fold finds how many trees help, and the others take its word.
-            boosters = [
-                each.train(*labelled(shown), seed, rounds[at], None)
-                if number
-                else each.train(*labelled(shown), seed, None, labelled(hidden))
-                for at, each in enumerate(LEARNERS)
-            ]
-            rounds = [booster.num_boosted_rounds() for booster in boosters]
-            tables.append(hidden)
-            corrections.append(Trees(boosters, []).corrections(hidden))
-            if len(forward):
-                ahead.append(Trees(boosters, []).corrections(forward))
+        tables = [_at_most_enough(within[~later & (fold == number)]) for number in range(folds)]
+        # The first fold finds how many trees help, and the others take its word.
+        first = side_by_side([partial(train, each, 0) for each in LEARNERS], len(within))
+        jobs = [
+            partial(train, each, number, booster.num_boosted_rounds())
+            for number in (-1, *range(1, folds))
+            for each, booster in zip(LEARNERS, first, strict=True)
+        ]
+        trained = side_by_side(jobs, len(within))
+        boosters, *others = [
+            trained[at : at + len(first)] for at in range(0, len(jobs), len(first))
+        ]
+        tried = [Trees(each, []) for each in (first, *others)]
+        corrections = [each.corrections(table) for each, table in zip(tried, tables, strict=True)]
+        ahead = [each.corrections(forward) for each in tried if len(forward)]
         table = pd.concat([*tables, forward])
         is_later = np.arange(len(table)) >= len(table) - len(forward)
         correction = np.vstack([*corrections, *([np.mean(ahead, axis=0)] if ahead else [])])
@@ -207,10 +215,6 @@ class Survey:
         emphasis = weight[table.index] * np.where(is_later, 1.0, 0.5)
         blend = blend_for(levelled(correction), levelled(missed(table)), emphasis)
         blend *= "trees" not in self._without
-        boosters = [
-            each.train(*labelled(within), seed, count)
-            for each, count in zip(LEARNERS, rounds, strict=True)
-        ]
         error = levelled(missed(table) - correction @ blend)
         trees = Trees(boosters, blend.tolist())
         return trees, with_estimate(table, correction, blend), error, is_later
@@ -252,6 +256,10 @@ class Survey:
         walks = self._fitting.variances.terms
         volatility = math.sqrt(walks.get("month", 0) + walks.get("local drift", 0))
         return max(volatility, _LEAST_VOLATILITY), float(trend)
+
+
+def _at_most_enough(held_out: pd.DataFrame) -> pd.DataFrame:
+    return held_out[:: 1 + len(held_out) // _MOST_HELD_OUT]
 
 
 def _telling(sales: pd.DataFrame, observed: np.ndarray) -> list[str]:

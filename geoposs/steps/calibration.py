@@ -99,7 +99,9 @@ class Calibration:
         remoteness = np.minimum(variance / self.unaided, 1) ** 2
         beyond = (1 - self.worth) * remoteness * (prior - smoothed.estimate(spots))
         centre = left + self.worth * (pool @ prior) + beyond
-        return centre * _SCORE_PER_LOG, np.minimum(self.inflation * variance, _BETWEEN_MEDIANS * self.unaided)
+        return centre * _SCORE_PER_LOG, np.minimum(
+            self.inflation * variance, _BETWEEN_MEDIANS * self.unaided
+        )
 
 
 def _single_sales(own: np.ndarray, spread: float, quantile: float) -> tuple[np.ndarray, np.ndarray]:

@@ -107,10 +107,9 @@ def fit(
         client=client,
     )
     log.info("Training on %s segments", f"{has_label.sum():,}")
-    regressor = training.fit(samples, has_label)
-    held_out = calibration = predicted = None
+    regressor, held_out = training.fit_and_test(samples, has_label, np.random.default_rng(seed))
+    calibration = predicted = None
     if samples.own.any():
-        held_out = training.held_out(samples, np.random.default_rng(seed))
         log.info("Calibrating the bounds of the classes")
         prior = np.full(len(streets), sample_quantile(samples.own.sum(axis=0), quantile))
         if held_out is not None:

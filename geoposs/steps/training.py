@@ -1,7 +1,9 @@
 """Training on any part of the sales, and predicting the blocks that were kept out of it."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from geoposs.learning.regressor import PossibilisticRegressor
 from geoposs.possibility import sample_quantile
 from geoposs.streets.blocks import block_folds
 from geoposs.streets.samples import WELL_SAMPLED, Samples
+from geoposs.threads import side_by_side
 
 log = logging.getLogger(__name__)
 
@@ -77,8 +80,31 @@ class Training:
             self.frame[rows], pi, weight, groups=self.blocks[rows], client=self.client
         )
 
-    def held_out(self, samples: Samples, rng: np.random.Generator) -> HeldOut | None:
-        """Predict each fold of blocks from the others, if they leave enough to learn from."""
+    def fit_and_test(
+        self, samples: Samples, rows: np.ndarray, rng: np.random.Generator
+    ) -> tuple[PossibilisticRegressor, HeldOut | None]:
+        """Fit on `rows`, and predict each fold of blocks from the others."""
+        tests = self._tests(samples, rng) if samples.own.any() else []
+        found = HeldOut(*np.empty((2, len(rows))))
+
+        def try_on(test: np.ndarray) -> None:
+            shown = samples.without(test)
+            known = self._rows(samples, shown)
+            predicted = self.fit(shown, known).predict(self.frame[test])
+            found.predicted[test] = predicted.clip(1, shown.own.shape[1])
+            found.constant[test] = typical_class(shown.pooled[known], self.quantile)
+
+        jobs: list[Callable[[], Any]] = [partial(self.fit, samples, rows)]
+        jobs += [partial(try_on, test) for test in tests if test.any()]
+        # A cluster trains one model at a time, and a user's learner may have threads of its own.
+        if self.client is None and self.regressor.estimator is None:
+            regressor, *_ = side_by_side(jobs, len(rows))
+        else:
+            regressor, *_ = [job() for job in jobs]
+        return regressor, found if tests else None
+
+    def _tests(self, samples: Samples, rng: np.random.Generator) -> list[np.ndarray]:
+        """The folds of blocks, or none if one of them leaves too little to learn from."""
         fold = block_folds(self.blocks, samples.size > 0, _FOLDS, rng)
         tests = [fold == number for number in range(_FOLDS)]
         if any(self._rows(samples, samples.without(t)).sum() < _ENOUGH_SEGMENTS for t in tests):
@@ -86,17 +112,9 @@ class Training:
                 "The sales lie on too few blocks to hold any out, so the model of the metrics is "
                 "untested, and the bounds assume that it explains nothing. Give more sales."
             )
-            return None
+            return []
         log.info("Testing on %d folds of held-out blocks", _FOLDS)
-        found = HeldOut(*np.empty((2, len(fold))))
-        for test in tests:
-            shown = samples.without(test)
-            rows = self._rows(samples, shown)
-            if test.any():
-                predicted = self.fit(shown, rows).predict(self.frame[test])
-                found.predicted[test] = predicted.clip(1, shown.own.shape[1])
-                found.constant[test] = typical_class(shown.pooled[rows], self.quantile)
-        return found
+        return tests
 
     def _rows(self, samples: Samples, shown: Samples) -> np.ndarray:
         if self.given is None:

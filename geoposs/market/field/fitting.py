@@ -1,6 +1,5 @@
 """Fitting the field patch by patch, and trying it on sales that it was not shown."""
 
-import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from geoposs.market.field.patches import Field, Patch, divide
 from geoposs.market.field.solving import Problem, Variances
 from geoposs.market.field.terms import ROLES, design, terms_for
 from geoposs.market.ground import Ground
+from geoposs.threads import cores
 
 Found = TypeVar("Found")
 
@@ -163,7 +163,7 @@ class Fitting:
 
         if len(self._sites) == 1:
             return [run(self._sites[0])]
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+        with ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as threads:
             return list(threads.map(run, self._sites))
 
     @contextmanager

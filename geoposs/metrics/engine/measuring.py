@@ -1,7 +1,6 @@
 """The front door: streets and layers in, the same streets with their metrics out."""
 
 import logging
-import os
 from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any, TypeAlias
@@ -23,6 +22,7 @@ from geoposs.metrics.metric import input_of
 from geoposs.metrics.registry import RADII, Choice, checked_radii, choose
 from geoposs.streets.columns import without_results
 from geoposs.streets.crs import metric_crs
+from geoposs.threads import cores
 
 LayerInput: TypeAlias = gpd.GeoDataFrame | PathLike | None
 
@@ -111,7 +111,7 @@ def measure(
     )
     chosen = choose(metrics, checked_radii(radii), [name for name in layers or {} if name in given])
     if threads is None:
-        threads = _cores() if client is None else 1
+        threads = cores() if client is None else 1
     if min(tile_size, threads) < 1:
         raise InputError("tile_size and threads must each be at least 1.")
     store = None if work_dir is None else Store(work_dir)
@@ -158,7 +158,3 @@ def measure(
     }
     result.attrs = {**streets.attrs, "measure": report}
     return result
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
