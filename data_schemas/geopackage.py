@@ -68,6 +68,19 @@ AREAS = Layer(
     ),
 )
 
+REASONS = Layer(
+    "streets_drivers",
+    "lines",
+    "One row per segment, with a column for what each supported theme adds to its value.",
+    (
+        Column("typical", "number", "Typical of the city", "Where the sums start", "money"),
+        Column("location", "number", "Location", "What no supported theme explains", "money"),
+        Column("value", "number", "Value", "Where they end: the segment's value", "money"),
+        Column("leading_driver", "text", "Leading driver", "The largest theme, and its sign"),
+        Column("fronted", "boolean", "Has homes", "Whether homes can stand on the segment"),
+    ),
+)
+
 DRIVERS = Layer(
     "drivers",
     "none",

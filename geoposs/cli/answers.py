@@ -1,96 +1,173 @@
-"""Opening a stored valuation for a question, and showing or writing the answer."""
+"""Opening a stored valuation for a question, and delivering the answer."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import pyogrio
 import typer
+from pyogrio.errors import DataLayerError, DataSourceError
 
-from geoposs.errors import OutputError
+from geoposs.cli import digests
+from geoposs.errors import GeopossWarning, InputError, OutputError
 from geoposs.io.files import PathLike, check_distinct, check_writable, replacing
+from geoposs.io.gpkg.fields import free_name
+from geoposs.io.gpkg.package import check_layer_target
 from geoposs.io.layers import read_layer
+from geoposs.io.sales import read_homes
 from geoposs.io.tables import write_csv
 from geoposs.streets.frontage import name_column, street_names
 from geoposs.valuation.front_door import read_gpkg
+from geoposs.valuation.outputs.answers import beside_homes, labelled
+from geoposs.valuation.outputs.geopackage import write_answer
 from geoposs.valuation.valuation import Valuation
 
 if TYPE_CHECKING:
     from geoposs.cli.questions import Answering
 
-_TABLES = (".csv", ".gpkg", ".geojson", ".parquet")
-_ROWS_SHOWN = 60
+_TABLES, _PICTURES = (".csv", ".gpkg", ".parquet"), (".png", ".svg", ".pdf")
+_DIGITS, _DOTS_PER_INCH = 6, 200
 
 
 def opened(
-    stored: Path, inputs: Sequence[PathLike | None], tables: Sequence[Path | None]
+    stored: Path,
+    out: "Answering",
+    inputs: Sequence[PathLike | None] = (),
+    *,
+    second_table: Path | None = None,
+    has_shapes: bool = True,
 ) -> Valuation:
     """Read the valuation, once it is clear that the answers can be written without harm."""
-    check_distinct([stored, *inputs], tables)
-    for path in filter(None, tables):
-        check_writable(path)
-        if path.suffix.lower() not in _TABLES:
-            raise OutputError(f"Cannot write {path}: a table's name ends in {', '.join(_TABLES)}.")
-        if (
-            path.suffix.lower() == ".gpkg"
-            and path.exists()
-            and set(gpd.list_layers(path)["name"]) - {path.stem}
-        ):
-            raise OutputError(
-                f"Cannot write {path}: its other layers would be lost. Choose another name."
-            )
+    check_distinct([stored, *inputs], [out.output, second_table, out.plot])
+    for path in filter(None, [out.output, second_table]):
+        _check_name(path, "this table", _TABLES + (".geojson",) * has_shapes)
+        if path.suffix.lower() == ".gpkg":
+            check_layer_target(path)
+    if out.plot:
+        _check_name(out.plot, "a picture", _PICTURES)
     return read_gpkg(stored)
 
 
+def _check_name(path: Path, what: str, endings: Sequence[str]) -> None:
+    check_writable(path)
+    if path.suffix.lower() not in endings:
+        raise OutputError(
+            f"Cannot write {path}: the name of {what} ends in "
+            f"{', '.join(endings[:-1])} or {endings[-1]}."
+        )
+
+
 def grouping(by: str | None, valuation: Valuation) -> str | gpd.GeoDataFrame | None:
-    """A column's name, or a file's polygons, labelled by the first text that tells them apart."""
-    if by is None or by == "name" or by in valuation.streets or not Path(by).suffix:
+    """A column's name, or a file's polygons under their names."""
+    if by is None or by in valuation.streets or not Path(by).suffix:
         return by
     areas = read_layer(by, name="areas")
-    columns = [name_column(areas), *areas.select_dtypes(exclude=["number", "geometry"])]
-    label = next((name for name in columns if name is not None and areas[name].is_unique), None)
-    return areas.rename_axis("area") if label is None else areas.set_index(label)
+    if not areas.geom_type.isin(["Polygon", "MultiPolygon"]).any():
+        raise InputError(f"{by} holds no polygons. Give --by the outlines of the districts.")
+    return labelled(areas)
+
+
+def homes_in(file: str, valuation: Valuation, options: dict[str, Any]) -> gpd.GeoDataFrame:
+    sold = pd.DataFrame() if valuation.sales is None else valuation.sales
+    types = sold["dwelling_type"].dropna().unique() if "dwelling_type" in sold else []
+    return read_homes(file, known_types=list(map(str, types)), **options)
+
+
+def valued(
+    homes: gpd.GeoDataFrame, valuation: Valuation, level: float | None, date: str | None
+) -> gpd.GeoDataFrame:
+    answer = valuation.homes(_undated(homes), level=level, date=date)
+    return beside_homes(homes, rounded(answer)).rename_axis("home")
+
+
+def compared(homes: gpd.GeoDataFrame, valuation: Valuation, date: str | None) -> gpd.GeoDataFrame:
+    with warnings.catch_warnings(action="ignore", category=GeopossWarning):  # `valued` gave them
+        return rounded(valuation.comparables(_undated(homes), date=date))
+
+
+def _undated(homes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """A file's own dates are mostly those of old sales, so only --at sets the day."""
+    return homes.drop(columns="date", errors="ignore")
 
 
 def named(answer: pd.DataFrame, valuation: Valuation) -> pd.DataFrame:
     """An answer for each segment gains the street's name, and whether homes front it."""
     streets = valuation.streets
-    if answer.index is not streets.index and not answer.index.identical(streets.index):
+    if not answer.index.is_(streets.index):
         return answer
-    answer = answer.assign(fronted=streets["fronted"])
-    answer.insert(0, "name", street_names(streets))
+    answer = answer.assign(fronted=streets["fronted"].array)
+    if name_column(streets) is not None:
+        answer.insert(0, "name", street_names(streets).array)
     return answer.rename_axis([name or "segment" for name in answer.index.names])
 
 
-def show(
-    answer: pd.DataFrame,
-    out: "Answering",
-    *,
-    index: bool = True,
-    instead: pd.DataFrame | None = None,
-) -> None:
-    """Print the answer, or a digest `instead`, and write it if asked to."""
-    shown = pd.DataFrame(answer if instead is None else instead).select_dtypes(exclude="geometry")
-    figures = {
-        "float_format": lambda x: f"{x:,.0f}" if abs(x) >= 1000 else f"{x:.4g}",
-        "na_rep": "",
-    }
-    typer.echo(shown.to_string(max_rows=_ROWS_SHOWN, index=index, **figures))
+def rounded(answer: pd.DataFrame) -> pd.DataFrame:
+    """Without the decimals that nobody would want in a spreadsheet."""
+
+    def shorter(values: pd.Series) -> pd.Series:
+        size = np.floor(np.log10(values.abs().clip(lower=1e-300)))
+        scale = 10 ** (_DIGITS - 1 - size).clip(0, 22)
+        return (values * scale).round() / scale
+
+    floats = answer.select_dtypes(float)
+    return answer.assign(**{name: shorter(values) for name, values in floats.items()})
+
+
+def deliver(answer: pd.DataFrame, valuation: Valuation, out: "Answering") -> None:
+    digests.show(answer, valuation, valuation._level(out.level))
     if out.output:
-        write(answer.reset_index(drop=not index), out.output)
+        write(answer, valuation, out.output)
+    if out.plot:
+        _draw(answer, valuation, out.plot)
 
 
-def write(table: pd.DataFrame, path: Path) -> None:
-    periods = [name for name, kind in table.dtypes.items() if isinstance(kind, pd.PeriodDtype)]
-    table = table.astype(dict.fromkeys(periods, str))
-    if path.suffix.lower() == ".csv":
-        write_csv(pd.DataFrame(table).select_dtypes(exclude="geometry"), path)
+def write(answer: pd.DataFrame, valuation: Valuation, path: Path) -> None:
+    suffix = path.suffix.lower()
+    if suffix == ".gpkg":
+        write_answer(answer, valuation, path)
+    elif suffix == ".csv":
+        write_csv(pd.DataFrame(_flat(answer)).select_dtypes(exclude="geometry"), path)
     else:
         with replacing(path) as draft:
-            if path.suffix.lower() == ".parquet":
-                table.to_parquet(draft)
-            else:
-                pyogrio.write_dataframe(table, draft)
+            _write_other(_flat(answer), draft)
+    typer.echo(f"Written: {path}")
+
+
+def _write_other(table: pd.DataFrame, path: Path) -> None:
+    if path.suffix.lower() == ".parquet":
+        table.to_parquet(path)
+        return
+    try:  # GeoJSON is in longitude and latitude, whatever a file may declare
+        pyogrio.write_dataframe(table.to_crs(4326), path, driver="GeoJSON")
+    except (DataLayerError, DataSourceError) as error:
+        raise OSError(str(error)) from error
+
+
+def _flat(answer: pd.DataFrame) -> pd.DataFrame:
+    """The index as columns, and each column of one type, as any format can hold them."""
+    taken = list(map(str, answer.columns))
+    table = answer.reset_index(
+        names=[free_name(str(name or "row"), taken) for name in answer.index.names]
+    )
+    table.attrs = {}
+    for name, values in table.items():
+        if pd.api.types.infer_dtype(values).startswith(("mixed", "period")):
+            table[name] = values.astype(object).map(str, na_action="ignore")
+    return table
+
+
+def _draw(answer: pd.DataFrame, valuation: Valuation, path: Path) -> None:
+    import matplotlib as mpl
+    import matplotlib.pyplot as plt
+
+    mpl.use("agg")  # no window, and no need of a screen
+    figure = valuation.plot(answer).get_figure(root=True)
+    assert figure is not None
+    with replacing(path) as draft:
+        figure.savefig(draft, dpi=_DOTS_PER_INCH)
+    plt.close(figure)
     typer.echo(f"Written: {path}")

@@ -1,5 +1,6 @@
 """The commands that put a question to a stored valuation."""
 
+import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -17,7 +18,10 @@ if TYPE_CHECKING:
 Stored = Annotated[Path, typer.Argument(help="A GeoPackage that `geoposs run` wrote.")]
 By = Annotated[
     str | None,
-    typer.Option(help="Group by name, by a column of the streets, or by a file of polygons."),
+    typer.Option(
+        help="Group by name, by a column of the streets, or by a file of polygons.",
+        metavar="COLUMN|FILE",
+    ),
 ]
 
 
@@ -27,7 +31,11 @@ class Answering:
         Path | None,
         option("Output", "Write the table: .csv, .gpkg, .geojson or .parquet.", "--output", "-o"),
     ] = None
-    level: Annotated[float | None, option("Output", "Chance that a range holds the truth.")] = None
+    plot: Annotated[Path | None, option("Output", "Draw the answer: .png, .svg or .pdf.")] = None
+    level: Annotated[
+        float | None,
+        option("Output", "Chance that a range holds the truth. By default, the valuation's."),
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,15 @@ class HomesFile:
     encoding: Annotated[str | None, option("Homes", "Text encoding, if not UTF-8.")] = None
 
 
+def _amount(text: str) -> float:
+    """A comma could part thousands or decimals, so it is taken only before groups of three."""
+    found = re.fullmatch(r"(\d+|\d{1,3}(?:[, _]\d{3})+)(\.\d+)?([km]?)", text.strip().lower())
+    if found is None or (len(found[2] or "") == 4 and not found[3]):
+        raise typer.BadParameter(f"Write it as 400000, 400k or 1.2m; got {text!r}.")
+    whole, decimals, suffix = found.groups("")
+    return float(re.sub(r"\D", "", whole) + decimals + {"": "", "k": "e3", "m": "e6"}[suffix])
+
+
 @grouped
 def homes(
     stored: Stored,
@@ -64,42 +81,27 @@ def homes(
     ] = None,
 ) -> None:
     """Value each home in a file, with a range for its sale."""
-    from geoposs.cli.answers import opened, show, write
-    from geoposs.io.sales import read_homes
-    from geoposs.streets.columns import moved_aside
+    from geoposs.cli import answers
 
-    valuation = opened(stored, [file, reading.locations], [out.output, comparables])
-    sold = valuation.sales
-    types = (
-        []
-        if sold is None or "dwelling_type" not in sold
-        else sold["dwelling_type"].dropna().unique()
-    )
-    given = read_homes(file, known_types=list(map(str, types)), **asdict(reading))
-    # A file's own dates are mostly those of old sales, so only --at sets the day.
-    asked = given.drop(columns="date", errors="ignore")
-    valued = valuation.homes(asked, level=out.level, date=at).drop(columns="geometry")
-    valued = valued.rename(columns={"date": "valued_on"})
-    show(moved_aside(given, valued.columns, "homes").join(valued), out, index=False)
+    valuation = answers.opened(stored, out, [file, reading.locations], second_table=comparables)
+    given = answers.homes_in(file, valuation, asdict(reading))
+    answers.deliver(answers.valued(given, valuation, out.level, at), valuation, out)
     if comparables:
-        write(valuation.comparables(asked, date=at).reset_index(), comparables)
+        answers.write(answers.compared(given, valuation, at), valuation, comparables)
 
 
 @grouped
 def under(
     stored: Stored,
-    budget: Annotated[float, typer.Argument(help="The price of a whole home.")],
+    budget: Annotated[
+        float, typer.Argument(help="The price of a whole home: 400000 or 400k.", parser=_amount)
+    ],
     out: Answering,
     home: Home = None,
     at: At = None,
 ) -> None:
     """Find the streets where a home surely, or possibly, costs less than a budget."""
-    from geoposs.cli.answers import named, opened, show
-
-    valuation = _at(opened(stored, [], [out.output]), at, home)
-    answer = valuation.under(budget, level=out.level)
-    counts = answer["verdict"][valuation.streets["fronted"]].value_counts(sort=False)
-    show(named(answer, valuation), out, instead=counts.rename("segments").to_frame())
+    _ask(stored, out, lambda found, _: found.under(budget, level=out.level), home=home, at=at)
 
 
 @grouped
@@ -107,7 +109,7 @@ def summarise(
     stored: Stored, out: Answering, by: By = "name", home: Home = None, at: At = None
 ) -> None:
     """Give the value of whole streets or districts, with their ranges."""
-    _ask(stored, out, by, lambda found, by: _at(found, at, home).summarise(by, level=out.level))
+    _ask(stored, out, lambda found, by: found.summarise(by, level=out.level), by, home=home, at=at)
 
 
 @grouped
@@ -116,12 +118,13 @@ def change(
     start: Annotated[str, typer.Argument(help="The first date, such as 2021-06-30.")],
     out: Answering,
     end: Annotated[
-        str | None, typer.Option(help="The second. By default, the valuation's.")
+        str | None,
+        typer.Option(help="The second. By default, the valuation's.", metavar="DATE"),
     ] = None,
     by: By = None,
 ) -> None:
     """Say how values have changed between two dates, and where unlike the city's."""
-    _ask(stored, out, by, lambda found, by: found.change(start, end, by=by, level=out.level))
+    _ask(stored, out, lambda found, by: found.change(start, end, by=by, level=out.level), by)
 
 
 @grouped
@@ -130,11 +133,18 @@ def index(
     out: Answering,
     by: By = None,
     period: Annotated[
-        Literal["month", "quarter", "year"] | None, typer.Option(help="The step.")
+        Literal["month", "quarter", "year"] | None,
+        typer.Option(help="The step. By default, a quarter."),
     ] = None,
 ) -> None:
     """Follow the market through time."""
-    _ask(stored, out, by, lambda found, by: found.index(by, period=period, level=out.level))
+    _ask(
+        stored,
+        out,
+        lambda found, by: found.index(by, period=period, level=out.level),
+        by,
+        has_shapes=False,
+    )
 
 
 @grouped
@@ -144,29 +154,33 @@ def drivers(
     by: Annotated[Literal["theme", "metric"], typer.Option(help="What a row is.")] = "theme",
 ) -> None:
     """Say what about a street moves prices, tested against placebo maps."""
-    _ask(stored, out, None, lambda found, _: found.drivers(by, level=out.level))
+    _ask(stored, out, lambda found, _: found.drivers(by, level=out.level), has_shapes=False)
 
 
 @grouped
 def backtest(stored: Stored, out: Answering, by: By = None) -> None:
     """Foresee the last year's sales from the others, and give the assessors' ratio study."""
-    _ask(stored, out, by, lambda found, by: found.backtest(by, level=out.level))
+    _ask(stored, out, lambda found, by: found.backtest(by, level=out.level), by, has_shapes=False)
 
 
 def _ask(
     stored: Path,
     out: Answering,
-    by: str | None,
     question: Callable[["Valuation", Any], "pd.DataFrame"],
+    by: str | None = None,
+    *,
+    home: str | None = None,
+    at: str | None = None,
+    has_shapes: bool = True,
 ) -> None:
-    from geoposs.cli.answers import grouping, named, opened, show
+    from geoposs.cli import answers
 
-    valuation = opened(stored, [by], [out.output])
-    show(named(question(valuation, grouping(by, valuation)), valuation), out)
-
-
-def _at(valuation: "Valuation", date: str | None, home: str | None) -> "Valuation":
-    return valuation.at(date, home=pairs_in(home, "--home") or None) if date or home else valuation
+    traits = pairs_in(home, "--home") or None
+    valuation = answers.opened(stored, out, [by], has_shapes=has_shapes)
+    if at or traits:
+        valuation = valuation.at(at, home=traits)
+    answer = question(valuation, answers.grouping(by, valuation))
+    answers.deliver(answers.rounded(answers.named(answer, valuation)), valuation, out)
 
 
 COMMANDS = [homes, under, summarise, change, index, drivers, backtest]

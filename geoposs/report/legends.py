@@ -18,6 +18,15 @@ _FALLS = ["#b3d5e8", "#8bbcdb", "#62a2cd", "#3f86bd", "#2568a9", "#164a87", "#0c
 _RISES = ["#f6c4a8", "#efa383", "#e37f60", "#d25a46", "#b83436", "#911627", "#620a1c"]
 # Okabe and Ito's palette, less its yellow and black.
 CATEGORY_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"]
+# A dark and a light shade of each hue, for categories that have a sign.
+PAIRS = [
+    ("#0b6e4f", "#7fd1ae"),
+    ("#b8480a", "#f7b267"),
+    ("#14508f", "#86bce8"),
+    ("#6a2c91", "#c9a5e0"),
+    ("#b0134e", "#f5a3c0"),
+    ("#5c4a12", "#d9cb5a"),
+]
 GREY, FAINT, INK = "#b4b1ac", "#dedbd6", "#23212b"
 _STEPS = np.array([1, 2, 3, 4, 5, 10])
 NO_HOMES, NO_HOMES_COLOUR = "No homes", "#d3d8d2"

@@ -23,7 +23,7 @@ class Content:
     """A frame to store. Its first style is its own, and each further one gets a view.
 
     `aliases` go by column name. The views show the index and `view_columns`. In the project the
-    layer is switched on if it `is_shown`.
+    layer is switched on if it `is_shown`, and may join the maps of another layer, its `group`.
     """
 
     layer: Layer
@@ -34,6 +34,7 @@ class Content:
     view_columns: Sequence[str] = ()
     tip: Sequence[Line] = ()
     is_shown: bool = False
+    group: str = ""
 
 
 def decorate(
@@ -42,7 +43,7 @@ def decorate(
     """Add a table's views and styles. Returns its layers, and their styles' fingerprints."""
     index, columns = table.fields[: table.levels], table.fields[table.levels :]
     in_views = index + [each for each in columns if each.column in content.view_columns]
-    layers, fingerprints, group = [], [], content.layer.name.capitalize()
+    layers, fingerprints, group = [], [], (content.group or content.layer.name).capitalize()
     for position, style in enumerate(content.styles or [None]):
         name, fields = table.name, table.fields
         if style and position:
@@ -55,9 +56,19 @@ def decorate(
         abstract = content.layer.meaning.replace("`", "")
         metadata = render("metadata.qmd", title=title, abstract=abstract, credits=credits)
         sql.add_metadata(database, name, _QGIS_METADATA, metadata)
-        listed = style_name.capitalize() if len(content.styles) > 1 else group
+        listed = style_name.capitalize() if len(content.styles) > 1 or content.group else group
+        listed = listed if spatial else name
         crs, is_shown = getattr(content.frame, "crs", None), content.is_shown and not position
-        layers.append(Listed(name, listed, group, look, crs if spatial else None, is_shown))
+        layers.append(
+            Listed(
+                name,
+                listed,
+                group if spatial else "Tables",
+                look,
+                crs if spatial else None,
+                is_shown,
+            )
+        )
     return layers, fingerprints
 
 

@@ -9,7 +9,8 @@ _FORMS = {
     "text": "replace(to_string({0}), array('&', '<', '>'), array('&amp;', '&lt;', '&gt;'))",
     "whole": "format_number({0}, 0)",
     "tenths": "format_number({0}, 1)",
-    "signed": "if({0} > 0, '+', '') || format_number({0}, 1)",
+    "signed": "if({0} >= 0.05, '+', if({0} <= -0.05, '-', '')) || format_number(abs({0}), 1)",
+    "sum": "if({0} >= 0.5, '+', if({0} <= -0.5, '-', '')) || format_number(abs({0}), 0)",
     "money": "format_number(round({0}, 2 - floor(log10({0}))), if({0} < 100, 2, 0))",
     "day": "format_date({0}, 'yyyy-MM-dd')",
 }
@@ -17,7 +18,7 @@ _FORMS = {
 
 class Cell(NamedTuple):
     column: Hashable
-    form: Literal["text", "whole", "tenths", "signed", "money", "day"] = "text"
+    form: Literal["text", "whole", "tenths", "signed", "sum", "money", "day"] = "text"
 
 
 class Line(NamedTuple):

@@ -173,10 +173,15 @@ def _home_rows(fields: Fields) -> np.ndarray:
     has_case_below = np.cumsum(is_case[::-1])[::-1] > 0
     is_home = is_case | (fields.positions.known & has_case_below)
     for what, rows in extras.items():
-        fields.notes += [
-            f"Left out {row_name(table, row)}, which holds {what} and not a home."
-            for row in rows.intersection(table.index[~is_home])
-        ]
+        rows = rows.intersection(table.index[~is_home])
+        if len(rows) == 1:
+            where = row_name(table, rows[0])
+            fields.notes.append(f"Left out {where}, which holds {what} and not a home.")
+        elif len(rows):
+            fields.notes.append(
+                f"Left out {len(rows):,} rows that hold {what} and not a home. "
+                f"The first is {row_name(table, rows[0])}."
+            )
     return np.flatnonzero(is_home)
 
 

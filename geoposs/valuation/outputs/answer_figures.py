@@ -16,7 +16,13 @@ from geoposs.report.legends import CATEGORY_COLOURS
 from geoposs.report.maps import SURENESS_WIDTHS, Stress, theme_map
 from geoposs.report.wording import capitalised, money_name, number, spoken_unit
 from geoposs.valuation.drivers.tables import LOCATION
-from geoposs.valuation.outputs.answers import answer_theme, caption_of, question_of, with_frontage
+from geoposs.valuation.outputs.answers import (
+    answer_theme,
+    caption_of,
+    mapped_reasons,
+    question_of,
+    with_frontage,
+)
 from geoposs.valuation.outputs.choosing import chosen_theme, segment_named, with_column
 from geoposs.valuation.questions.time import PACES
 
@@ -112,12 +118,14 @@ def _reasons(valuation: "Valuation", parts: pd.Series, **look: Any) -> Axes:
 
 def _reasons_map(valuation: "Valuation", table: pd.DataFrame, column: Any, **look: Any) -> Axes:
     caption, streets = caption_of(valuation), valuation.streets
+    if not table.index.isin(streets.index).all():
+        raise InputError("These reasons are not on the index of the valuation's streets.")
+    shapes, theme = mapped_reasons(table, streets, caption)
     if column is None:
-        return _map(valuation, streets, "leading_reason", **look)
+        return theme_map(shapes, theme, **look)
     column = _one_of(column, list(table.columns.drop(["typical", "value"])))
-    shapes = streets.filter(["fronted", streets.geometry.name]).assign(part=table[column])
     title = caption.priced(f"What {column} adds to the city's typical value")
-    theme = legends.blank("reason", title, "part", note=caption.subject(streets))
+    theme = legends.blank("reason", title, column, note=caption.subject(streets))
     return theme_map(shapes, legends.signed(theme, shapes, caption.unit), **look)
 
 

@@ -10,11 +10,21 @@ import shapely
 from scipy.spatial import KDTree
 
 from geoposs.report import legends, themes
-from geoposs.report.legends import GREY, SIGNED_RAMP, VALUE_RAMP, Theme, blank, masked, unfronted
+from geoposs.report.legends import (
+    GREY,
+    PAIRS,
+    SIGNED_RAMP,
+    VALUE_RAMP,
+    Theme,
+    blank,
+    masked,
+    unfronted,
+)
 from geoposs.report.wording import Caption, capitalised, credits_of, money_name, number
 from geoposs.streets.columns import moved_aside
 from geoposs.streets.frontage import name_column
 from geoposs.streets.layout import layout_of
+from geoposs.valuation.drivers.tables import LOCATION
 from geoposs.valuation.questions.places import VERDICTS
 from geoposs.valuation.questions.time import PACES
 from geoposs.valuation.result import Result
@@ -43,6 +53,7 @@ _PACES = {
     PACES[2]: ("Behind the city", SIGNED_RAMP[0]),
 }
 _BOUNDS = {"value": "", "lower": ", lower bound", "upper": ", upper bound"}
+_VERBS, _NO_DRIVER, _LEAST_SHARE = ("adds value", "lowers value"), "none", 0.01
 # Lines whose middles are nearer than this are one segment, whatever their CRS.
 _SAME_METRES = 0.05
 
@@ -138,6 +149,40 @@ def _scenario_theme(theme: Theme, answer: pd.DataFrame, caption: Caption, price:
     return replace(theme, labels=labels, colours=colours)
 
 
+def mapped_reasons(
+    reasons: pd.DataFrame, streets: gpd.GeoDataFrame, caption: Caption
+) -> tuple[gpd.GeoDataFrame, Theme]:
+    """The reasons on their segments, mapped by the theme that counts most.
+
+    Location is left aside. It outweighs the rest wherever a street is not of average price, so
+    its map would show nothing but the contour of that average.
+    """
+    parts = reasons.drop(columns=["typical", LOCATION, "value"])
+    leading, entries = pd.Series(None, reasons.index, object), {}
+    for name, colours in zip(parts.abs().mean().nlargest(len(PAIRS)).index, PAIRS, strict=False):
+        for verb, colour in zip(_VERBS, colours, strict=True):
+            entries[f"{name} {verb}"] = (f"{capitalised(name)}: {verb}", colour)
+    if parts.shape[1]:
+        place = parts.abs().to_numpy().argmax(axis=1)
+        largest = parts.to_numpy()[np.arange(len(parts)), place]
+        words = np.array([[f"{name} {verb}" for verb in _VERBS] for name in parts], object)
+        counts = np.abs(largest) >= _LEAST_SHARE * reasons["value"].to_numpy()
+        leading[counts] = words[place, (largest < 0).astype(int)][counts]
+    entries[_NO_DRIVER] = ("None reaches 1% of the value" if entries else "Location alone", GREY)
+    if not streets.index.equals(reasons.index):
+        streets = streets.loc[reasons.index]
+    kept = streets.filter([name_column(streets), "fronted", streets.geometry.name])
+    shapes = kept.assign(
+        **{name: values.array for name, values in reasons.items()},
+        leading_driver=leading.fillna(_NO_DRIVER).array,
+    )
+    shapes.attrs = {}
+    note = "Of those that passed" if parts.shape[1] else "No driver passed"
+    title = "The driver that counts most, beside location"
+    theme = blank("drivers", title, "leading_driver", note=f"{note} the placebo test")
+    return shapes, masked(legends.categorical(theme, entries, "Another driver"), shapes)
+
+
 def with_frontage(answer: gpd.GeoDataFrame, streets: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """Mark what has no homes, going by the map, since a merge loses the index.
 
@@ -167,6 +212,15 @@ def beside_homes(homes: gpd.GeoDataFrame, valued: gpd.GeoDataFrame) -> gpd.GeoDa
     valued = valued.drop(columns=valued.geometry.name).rename(columns={"date": "valued_on"})
     kept = moved_aside(homes, valued.columns, "homes")
     return kept.assign(**{name: values.array for name, values in valued.items()})
+
+
+def label_column(answer: gpd.GeoDataFrame) -> Any:
+    """What a row is called: its name, or else a home's own first text, such as an address."""
+    if answer.index.name == "segment" or question_of(answer) == "homes":
+        texts = (name for name, kind in answer.dtypes.items() if kind.kind == "O")
+        ours = (answer.geometry.name, "dwelling_type", "assumed", "flag", "segment")
+        return name_column(answer) or next((name for name in texts if name not in ours), "")
+    return answer.index.name
 
 
 def labelled(areas: gpd.GeoDataFrame) -> gpd.GeoDataFrame:

@@ -15,7 +15,13 @@ from geoposs.data_schemas.streets import VALUED_STREETS
 from geoposs.errors import GeopossError, InputError, warn
 from geoposs.io.files import PathLike
 from geoposs.io.gpkg.fields import to_json
-from geoposs.io.gpkg.package import check_target, read_frame, read_record, write_package
+from geoposs.io.gpkg.package import (
+    check_target,
+    read_frame,
+    read_record,
+    write_layer,
+    write_package,
+)
 from geoposs.report.wording import credits_of
 from geoposs.steps.model import Model, model_from_json
 from geoposs.streets.crs import require_crs
@@ -108,7 +114,7 @@ def valuation_to_gpkg(
         by = labelled(areas) if isinstance(areas, gpd.GeoDataFrame) else areas
         answers.append(valuation.summarise(by))
     if valuation._appraisal is not None:
-        answers.append(valuation.drivers())
+        answers += [valuation.drivers(), valuation.reasons()]
     write_gpkg(valuation, path, valuation._appraisal, crs=crs, answers=answers)
 
 
@@ -132,11 +138,18 @@ def write_gpkg(
             warn(f"{path} is written without its model. {error}")
     if appraisal is not None:
         record["appraisal"] = packed(appraisal)
-    contents = [*result_layers(result), *(answer_layer(answer, result) for answer in answers)]
+    asked = {question_of(answer): answer for answer in answers}
+    contents = result_layers(result, asked.pop("reasons", None))
+    contents += [answer_layer(answer, result) for answer in asked.values()]
     for position, content in enumerate(contents):
         if crs is not None and content.layer.geometry != "none":
             contents[position] = replace(content, frame=content.frame.to_crs(crs))
     write_package(path, contents, record, credits_of(result.parameters))
+
+
+def write_answer(answer: pd.DataFrame, result: Result, path: PathLike) -> None:
+    """Write one answer as a GeoPackage of its own, styled as its figure is."""
+    write_layer(path, answer_layer(answer, result), credits_of(result.parameters))
 
 
 def read_parts(path: PathLike) -> tuple[Result, Appraisal | None]:

@@ -7,7 +7,7 @@ import geopandas as gpd
 import pandas as pd
 import shapely
 
-from geoposs.data_schemas.geopackage import AREAS, DRIVERS, HOMES, METRICS, SHAP
+from geoposs.data_schemas.geopackage import AREAS, DRIVERS, HOMES, METRICS, REASONS, SHAP
 from geoposs.data_schemas.sales import PLACED_SALES
 from geoposs.data_schemas.schema import Layer
 from geoposs.data_schemas.streets import STREETS, VALUED_STREETS
@@ -19,6 +19,7 @@ from geoposs.report.legends import Theme, unfronted
 from geoposs.report.themes import sales_theme, street_themes
 from geoposs.report.wording import (
     Caption,
+    capitalised,
     column_label,
     declared_label,
     metric_labels,
@@ -29,6 +30,8 @@ from geoposs.streets.frontage import name_column
 from geoposs.valuation.outputs.answers import (
     answer_theme,
     caption_of,
+    label_column,
+    mapped_reasons,
     question_of,
     with_frontage,
 )
@@ -40,13 +43,15 @@ _DECLARED = {"homes": HOMES, "summarise": AREAS, "drivers": DRIVERS}
 _GEOMETRIES = {0: "points", 1: "lines", 2: "polygons"}
 
 
-def result_layers(result: Result) -> list[Content]:
+def result_layers(result: Result, reasons: pd.DataFrame | None = None) -> list[Content]:
+    """With `reasons`, the map of drivers is a layer of its own, and not a view of the streets."""
     sales, shap, caption = result.sales, result.shap, caption_of(result)
     plain = pd.DataFrame(result.streets)  # without attrs, which pandas copies for every column
     plain.attrs = {} if "ranked_adjusted" in plain else result.streets.attrs
     dictionary = _dictionary(plain, shap)
     declared = [name for name in plain if VALUED_STREETS.column(name) or STREETS.column(name)]
     themes = street_themes(plain, caption)
+    themes = [theme for theme in themes if reasons is None or theme.name != "drivers"]
     contents = [
         Content(
             VALUED_STREETS,
@@ -60,6 +65,8 @@ def result_layers(result: Result) -> list[Content]:
             is_shown=True,
         )
     ]
+    if reasons is not None:
+        contents.append(_reasons_layer(reasons, result.streets, caption))
     if sales is not None:
         theme = sales_theme(len(class_columns(plain, "own")) or _DEFAULT_CLASSES)
         tip = [
@@ -94,20 +101,25 @@ def answer_layer(answer: pd.DataFrame, result: Result) -> Content:
     if theme is None:
         return Content(layer, answer, "row")
     tip = [
-        Line([Cell(_label(answer))], bold=True),
+        Line([Cell(label_column(answer))], bold=True),
         *_fronted_or_not(answer, _answer_tip(answer, theme, caption)),
     ]
     aliases, styles = _aliases(layer, caption), [_style(theme, answer)]
     return Content(layer, answer, "row", aliases, styles, tip=tip, is_shown=question == "homes")
 
 
-def _label(answer: gpd.GeoDataFrame) -> Any:
-    """What a row is called: its name, or else a home's own first text, such as an address."""
-    if answer.index.name == "segment" or question_of(answer) == "homes":
-        texts = (name for name, kind in answer.dtypes.items() if kind.kind == "O")
-        ours = (answer.geometry.name, "dwelling_type", "assumed", "flag", "segment")
-        return name_column(answer) or next((name for name in texts if name not in ours), "")
-    return answer.index.name
+def _reasons_layer(reasons: pd.DataFrame, streets: gpd.GeoDataFrame, caption: Caption) -> Content:
+    shapes, theme = mapped_reasons(reasons, streets, caption)
+    parts = {name: capitalised(name) for name in reasons.columns.drop(["typical", "value"])}
+    sums = [
+        Line(["Typical of the city: ", Cell("typical", "whole"), caption.unit]),
+        *(Line([f"{label}: ", Cell(name, "sum")]) for name, label in parts.items()),
+        Line(["This street: ", Cell("value", "whole"), caption.unit], bold=True),
+    ]
+    tip = [Line([Cell(name_column(streets))], bold=True), *_fronted_or_not(shapes, sums)]
+    aliases = {name: caption.priced(label) for name, label in parts.items()}
+    aliases, styles = _aliases(REASONS, caption) | aliases, [_style(theme, shapes)]
+    return Content(REASONS, shapes, "segment", aliases, styles, tip=tip, group=VALUED_STREETS.name)
 
 
 def _without_bridges(areas: gpd.GeoDataFrame, streets: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
@@ -147,7 +159,7 @@ def _answer_tip(answer: pd.DataFrame, theme: Theme, caption: Caption) -> list[Li
     if question in ("change", "what_if"):
         unit = "%" if question == "change" else caption.unit
         change, low, high = (
-            Cell(name, "signed" if question == "change" else "whole")
+            Cell(name, "signed" if question == "change" else "sum")
             for name in ("change", "low", "high")
         )
         lines = [Line(["Change: ", change, unit], True), Line(["Range: ", low, " to ", high, unit])]

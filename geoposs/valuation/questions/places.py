@@ -12,6 +12,7 @@ from geoposs.valuation.appraisal import Appraised
 from geoposs.valuation.questions.groups import By, groups_of
 from geoposs.valuation.questions.homes import sited
 from geoposs.valuation.questions.time import yearly_change
+from geoposs.valuation.summary import home_in_words
 
 VERDICTS = ("surely", "possibly", "surely not")
 
@@ -36,7 +37,8 @@ def under(
 ) -> gpd.GeoDataFrame:
     if not (np.isfinite(budget) and budget > 0):
         raise InputError(f"The budget is the price of a whole home, above 0; got {budget}.")
-    prices = town.prices(town.home(home), town.time(None))
+    home = town.home(home)
+    prices = town.prices(home, town.time(None))
     possibility, necessity = prices.under(budget)
     verdict = np.where(necessity >= level, 0, np.where(possibility > 1 - level, 1, 2))
     lower, upper = prices.bounds(level)
@@ -48,6 +50,8 @@ def under(
             "value": prices.value,
             "lower": lower,
             "upper": upper,
+            "budget": budget,
+            "home": home_in_words(home),
         }
     )
 

@@ -6,7 +6,7 @@ import pandas as pd
 from scipy import sparse
 
 from geoposs.errors import InputError
-from geoposs.steps.adjusting import Date, years_after
+from geoposs.steps.adjusting import Date, as_date, years_after
 from geoposs.streets.placement import dates_of
 from geoposs.valuation.appraisal import Appraised, per_cent
 from geoposs.valuation.questions.groups import By, Groups, groups_of
@@ -82,6 +82,8 @@ def change(
         "high": per_cent(high),
         "city": np.full(len(moved), per_cent(city[0])),
         "pace": pd.Categorical.from_codes(pace, PACES, ordered=True),
+        "start": as_date(start),
+        "end": as_date(town.appraisal.date or town.latest if end is None else end),
     }
     return town.on_streets(columns) if groups is None else groups.table(columns, town.streets)
 
