@@ -6,13 +6,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import geopandas as gpd
 import typer
 
 from geoposs.cli.options import OutputOptions
+from geoposs.errors import InputError, warn
 from geoposs.io.files import PathLike, check_distinct, check_writable
 from geoposs.io.gpkg.package import check_target
+from geoposs.io.layers import read_layer
+from geoposs.io.layers.coordinates import parse_crs
 from geoposs.market.distributions import check_level
 from geoposs.metrics import describe
+from geoposs.valuation.outputs.page.places import named_districts
 from geoposs.valuation.summary import summary_text
 from geoposs.valuation.valuation import Valuation
 
@@ -29,18 +34,31 @@ def planned(
 ) -> dict[str, Files]:
     """The files for each dwelling type. One that would fail or replace an input is refused."""
     check_level(out.level)
+    if not out.report and (out.title or out.districts or out.backtest or not out.report_sales):
+        raise InputError(
+            "--title, --districts, --backtest and --no-report-sales shape the report. "
+            "Name its file with --report."
+        )
+    if out.to_crs and out.to_crs.lower() != "utm":
+        parse_crs(out.to_crs)
     plan = {kind: _files(out, suffix) for kind, suffix in zip(kinds, _suffixes(kinds), strict=True)}
     paths = [path for files in plan.values() for path in files if path]
-    check_distinct(inputs, paths)
+    check_distinct([*inputs, out.districts], paths)
     for path in paths:
         check_writable(path)
     for files in plan.values():
         check_target(files.package)
+    if out.districts:  # a fault in them should not wait for the end of the run
+        named_districts(read_layer(out.districts, name="districts"))
     return plan
 
 
 def deliver(
-    valuations: dict[str, Valuation], plan: dict[str, Files], out: OutputOptions, seed: int
+    valuations: dict[str, Valuation],
+    plan: dict[str, Files],
+    out: OutputOptions,
+    seed: int,
+    landscape: gpd.GeoDataFrame | Path | None,
 ) -> None:
     """Write each valuation, under its dwelling type's name if it has one, and print its figures."""
     figures: dict[str, Any] = {}
@@ -48,11 +66,11 @@ def deliver(
         files = plan[kind]
         if files.network:
             _write_dependencies(valuation, files.network, seed)
-        valuation.to_gpkg(files.package)
+        valuation.to_gpkg(files.package, crs=out.to_crs)
         if files.model and valuation.model:
             valuation.model.save(files.model)
         if files.report:
-            valuation.to_report(files.report)
+            _write_report(valuation, files.report, out, landscape)
         written = [str(path) for path in files if path]
         figures[kind] = valuation.summary | {"files": written}
         if not out.json:
@@ -61,6 +79,26 @@ def deliver(
             typer.echo(f"{'Written':<16}{', '.join(written)}")
     if out.json:
         typer.echo(json.dumps(figures.get("", figures), indent=2))
+
+
+def _write_report(
+    valuation: Valuation, path: Path, out: OutputOptions, landscape: gpd.GeoDataFrame | Path | None
+) -> None:
+    try:
+        tested = valuation.backtest() if out.backtest else False
+    except InputError as error:
+        warn(f"The report is written without a back-test. {error}")
+        tested = False
+    if isinstance(landscape, Path):
+        landscape = read_layer(landscape, name="landscape")
+    valuation.to_report(
+        path,
+        title=out.title,
+        landscape=landscape,
+        districts=read_layer(out.districts, name="districts") if out.districts else None,
+        sales=out.report_sales,
+        backtest=tested,
+    )
 
 
 def _write_dependencies(valuation: Valuation, path: Path, seed: int) -> None:

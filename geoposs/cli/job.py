@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
@@ -23,6 +24,7 @@ from geoposs.steps.adjusting import as_date, checked_traits
 from geoposs.streets import segments
 from geoposs.streets.crs import align, metric_crs, to_metric
 from geoposs.streets.placement import check_classes, of_type, ranked_amounts
+from geoposs.valuation.outputs.page.words import town_column
 
 log = logging.getLogger(__name__)
 
@@ -35,15 +37,23 @@ def sales_for(
     checked_traits(sales, traits)
     of_type(sales, ranking.only_type)
     ranked_amounts(sales.head(), per_area=ranking.per_area)
-    return sales[
-        [name for name in sales if SALES.column(name) or name in (*traits, sales.geometry.name)]
-    ]
+    wanted = (*traits, town_column(sales), sales.geometry.name)
+    return sales[[name for name in sales if SALES.column(name) or name in wanted]]
 
 
 def measured(
     layers: LayerOptions, sales: gpd.GeoDataFrame | None, client: Any, *, correct_edges: bool = True
 ) -> gpd.GeoDataFrame:
-    """The measured segments. The layers, which are the bulk of a region, end with this call."""
+    return measured_with_landscape(layers, sales, client, correct_edges=correct_edges)[0]
+
+
+def measured_with_landscape(
+    layers: LayerOptions, sales: gpd.GeoDataFrame | None, client: Any, *, correct_edges: bool
+) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame | Path | None]:
+    """The measured segments, and the layer that the report draws.
+
+    The other layers, which are the bulk of a region, end with this call.
+    """
     lines, measuring = layers_from(layers, client, sales)
     if sales is not None:  # sales from another town should not wait for the measuring
         align(
@@ -52,7 +62,8 @@ def measured(
             "sales",
         )
     log.info("Cutting streets into segments")
-    return measure(segments(lines), **measuring, correct_edges=correct_edges)
+    streets = measure(segments(lines), **measuring, correct_edges=correct_edges)
+    return streets, measuring.get("landscape")
 
 
 def valuing(

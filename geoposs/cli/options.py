@@ -81,7 +81,6 @@ class OutputOptions:
     output: Annotated[Path, option("Output", "GeoPackage to write.", "--output", "-o")] = Path(
         "value.gpkg"
     )
-    report: Annotated[Path | None, option("Output", "Also write this HTML page.")] = None
     save_model: Annotated[Path | None, option("Output", "Also write the model, as JSON.")] = None
     level: Annotated[float, option("Output", "Chance that a range holds the truth.")] = 0.9
     money_year: Annotated[int | None, option("Output", "Year to give prices for.")] = None
@@ -90,6 +89,23 @@ class OutputOptions:
         bool, option("Output", "Also learn how price and the drivers depend.", "--dependencies")
     ] = False
     json: Json = False
+    to_crs: Annotated[
+        str | None,
+        option("Output", "Write the GeoPackage in this system: EPSG:2154, or utm.", metavar="CRS"),
+    ] = None
+    report: Annotated[Path | None, option("Report", "Also write this HTML page.")] = None
+    title: Annotated[str | None, option("Report", "Its title. By default, it names the town.")] = (
+        None
+    )
+    districts: Annotated[
+        str | None, option("Report", "Named polygons, for its map and a table.", metavar="FILE")
+    ] = None
+    backtest: Annotated[
+        bool, option("Report", "Test it on the last year's sales, with a second fit.", "--backtest")
+    ] = False
+    report_sales: Annotated[
+        bool, option("Report", "List single sales in it. Leave them out to publish it.")
+    ] = True
 
 
 def names_in(text: str | None) -> list[str]:

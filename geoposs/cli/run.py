@@ -45,7 +45,7 @@ def demo(
     valuation = _value(streets, town.sales, options, fitting, None)
     if not out.json:
         typer.echo("A simulated town: dearer near parks, near the river, among low buildings.\n")
-    deliver({"": valuation}, plan, out, seed)
+    deliver({"": valuation}, plan, out, seed, town.landscape)
 
 
 @grouped
@@ -64,7 +64,7 @@ def run(
     """Value every street from the sales, and write a GeoPackage for QGIS."""
     from geoposs.cli.delivery import deliver, planned
     from geoposs.cli.inputs import client_of, files_named
-    from geoposs.cli.job import measured, sales_for, valuing
+    from geoposs.cli.job import measured_with_landscape, sales_for, valuing
 
     if by_type and ranking.only_type:
         raise InputError("--by-type covers every dwelling type. Drop it, or drop --only-type.")
@@ -81,12 +81,14 @@ def run(
         )
     with client_of(layers.scheduler) as client:
         # The published method is kept as it was, with metrics that end at the edge of the data.
-        streets = measured(layers, sales, client, correct_edges=fitting.method != "paper")
+        streets, landscape = measured_with_landscape(
+            layers, sales, client, correct_edges=fitting.method != "paper"
+        )
         if by_type:
             valuations = _by_type(streets, sales, list(plan), options, fitting, client)
         else:
             valuations = {"": _value(streets, sales, options, fitting, client)}
-    deliver(valuations, plan, out, seed)
+    deliver(valuations, plan, out, seed, landscape)
 
 
 @grouped
@@ -104,7 +106,7 @@ def predict(
     """Apply a model to another town. Sales are optional, but money needs them."""
     from geoposs.cli.delivery import deliver, planned
     from geoposs.cli.inputs import client_of, files_named
-    from geoposs.cli.job import measured, sales_for, valuing
+    from geoposs.cli.job import measured_with_landscape, sales_for, valuing
     from geoposs.steps.fitting import metric_names
     from geoposs.valuation.front_door import stored_model, value_with
 
@@ -122,10 +124,10 @@ def predict(
     sales = sales_for(sold, ranking, options["traits"]) if sold.sales else None
     layers = replace(layers, metric=layers.metric or metric_names(fitted.features))
     with client_of(layers.scheduler) as client:
-        streets = measured(
+        streets, landscape = measured_with_landscape(
             layers, sales, client, correct_edges=learned.get("corrected_edges", False)
         )
-    deliver({"": value_with(fitted, streets, sales, options)}, plan, out, seed)
+    deliver({"": value_with(fitted, streets, sales, options)}, plan, out, seed, landscape)
 
 
 def _value(

@@ -290,3 +290,5 @@ class Valuation(Result):
     to_gpkg = geopackage.valuation_to_gpkg
 
     to_report = page.valuation_to_report
+
+    explore = page.valuation_explore

@@ -6,7 +6,6 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 import geoposs
-from geoposs.report import explorer
 from geoposs.report.themes import VALUE_RAMP
 
 
@@ -97,21 +96,3 @@ def test_what_cannot_be_drawn_says_why(town, attached, model):
     ]:
         with pytest.raises(geoposs.InputError, match=message):
             attempt()
-
-
-def test_the_explorer_carries_each_streets_distribution_and_drivers(result, unpack):
-    name = "{{ 7 * 7 }}</script>"
-    html = result.streets.assign(name=name).poss.explore(result.model).get_root().render()
-    streets = unpack(html)
-    assert name not in html
-    assert streets["names"][0] == name
-    pi = result.streets.filter(regex=r"^pi_").to_numpy()
-    np.testing.assert_allclose(np.reshape(streets["pi"], pi.shape) / 100, pi, atol=0.0051)
-    strongest = [effects[0] for effects in streets["effects"]]
-    np.testing.assert_allclose(strongest, result.streets["driver_effect"], atol=0.051)
-
-
-def test_the_explorer_refuses_too_many_streets(attached, monkeypatch):
-    monkeypatch.setattr(explorer, "MOST_SEGMENTS", 100)
-    with pytest.raises(geoposs.LimitError, match="Explore a part"):
-        attached.poss.explore()

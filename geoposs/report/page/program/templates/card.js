@@ -1,0 +1,126 @@
+// The card of the place that a reader picked. It stands beside the map, never on it.
+
+const part = (title, ...content) => h("section", {}, h("h3", {}, title), content);
+const aside = (...content) => h("p", { class: "soft" }, content);
+const rangeText = (row) => rangeOf(row).map(figure).join(" to ");
+const hasRange = (row) => !Number.isNaN(rangeOf(row)[0]);
+
+function salesText(row) {
+  const count = data.counts[row];
+  return count < 0 ? `fewer than ${data.fewest} sales` : count ? counted(count, "sale") : "no sale";
+}
+
+/** Where a segment or a street lies, to tell namesakes apart: its district, or else its bearing. */
+function whereabouts(row, line = linesOf(row)[0]) {
+  if (isDistrict(row) || line === undefined) return "";
+  const { boxes, owners } = lines();
+  const district = data.districtOf[owners[line]];
+  if (district >= 0) return `in ${data.names[data.streets + district]}`;
+  const third = (axis) => cuts()[axis].filter((cut) => boxes[4 * line + axis] > cut).length;
+  const words = [["north", "", "south"][third(1)], ["west", "", "east"][third(0)]].filter(Boolean);
+  return `in the ${words.join("-") || "centre"}`;
+}
+
+const cuts = once(() => [0, 1].map((axis) => {
+  const sorted = lines().boxes.filter((_, at) => at % 4 === axis).sort();
+  return [1, 2].map((third) => sorted[Math.floor((third * sorted.length) / 3)]);
+}));
+
+function subtitle(row) {
+  const metres = distance(data.metres[row]);
+  if (isDistrict(row)) return `District, with ${metres} of streets`;
+  if (isSegment(row)) return `A stretch of ${metres}${IS_REPORT ? "" : ` (segment ${idOf(row)})`}`;
+  const middle = linesOf(row).at(linesOf(row).length / 2);
+  return `The whole street, ${metres}, ${whereabouts(row, middle)}`;
+}
+
+function valuePart(row) {
+  if (!hasValue(row)) {
+    const isFronted = isSegment(row) ? data.fronted[row] : !data.shape;
+    if (data.unit === null) return aside("No value yet.");
+    return aside(isFronted ? "Too few sales are known here to give a value." : "No homes are known to front this, so it has no price.");
+  }
+  const verdict = state.budget && hasRange(row) && verdictOf(row);
+  const words = ["Surely within", "Possibly within", "Surely not within"];
+  const isPooled = isSegment(row) && data.pooled;
+  return [
+    h("p", { class: "figure" }, capital(worth(valueOf(row)))),
+    aside(meaning()),
+    hasRange(row) && h("p", { class: "range" }, `${capital(rangeName())}: `, h("b", {}, rangeText(row))),
+    data.shape && distributionChart(row),
+    words[verdict] && h("p", { class: "verdict" },
+      h("i", { style: `background: ${VERDICTS[verdict].colour}` }), `${words[verdict]} a budget of ${amount(state.budget)}`),
+    data.counts && aside(
+      h("span", { class: "count" }, capital(salesText(row))),
+      isDistrict(row) ? " in this district." : ` on this ${isSegment(row) ? "stretch" : "street"} itself.`,
+      hasRanges() && !isDistrict(row) && " The value also draws on sales nearby.",
+      !isSegment(row) && !data.shape && " This is the average along its length."),
+    isSegment(row) && data.unfamiliar?.[row] > 0 && aside("This street is unlike those that the model learned from, so trust its value less."),
+    isPooled && data.pooled.sales[row] > 0 && part(
+      `By the ${counted(data.pooled.sales[row], "sale")} on and next to it`, classChart(row),
+      aside("The taller a bar, the better that price class fits those sales.")),
+  ];
+}
+
+function changePart(row) {
+  const line = (years) => h("li", {}, h("b", {}, signedPercent(changeOf(row, years))),
+    ` since ${monthBack(years)} `, h("span", { class: "soft" }, `(all streets: ${signedPercent(changeOf(cityRow(), years))})`));
+  return part("Over time", h("ul", { class: "changes" }, [...new Set([1, yearsKnown()])].map(line)),
+    historyChart(row, 320, 96), aside("The dotted line shows the pace of all streets."));
+}
+
+function reasonsPart(row) {
+  const { typical, parts, rest, value } = reasonsOf(row);
+  const largest = Math.max(Math.abs(rest), ...parts.map((each) => Math.abs(each.part))) || 1;
+  const facts = (theme) => data.reasons
+    .filter((reason) => reason.theme === theme && Number.isFinite(reason.measure?.[row]))
+    .map(({ label, unit, measure }) => {
+      const [here, usual] = [row, cityRow()].map((each) => `${measured(measure[each])}\u00a0${unit}`.trim());
+      return `${label === theme ? "" : `${label}: `}${here}${Number.isNaN(measure[cityRow()]) ? "" : ` (typically ${usual})`}`;
+    });
+  const line = (name, notes, size) => h("tr", {},
+    h("th", { scope: "row" }, capital(name), notes.map((note) => h("small", {}, note))),
+    h("td", { class: size < 0 ? "down" : "up" }, signed(size), h("i", { style: `width: ${(100 * Math.abs(size)) / largest}%` })));
+  const total = (name, size, kind) => h("tr", { class: kind }, h("th", { scope: "row" }, name), h("td", {}, amount(size)));
+  return part("Why this value", h("table", { class: "reasons" },
+    total("A typical street", typical, ""),
+    parts.map((each) => line(each.theme, facts(each.theme), each.part)),
+    line(restName(), [data.shape ? "What sales around here show, beyond any measured trait" : "Other measures, and the sales nearby"], rest),
+    total("Here", value, "sum")));
+}
+
+function salesPart(row, listed) {
+  const { price, month, area, type, types, yearsOnly } = sales();
+  const line = ({ sale, metres }) => {
+    const year = Math.floor(month[sale] / 12);
+    const facts = [
+      month[sale] >= 0 && (yearsOnly ? year : monthName(year, month[sale] % 12, "short")),
+      types[type[sale]],
+      area[sale] > 0 && `${area[sale]} m²`,
+      isSegment(row) && (metres ? `${distance(metres)} away` : "this stretch"),
+    ];
+    const paid = isMoney() ? amount(price[sale]) : price[sale].toLocaleString("en");
+    return h("li", {}, h("b", {}, paid), h("small", {}, facts.filter(Boolean).join(" · ")));
+  };
+  return part(isSegment(row) ? "Sales nearby" : "Sales on this street",
+    h("ol", { class: "sales" }, listed.map(line)),
+    aside("Prices as paid at the time. These sales are among the latest, and the most like this home."));
+}
+
+function card(row, listed) {
+  const street = isSegment(row) ? streetOf(row) : null;
+  const isPart = street !== null && data.metres[street] > data.metres[row];
+  return [
+    h("header", {},
+      h("h2", { tabindex: -1 }, nameOf(row)),
+      h("button", { type: "button", class: "close", "aria-label": "Close", click: closeCard }, "×"),
+      aside(subtitle(row), isPart && [" · ",
+        h("button", { type: "button", class: "link", click: () => visit(street) }, "See the whole street")])),
+    valuePart(row),
+    hasValue(row) && [
+      data.history && changePart(row),
+      (data.shape || themes().length > 0) && reasonsPart(row),
+      listed.length > 0 && salesPart(row, listed),
+    ],
+  ];
+}

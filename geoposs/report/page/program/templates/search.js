@@ -1,0 +1,88 @@
+// Finding a street or a district by its name. Typing never moves the map; choosing does.
+
+const MOST_FOUND = 8;
+const SPELLED = { œ: "oe", æ: "ae", ß: "ss", ø: "o", ł: "l", đ: "d", ı: "i" };
+const SHORT = { st: "saint", ste: "sainte", bd: "boulevard", blvd: "boulevard", rd: "road", fg: "faubourg" };
+
+/** A name's words, without case, accents or punctuation. */
+const wordsOf = (name) =>
+  name.toLowerCase().normalize("NFKD").replace(/[\u0300-\u036f]/g, "")
+    .replace(/[œæßøłđı]/g, (letter) => SPELLED[letter])
+    .match(/[\p{L}\p{N}\p{M}]+/gu) ?? [];
+
+const searched = once(() => rowsBetween(data.segments, cityRow()).map((row) => {
+  const words = wordsOf(nameOf(row).replace(/ \(\d+\)$/, ""));
+  return { row, words, whole: words.join(""), numbered: wordsOf(nameOf(row)).join("") };
+}));
+
+/** The rows that match, the best first: the very name, its whole words, their starts, any part. */
+function find(typed) {
+  const wanted = wordsOf(typed);
+  const whole = wanted.join("");
+  if (!whole) return [];
+  const hasAll = (words, test) => wanted.every((each) => words.some((word) => test(word, each) || word === SHORT[each]));
+  const rankOf = (name) => [
+    name.whole === whole || name.numbered === whole,
+    hasAll(name.words, (word, each) => word === each),
+    hasAll(name.words, (word, each) => word.startsWith(each)),
+    name.whole.includes(whole),
+  ].indexOf(true);
+  return searched()
+    .map((name) => ({ row: name.row, rank: rankOf(name) }))
+    .filter(({ rank }) => rank >= 0)
+    .sort((one, other) => one.rank - other.rank || data.metres[other.row] - data.metres[one.row])
+    .slice(0, MOST_FOUND)
+    .map(({ row }) => row);
+}
+
+function setUpSearch() {
+  const [box, list] = [$("search"), $("found")];
+  let [found, active] = [[], 0];
+
+  function highlight(at) {
+    active = (at + found.length) % found.length;
+    [...list.children].forEach((option, number) => option.setAttribute("aria-selected", number === active));
+    box.setAttribute("aria-activedescendant", `found-${active}`);
+  }
+
+  function offer(rows) {
+    found = rows;
+    fill(list, rows.map((row, at) => {
+      const own = isDistrict(row) ? [] : linesOf(row);
+      const hint = isDistrict(row) ? "district" : `${whereabouts(row, own.at(own.length / 2))}, ${distance(data.metres[row])}`;
+      return h("li", { id: `found-${at}`, role: "option", click: () => choose(row) }, h("span", {}, nameOf(row)), h("small", {}, hint));
+    }));
+    list.hidden = !rows.length;
+    box.setAttribute("aria-expanded", rows.length > 0);
+    if (rows.length) highlight(0);
+    else box.removeAttribute("aria-activedescendant");
+  }
+
+  function choose(row) {
+    box.value = nameOf(row);
+    offer([]);
+    visit(row);
+  }
+
+  function look() {
+    offer(find(box.value));
+    const isLost = box.value.trim() !== "" && !found.length;
+    fill($("not-found"), isLost && `Nothing on this map is called “${box.value.trim()}”.`);
+    if (isLost) update({ row: null }); // or the last street's price would pass for the answer
+  }
+
+  box.addEventListener("input", look);
+  box.addEventListener("blur", () => offer([]));
+  list.addEventListener("mousedown", (event) => event.preventDefault()); // keeps the focus in the box
+  box.addEventListener("keydown", (event) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (event.isComposing) return;
+    if (event.key === "Escape" && found.length) offer([]);
+    else if (step) found.length ? highlight(active + step) : look();
+    else if (event.key === "Enter") {
+      if (!found.length) look();
+      if (found.length) choose(found[active]);
+    } else return;
+    event.preventDefault();
+  });
+}

@@ -1,0 +1,131 @@
+"""What a valuation's market says of each place: for several homes, and through time."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from geoposs.report.page.packing import coarse
+from geoposs.valuation.appraisal import Appraised
+from geoposs.valuation.outputs.page.places import Places
+from geoposs.valuation.outputs.page.reasons import reasons
+from geoposs.valuation.summary import date_in_words, home_in_words
+
+Home = Mapping[str, Any]
+
+# Every further home is valued on every segment, so a large city is offered fewer.
+_OTHER_HOMES, _OTHER_HOMES_IF_LARGE, _LARGE = 5, 3, 10_000
+_RARE_TYPE = 0.03
+_MOST_YEARS_MARKED = 4
+# The distribution is drawn through the ends of the ranges at these levels.
+_LEVELS = 1 - np.array([0.002, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, *np.arange(0.1, 0.96, 0.05)])
+
+
+def market_values(town: Appraised, places: Places, wanted: Sequence[Home] | None) -> dict[str, Any]:
+    appraisal, tails = town.appraisal, town.market.street_errors.tails
+    others = [town.home(home) for home in (_usual_homes(town) if wanted is None else wanted)]
+    homes = list({home_in_words(home): home for home in [*others, appraisal.home]}.values())
+    homes.sort(key=lambda home: (str(home.get("dwelling_type")), home.get("area", 0)))
+    effects = appraisal.effects.contributions(town.streets, town.frontage)
+    low, high = np.transpose([tails.bounds(level) for level in _LEVELS])
+    return {
+        "unit": "money",
+        "when": appraisal.date and f"on {date_in_words(appraisal.date)}",
+        "level": appraisal.level,
+        "perArea": appraisal.per_area,
+        "homes": [_valued(town, places, home) for home in homes],
+        "reference": homes.index(appraisal.home),
+        "bounds": tails.bounds(appraisal.level).tolist(),
+        "shape": {
+            "errors": [*low, 0, *high[::-1]],
+            "degrees": [*(1 - _LEVELS), 1, *(1 - _LEVELS[::-1])],
+        },
+        "history": _history(town, places, homes),
+        "reasons": reasons(town.streets, places, effects, monotone=True),
+    }
+
+
+def _usual_homes(town: Appraised) -> Sequence[Home]:
+    """Smaller and larger homes of the reference's type, and the other types that sell often."""
+    names, reference = town.market.dwellings.names, town.appraisal.home
+    sales, kinds, sizes = town.sales, [], []
+    if "dwelling_type" in names:
+        types = sales["dwelling_type"].astype(str).str.strip().str.casefold()
+        is_alike = types == str(reference["dwelling_type"]).strip().casefold()
+        counts = sales["dwelling_type"][~is_alike].value_counts()
+        kinds = [{"dwelling_type": kind} for kind in counts.index[counts > _RARE_TYPE * len(sales)]]
+        sales = sales[is_alike]
+    if "area" in names:
+        for area in sales["area"].astype(float).quantile([0.8, 0.15, 0.95, 0.5]).dropna():
+            step = 5 if area < 60 else 10
+            if abs(math.log(area / reference["area"])) > 0.15:
+                sizes.append({"area": step * max(1, round(area / step))})
+    most = _OTHER_HOMES if len(town.streets) < _LARGE else _OTHER_HOMES_IF_LARGE
+    return [*sizes[:2], *kinds[:2], *sizes[2:], *kinds[2:]][:most]
+
+
+def _valued(town: Appraised, places: Places, home: Home) -> dict[str, Any]:
+    """What ``at(home=home)`` gives for the segments, and its `summarise` for the groups."""
+    time, tails = town.time(None), town.market.street_errors.tails
+    if home == town.appraisal.home:
+        money = town.streets[["value_money", "lower_money", "upper_money"]].to_numpy(float)
+        centre, lower, upper = np.log(money).T
+        scale = (upper - lower) / np.ptp(tails.bounds(town.appraisal.level))
+    else:
+        prices = town.prices(home, time)
+        centre, scale = prices.centre - np.log(town.divisor(home)), prices.scale
+    draws = town.averages(places.shares, home, time)[1]
+    groups = town.spread(places.shares @ centre, draws, float(town.market.beyond(time)))
+    return {
+        "words": home_in_words(dict(home)),
+        "area": home.get("area"),
+        "type": home.get("dwelling_type"),
+        "value": np.exp(places.means(centre)).astype(np.float32),
+        "scale": places.shown(np.append(scale, groups.scale)).astype(np.float32),
+    }
+
+
+def _history(town: Appraised, places: Places, homes: Sequence[Home]) -> dict[str, Any] | None:
+    """Each place's log price in earlier quarters, less today's, in two parts that stay small.
+
+    All the streets of a patch of the field follow one `path` for each home. A place's `local`
+    departure from it is the same for every home, and is given at a few whole years back.
+    """
+    market, last = town.market, min(town.time(None), 0)
+    years = math.floor(last + market.span + 0.1)
+    if years < 1 or town.latest is None:
+        return None
+    field = market.estimator.field
+    marks = np.unique(np.linspace(1, years, _MOST_YEARS_MARKED).round()).astype(int)
+    times = last - np.arange(4 * years + 1) / 4
+
+    def estimate(spots: pd.DataFrame, home: Home, time: float | np.ndarray) -> np.ndarray:
+        return field.estimate(market.rows(spots, market.dwellings.one(home), time))
+
+    _, first, patch = np.unique(field.patch_of_segment[town.segments], True, True)
+    samples = market.ground.spots(town.segments[first].repeat(len(times)))
+    in_patch = np.bincount(patch, town.frontage) / town.frontage.sum()
+
+    def paths(home: Home) -> np.ndarray:
+        moves = estimate(samples, home, np.tile(times, len(first))).reshape(len(first), -1)
+        moves = moves - moves[:, :1]
+        return np.vstack([moves, in_patch @ moves])
+
+    # A street or district follows the patch of one of its segments, and the city their mean.
+    members = places.groups.members
+    member = np.append(members.indices, 0)[members.indptr[:-2]]
+    path_of = np.concatenate([patch, patch[member], [len(first)]])
+    spots, reference = market.ground.spots(town.segments), town.appraisal.home
+    now, usual = estimate(spots, reference, last), paths(reference)
+    moves = (places.means(estimate(spots, reference, last - back) - now) for back in marks)
+    return {
+        "end": f"{town.latest + pd.Timedelta(days=round(365.25 * last)):%Y-%m-%d}",
+        "years": marks.tolist(),
+        "pathOf": path_of.astype(np.int32),
+        "paths": [paths(home).round(6).tolist() for home in homes],
+        "local": [
+            coarse(move - usual[path_of, 4 * back]) for back, move in zip(marks, moves, strict=True)
+        ],
+    }
