@@ -18,7 +18,8 @@ def test_the_column_reference_is_current():
 
 def test_the_reference_names_everything_public():
     reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
-    methods = [name for name in vars(PossAccessor) if not name.startswith("_")]
+    members = [*vars(PossAccessor), *vars(geoposs.Valuation)]
+    methods = [name for name in members if not name.startswith("_")]
     names = [*geoposs.__all__, *geoposs.possibility.__all__, *methods]
     assert [name for name in names if not re.search(rf"`{name}\b", reference)] == []
 

@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import inspect
 from pathlib import Path
 
 import pytest
@@ -35,3 +36,12 @@ def test_the_examples_run(name, request, tmp_path, monkeypatch):
     )
     assert outcome.attempted > 0
     assert outcome.failed == 0
+
+
+def test_every_public_function_has_an_example():
+    owners = [geoposs, geoposs.graphs, geoposs.metrics, geoposs.possibility]
+    public = [getattr(owner, name) for owner in owners for name in owner.__all__]
+    for owner in (geoposs.PossAccessor, geoposs.Valuation):
+        public += [getattr(owner, name) for name in vars(owner) if not name.startswith("_")]
+    functions = [each for each in public if inspect.isfunction(each)]
+    assert [each.__name__ for each in functions if ">>>" not in (each.__doc__ or "")] == []

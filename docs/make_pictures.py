@@ -1,0 +1,148 @@
+"""Draw the pictures of the README and the method: python docs/make_pictures.py [DATA]
+
+The map of Paris is drawn only if the folder of the benchmarks' data is given.
+"""
+
+import sys
+from pathlib import Path
+
+import geopandas as gpd
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from PIL import Image
+
+import geoposs
+from geoposs.possibility import estimate, loss
+from geoposs.valuation.drivers.surface import Surface, placebo_maps
+
+INK, ACCENT = "#3b2a6b", "#e07b39"
+HOME = {"area": 60, "built": 1970}
+
+
+def paris(folder: Path) -> Figure:
+    def layer(name: str, **columns: str) -> gpd.GeoDataFrame:
+        return gpd.read_parquet(folder / f"{name}.parquet").to_crs(2154).assign(**columns)
+
+    streets = layer("streets").rename(columns={"L_LONGMIN": "name"}).poss.segments()
+    streets = streets.poss.measure(
+        places=pd.concat([layer("amenities"), layer("metro_stops", kind="station")]),
+        landscape=pd.concat([layer("parks", kind="green"), layer("rivers", kind="water")]),
+    )
+    streets.attrs["sources"] = ["Ville de Paris", "INSEE", "© OpenStreetMap contributors"]
+    sales = geoposs.read_sales(folder / "sales.parquet")
+    figure, ax = plt.subplots(figsize=(9, 4.6), layout="constrained")
+    streets.poss.value(sales, per_area=True).plot(ax=ax)
+    return figure
+
+
+def stages(valuation: geoposs.Valuation) -> Figure:
+    figure, axes = plt.subplots(1, 4, figsize=(11, 3.1), layout="constrained")
+    sales, streets = valuation.sales, valuation.streets
+    low, high = streets["true_value"].quantile([0.02, 0.98]) * [0.8, 1.25]
+    colours = {"cmap": "magma_r", "norm": LogNorm(low, high)}
+    panels = {
+        "Prices as they were paid": (sales, "price"),
+        "Adjusted to one home and date": (sales, "adjusted_price"),
+        "The streets' values": (streets, "value_money"),
+        "The simulated truth": (streets, "true_value"),
+    }
+    for ax, (title, (layer, column)) in zip(axes, panels.items(), strict=True):
+        size = {"markersize": 4, "linewidth": 0} if layer is sales else {"linewidth": 1.4}
+        layer.plot(column, ax=ax, **size, **colours)
+        ax.set_title(title)
+        ax.set_axis_off()
+    bar = figure.colorbar(plt.cm.ScalarMappable(**colours), ax=axes, shrink=0.7, pad=0.01)
+    bar.set_ticks([low, high], labels=["cheap", "dear"])
+    bar.minorticks_off()
+    return figure
+
+
+def distribution(valuation: geoposs.Valuation) -> Figure:
+    figure, ax = plt.subplots(figsize=(7.5, 3.2), layout="constrained")
+    home = valuation.sales.head(1)[["geometry"]].assign(**valuation.home)
+    valued = valuation.homes(home).iloc[0]
+    street = valuation.streets.loc[valued["segment"]]
+    prices = np.geomspace(0.8 * valued["lower"], 1.2 * valued["upper"], 801)
+    curves = [
+        (
+            "the street's typical price",
+            valuation.possibility(prices).loc[valued["segment"]],
+            street[["lower_money", "upper_money"]],
+        ),
+        (
+            "one sale of a home on it",
+            valuation.possibility(prices, homes=home).iloc[0],
+            valued[["lower", "upper"]],
+        ),
+    ]
+    for (label, degrees, bounds), colour in zip(curves, (INK, ACCENT), strict=True):
+        ax.plot(prices, degrees, color=colour, label=label)
+        ax.plot(bounds, [0.1, 0.1], "o", color=colour)
+    ax.axhline(0.1, color="grey", linewidth=0.8, linestyle=":", label="the cut for a 90% range")
+    ax.set(xlabel="Price in a simulated town", ylabel="Possibility", ylim=(0, 1.05))
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.legend(frameon=False)
+    return figure
+
+
+def losses() -> Figure:
+    samples = {
+        "One sale": [12],
+        "Three sales": [7, 12, 15],
+        "Twelve sales": [7, 10, 12, 13, 15, 11] * 2,
+    }
+    figure, axes = plt.subplots(
+        2, 3, figsize=(9, 4.2), sharex=True, sharey="row", layout="constrained"
+    )
+    classes, predictions = np.arange(1, 21), np.linspace(1, 20, 191)
+    for (top, bottom), (title, sold) in zip(axes.T, samples.items(), strict=True):
+        pi = estimate(np.bincount(sold, minlength=21)[None, 1:], family="normal")
+        top.bar(classes, pi[0], color=INK, alpha=0.75)
+        top.plot(sold, np.full(len(sold), 1.08), "v", color=ACCENT)
+        top.set_title(title)
+        bottom.plot(predictions, loss(predictions, pi.repeat(len(predictions), axis=0)), color=INK)
+        bottom.set(xlabel="Price class", xticks=[1, 5, 10, 15, 20])
+    axes[0, 0].set_ylabel("Possibility as the median")
+    axes[1, 0].set_ylabel("Loss of predicting it")
+    return figure
+
+
+def placebo(valuation: geoposs.Valuation) -> Figure:
+    """Of forty smooth noise maps, this takes the one that looks most like the prices."""
+    sales, rng = valuation.sales.query("status == 'used'"), np.random.default_rng(0)
+    sold = np.log(sales["adjusted_price"]).groupby(sales["segment"]).agg(["mean", "size"])
+    streets, price = valuation.streets.loc[sold.index], sold["mean"].to_numpy()
+    xy = streets.centroid.get_coordinates().to_numpy()
+    noise = placebo_maps(xy, 600, rng)[:, :40]
+    luckiest = noise[:, np.abs(np.corrcoef(price, noise.T)[0, 1:]).argmax()]
+    maps = np.column_stack([price, streets["fabric_height"].fillna(0), luckiest])
+    left = Surface(xy, price, 0.02 / sold["size"].to_numpy(), rng).removed(maps)[0]
+    figure, axes = plt.subplots(2, 2, figsize=(7.5, 5), layout="constrained")
+    names = ("Building height, a planted driver", "A map of pure noise")
+    for row, table, when in zip(axes, (maps, left), ("as it is", "less location"), strict=True):
+        for at, (ax, name) in enumerate(zip(row, names, strict=True), 1):
+            ax.plot(table[:, at], table[:, 0], ".", markersize=2, color=(INK, ACCENT)[at - 1])
+            correlation = np.corrcoef(table[:, at], table[:, 0])[0, 1]
+            ax.set(xticks=[], yticks=[], xlabel=name, ylabel="Simulated price")
+            ax.set_title(f"{when.capitalize()}: correlation {correlation:.2f}", loc="left")
+    return figure
+
+
+if __name__ == "__main__":
+    plt.rcParams.update(
+        {"axes.spines.top": False, "axes.spines.right": False, "axes.titlesize": 10}
+    )
+    town = geoposs.simulate_town(size=1500)
+    streets = town.streets.poss.measure(**town.layers)
+    valuation = streets.poss.value(town.sales, traits=["built"], home=HOME)
+    figures = {draw.__name__: draw(valuation) for draw in (stages, distribution, placebo)}
+    figures["loss"] = losses()
+    if sys.argv[1:]:
+        figures["paris"] = paris(Path(sys.argv[1]) / "paris")
+    for name, figure in figures.items():
+        figure.savefig(path := Path(__file__).with_name(f"{name}.png"), dpi=130)
+        # A palette keeps the file small.
+        Image.open(path).convert("RGB").quantize(256).save(path, optimize=True)
