@@ -52,7 +52,7 @@ def stages(valuation: geoposs.Valuation) -> Figure:
     for ax, (title, (layer, column)) in zip(axes, panels.items(), strict=True):
         size = {"markersize": 4, "linewidth": 0} if layer is sales else {"linewidth": 1.4}
         layer.plot(column, ax=ax, **size, **colours)
-        ax.set_title(title)
+        ax.set_title(title, y=1)
         ax.set_axis_off()
     bar = figure.colorbar(plt.cm.ScalarMappable(**colours), ax=axes, shrink=0.7, pad=0.01)
     bar.set_ticks([low, high], labels=["cheap", "dear"])
@@ -118,16 +118,16 @@ def placebo(valuation: geoposs.Valuation) -> Figure:
     xy = streets.centroid.get_coordinates().to_numpy()
     noise = placebo_maps(xy, 600, rng)[:, :40]
     luckiest = noise[:, np.abs(np.corrcoef(price, noise.T)[0, 1:]).argmax()]
-    maps = np.column_stack([price, streets["fabric_height"].fillna(0), luckiest])
+    maps = np.column_stack([price, np.log(streets["landscape_green_distance"] + 20), luckiest])
     left = Surface(xy, price, 0.02 / sold["size"].to_numpy(), rng).removed(maps)[0]
     figure, axes = plt.subplots(2, 2, figsize=(7.5, 5), layout="constrained")
-    names = ("Building height, a planted driver", "A map of pure noise")
-    for row, table, when in zip(axes, (maps, left), ("as it is", "less location"), strict=True):
+    names = ("Distance to a park, a planted driver", "A map of pure noise")
+    for row, table, when in zip(axes, (maps, left), ("As they are", "Without location"), strict=True):
         for at, (ax, name) in enumerate(zip(row, names, strict=True), 1):
             ax.plot(table[:, at], table[:, 0], ".", markersize=2, color=(INK, ACCENT)[at - 1])
             correlation = np.corrcoef(table[:, at], table[:, 0])[0, 1]
             ax.set(xticks=[], yticks=[], xlabel=name, ylabel="Simulated price")
-            ax.set_title(f"{when.capitalize()}: correlation {correlation:.2f}", loc="left")
+            ax.set_title(f"{when}: correlation {correlation:z.2f}", loc="left")
     return figure
 
 
