@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from geoposs.valuation.result import Result
     from geoposs.valuation.valuation import Valuation
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "GeopossError",
     "GeopossWarning",

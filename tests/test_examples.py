@@ -4,7 +4,9 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-NOTEBOOKS = sorted((Path(__file__).parents[1] / "examples").glob("*.ipynb"))
+EXAMPLES = Path(__file__).parents[1] / "examples"
+# That one needs the Paris files and some minutes, so it is stored with its outputs.
+NOTEBOOKS = sorted(set(EXAMPLES.glob("*.ipynb")) - {EXAMPLES / "paris_drivers.ipynb"})
 RESET = "%reset -f"
 
 

@@ -55,6 +55,7 @@ def _figures(town: Appraised) -> dict[str, Any]:
         "high",
         "effect_money",
         "share",
+        "verdict",
     ]
     return {
         "date": appraisal.date,

@@ -6,12 +6,14 @@ from typing import Any
 
 from geoposs.io.sales import reading_lines
 from geoposs.report.wording import number, percent, spoken_unit
+from geoposs.valuation.drivers.tables import SMOOTH
 
 Lines = list[tuple[str, str]]
 
 # A rank correlation weaker than this is no direction to speak of.
 _CLEAR_TREND = 0.3
 _DRIVERS_SHOWN = 5
+_SMOOTH_CAUTION = "a smooth map, so a hidden cause may be behind it"
 _MARGIN, _WIDTH = 16, 100
 _PLAIN_NAMES = {"date": "the date", "area": "floor area", "dwelling_type": "dwelling type"}
 
@@ -104,6 +106,7 @@ def _themes(summary: dict[str, Any]) -> Lines:
         f"{each['theme']}: {each['effect']:+.1f}% ({each['low']:+.1f}% to {each['high']:+.1f}%) as "
         f"{each['label'][:1].lower()}{each['label'][1:]} goes from {number(each['from'], 2)} to "
         f"{number(each['to'], 2)} {spoken_unit(each['unit'])}".strip()
+        + f" ({_SMOOTH_CAUTION})" * (each.get("verdict") == SMOOTH)
         for each in summary["themes"]
     ]
     texts.append(
@@ -169,9 +172,8 @@ def _classes(summary: dict[str, Any]) -> Lines:
         )
     lines += _listed("Moran's I", texts)
     if count := summary.get("unfamiliar_segments"):
-        lines.append(
-            ("Unfamiliar", f"{count:,} segments are unlike any that the model learned from")
-        )
+        some = "1 segment is" if count == 1 else f"{count:,} segments are"
+        lines.append(("Unfamiliar", f"{some} unlike any that the model learned from"))
     return lines
 
 

@@ -10,7 +10,7 @@ from geoposs.valuation.appraisal import Appraised, per_cent
 from geoposs.valuation.drivers.effects import LEAST_DISTINCT, Effect, Effects
 
 LOCATION = "location"
-SUPPORTED, UNDETECTED = "supported", "not detected"
+SUPPORTED, SMOOTH, UNDETECTED = "supported", "supported, but smooth", "not detected"
 LIKE_LOCATION, UNTESTED = "indistinguishable from location", "too little variation to test"
 _DRAWS = 400
 
@@ -98,9 +98,9 @@ def _row(values: pd.Series, effect: Effect, level: float) -> list:
         return [np.nan, np.nan, np.nan, start, end, False, UNTESTED, 1.0]
     step = np.diff(effect.shaped(np.array([start, end])))[0]
     reach = stdtrit(effect.freedom, (1 + level) / 2) * effect.error
-    verdict = LIKE_LOCATION if effect.distinct < LEAST_DISTINCT else UNDETECTED
+    verdicts = (SUPPORTED, SMOOTH) if effect.supported else (UNDETECTED, LIKE_LOCATION)
+    verdict = verdicts[effect.distinct < LEAST_DISTINCT]
     figures = per_cent((step * (effect.slope + reach * np.array([0, -1, 1]))).clip(-9, 9))
-    verdict = SUPPORTED if effect.supported else verdict
     return [*figures, start, end, effect.supported, verdict, effect.p_value]
 
 

@@ -101,6 +101,21 @@ def test_noise_maps_on_a_real_city_are_not_supported(real_data):
     assert len(found.supported) <= 1
 
 
+def test_a_supported_driver_that_is_as_smooth_as_location_is_marked(town):
+    xy, rng = layout_of(town.streets).centres, np.random.default_rng(0)
+    streets = town.streets.assign(
+        landscape_smooth=noise_map(xy, 400, rng), landscape_rough=rng.normal(size=len(xy))
+    )
+    level = 0.3 * streets["landscape_smooth"] + 0.1 * streets["landscape_rough"]
+    street = streets.sindex.nearest(town.sales.geometry, return_all=False)[1]
+    sales = town.sales[["geometry"]].assign(price=rng.lognormal(12 + level.iloc[street], 0.1))
+    valuation = streets.poss.value(sales)
+    verdicts = valuation.drivers(by="metric")["verdict"]
+    assert verdicts["landscape_smooth"] == "supported, but smooth"
+    assert verdicts["landscape_rough"] == "supported"
+    assert " ".join(repr(valuation).split()).count("a hidden cause may be behind it") == 1
+
+
 def test_when_nothing_is_supported_it_says_so_and_all_is_location(town):
     rng = np.random.default_rng(0)
     streets = town.streets.assign(

@@ -1,4 +1,4 @@
-"""Regenerate the tables and figures of docs/evidence.md: python benchmarks/evidence.py DATA"""
+"""Regenerate the tables and figures of docs/loss.md: python benchmarks/loss.py DATA"""
 
 import logging
 import os
@@ -13,8 +13,8 @@ import geoposs
 from geoposs.metrics import FAMILIES
 from geoposs.streets.layout import layout_of
 
-PAGE = Path(__file__).parents[1] / "docs" / "evidence.md"
-MARK = "<!-- Everything below is written by benchmarks/evidence.py. -->"
+PAGE = Path(__file__).parents[1] / "docs" / "loss.md"
+MARK = "<!-- Everything below is written by benchmarks/loss.py. -->"
 
 
 def paris_streets(folder: Path) -> gpd.GeoDataFrame:
@@ -50,8 +50,8 @@ def by_family(streets: gpd.GeoDataFrame) -> str:
 
 def section(title: str, name: str, streets: gpd.GeoDataFrame, **options: str) -> str:
     study = streets.poss.study(**options)
-    study.save_figure(PAGE.with_name(f"evidence-{name}.png"))
-    return f"## {title}\n\n{study.to_markdown(f'evidence-{name}.png')}"
+    study.save_figure(PAGE.with_name(f"loss-{name}.png"))
+    return f"## {title}\n\n{study.to_markdown(f'loss-{name}.png')}"
 
 
 if __name__ == "__main__":
