@@ -74,13 +74,21 @@ def grouping(by: str | None, valuation: Valuation) -> str | gpd.GeoDataFrame | N
 def homes_in(file: str, valuation: Valuation, options: dict[str, Any]) -> gpd.GeoDataFrame:
     sold = pd.DataFrame() if valuation.sales is None else valuation.sales
     types = sold["dwelling_type"].dropna().unique() if "dwelling_type" in sold else []
-    return read_homes(file, known_types=list(map(str, types)), **options)
+    homes = read_homes(file, known_types=list(map(str, types)), **options)
+    # A sheet's "Rooms" is the valuation's "rooms".
+    lacking = {name.casefold(): name for name in valuation.home or () if name not in homes}
+    return homes.rename(columns=lambda name: lacking.pop(str(name).casefold(), name))
 
 
 def valued(
     homes: gpd.GeoDataFrame, valuation: Valuation, level: float | None, date: str | None
 ) -> gpd.GeoDataFrame:
     answer = valuation.homes(_undated(homes), level=level, date=date)
+    if answer["value"].isna().all():
+        raise InputError(
+            "No home can be valued, since none lies within 1 km of a street. Check that the homes "
+            "are in this town, and that --x, --y and --crs describe their coordinates."
+        )
     return beside_homes(homes, rounded(answer)).rename_axis("home")
 
 

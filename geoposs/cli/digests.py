@@ -7,12 +7,18 @@ import pandas as pd
 import typer
 
 from geoposs.report.legends import unfronted, with_sign
-from geoposs.report.wording import money_name, number, percent, spoken_unit
-from geoposs.valuation.outputs.answers import answer_theme, caption_of, label_column, question_of
+from geoposs.report.wording import money_name, number, percent
+from geoposs.valuation.outputs.answers import (
+    answer_theme,
+    caption_of,
+    contrast,
+    label_column,
+    question_of,
+)
 from geoposs.valuation.valuation import Valuation
 
-_ROWS, _LETTERS, _WIDTH = 40, 44, 100
-_PRICES = ["value", "lower", "upper"]
+_ROWS, _LETTERS, _WIDTH = 40, 56, 100
+_PRICES = ("value", "lower", "upper")
 
 
 def show(answer: pd.DataFrame, valuation: Valuation, level: float) -> None:
@@ -31,17 +37,18 @@ def show(answer: pd.DataFrame, valuation: Valuation, level: float) -> None:
 def _homes(answer: pd.DataFrame, valuation: Valuation, ranges: str) -> None:
     notes = [name for name in ("assumed", "flag") if answer[name].notna().any()]
     shown = answer.filter([label_column(answer), "dwelling_type", "area", *_PRICES, *notes])
-    _show([*_subject(answer, valuation), f"{ranges} are for one sale"], shown)
+    _show([*_subject(answer, valuation), f"{ranges} are for one sale"], _in_round_money(shown))
 
 
 def _under(answer: pd.DataFrame, valuation: Valuation, ranges: str) -> None:
     counts = _with_homes(answer)["verdict"].value_counts(sort=False)
-    shown = pd.DataFrame({"segments": counts, "share": (counts / counts.sum()).map(percent)})
-    _show([*_subject(answer, valuation), f"{ranges} decide the verdict"], shown)
+    shown = pd.DataFrame({"segments": counts, "%": 100 * counts / counts.sum()})
+    sentences = [*_subject(answer, valuation), f"{ranges} decide the verdict"]
+    _show([*sentences, "To see where they are, use --plot or -o"], shown)
 
 
 def _summarise(answer: pd.DataFrame, valuation: Valuation, ranges: str) -> None:
-    shown = _with_homes(answer).sort_values("value", ascending=False)
+    shown = _in_round_money(_with_homes(answer).sort_values("value", ascending=False))
     shown = shown[[*_PRICES, "sales", "change"]].rename(columns={"change": "% in a year"})
     _show([*_subject(answer, valuation), f"{ranges} run from lower to upper"], shown)
 
@@ -57,32 +64,40 @@ def _index(answer: pd.DataFrame, valuation: Valuation, ranges: str) -> None:
     price = caption.priced(money_name(valuation.streets))
     sentences = [f"The index follows the reference home: {caption.home}"]
     sentences += ["It is 100 in the latest period", f"{ranges} run from lower to upper"]
-    _show(sentences, answer.rename(columns={"value_money": price}))
+    shown = _in_round_money(answer, ["value_money"])
+    _show(sentences, shown.rename(columns={"value_money": price}))
 
 
 def _drivers(answer: pd.DataFrame, valuation: Valuation, ranges: str) -> None:
-    def contrast(row: pd.Series) -> str:
-        if pd.isna(row["from"]):
-            return row["label"]
-        start, end = (number(round(row[name], 6), 2) for name in ("from", "to"))
-        return f"{row['label']}, {start} to {end} {spoken_unit(row['unit'])}".strip()
-
     def effect(row: pd.Series) -> str:
-        figures = (with_sign(row[name], 2) for name in ("effect", "low", "high"))
+        figures = (with_sign(round(row[name], 1), 9) for name in ("effect", "low", "high"))
         return "" if pd.isna(row["effect"]) else "{}% ({} to {})".format(*figures)
 
     rows = [(effect(row), contrast(row), row["verdict"]) for _, row in answer.iterrows()]
     shown = pd.DataFrame(rows, answer.index, ["effect", "metric", "verdict"])
-    if answer.index.name == "metric":
-        shown = shown.set_index("metric")
-    sentences = ["How the price of the same home differs as a metric goes from low to high"]
-    _show([*sentences, f"{ranges} are in brackets", "Quote only supported effects"], shown)
+    sentences = [
+        "How the price of the same home differs as a metric goes from low to high",
+        f"{ranges} are in brackets",
+        "Quote only supported effects, because placebo maps give effects as large as the others",
+    ]
+    _show(sentences, shown.set_index("metric") if answer.index.name == "metric" else shown)
 
 
 def _backtest(answer: pd.DataFrame, valuation: Valuation, ranges: str) -> None:
-    sentences = ["The last year's sales, valued from the earlier ones alone"]
-    shown = answer.rename(columns={"coverage_given_level": "given level"})
-    _show([*sentences, f"{ranges} are what coverage tests"], shown, 2 * _ROWS)
+    ours, plain = (answer.iloc[row] for row in (0, 1))
+    sentences = [
+        f"The last year's {ours['sales']:,.0f} sales were valued from the earlier ones alone",
+        "Leaving aside the move of the whole market, the average miss (cod) was "
+        f"{ours['cod']:.1f}%, against {plain['cod']:.1f}% for plain comparable sales",
+        f"{ranges} held {ours['coverage']:.0%} of the prices (coverage), or "
+        f"{ours['coverage_given_level']:.0%} once that move is allowed for (given level)",
+    ]
+    _show(sentences, answer.rename(columns={"coverage_given_level": "given level"}), 2 * _ROWS)
+
+
+def _in_round_money(table: pd.DataFrame, columns: Sequence[str] = _PRICES) -> pd.DataFrame:
+    """To three digits, as on the maps. More would claim a precision that no value has."""
+    return table.assign(**{name: table[name].map(number, na_action="ignore") for name in columns})
 
 
 def _subject(answer: pd.DataFrame, valuation: Valuation) -> list[str]:

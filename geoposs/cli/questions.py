@@ -1,5 +1,6 @@
 """The commands that put a question to a stored valuation."""
 
+import datetime
 import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from geoposs.cli.options import At, Home, grouped, option, pairs_in
+from geoposs.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,6 +85,7 @@ def homes(
     """Value each home in a file, with a range for its sale."""
     from geoposs.cli import answers
 
+    _check_dates(at)
     valuation = answers.opened(stored, out, [file, reading.locations], second_table=comparables)
     given = answers.homes_in(file, valuation, asdict(reading))
     answers.deliver(answers.valued(given, valuation, out.level, at), valuation, out)
@@ -124,6 +127,7 @@ def change(
     by: By = None,
 ) -> None:
     """Say how values have changed between two dates, and where unlike the city's."""
+    _check_dates(start, end)
     _ask(stored, out, lambda found, by: found.change(start, end, by=by, level=out.level), by)
 
 
@@ -163,6 +167,16 @@ def backtest(stored: Stored, out: Answering, by: By = None) -> None:
     _ask(stored, out, lambda found, by: found.backtest(by, level=out.level), by, has_shapes=False)
 
 
+def _check_dates(*dates: str | None) -> None:
+    for date in filter(None, dates):
+        try:
+            datetime.date.fromisoformat(f"{date}-01-01" if len(date) == 4 else date)
+        except ValueError as error:
+            raise InputError(
+                f"Write a date as 2021-06-30, or a year as 2021; got {date!r}."
+            ) from error
+
+
 def _ask(
     stored: Path,
     out: Answering,
@@ -175,6 +189,7 @@ def _ask(
 ) -> None:
     from geoposs.cli import answers
 
+    _check_dates(at)
     traits = pairs_in(home, "--home") or None
     valuation = answers.opened(stored, out, [by], has_shapes=has_shapes)
     if at or traits:

@@ -98,18 +98,18 @@ def test_homes_keep_their_columns_and_gain_values_and_comparables(ask, valuation
     pd.testing.assert_frame_equal(valued[list(homes)], homes, check_dtype=False)
     assert like["home"].value_counts().to_dict() == dict.fromkeys(valued["home"], 10)
     assert "12 High Street" in printed
-    assert f"{valued['value'][0]:,.0f}" in printed
+    assert f"{round(valued['value'][0], -3):,.0f}" in printed
 
 
 @pytest.mark.parametrize(
     "saved",
     [
         lambda homes: homes.to_csv(index=False, sep=";", decimal=","),
-        lambda homes: homes.to_csv(index=False, sep="\t"),
+        lambda homes: homes.rename(columns={"built": "BUILT"}).to_csv(index=False, sep="\t"),
         lambda homes: "Our homes,,,,,\n" + homes.to_csv(index=False).replace("\n", "\n,,,,,\n"),
         lambda homes: homes.to_csv(index=False) + f"Total,{homes['area'].sum()},,,,\n",
     ],
-    ids=["semicolons", "tabs", "a title and empty rows", "totals"],
+    ids=["semicolons", "tabs and capitals", "a title and empty rows", "totals"],
 )
 def test_a_homes_file_as_a_spreadsheet_saves_it_gives_the_same(ask, homes, saved, tmp_path):
     (tmp_path / "sheet.csv").write_text(saved(homes))
@@ -141,6 +141,8 @@ def test_a_name_stays_text_in_the_terminal_a_spreadsheet_and_a_picture(ask):
         ("under 1 --plot map.gif", "ends in .png, .svg or .pdf"),
         ("summarise --by ward", "no column 'ward'"),
         ("change 1990-01-01", "The sales begin in"),
+        ("change 01/02/2022", "Write a date as 2021-06-30"),
+        ("homes homes.csv --x lat --y lon --plot homes.png", "No home can be valued"),
         ("under 1 --home garden=1", "garden"),
     ],
 )

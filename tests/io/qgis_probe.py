@@ -60,6 +60,7 @@ def features(layer):
 def describe(layer, picture):
     facts = {
         "valid": layer.isValid(),
+        "crs": layer.crs().authid(),
         "rows": layer.featureCount(),
         "aliases": {field.name(): field.alias() for field in layer.fields()},
         "rights": layer.metadata().rights(),
@@ -89,7 +90,8 @@ def project_in(path):
         }
         for node in project.layerTreeRoot().findLayers()
     ]
-    found = {"crs": project.crs().authid(), "layers": layers}
+    credits = project.readEntry("CopyrightLabel", "/Label")[0]
+    found = {"crs": project.crs().authid(), "layers": layers, "credits": credits}
     project.clear()
     return found
 

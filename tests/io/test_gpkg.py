@@ -233,13 +233,13 @@ def test_a_failed_write_leaves_the_old_file_whole(sketch, path, monkeypatch):
     assert list(path.parent.iterdir()) == [path]
 
 
-def test_a_file_that_a_gis_holds_open_is_refused_until_it_is_closed(sketch, path):
+def test_a_file_that_a_gis_is_editing_is_refused_until_it_is_closed(sketch, path):
     streets = sketch(*LINES)
     streets.poss.to_gpkg(path)
     with closing(sqlite3.connect(path)) as gis:
         gis.execute("PRAGMA journal_mode = WAL")
         gis.execute("SELECT * FROM streets").fetchall()
-        with pytest.raises(geoposs.OutputError, match="has it open"):
+        with pytest.raises(geoposs.OutputError, match="is editing it"):
             streets.poss.to_gpkg(path)
     assert len(round_trip(streets[:2], path)) == 2
 

@@ -152,10 +152,10 @@ def _has_content(path: Path) -> bool:
 
 
 def _refuse_if_open(path: Path) -> None:
-    """A write-ahead log outlives our connection only if another has one, and would spoil ours."""
+    """Another program's write-ahead log would spoil the new file. QGIS makes one only to edit."""
     if Path(f"{path.resolve()}-wal").exists():
         raise OutputError(
-            f"Cannot write {path}: another program has it open, and it is unchanged. "
+            f"Cannot write {path}: another program is editing it, or has been, so it is unchanged. "
             "Remove its layers from QGIS or close that program, or choose another name."
         )
 

@@ -14,11 +14,12 @@ from geoposs.report import answer_charts as charts
 from geoposs.report import legends, themes
 from geoposs.report.legends import CATEGORY_COLOURS
 from geoposs.report.maps import SURENESS_WIDTHS, Stress, theme_map
-from geoposs.report.wording import capitalised, money_name, number, spoken_unit
+from geoposs.report.wording import capitalised, money_name
 from geoposs.valuation.drivers.tables import LOCATION
 from geoposs.valuation.outputs.answers import (
     answer_theme,
     caption_of,
+    contrast,
     mapped_reasons,
     question_of,
     with_frontage,
@@ -159,12 +160,6 @@ def _drivers(valuation: "Valuation", table: pd.DataFrame, column: Any, **look: A
     most = charts.rows_that_fit(look["ax"], _MOST_ROWS)
     shown = pd.concat([tested[~is_location].head(most), tested[is_location]])
 
-    def label(row: pd.Series) -> str:
-        if row["verdict"] == LOCATION:
-            return "Location, from cheap to dear"
-        start, end = (number(round(row[name], 6), 2) for name in ("from", "to"))
-        return f"{row['label']}, from {start} to {end} {spoken_unit(row['unit'])}".strip()
-
     suffix = column.removeprefix("effect")
     rows = pd.DataFrame({name: shown[name + suffix] for name in ("effect", "low", "high")})
     kind = np.where(shown["supported"], 0, np.where(shown["verdict"] == LOCATION, 1, 2))
@@ -173,7 +168,7 @@ def _drivers(valuation: "Valuation", table: pd.DataFrame, column: Any, **look: A
     if len(shown) < len(tested):
         note += f". The first {most} of {(~is_location).sum()}"
     return charts.ranges(
-        rows.set_axis([label(row) for _, row in shown.iterrows()]),
+        rows.set_axis([contrast(row) for _, row in shown.iterrows()]),
         _DRIVER_KINDS,
         title="What about a street moves the price of the same home",
         x_label=caption.priced("Change in price") if suffix else "Change in price (%)",

@@ -20,7 +20,7 @@ from geoposs.report.legends import (
     masked,
     unfronted,
 )
-from geoposs.report.wording import Caption, capitalised, credits_of, money_name, number
+from geoposs.report.wording import Caption, capitalised, credits_of, money_name, number, spoken_unit
 from geoposs.streets.columns import moved_aside
 from geoposs.streets.frontage import name_column
 from geoposs.streets.layout import layout_of
@@ -45,17 +45,18 @@ _WITNESSES = {
 _VERDICTS = {
     VERDICTS[0]: ("Surely under", "#0b6e4f"),
     VERDICTS[1]: ("Possibly under", "#f0a830"),
-    VERDICTS[2]: ("Surely not under", GREY),
+    VERDICTS[2]: ("Surely not under", "#bfaed2"),
 }
 _PACES = {
-    PACES[0]: ("Ahead of the city", SIGNED_RAMP[-1]),
-    PACES[1]: ("Like the city", GREY),
-    PACES[2]: ("Behind the city", SIGNED_RAMP[0]),
+    pace: (capitalised(pace), colour)
+    for pace, colour in zip(PACES, (SIGNED_RAMP[-1], GREY, SIGNED_RAMP[0]), strict=True)
 }
 _BOUNDS = {"value": "", "lower": ", lower bound", "upper": ", upper bound"}
 _VERBS, _NO_DRIVER, _LEAST_SHARE = ("adds value", "lowers value"), "none", 0.01
 # Lines whose middles are nearer than this are one segment, whatever their CRS.
 _SAME_METRES = 0.05
+# The flats of one building share their address, but a trait has far fewer values than that.
+_MOSTLY = 0.3
 
 
 def caption_of(result: Result) -> Caption:
@@ -149,6 +150,16 @@ def _scenario_theme(theme: Theme, answer: pd.DataFrame, caption: Caption, price:
     return replace(theme, labels=labels, colours=colours)
 
 
+def contrast(driver: pd.Series) -> str:
+    """The two streets that a row of `drivers` compares."""
+    if driver["verdict"] == LOCATION:
+        return "Location, from cheap to dear"
+    if pd.isna(driver["from"]):
+        return driver["label"]
+    start, end = (number(round(driver[name], 6), 2) for name in ("from", "to"))
+    return f"{driver['label']}, from {start} to {end} {spoken_unit(driver['unit'])}".strip()
+
+
 def mapped_reasons(
     reasons: pd.DataFrame, streets: gpd.GeoDataFrame, caption: Caption
 ) -> tuple[gpd.GeoDataFrame, Theme]:
@@ -215,19 +226,26 @@ def beside_homes(homes: gpd.GeoDataFrame, valued: gpd.GeoDataFrame) -> gpd.GeoDa
 
 
 def label_column(answer: gpd.GeoDataFrame) -> Any:
-    """What a row is called: its name, or else a home's own first text, such as an address."""
-    if answer.index.name == "segment" or question_of(answer) == "homes":
-        texts = (name for name, kind in answer.dtypes.items() if kind.kind == "O")
-        ours = (answer.geometry.name, "dwelling_type", "assumed", "flag", "segment")
-        return name_column(answer) or next((name for name in texts if name not in ours), "")
-    return answer.index.name
+    """What a row is called: an area's label, a street's name, or a text such as an address."""
+    if question_of(answer) == "homes":
+        own = answer.drop(columns=["dwelling_type", "assumed", "flag", "segment"], errors="ignore")
+        return _telling_text(own, _MOSTLY)
+    return name_column(answer) if answer.index.name == "segment" else answer.index.name
 
 
 def labelled(areas: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """Polygons on an index of names: their own, or the first text that tells them apart."""
     if areas.index.name is not None or areas.index.dtype.kind == "O":
         return areas
-    for name in [name_column(areas), *(c for c, kind in areas.dtypes.items() if kind.kind == "O")]:
-        if name not in (None, areas.geometry.name) and areas[name].astype(str).is_unique:
-            return areas.set_index(name)
-    return areas.rename_axis("area")
+    name = _telling_text(areas, 1)
+    return areas.rename_axis("area") if name is None else areas.set_index(name)
+
+
+def _telling_text(frame: gpd.GeoDataFrame, share: float) -> Any:
+    """The names, or else the first text, if it has a different value in this `share` of rows."""
+    texts = [name for name, kind in frame.dtypes.items() if kind.kind == "O"]
+    for name in [name_column(frame), *texts]:
+        is_text = name not in (None, frame.geometry.name)
+        if is_text and frame[name].astype(str).nunique() >= share * len(frame):
+            return name
+    return None

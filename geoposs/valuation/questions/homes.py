@@ -63,9 +63,7 @@ def sited(town: Appraised, homes: gpd.GeoDataFrame, date: Date | None) -> Sited:
         counts = "; ".join(f"{count:,}: {reason}" for reason, count in reasons.most_common())
         warn(f"{reasons.total():,} of {len(homes):,} homes are flagged ({counts}).")
     if absent := [name for name in market.dwellings.names if name not in homes]:
-        warn(
-            f"The homes have no {', '.join(absent)}, so it is assumed, and their ranges are wider."
-        )
+        warn(f"The homes have no {', '.join(absent)}, so the usual is assumed and ranges widen.")
     encoded = market.dwellings.encode(homes)[rows]
     return Sited(rows, spots, encoded, time[rows], street[rows], distance[rows], flag)
 

@@ -11,7 +11,8 @@ from geoposs.streets.placement import dates_of
 from geoposs.valuation.appraisal import Appraised, per_cent
 from geoposs.valuation.questions.groups import By, Groups, groups_of
 
-PACES = ("faster than the city", "like the city", "slower than the city")
+# Not "faster": in a falling market, the places ahead are those that fall more slowly.
+PACES = ("ahead of the city", "like the city", "behind the city")
 _PERIODS = {"month": "M", "quarter": "Q", "year": "Y"}
 # The market moves smoothly in space, so an index needs only a sample of an area's streets.
 _INDEX_SEGMENTS = 4_000

@@ -107,7 +107,7 @@ def test_change_finds_where_prices_rose_faster_and_agrees_with_values_at_dates(c
     assert found["change"].to_numpy() == pytest.approx(100 * (ratio - 1), abs=1e-6)
     is_faster = streets["true_rise"] > streets["true_rise"].mean()
     right = is_faster.groupby(found["pace"], observed=True).mean()
-    assert right["faster than the city"] > 0.9 and right["slower than the city"] < 0.1
+    assert right["ahead of the city"] > 0.9 and right["behind the city"] < 0.1
     by_area = city.index(by=is_faster.rename("faster"), period="year")["index"]
     assert by_area[True].iloc[0] < by_area[False].iloc[0] - 3
     with pytest.raises(InputError, match="must come before"):
