@@ -1,4 +1,4 @@
-"""The figures that are not maps, on matplotlib axes."""
+"""The charts of price classes and of the model. `words` are the options of `finish`."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ _EFFECT = "Effect (SHAP value, price classes)"
 
 
 def distribution(
-    pi: np.ndarray, title: str, bounds: list[float] | None, bounds_name: str, ax: Axes | None
+    pi: np.ndarray, bounds: list[float] | None, bounds_name: str, ax: Axes | None, **words: Any
 ) -> Axes:
     """One street's possibility distribution, under its ``[lower, value, upper]``."""
     ax = axes(ax, (6.5, 3.6))
@@ -31,24 +31,24 @@ def distribution(
         ax.plot(value, 1.08, "o-", color=_ACCENT, label=f"Value and {bounds_name}")
     ax.set(xlim=(0.4, len(pi) + 0.6), ylim=(0, 1.15), yticks=[0, 0.5, 1])
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    return finish(ax, title, "Median price class (1 is cheapest)", "Possibility")
+    return finish(ax, "Median price class (1 is cheapest)", "Possibility", **words)
 
 
 def predicted_against_actual(
-    predicted: np.ndarray, actual: np.ndarray, classes: int, title: str, ax: Axes | None
+    predicted: np.ndarray, actual: np.ndarray, classes: int, ax: Axes | None, **words: Any
 ) -> Axes:
     ax = axes(ax, (5.2, 5.2))
     _dots(ax, predicted, actual)
     ax.axline((1, 1), slope=1, color=INK, linewidth=1, linestyle="--", label="Perfect prediction")
-    ax.plot(*trend(predicted, actual), color=_ACCENT, linewidth=2, label="Average of the sales")
+    ax.plot(*_trend(predicted, actual), color=_ACCENT, linewidth=2, label="Average of the sales")
     ax.set(xlim=(0.5, classes + 0.5), ylim=(0.5, classes + 0.5), aspect=1)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
-    return finish(ax, title, "Predicted price class", "Price class of the sales")
+    return finish(ax, "Predicted price class", "Price class of the sales", **words)
 
 
 def moran_scatter(
-    values: np.ndarray, lag: np.ndarray, slope: float, name: str, title: str, ax: Axes | None
+    values: np.ndarray, lag: np.ndarray, slope: float, name: str, ax: Axes | None, **words: Any
 ) -> Axes:
     ax = axes(ax, (5.6, 5.2))
     alike = np.where(values > 0, SIGNED_RAMP[-1], SIGNED_RAMP[0])
@@ -56,10 +56,12 @@ def moran_scatter(
     ax.axhline(0, color=GREY, linewidth=0.8)
     ax.axvline(0, color=GREY, linewidth=0.8)
     ax.axline((0, lag.mean()), slope=slope, color=INK, linewidth=1.5)
-    return finish(ax, title, f"{name}, standardised", "Mean of the touching segments")
+    return finish(ax, f"{name}, standardised", "Mean of the touching segments", **words)
 
 
-def shap_summary(shap: pd.DataFrame, features: pd.DataFrame, top: int, ax: Axes | None) -> Axes:
+def shap_summary(
+    shap: pd.DataFrame, features: pd.DataFrame, top: int, ax: Axes | None, **words: Any
+) -> Axes:
     """A row of dots per metric, the strongest first, coloured by the metric's own rank."""
     names = shap.abs().mean().nlargest(top).index
     ax = axes(ax, (8, 1.4 + 0.4 * len(names)))
@@ -88,15 +90,15 @@ def shap_summary(shap: pd.DataFrame, features: pd.DataFrame, top: int, ax: Axes 
         keys["It has no number"] = FAINT
     for label, colour in keys.items():
         ax.plot([], [], "o", color=colour, label=label)
-    return finish(ax, "What goes with value", _EFFECT, "")
+    return finish(ax, _EFFECT, "", title="What goes with value", **words)
 
 
-def shap_dependence(metric: pd.Series, effect: np.ndarray, ax: Axes | None) -> Axes:
+def shap_dependence(metric: pd.Series, effect: np.ndarray, ax: Axes | None, **words: Any) -> Axes:
     ax = axes(ax, (6.5, 4.2))
     known = metric.notna().to_numpy()
     if pd.api.types.is_numeric_dtype(metric):
         values = _as_numbers(metric).to_numpy()[known]
-        ax.plot(*trend(values, effect[known]), color=_ACCENT, linewidth=2)
+        ax.plot(*_trend(values, effect[known]), color=_ACCENT, linewidth=2)
     else:
         values, kinds = pd.factorize(metric[known], sort=True)
         ax.set_xticks(range(len(kinds)), map(shortened, kinds), rotation=30, ha="right")
@@ -106,10 +108,10 @@ def shap_dependence(metric: pd.Series, effect: np.ndarray, ax: Axes | None) -> A
     label = metric_labels([name], units=True)[name]
     if not known.all():
         label += f"; unknown on {(~known).sum():,} segments"
-    return finish(ax, metric_labels([name])[name], label, _EFFECT)
+    return finish(ax, label, _EFFECT, title=metric_labels([name])[name], **words)
 
 
-def trend(x: np.ndarray, y: np.ndarray, steps: int = 16) -> tuple[np.ndarray, np.ndarray]:
+def _trend(x: np.ndarray, y: np.ndarray, steps: int = 16) -> tuple[np.ndarray, np.ndarray]:
     """The median of `x` and the mean of `y`, in groups of about equal size along `x`."""
     pairs = pd.DataFrame({"x": x, "y": y})[np.isfinite(x)]
     groups = pairs.groupby(np.ceil(pairs["x"].rank(pct=True) * steps))
@@ -148,10 +150,10 @@ def _dots(ax: Axes, x: np.ndarray, y: np.ndarray, colours: Any = _DOT) -> None:
 
 def finish(
     ax: Axes,
-    title: str,
     x_label: str,
     y_label: str,
     *,
+    title: str,
     note: str = "",
     credits: str = "",
     legend: bool = True,

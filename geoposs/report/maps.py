@@ -25,7 +25,7 @@ from geoposs.report.themes import uncertainty_theme
 _POINTS_PER_PATH = 20_000
 # Relative line widths, from the narrowest range of value to the widest.
 SURENESS_WIDTHS = (1.4, 0.9, 0.45)
-QUIET_WIDTH = 0.45
+_QUIET_WIDTH = 0.45
 _POINT, _LINE, _POLYGON = 0, 1, 2
 _MOST_NAMED, _HATCH = 30, "////"
 
@@ -65,10 +65,10 @@ def theme_map(
     if streets is not None:
         is_over = kind == _POLYGON
         look = {"colors": "white", "alpha": 0.3, "zorder": 1.5} if is_over else {"colors": FAINT}
-        _draw_lines(ax, lines, linewidths=points * QUIET_WIDTH, **look)
+        _draw_lines(ax, lines, linewidths=points * _QUIET_WIDTH, **look)
     widths = np.ones(len(shapes)) if stress is None else stress.widths
     is_thin = widths < 1
-    widths = np.where(np.take(theme.quiet, entries), QUIET_WIDTH, widths)
+    widths = np.where(np.take(theme.quiet, entries), _QUIET_WIDTH, widths)
     for entry in sorted(np.unique(entries), key=lambda entry: not theme.quiet[entry]):
         for width in np.unique(widths[entries == entry]):
             rows = (entries == entry) & (widths == width) & (kinds == _LINE)
@@ -98,13 +98,9 @@ def theme_map(
     return ax
 
 
-def sureness_theme(streets: gpd.GeoDataFrame) -> Theme | None:
-    return uncertainty_theme(streets, len(SURENESS_WIDTHS))
-
-
 def sureness(streets: gpd.GeoDataFrame) -> Stress | None:
     """Streets with wider ranges are thinner."""
-    if (doubt := sureness_theme(streets)) is None:
+    if (doubt := uncertainty_theme(streets, len(SURENESS_WIDTHS))) is None:
         return None
     labels = [f"Range {label[:1].lower()}{label[1:]}" for label in doubt.labels[: doubt.other]]
     widths = np.take(SURENESS_WIDTHS, doubt.entries(streets), mode="clip")

@@ -20,7 +20,7 @@ def error_ratios(ratios: pd.DataFrame, stressed: list[str], title: str, ax: Axes
         repeat, shade = divmod(number, len(_OTHERS))
         ax.plot(line, ".--" if repeat else ".-", color=_OTHERS[shade], linewidth=1, label=method)
     ax.axhline(1, color="0.7", linewidth=0.8)
-    return finish(ax, title, "Sales kept", "RMSD over that with all sales")
+    return finish(ax, "Sales kept", "RMSD over that with all sales", title=title)
 
 
 def plausibility(degrees: pd.DataFrame, ax: Axes | None) -> Axes:
@@ -41,4 +41,4 @@ def plausibility(degrees: pd.DataFrame, ax: Axes | None) -> Axes:
         )
     ax.set_xticks(range(len(thinnings)), thinnings)
     title = "Possibility of the full-data median (5th to 95th percentile)"
-    return finish(ax, title, "Sales kept", "Possibility")
+    return finish(ax, "Sales kept", "Possibility", title=title)

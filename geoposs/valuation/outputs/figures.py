@@ -66,7 +66,7 @@ def valuation_plot(
         if answer is not None or column is not None:
             raise InputError("Give a segment alone, without an answer or a column.")
         if valuation.home is None:
-            return plot_distribution(valuation.streets, segment, ax=ax)
+            return plot_distribution(valuation.streets, segment, ax=ax, legend=legend)
         return answer_figures.distribution(valuation, segment, ax=ax, legend=legend)
     if isinstance(answer, str):
         answer, column = None, answer
@@ -124,7 +124,7 @@ def plot_uncertainty(
 
 
 def plot_distribution(
-    streets: gpd.GeoDataFrame, segment: Hashable, *, ax: "Axes | None" = None
+    streets: gpd.GeoDataFrame, segment: Hashable, *, ax: "Axes | None" = None, legend: bool = True
 ) -> "Axes":
     """Draw the possibility distribution of the segment with this index label, and its value.
 
@@ -141,24 +141,28 @@ def plot_distribution(
 
     street, title = segment_named(streets, segment)
     first, meaning = street.iloc[0], meaning_of(street)
+    words = _words(streets, legend=legend, title=title)
     if meaning.adjusted and meaning.level and "value_money" in street:
         lower, value, upper = bounds = list(first[["lower_money", "value_money", "upper_money"]])
         steps = np.linspace(-2, 2, 201)
         prices = value * np.where(steps < 0, value / lower, upper / value) ** steps
         prices[[50, 150]] = lower, upper
         degrees = 2 * ndtr(np.abs(steps) * ndtri((1 - meaning.level) / 2))
-        words = {"title": title, "x_label": money_name(street), "note": Caption().subject(street)}
-        words["credits"] = credits_of(streets.attrs)
+        words |= {"x_label": money_name(street), "note": Caption().subject(street)}
         return answer_charts.price_curve(prices, degrees, bounds, meaning.level, ax, **words)
     if "n_sales" in street:
-        title += f" (pooled sales: {first['n_sales']:,})"
+        words["title"] += f" (pooled sales: {first['n_sales']:,})"
     in_classes = list(first[["lower", "value", "upper"]]) if "lower" in street else None
     pi = class_table(street, "pi")[0]
-    return charts.distribution(pi, title, in_classes, range_name(streets), ax)
+    return charts.distribution(pi, in_classes, range_name(streets), ax, **words)
 
 
 def plot_predicted(
-    streets: gpd.GeoDataFrame, model: Model | None = None, *, ax: "Axes | None" = None
+    streets: gpd.GeoDataFrame,
+    model: Model | None = None,
+    *,
+    ax: "Axes | None" = None,
+    legend: bool = True,
 ) -> "Axes":
     """Draw predictions against the sales, on well-sampled segments.
 
@@ -190,9 +194,10 @@ def plot_predicted(
     rows = samples.size >= fewest
     quantile = model.settings["quantile"] if model else meaning_of(streets).quantile
     actual = sample_quantile(samples.pooled[rows], quantile)
-    title = f"{kind}, segments with {fewest}+ sales"
+    note = f"Segments with {fewest} or more sales on them and their neighbours"
+    words = _words(streets, legend=legend, title=kind, note=note)
     classes = samples.own.shape[1]
-    return charts.predicted_against_actual(predicted.to_numpy()[rows], actual, classes, title, ax)
+    return charts.predicted_against_actual(predicted.to_numpy()[rows], actual, classes, ax, **words)
 
 
 def plot_moran(
@@ -209,9 +214,9 @@ def plot_moran(
 
     test = moran(streets, column, seed=seed)
     values = (test.y - test.y.mean()) / test.y.std()
-    title = f"Moran's I = {test.I:.2f} (p = {test.p_sim:.3f})"
+    words = _words(streets, title=f"Moran's I = {test.I:.2f} (p = {test.p_sim:.3f})")
     name = metric_labels([column])[column]
-    return charts.moran_scatter(values, test.w.sparse @ values, test.I, name, title, ax)
+    return charts.moran_scatter(values, test.w.sparse @ values, test.I, name, ax, **words)
 
 
 def plot_clusters(
@@ -243,6 +248,7 @@ def plot_shap_summary(
     top: int = 10,
     seed: int = 0,
     ax: "Axes | None" = None,
+    legend: bool = True,
 ) -> "Axes":
     """Draw the SHAP values of the `top` strongest metrics, with a dot per segment.
 
@@ -257,7 +263,8 @@ def plot_shap_summary(
 
     if top < 1:
         raise InputError(f"top must be 1 or more, got {top}.")
-    return charts.shap_summary(_shap(streets, model, None, seed), streets, top, ax)
+    shap = _shap(streets, model, None, seed)
+    return charts.shap_summary(shap, streets, top, ax, **_words(streets, legend=legend))
 
 
 def plot_shap_dependence(
@@ -280,7 +287,7 @@ def plot_shap_dependence(
 
     shap = _shap(streets, model, metric, seed)
     metric = shap.abs().mean().idxmax() if metric is None else metric
-    return charts.shap_dependence(streets[metric], shap[metric].to_numpy(), ax)
+    return charts.shap_dependence(streets[metric], shap[metric].to_numpy(), ax, **_words(streets))
 
 
 def plot_shap_map(
@@ -323,11 +330,13 @@ def _map(
 ) -> "Axes":
     from geoposs.report.maps import theme_map
 
-    credits = credits_of(streets.attrs)
-    streets, column = with_column(streets, column)
-    return theme_map(
-        streets, chosen_theme(streets, column, usual, Caption()), credits=credits, **look
-    )
+    shapes, column = with_column(streets, column)
+    theme = chosen_theme(shapes, column, usual, Caption())
+    return theme_map(shapes, theme, **_words(streets, **look))
+
+
+def _words(streets: gpd.GeoDataFrame, **others: Any) -> dict[str, Any]:
+    return {"credits": credits_of(streets.attrs), **others}
 
 
 def _shap(streets: gpd.GeoDataFrame, model: Model, metric: str | None, seed: int) -> pd.DataFrame:
