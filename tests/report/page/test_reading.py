@@ -14,6 +14,7 @@ pytestmark = pytest.mark.browser
 AWKWARD = "</script><img src=x onerror='window.ran=1'>{{7*7}}" + "w" * 60
 ACCENTED = "Rue de l'Église-Saint-Éloi"
 LARGER = {"area": 100}
+NO_WEBGL = "HTMLCanvasElement.prototype.getContext = () => null"
 PHONE = {"viewport": {"width": 340, "height": 700}, "is_mobile": True, "has_touch": True}
 
 
@@ -39,19 +40,33 @@ def report(valued, town, districts, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def desktop(opened, report):
-    with opened(report, viewport={"width": 1100, "height": 1000}) as tab:
+    with opened(report, viewport={"width": 900, "height": 1000}) as tab:
         yield tab
 
 
 @pytest.fixture
-def tab(desktop):
+def atlas(desktop):
     go(desktop)
     return desktop
 
 
+@pytest.fixture(scope="module")
+def without_webgl(opened, report):
+    with opened(report, before=NO_WEBGL) as tab:
+        yield tab
+
+
+@pytest.fixture
+def tab(without_webgl):
+    """The page with no map. Drawing one in software is slow, and the figures do not need it."""
+    go(without_webgl)
+    return without_webgl
+
+
 def go(tab, **choices):
     """Follow a link to the same page."""
-    follow = """hash => new Promise((done) => {
+    follow = """hash => new Promise((done, fail) => {
+        setTimeout(fail, 30000);
         addEventListener("hashchange", () => done(), { once: true });
         location.hash = hash;
     })"""
@@ -104,7 +119,29 @@ def test_a_segments_card_gives_the_valuations_figures(tab, valued):
         assert typical == numbers(tab.inner_text("#lead b"))[0]
         # The last part takes up the rounding of all the others.
         assert parts == pytest.approx(reasons.loc[label, names[1:-1]].tolist(), abs=2_500)
-    assert f"flat of 60 m² (built 1970), on {valued.date:%d %B %Y}" in tab.inner_text("#card")
+    assert f"flat of 60 m², on {valued.date:%d %B %Y}" in tab.inner_text("#card")
+    assert "built 1970" in tab.inner_text("#traits")
+
+
+def test_the_pace_is_that_of_change(opened, valuation, tmp_path):
+    # The town rose evenly, so its streets differ only at a low level of confidence.
+    loose = valuation.at(level=0.2)
+    loose.to_report(tmp_path / "report.html", homes=[])
+    pace = loose.change(loose.date.replace(year=2019))["pace"][loose.streets["fronted"]]
+    words = {"ahead": "clearly better", "like": "cannot be told", "behind": "clearly worse"}
+    assert pace.nunique() == 3
+    with opened(tmp_path / "report.html", before=NO_WEBGL) as tab:
+        for label, found in pace.groupby(pace, observed=True).head(4).items():
+            go(tab, segment=label)
+            assert words[found.split()[0]] in tab.inner_text(".pace")
+
+
+def test_the_widest_ranges_are_in_the_least_sure_band(tab, valued):
+    streets = valued.streets.query("fronted")
+    go(tab, show="range")
+    limits = numbers(" ".join(tab.locator("#legend .ramp span").all_inner_texts()))
+    widths = (streets["upper_money"] - streets["lower_money"]).quantile([0.2, 0.4, 0.6, 0.8])
+    assert limits == pytest.approx((widths / 1000).tolist(), abs=1.5)
 
 
 @pytest.mark.parametrize("home", [None, LARGER])
@@ -121,6 +158,9 @@ def test_streets_and_districts_are_those_of_summarise(tab, valued, districts, ho
         assert last_year == pytest.approx(row["change"], abs=0.07)
         since = asked.change(valued.date.replace(year=2019), by=by).loc[name, "change"]
         assert all_years == pytest.approx(since, abs=0.07)
+    lying = asked.streets.query("fronted")
+    lying = lying["value_money"][lying.interpolate(0.5, normalized=True).within(by.geometry[name])]
+    assert numbers(tab.inner_text(".stretches")) == to_three_digits([lying.min(), lying.max()])
     assert numbers(tab.inner_text(".districts tr:has-text('Westside') b")) == shown(tab)[:1]
 
 
@@ -152,11 +192,8 @@ def test_a_street_that_no_home_fronts_has_no_price(tab, valued):
 
 
 def test_search_forgives_and_says_when_nothing_matches(tab):
-    settle(tab)
     for typed in ("eglise saint eloi", "L’ÉGLISE-ST", "  leglisesaint"):  # noqa: RUF001
-        before = address(tab).get("at")
         tab.fill("#search", typed)
-        assert address(tab).get("at") == before
         tab.press("#search", "Enter")
         assert tab.inner_text("#card h2") == ACCENTED
         assert "The whole street" in tab.inner_text("#card header")
@@ -165,54 +202,67 @@ def test_search_forgives_and_says_when_nothing_matches(tab):
         assert tab.locator(".figure").count() == 0
 
 
-def test_each_map_is_drawn_in_the_colours_of_its_legend(tab):
-    tab.get_by_label("Show the whole map").click()
+def test_typing_leaves_the_map_alone_and_choosing_moves_it(atlas):
+    go(atlas, at="15_45.135_-11.146")
+    settle(atlas)
+    before = address(atlas)["at"]
+    atlas.fill("#search", "egli")
+    settle(atlas)
+    assert address(atlas)["at"] == before
+    atlas.get_by_role("option", name=ACCENTED).first.click()
+    settle(atlas)
+    assert address(atlas)["at"] != before
+    assert address(atlas)["street"] == ACCENTED
+
+
+def test_each_map_is_drawn_in_the_colours_of_its_legend(atlas):
+    atlas.get_by_label("Show the whole map").click()
     for name in ("Change", "Uncertainty", "Main reason", "Value"):
-        tab.get_by_role("button", name=name, exact=True).click()
-        keys = tab.locator("#legend li:not(.unvalued) i").evaluate_all(
+        atlas.get_by_role("button", name=name, exact=True).click()
+        keys = atlas.locator("#legend li:not(.unvalued) i").evaluate_all(
             "keys => keys.map((key) => key.style.backgroundColor.match(/\\d+/g).map(Number))"
         )
-        picture = pixels(tab)
+        picture = pixels(atlas)
         assert sum(count_of(picture, key) > 0 for key in keys) >= 3, name
     water, green = [0xB7, 0xD5, 0xE6], [0xD5, 0xE4, 0xC8]
     assert min(count_of(picture, water), count_of(picture, green)) > 100
     # Nothing but the names of streets and districts is this dark, left of the buttons.
     assert (np.abs(picture[:-40, :-60] - [0x1F, 0x1D, 0x27]).max(axis=-1) < 12).sum() > 100
-    assert re.fullmatch(r"\d+\sm", tab.inner_text(".maplibregl-ctrl-scale"))
+    assert re.fullmatch(r"\d+\sm", atlas.inner_text(".maplibregl-ctrl-scale"))
 
 
-def test_a_street_is_picked_by_mouse_or_keyboard_and_its_card_closes(tab, valued):
+def test_a_street_is_picked_by_mouse_or_keyboard_and_its_card_closes(atlas, valued):
     label = valued.streets["own_sales"].idxmax()
-    go(tab, segment=label)
-    settle(tab)
-    tab.get_by_label("Close").click()
-    assert "segment" not in address(tab)
-    tab.click("#map")  # the link left the segment in the middle
-    assert address(tab)["segment"] == str(label)
-    drawn, card = (tab.locator(part).bounding_box() for part in ("#map", "#card"))
+    go(atlas, segment=label)
+    settle(atlas)
+    atlas.get_by_label("Close").click()
+    assert "segment" not in address(atlas)
+    atlas.click("#map")  # the link left the segment in the middle
+    assert address(atlas)["segment"] == str(label)
+    drawn, card = (atlas.locator(part).bounding_box() for part in ("#map", "#card"))
     assert card["x"] >= drawn["x"] + drawn["width"] - 1
-    paid = numbers(" ".join(tab.locator(".sales b").all_inner_texts()))
+    paid = numbers(" ".join(atlas.locator(".sales b").all_inner_texts()))
     assert len(paid) == 5
     assert set(paid) <= set(valued.sales["price"].round())
 
-    tab.press("#map canvas", "Escape")
-    assert tab.locator(".figure").count() == 0
-    tab.press("#map canvas", "Enter")
-    assert address(tab)["segment"] == str(label)
-    before = address(tab)["at"]
-    tab.press("#map canvas", "ArrowRight")
-    settle(tab)
-    assert float(address(tab)["at"].split("_")[2]) > float(before.split("_")[2])
+    atlas.press("#map canvas", "Escape")
+    assert atlas.locator(".figure").count() == 0
+    atlas.press("#map canvas", "Enter")
+    assert address(atlas)["segment"] == str(label)
+    before = address(atlas)["at"]
+    atlas.press("#map canvas", "ArrowRight")
+    settle(atlas)
+    assert float(address(atlas)["at"].split("_")[2]) > float(before.split("_")[2])
 
 
-def test_a_link_opens_the_same_view_and_nothing_overflows_on_a_phone(tab, opened, report):
-    go(tab, street=AWKWARD, show="budget", budget=300_000)
-    tab.select_option("#home", index=1)
-    settle(tab)
-    with opened(report, f"#{urlencode(address(tab))}", **PHONE) as phone:
-        assert address(phone) == address(tab)
+def test_a_link_opens_the_same_view_and_nothing_overflows_on_a_phone(atlas, opened, report):
+    go(atlas, street=AWKWARD, show="budget", budget=300_000)
+    atlas.select_option("#home", index=1)
+    settle(atlas)
+    with opened(report, f"#{urlencode(address(atlas))}", **PHONE) as phone:
+        assert address(phone) == address(atlas)
         for part in ("#card", "#legend"):
-            assert phone.text_content(part) == tab.text_content(part)
+            assert phone.text_content(part) == atlas.text_content(part)
         phone.click("summary")
         assert phone.evaluate("document.documentElement.scrollWidth") == 340
         beyond = """() => [...document.querySelectorAll("main :not(svg *, #map *)")]
@@ -225,19 +275,20 @@ def test_a_link_opens_the_same_view_and_nothing_overflows_on_a_phone(tab, opened
         for kind, reach in [("Start", 20), ("Move", 40), ("Move", 60), ("Move", 90), ("End", 0)]:
             fingers = [{"x": 150 + side * reach, "y": y} for side in (-1, 1) if reach]
             touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": fingers})
-        phone.wait_for_url(lambda url: address(tab)["at"] not in url, wait_until="commit")
-        assert numbers(address(phone)["at"])[0] > numbers(address(tab)["at"])[0]
+        before = address(atlas)["at"]
+        phone.wait_for_function("(before) => !location.hash.includes(before)", arg=before)
+        assert numbers(address(phone)["at"])[0] > numbers(before)[0]
 
 
-def test_the_map_is_on_the_printed_page(tab):
-    settle(tab)
-    assert b"/Subtype /Image" in tab.pdf()
+def test_the_map_is_on_the_printed_page(atlas):
+    settle(atlas)
+    assert b"/Subtype /Image" in atlas.pdf()
     colours = """() => {
         const copy = document.getElementById("printed");
         const { data } = copy.getContext("2d").getImageData(0, 0, copy.width, copy.height);
         return new Set(new Uint32Array(data.buffer)).size;
     }"""
-    assert tab.evaluate(colours) > 100
+    assert atlas.evaluate(colours) > 100
 
 
 def test_users_text_stays_text(tab):
@@ -258,12 +309,8 @@ def test_jargon_is_kept_for_specialists(tab):
     assert "Moran" in tab.text_content("#specialists")
 
 
-def test_without_webgl_the_figures_still_work(opened, report):
-    with opened(report, before="HTMLCanvasElement.prototype.getContext = () => null") as tab:
-        assert "cannot draw the map" in tab.inner_text("#notice")
-        tab.fill("#search", "eglise")
-        tab.press("#search", "Enter")
-        assert "€" in tab.inner_text(".figure")
+def test_a_browser_without_webgl_is_told_why_it_has_no_map(tab):
+    assert "cannot draw the map" in tab.inner_text("#notice")
 
 
 def test_the_steps_explorer_works_in_a_notebooks_frame(opened, attached, model, tmp_path):
@@ -284,7 +331,7 @@ def test_every_stage_of_the_steps_has_a_report(opened, town, attached, result, s
     streets = {"bare": town.streets, "attached": attached, "money": result.streets}[stage]
     label = attached["n_sales"].idxmax()
     streets.poss.to_report(tmp_path / "report.html")
-    with opened(tmp_path / "report.html", f"#segment={label}") as tab:
+    with opened(tmp_path / "report.html", f"#segment={label}", before=NO_WEBGL) as tab:
         for view in tab.locator("#views button").all():
             view.click()
         if stage == "bare":

@@ -70,7 +70,7 @@ def test_a_base_map_is_only_there_when_asked_for(town, unpack):
     assert unpack(explore().render())["tiles"] is None
     for tiles, server, credit in [
         ("OpenStreetMap", "https://tile.openstreetmap.org", "© OpenStreetMap contributors"),
-        ("CartoDB positron", "https://a.basemaps.cartocdn.com", "CARTO"),
+        ("OpenTopoMap", "https://a.tile.opentopomap.org", "OpenTopoMap"),
         (
             "https://tiles.example.org/{z}/{x}/{y}",
             "https://tiles.example.org",

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from geoposs.report.page.packing import coarse
 from geoposs.valuation.appraisal import Appraised
@@ -18,6 +19,7 @@ Home = Mapping[str, Any]
 # Every further home is valued on every segment, so a large city is offered fewer.
 _OTHER_HOMES, _OTHER_HOMES_IF_LARGE, _LARGE = 5, 3, 10_000
 _RARE_TYPE = 0.03
+_NAMING = ("dwelling_type", "area")
 _MOST_YEARS_MARKED = 4
 # The distribution is drawn through the ends of the ranges at these levels.
 _LEVELS = 1 - np.array([0.002, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, *np.arange(0.1, 0.96, 0.05)])
@@ -35,7 +37,7 @@ def market_values(town: Appraised, places: Places, wanted: Sequence[Home] | None
         "when": appraisal.date and f"on {date_in_words(appraisal.date)}",
         "level": appraisal.level,
         "perArea": appraisal.per_area,
-        "homes": [_valued(town, places, home) for home in homes],
+        "homes": [_named(home, homes) | _valued(town, places, home) for home in homes],
         "reference": homes.index(appraisal.home),
         "bounds": tails.bounds(appraisal.level).tolist(),
         "shape": {
@@ -66,6 +68,26 @@ def _usual_homes(town: Appraised) -> Sequence[Home]:
     return [*sizes[:2], *kinds[:2], *sizes[2:], *kinds[2:]][:most]
 
 
+def _named(home: Home, homes: Sequence[Home]) -> dict[str, Any]:
+    """A short name, which gives other traits than type and size only to tell two homes apart."""
+    alike = [other for other in homes if all(other.get(key) == home.get(key) for key in _NAMING)]
+    named = {
+        key: trait
+        for key, trait in home.items()
+        if key in _NAMING or any(other[key] != trait for other in alike)
+    }
+    return {
+        "words": home_in_words(named),
+        "traits": [
+            f"{key} {trait:g}" if isinstance(trait, float) else f"{key} {trait}"
+            for key, trait in home.items()
+            if key not in named
+        ],
+        "area": home.get("area"),
+        "type": home.get("dwelling_type"),
+    }
+
+
 def _valued(town: Appraised, places: Places, home: Home) -> dict[str, Any]:
     """What ``at(home=home)`` gives for the segments, and its `summarise` for the groups."""
     time, tails = town.time(None), town.market.street_errors.tails
@@ -79,9 +101,6 @@ def _valued(town: Appraised, places: Places, home: Home) -> dict[str, Any]:
     draws = town.averages(places.shares, home, time)[1]
     groups = town.spread(places.shares @ centre, draws, float(town.market.beyond(time)))
     return {
-        "words": home_in_words(dict(home)),
-        "area": home.get("area"),
-        "type": home.get("dwelling_type"),
         "value": np.exp(places.means(centre)).astype(np.float32),
         "scale": places.shown(np.append(scale, groups.scale)).astype(np.float32),
     }
@@ -97,35 +116,49 @@ def _history(town: Appraised, places: Places, homes: Sequence[Home]) -> dict[str
     years = math.floor(last + market.span + 0.1)
     if years < 1 or town.latest is None:
         return None
-    field = market.estimator.field
     marks = np.unique(np.linspace(1, years, _MOST_YEARS_MARKED).round()).astype(int)
-    times = last - np.arange(4 * years + 1) / 4
-
-    def estimate(spots: pd.DataFrame, home: Home, time: float | np.ndarray) -> np.ndarray:
-        return field.estimate(market.rows(spots, market.dwellings.one(home), time))
-
+    field, reference = market.estimator.field, town.appraisal.home
     _, first, patch = np.unique(field.patch_of_segment[town.segments], True, True)
-    samples = market.ground.spots(town.segments[first].repeat(len(times)))
+    paths = _paths(town, town.segments[first], homes, last - np.arange(4 * years + 1) / 4)
     in_patch = np.bincount(patch, town.frontage) / town.frontage.sum()
-
-    def paths(home: Home) -> np.ndarray:
-        moves = estimate(samples, home, np.tile(times, len(first))).reshape(len(first), -1)
-        moves = moves - moves[:, :1]
-        return np.vstack([moves, in_patch @ moves])
-
+    paths = np.concatenate([paths, (in_patch @ paths)[:, None]], axis=1)
     # A street or district follows the patch of one of its segments, and the city their mean.
     members = places.groups.members
     member = np.append(members.indices, 0)[members.indptr[:-2]]
     path_of = np.concatenate([patch, patch[member], [len(first)]])
-    spots, reference = market.ground.spots(town.segments), town.appraisal.home
-    now, usual = estimate(spots, reference, last), paths(reference)
-    moves = (places.means(estimate(spots, reference, last - back) - now) for back in marks)
+
+    each = sparse.vstack([sparse.eye_array(len(town.streets)), places.shares], format="csr")
+    (now, errors), (then, earlier_errors) = (
+        town.averages(each, reference, time) for time in (last, last - years)
+    )
+    spots, table = market.ground.spots(town.segments), market.dwellings.one(reference)
+    between = [each @ field.estimate(market.rows(spots, table, last - back)) for back in marks[:-1]]
+    usual = paths[homes.index(reference)]
     return {
         "end": f"{town.latest + pd.Timedelta(days=round(365.25 * last)):%Y-%m-%d}",
         "years": marks.tolist(),
         "pathOf": path_of.astype(np.int32),
-        "paths": [paths(home).round(6).tolist() for home in homes],
+        "paths": paths.round(6).tolist(),
         "local": [
-            coarse(move - usual[path_of, 4 * back]) for back, move in zip(marks, moves, strict=True)
+            coarse(places.shown(earlier - now - usual[path_of, 4 * back]))
+            for back, earlier in zip(marks, [*between, then], strict=True)
         ],
+        "pace": _pace(town, now - then, errors - earlier_errors),
     }
+
+
+def _paths(
+    town: Appraised, segments: np.ndarray, homes: Sequence[Home], times: np.ndarray
+) -> np.ndarray:
+    """Log prices by home, segment and time, less those at the first of the `times`."""
+    market = town.market
+    spots, when = market.ground.spots(segments.repeat(len(times))), np.tile(times, len(segments))
+    rows = pd.concat([market.rows(spots, market.dwellings.one(home), when) for home in homes])
+    prices = market.estimator.field.estimate(rows).reshape(len(homes), len(segments), len(times))
+    return prices - prices[:, :, :1]
+
+
+def _pace(town: Appraised, moved: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """As in `change`: 0 if clearly ahead of the city, which is the last row, 2 if behind, or 1."""
+    lower, upper = town.spread(moved - moved[-1], errors - errors[-1]).bounds(town.appraisal.level)
+    return np.select([lower > 1, upper < 1], [0, 2], 1).astype(np.uint8)

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from geoposs.report.wording import number, percent, spoken_unit
+from geoposs.valuation.drivers.tables import SMOOTH
 from geoposs.valuation.outputs.page.places import FEWEST_SALES
 from geoposs.valuation.result import Result
 from geoposs.valuation.summary import direction, summary_lines
@@ -63,8 +64,8 @@ def _theme(theme: dict[str, Any]) -> dict[str, Any]:
     )
     label = theme["label"][:1].lower() + theme["label"][1:]
     size = f"{abs(theme['effect']):.1f}% {'more' if theme['effect'] > 0 else 'less'}"
-    sentence = f"The same home is worth {size} where {label} is {end} than where it is {start}."
-    return theme | {"sentence": sentence}
+    sentence = f"The same home is worth {size} where the {label} is {end} than where it is {start}."
+    return theme | {"sentence": sentence, "is_smooth": theme.get("verdict") == SMOOTH}
 
 
 def _trust(result: Result, backtest: pd.DataFrame | None) -> str | None:

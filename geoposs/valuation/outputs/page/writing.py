@@ -70,6 +70,8 @@ def page(
         "simulated": result.parameters.get("simulated"),
         "lists_sales": data["sales"] is not None,
         "has_market": town is not None,
+        "has_districts": areas is not None,
+        "has_history": data.get("history") is not None,
         **{key: data.get(key) for key in ("unit", "classes", "currency", "level", "quantile")},
     }
     return document(data, words | facts, tiles=tiles)

@@ -14,8 +14,8 @@ function salesText(row) {
 function whereabouts(row, line = linesOf(row)[0]) {
   if (isDistrict(row) || line === undefined) return "";
   const { boxes, owners } = lines();
-  const district = data.districtOf[owners[line]];
-  if (district >= 0) return `in ${data.names[data.streets + district]}`;
+  const district = districtOf(owners[line]);
+  if (district !== null) return `in ${nameOf(district)}`;
   const third = (axis) => cuts()[axis].filter((cut) => boxes[4 * line + axis] > cut).length;
   const words = [["north", "", "south"][third(1)], ["west", "", "east"][third(0)]].filter(Boolean);
   return `in the ${words.join("-") || "centre"}`;
@@ -34,6 +34,13 @@ function subtitle(row) {
   return `The whole street, ${metres}, ${whereabouts(row, middle)}`;
 }
 
+/** A street's value is an average, and the map shows its stretches, so say how far they differ. */
+function averageText(row) {
+  const groupOf = isDistrict(row) ? districtOf : streetOf;
+  const [least, most] = quantiles((segment) => (groupOf(segment) === row ? valueOf(segment) : NaN), [0, 1]).map(worth);
+  return least !== most && h("p", { class: "soft stretches" }, `This is an average. Its stretches run from ${least} to ${most}.`);
+}
+
 function valuePart(row) {
   if (!hasValue(row)) {
     const isFronted = isSegment(row) ? data.fronted[row] : !data.shape;
@@ -41,7 +48,7 @@ function valuePart(row) {
     return aside(isFronted ? "Too few sales are known here to give a value." : "No homes are known to front this, so it has no price.");
   }
   const verdict = state.budget && hasRange(row) && verdictOf(row);
-  const words = ["Surely within", "Possibly within", "Surely not within"];
+  const words = ["surely within", "possibly within", "surely not within"];
   const isPooled = isSegment(row) && data.pooled;
   return [
     h("p", { class: "figure" }, capital(worth(valueOf(row)))),
@@ -49,12 +56,13 @@ function valuePart(row) {
     hasRange(row) && h("p", { class: "range" }, `${capital(rangeName())}: `, h("b", {}, rangeText(row))),
     data.shape && distributionChart(row),
     words[verdict] && h("p", { class: "verdict" },
-      h("i", { style: `background: ${VERDICTS[verdict].colour}` }), `${words[verdict]} a budget of ${amount(state.budget)}`),
+      h("i", { style: `background: ${VERDICTS[verdict].colour}` }),
+      capital(`${isSegment(row) ? "" : "on average, "}${words[verdict]} a budget of ${amount(state.budget)}`)),
     data.counts && aside(
       h("span", { class: "count" }, capital(salesText(row))),
       isDistrict(row) ? " in this district." : ` on this ${isSegment(row) ? "stretch" : "street"} itself.`,
-      hasRanges() && !isDistrict(row) && " The value also draws on sales nearby.",
-      !isSegment(row) && !data.shape && " This is the average along its length."),
+      hasRanges() && !isDistrict(row) && " The value also draws on sales nearby."),
+    !isSegment(row) && averageText(row),
     isSegment(row) && data.unfamiliar?.[row] > 0 && aside("This street is unlike those that the model learned from, so trust its value less."),
     isPooled && data.pooled.sales[row] > 0 && part(
       `By the ${counted(data.pooled.sales[row], "sale")} on and next to it`, classChart(row),
@@ -64,9 +72,12 @@ function valuePart(row) {
 
 function changePart(row) {
   const line = (years) => h("li", {}, h("b", {}, signedPercent(changeOf(row, years))),
-    ` since ${monthBack(years)} `, h("span", { class: "soft" }, `(all streets: ${signedPercent(changeOf(cityRow(), years))})`));
+    ` since ${monthBack(years, "short")} `,
+    h("span", { class: "soft" }, `(all streets: ${signedPercent(changeOf(cityRow(), years))})`));
+  const pace = ["has done clearly better than", "cannot be told apart from", "has done clearly worse than"];
   return part("Over time", h("ul", { class: "changes" }, [...new Set([1, yearsKnown()])].map(line)),
-    historyChart(row, 320, 96), aside("The dotted line shows the pace of all streets."));
+    historyChart(row, 320, 96),
+    h("p", { class: "soft pace" }, `Over this time it ${pace[data.history.pace[row]]} all streets together, whose pace is the dotted line.`));
 }
 
 function reasonsPart(row) {

@@ -50,13 +50,12 @@ function historyChart(row, width, height) {
   const slack = Math.max(0, 0.1 * most - (most - least)) / 2;
   const [x, y] = [linear(last, 0, 50, width - 50), linear(least - slack, most + slack, height - 28, 8)];
   const line = (prices, kind) => svg("path", { class: kind, d: pathThrough(prices.map((price, back) => [x(back), y(price)])) });
-  const every = Math.ceil((yearsKnown() * 62) / (width - 100));
-  const [year, month] = data.history.end.split("-").map(Number);
+  const every = Math.ceil((yearsKnown() * 70) / (width - 100));
   const years = rowsBetween(0, yearsKnown() + 1).filter((back) => back % every === 0);
   return chart(width, height, `From ${figure(own[last])} in ${monthBack(yearsKnown())} to ${figure(own[0])}`,
     years.map((back) => [
       svg("path", { class: "grid", d: `M${x(4 * back)},0V${height - 18}` }),
-      caption(x(4 * back), height - 4, "middle", monthName(year - back, month - 1, "short")),
+      caption(x(4 * back), height - 4, "middle", monthBack(back, "short")),
     ]),
     row !== cityRow() && line(city, "other"),
     line(own, "line"),

@@ -73,7 +73,8 @@ function usualRange() {
 /** Each element that the page may have, with what fills it. */
 const CITY_PARTS = {
   lead,
-  districts: () => data.districts && districtTable(),
-  history: () => data.history && cityHistory(),
+  traits: () => home().traits?.length > 0 && `Also assumed of this home: ${home().traits.join(", ")}.`,
+  districts: districtTable,
+  history: cityHistory,
   "usual-range": () => hasRanges() && usualRange(),
 };

@@ -38,9 +38,7 @@ function update(choices) {
   if (changed.has("home")) {
     $("home").value = state.home;
     for (const [id, content] of Object.entries(CITY_PARTS)) {
-      if (!$(id)) continue;
-      const section = fill($(id), content()).closest("[data-optional]");
-      if (section) section.hidden = !$(id).firstChild;
+      if ($(id)) fill($(id), content());
     }
   }
   if (changed.has("home") || changed.has("view") || (changed.has("budget") && state.view === "budget")) {
@@ -68,14 +66,17 @@ function visit(row) {
   update({ row });
   map?.show(row, true);
   $("card").querySelector("h2").focus({ preventScroll: true });
-  reveal();
+  if (isCardBelow()) reveal();
+  else $("atlas").scrollIntoView({ behavior: "smooth", block: "nearest" });
 }
+
+const isCardBelow = () => $("card").getBoundingClientRect().top > $("map").getBoundingClientRect().top;
 
 /** On a phone the card lies under the map, so scroll until both can be seen. */
 function reveal() {
   const { top } = $("map").getBoundingClientRect();
   const isHidden = top < 0 || $("card").getBoundingClientRect().top > innerHeight - 150;
-  if (state.row !== null && isHidden) $(top < 0 ? "atlas" : "map").scrollIntoView({ behavior: "smooth" });
+  if (state.row !== null && isCardBelow() && isHidden) $("map").scrollIntoView({ behavior: "smooth" });
 }
 
 function closeCard() {

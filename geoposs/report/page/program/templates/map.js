@@ -2,6 +2,8 @@
 
 const INK = "#1f1d27";
 const GROUND = "#f5f3ee";
+const BORDER = "#625e6b";
+const PICKED = "#5ff2ff"; // in no ramp
 const FONT = ["Regular"];
 const PICKED_PIXELS = 12;
 
@@ -20,7 +22,7 @@ function mapStyle() {
   const kind = (...kinds) => ["in", ["get", "kind"], ["literal", kinds]];
   const isArea = ["==", ["geometry-type"], "Polygon"];
   const round = { "line-cap": "round", "line-join": "round" };
-  const halo = { "text-halo-color": GROUND, "text-halo-width": 1.8, "text-color": INK };
+  const halo = { "text-halo-color": GROUND, "text-halo-width": 2.2, "text-color": INK };
   const weight = ["to-number", ["slice", ["get", "text"], 8]];
   const layer = (id, type, source, paint, more) => ({ id, type, source, paint, ...more });
   return {
@@ -45,13 +47,17 @@ function mapStyle() {
         { filter: ["all", ["!", isArea], kind("water", "coast")], layout: round }),
       layer("railways", "line", "landscape", { "line-color": "#c4c0b8", "line-dasharray": [4, 3] },
         { filter: kind("railway"), minzoom: 12 }),
-      layer("districts", "line", "districts", { "line-color": INK, "line-opacity": 0.13, "line-width": lineWidth(1.5, 2) }, { layout: round }),
-      layer("picked-edge", "line", "picked", { "line-color": INK, "line-width": lineWidth(1, 7) }, { layout: round, filter: ["!", isArea] }),
-      layer("picked", "line", "picked", { "line-color": "#fff", "line-width": lineWidth(1, 3) }, { layout: round, filter: ["!", isArea] }),
+      layer("near-borders", "line", "districts", { "line-color": BORDER, "line-width": 1.2, "line-dasharray": [4, 3] }, { minzoom: 12.5 }),
+      layer("picked-edge", "line", "picked", { "line-color": INK, "line-width": lineWidth(1, 11) }, { layout: round, filter: ["!", isArea] }),
+      layer("picked", "line", "picked", { "line-color": PICKED, "line-width": lineWidth(1, 9) }, { layout: round, filter: ["!", isArea] }),
       layer("streets", "line", "streets",
         { "line-color": ["to-color", ["slice", ["get", "text"], 0, 7]], "line-width": lineWidth(weight) },
         { "source-layer": "streets", layout: { "line-cap": ["step", ["zoom"], "butt", 12, "round"], "line-join": ["step", ["zoom"], "bevel", 12, "round"] } }),
-      layer("picked-area", "line", "picked", { "line-color": INK, "line-width": 3 }, { layout: round, filter: isArea }),
+      // Borders often follow streets, so they lie on top only while single streets cannot be read.
+      layer("border-gaps", "line", "districts", { "line-color": "#fff", "line-width": 2.6, "line-opacity": 0.8 }, { maxzoom: 12.5 }),
+      layer("borders", "line", "districts", { "line-color": BORDER, "line-width": 0.8 }, { maxzoom: 12.5 }),
+      layer("picked-area-edge", "line", "picked", { "line-color": INK, "line-width": 6 }, { layout: round, filter: isArea }),
+      layer("picked-area", "line", "picked", { "line-color": PICKED, "line-width": 4 }, { layout: round, filter: isArea }),
       layer("names", "symbol", "streets", halo, {
         "source-layer": "names",
         minzoom: 12,
@@ -59,7 +65,7 @@ function mapStyle() {
           "symbol-placement": "line", "symbol-spacing": 420, "text-field": ["get", "text"], "text-font": FONT,
           "text-size": ["interpolate", ["linear"], ["zoom"], 12, 10.5, 17, 13.5], "text-max-angle": 30,
           "text-offset": ["interpolate", ["linear"], ["zoom"], 12, ["literal", [0, -0.65]], 18, ["literal", [0, -1.25]]],
-          "text-padding": ["interpolate", ["linear"], ["zoom"], 12, 24, 15, 3],
+          "text-padding": ["interpolate", ["linear"], ["zoom"], 12, 10, 15, 3],
         },
       }),
       layer("district-names", "symbol", "middles", { ...halo, "text-halo-width": 3 }, {
@@ -107,6 +113,7 @@ async function openMap({ view, camera, pick, moved }) {
     ...(camera ?? { bounds: whole, fitBoundsOptions: { padding: 16, maxZoom: 17 } }),
     maxZoom: 18.5,
     maxPitch: 0,
+    fadeDuration: 0,
     dragRotate: false,
     renderWorldCopies: false,
     attributionControl: false,

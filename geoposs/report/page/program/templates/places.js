@@ -14,6 +14,8 @@ const streetRows = () => rowsBetween(data.segments, data.segments + data.streets
 const districtRows = () => rowsBetween(data.segments + data.streets, cityRow());
 const streetOf = (segment) =>
   data.streetOf[segment] < 0 ? null : data.segments + data.streetOf[segment];
+const districtOf = (segment) =>
+  data.districtOf[segment] < 0 ? null : data.segments + data.streets + data.districtOf[segment];
 const idOf = (segment) => data.ids?.[segment] ?? String(segment);
 
 function nameOf(row) {
@@ -121,9 +123,9 @@ function ratioAt(row, quarters) {
 const yearsKnown = () => data.history.years.at(-1);
 const changeOf = (row, years = yearsKnown()) => 1 / ratioAt(row, 4 * years) - 1;
 
-function monthBack(years) {
+function monthBack(years, style) {
   const [year, month] = data.history.end.split("-").map(Number);
-  return monthName(year - years, month - 1);
+  return monthName(year - years, month - 1, style);
 }
 
 const themes = once(() => [...new Set((data.reasons ?? []).map((reason) => reason.theme))]);

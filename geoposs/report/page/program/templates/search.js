@@ -2,7 +2,12 @@
 
 const MOST_FOUND = 8;
 const SPELLED = { œ: "oe", æ: "ae", ß: "ss", ø: "o", ł: "l", đ: "d", ı: "i" };
-const SHORT = { st: "saint", ste: "sainte", bd: "boulevard", blvd: "boulevard", rd: "road", fg: "faubourg" };
+// Spellings of one word. Readers shorten names, and so do the data.
+const ALIKE = [
+  "saint st", "sainte ste", "street st", "avenue ave av", "boulevard blvd bd", "road rd", "place pl",
+  "square sq", "drive dr", "lane ln", "court ct", "terrace ter", "faubourg fg fbg", "strasse str",
+  "north n", "south s", "east e", "west w", "northeast ne", "northwest nw", "southeast se", "southwest sw",
+].map((spellings) => spellings.split(" "));
 
 /** A name's words, without case, accents or punctuation. */
 const wordsOf = (name) =>
@@ -20,7 +25,9 @@ function find(typed) {
   const wanted = wordsOf(typed);
   const whole = wanted.join("");
   if (!whole) return [];
-  const hasAll = (words, test) => wanted.every((each) => words.some((word) => test(word, each) || word === SHORT[each]));
+  const alike = wanted.map((each) => ALIKE.filter((spellings) => spellings.includes(each)).flat());
+  const hasAll = (words, test) =>
+    wanted.every((each, at) => words.some((word) => test(word, each) || alike[at].includes(word)));
   const rankOf = (name) => [
     name.whole === whole || name.numbered === whole,
     hasAll(name.words, (word, each) => word === each),

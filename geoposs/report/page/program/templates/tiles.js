@@ -7,7 +7,7 @@ const LAST_ZOOM = 14;
 const CROWDED = 30000;
 const CELLS = 200;
 // Short of the last zoom, a street is named once it is this many pixels long.
-const NAMED_PIXELS = 260;
+const NAMED_PIXELS = 110;
 
 function pushVarint(bytes, value) {
   for (; value > 127; value >>>= 7) bytes.push((value & 127) | 128);
@@ -62,7 +62,7 @@ function joined(runs) {
   return [...chains];
 }
 
-function streetTile(zoom, column, row, { bands, entries }) {
+function streetTile(zoom, column, row, { bands, entries, isThin }) {
   const { x, y, owners, starts } = lines();
   const size = WORLD / 2 ** zoom;
   const [left, top, margin] = [column * size, row * size, size / 32];
@@ -90,24 +90,26 @@ function streetTile(zoom, column, row, { bands, entries }) {
     return runs;
   }
 
-  const byBand = bands.map(() => []);
+  const pens = [...bands, ...bands.map(({ colour }) => ({ colour, weight: UNVALUED.weight }))];
+  const byPen = pens.map(() => []);
   const byStreet = new Map();
   const taken = new Set();
   const shortestNamed = zoom < LAST_ZOOM ? (NAMED_PIXELS * size * metresPerStep(top)) / 512 : 0;
   for (const line of found) {
     const street = streetOf(owners[line]);
+    const pen = entries[owners[line]] + (isThin?.(owners[line]) ? bands.length : 0);
     const isNamed = !isCrowded && street !== null && data.metres[street] >= shortestNamed;
     if (isNamed && !byStreet.has(street)) byStreet.set(street, []);
     for (const run of runsOf(line)) {
       // On the grid, the first line from a cell stands for all the others from it.
       const cell = run[0] * 8 * EXTENT + run[1];
       if (isCrowded && taken.size === taken.add(cell).size) continue;
-      byBand[entries[owners[line]]].push(run);
+      byPen[pen].push(run);
       if (isNamed) byStreet.get(street).push(run);
     }
   }
 
-  const drawn = bands.map(({ colour, weight }, band) => ({ weight, text: `${colour} ${weight}`, runs: byBand[band] }))
+  const drawn = pens.map(({ colour, weight }, pen) => ({ weight, text: `${colour} ${weight}`, runs: byPen[pen] }))
     .filter(({ runs }) => runs.length)
     .sort((one, other) => one.weight - other.weight)
     .map(({ text, runs }) => [text, runs]);

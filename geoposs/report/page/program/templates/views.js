@@ -62,8 +62,9 @@ const VIEWS = {
       const breaks = [-2.5, -1.5, -0.5, 0.5, 1.5, 2.5].map((k) => (Math.round(100 * city) + k * step) / 100);
       return {
         title: `Change in price since ${monthBack(yearsKnown())}`,
-        note: `Overall it is ${signedPercent(city)}. Red streets did better than that, and blue ones worse. Small differences may be chance.`,
-        ...graded(changeOf, breaks, data.colours.signed.with(3, "#b5b0a8"), (share) => signedPercent(share, 0)),
+        note: `Overall it is ${signedPercent(city)}. Red did better, and blue worse. Where lines are thin, the difference may be chance.`,
+        isThin: (segment) => data.history.pace[segment] === 1,
+        ...graded(changeOf, breaks, data.colours.signed.with(3, "#8a857d"), (share) => signedPercent(share, 0)),
       };
     },
   },

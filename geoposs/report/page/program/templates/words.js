@@ -66,7 +66,7 @@ function monthName(year, month, style = "long") {
 
 /** "a flat of 60 m²", "an apartment". */
 function aHome({ words }) {
-  const plain = words.replace(/^\p{Lu}(?=\p{Ll})/u, (letter) => letter.toLowerCase());
+  const plain = words.replace(/(?<=^| )\p{Lu}(?=\p{Ll})/gu, (letter) => letter.toLowerCase());
   return `${/^[aeiou]/i.test(plain) ? "an" : "a"} ${plain}`;
 }
 
