@@ -4,45 +4,90 @@ They hold a simulated town.
 """
 
 import gzip
+import json
 from pathlib import Path
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
 
 import geoposs
 
-STORED = Path(__file__).with_name("0.1.0")
+FIRST, SECOND = (Path(__file__).with_name(release) for release in ("0.1.0", "0.2.0"))
+# The first figures of each answer are kept as the valuation gave them before it was written.
+QUESTIONS = {
+    "at": lambda found: found.at("2022-03-31", home={"area": 90}).streets["upper_money"],
+    "homes": lambda found: found.homes(found.sales.head(8))["lower"],
+    "comparables": lambda found: found.comparables(found.sales.head(1))["adjusted"],
+    "under": lambda found: found.under(found.summary["typical_value"])["necessity"],
+    "summarise": lambda found: found.summarise()["upper"],
+    "index": lambda found: found.index()["lower"],
+    "change": lambda found: found.change("2021-06-30")["high"],
+    "drivers": lambda found: found.drivers()["effect"],
+    "reasons": lambda found: found.reasons()["location"],
+}
 
 
-def opened(name, folder):
-    path = folder / f"{name}.gpkg"
-    path.write_bytes(gzip.decompress((STORED / f"{name}-v1.gpkg.gz").read_bytes()))
-    return geoposs.read_gpkg(path)
+def unzipped(stored, folder):
+    path = folder / stored.stem
+    path.write_bytes(gzip.decompress(stored.read_bytes()))
+    return path
+
+
+def opened(stored, folders):
+    return geoposs.read_gpkg(unzipped(stored, folders.mktemp("stored")))
+
+
+@pytest.fixture(scope="module")
+def version_2(tmp_path_factory):
+    return opened(SECOND / "town-v2.gpkg.gz", tmp_path_factory)
 
 
 @pytest.fixture(scope="module")
 def version_1(tmp_path_factory):
-    return opened("town", tmp_path_factory.mktemp("stored"))
+    return opened(FIRST / "town-v1.gpkg.gz", tmp_path_factory)
 
 
 @pytest.fixture(scope="module")
 def awkward(tmp_path_factory):
     """Ten classes, prices per area, the paper's method, 80% bounds and columns of every type."""
-    return opened("awkward", tmp_path_factory.mktemp("stored"))
+    return opened(FIRST / "awkward-v1.gpkg.gz", tmp_path_factory)
 
 
-def test_a_version_1_geopackage_opens_whole(version_1):
-    streets, summary = version_1.streets, version_1.summary
+@pytest.mark.parametrize("version", ["version_1", "version_2"])
+def test_a_geopackage_opens_whole(version, request):
+    stored = request.getfixturevalue(version)
+    streets, summary = stored.streets, stored.summary
     assert len(streets) == summary["segments"]
-    assert (version_1.sales["status"] == "used").sum() == summary["sales_used"]
-    total = version_1.shap.sum(axis=1) + summary["shap_baseline"]
+    assert (stored.sales["status"] == "used").sum() == summary["sales_used"]
+    total = stored.shap.sum(axis=1) + summary["shap_baseline"]
     assert total.to_numpy() == pytest.approx(streets["predicted"], rel=1e-4)
+
+
+@pytest.mark.parametrize("question", QUESTIONS)
+def test_a_version_2_valuation_gives_the_answers_it_gave(version_2, question):
+    expected = json.loads((SECOND / "answers-v2.json").read_text())[question]
+    found = QUESTIONS[question](version_2).iloc[:8].tolist()
+    assert found == pytest.approx(expected, rel=1e-4, abs=1e-6)
+
+
+def test_a_version_2_model_gives_the_predictions_it_gave(version_2):
+    for model in (version_2.model, geoposs.load_model(SECOND / "model-v2.json")):
+        again = version_2.streets.drop(columns="predicted").poss.predict(model)["predicted"]
+        assert again.to_numpy() == pytest.approx(version_2.streets["predicted"], rel=1e-5)
+
+
+@pytest.mark.parametrize("stored", [FIRST / "town-v1.gpkg.gz", SECOND / "town-v2.gpkg.gz"])
+def test_writing_over_an_older_file_leaves_none_of_its_layers(stored, tmp_path):
+    path = unzipped(stored, tmp_path)
+    geoposs.read_gpkg(path).streets[["geometry"]].poss.to_gpkg(path)
+    assert set(gpd.list_layers(path)["name"]) == {"streets", "geoposs_run", "layer_styles"}
 
 
 def test_a_version_1_model_gives_the_values_it_gave(version_1):
     columns = ["predicted", "value", "lower", "upper"]
-    for model in (version_1.model, geoposs.load_model(STORED / "model-v1.json")):
+    for model in (version_1.model, geoposs.load_model(FIRST / "model-v1.json")):
         again = version_1.streets.drop(columns=columns).poss.predict(model)
         assert again[columns].to_numpy() == pytest.approx(version_1.streets[columns], rel=1e-5)
 
@@ -75,6 +120,6 @@ def test_a_version_1_model_of_prices_per_area_gives_the_money_it_gave(awkward):
 
 
 def test_a_version_1_network_answers_as_its_table_does():
-    network = geoposs.graphs.Network.load(STORED / "network-v1.json")
+    network = geoposs.graphs.Network.load(FIRST / "network-v1.json")
     answer = network.query("price", {"park": "near"})
     assert answer.to_dict() == pytest.approx({"high": 0.75, "low": 0.25})
