@@ -1,4 +1,5 @@
 import os
+from functools import partial
 from pathlib import Path
 
 import geopandas as gpd
@@ -63,3 +64,12 @@ def result(attached, model, town):
 def valuation(attached, town):
     """The town through the front door, for the home whose true values it knows."""
     return attached.poss.value(town.sales, traits=["built"], home={"area": 60, "built": 1970})
+
+
+@pytest.fixture(scope="session")
+def halves(town):
+    """Build the town's western and eastern halves, as polygons with these columns or this index."""
+    west, south, east, north = town.streets.total_bounds
+    middle = (west + east) / 2
+    boxes = [shapely.box(west, south, middle, north), shapely.box(middle, south, east, north)]
+    return partial(gpd.GeoDataFrame, geometry=boxes, crs=town.streets.crs)

@@ -78,7 +78,7 @@ def _drivers(answer: pd.DataFrame, valuation: Valuation, ranges: str) -> None:
     sentences = [
         "How the price of the same home differs as a metric goes from low to high",
         f"{ranges} are in brackets",
-        "Quote only supported effects, because placebo maps give effects as large as the others",
+        "Quote only the supported effects: the rest do not beat placebo maps",
     ]
     _show(sentences, shown.set_index("metric") if answer.index.name == "metric" else shown)
 
@@ -119,7 +119,7 @@ def _show(sentences: Sequence[str], table: pd.DataFrame, most: int = _ROWS) -> N
     lines = cells.set_axis(table.index).rename(index=_short).to_string().splitlines()
     if count > most:
         lines.insert(-half, f"... and {count - most:,} more rows, which -o writes to a file")
-    typer.echo("\n".join(line.rstrip() for line in lines))
+    typer.echo("\n".join(_printable(line).rstrip() for line in lines))
 
 
 def _cells(values: pd.Series) -> list[str]:

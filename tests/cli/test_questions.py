@@ -24,11 +24,8 @@ def homes(town):
 
 
 @pytest.fixture(scope="module")
-def districts(valuation):
-    west, south, east, north = valuation.streets.total_bounds
-    middle = (west + east) / 2
-    halves = [shapely.box(west, south, middle, north), shapely.box(middle, south, east, north)]
-    return gpd.GeoDataFrame({"name": ["West", AWKWARD]}, geometry=halves, crs=valuation.streets.crs)
+def districts(halves):
+    return halves({"name": ["West", AWKWARD]})
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +80,13 @@ def test_a_command_writes_and_draws_the_methods_answer(ask, valuation, line, col
     assert "Written: answer.csv\nWritten: answer.png" in printed
 
 
-def test_the_backtest_has_a_row_for_each_district(ask, valuation):
+def test_an_answer_for_each_segment_names_it_and_says_if_it_has_homes(ask, valuation):
+    ask("under 250k -o answer.csv")
+    answer, columns = pd.read_csv("answer.csv", index_col="segment"), ["name", "fronted"]
+    assert answer[columns].to_dict() == valuation.streets[columns].to_dict()
+
+
+def test_the_backtest_has_a_row_for_each_district(ask):
     assert "West" in ask("backtest --by districts.gpkg -o test.csv --plot test.svg").stdout
     ours = pd.read_csv("test.csv").query("method == 'geoposs'")
     sales = ours.groupby("by")["sales"].sum()

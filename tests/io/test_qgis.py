@@ -106,12 +106,9 @@ def awkward(valuation):
 
 
 @pytest.fixture(scope="module")
-def valued(in_qgis, awkward, town):
+def valued(in_qgis, awkward, town, halves):
     """In longitude and latitude, with homes and two districts."""
-    west, south, east, north = awkward.streets.total_bounds
-    middle = (west + east) / 2
-    halves = [shapely.box(west, south, middle, north), shapely.box(middle, south, east, north)]
-    areas = gpd.GeoDataFrame({"ward": [AWKWARD, "East"]}, geometry=halves, crs=town.streets.crs)
+    areas = halves({"ward": [AWKWARD, "East"]})
     homes = town.sales.head(20).assign(colour="red", address=[f"{k} {AWKWARD}" for k in range(20)])
     return in_qgis(lambda path: awkward.to_gpkg(path, crs=4326, homes=homes, areas=areas))
 

@@ -19,10 +19,8 @@ AWKWARD = r"$\nonsense$"
 
 
 def districts(valuation):
-    west, south, east, north = valuation.streets.total_bounds
-    middle = (west + east) / 2
-    halves = [shapely.box(west, south, middle, north), shapely.box(middle, south, east, north)]
-    return gpd.GeoDataFrame(index=[AWKWARD, "East"], geometry=halves, crs=valuation.streets.crs)
+    is_west = valuation.streets.centroid.x < valuation.streets.centroid.x.median()
+    return valuation.streets[["geometry"]].dissolve(np.where(is_west, AWKWARD, "East")).envelope
 
 
 def lower_buildings(valuation):
@@ -38,6 +36,7 @@ MAPS = {
     "homes": lambda v, **look: v.plot(v.homes(v.sales.head(30)), **look),
     "what_if": lambda v, **look: v.plot(lower_buildings(v), **look),
     "reasons": lambda v, **look: v.plot(v.reasons(), **look),
+    "deciles": lambda v, **look: v.plot(v.streets.poss.deciles(), **look),
     "plot_value": lambda v, **look: v.streets.poss.plot_value(**look),
     "plot_uncertainty": lambda v, **look: v.streets.poss.plot_uncertainty(**look),
     "plot_clusters": lambda v, **look: v.streets.poss.plot_clusters(**look),
@@ -47,6 +46,7 @@ CHARTS = {
     "segment": lambda v, **look: v.plot(segment=0, **look),
     "index": lambda v, **look: v.plot(v.index(districts(v), period="year"), **look),
     "drivers": lambda v, **look: v.plot(v.drivers(), **look),
+    "backtest": lambda v, **look: v.plot(v.backtest(), **look),
     "one_streets_reasons": lambda v, **look: v.plot(v.reasons(0), **look),
     "plot_distribution": lambda v, **look: v.streets.poss.plot_distribution(0, **look),
     "plot_predicted": lambda v, **look: v.streets.poss.plot_predicted(**look),

@@ -230,7 +230,7 @@ def label_column(answer: gpd.GeoDataFrame) -> Any:
     if question_of(answer) == "homes":
         own = answer.drop(columns=["dwelling_type", "assumed", "flag", "segment"], errors="ignore")
         return _telling_text(own, _MOSTLY)
-    return name_column(answer) if answer.index.name == "segment" else answer.index.name
+    return name_column(answer) or answer.index.name
 
 
 def labelled(areas: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
