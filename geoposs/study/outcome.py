@@ -113,7 +113,7 @@ class Study:
         rows = self.predictions.query("split == @split and thinning == @thinning")
         predicted, actual = rows[[DEFAULT, "actual"]].dropna().to_numpy().T
         title = f"The default, {thinning} of sales"
-        return predicted_against_actual(predicted, actual, int(actual.max()), title, ax)
+        return predicted_against_actual(predicted, actual, int(actual.max()), ax, title=title)
 
     def save(self, folder: PathLike, *, name: str = "study") -> Path:
         """Write a Markdown page, its figure and the errors as CSV. Returns the page's path."""

@@ -7,10 +7,8 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
-import geopandas as gpd
 import numpy as np
 import pytest
-import shapely
 
 import geoposs
 from geoposs.valuation.outputs.geopackage import write_answer, write_gpkg

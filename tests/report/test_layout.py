@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import geopandas as gpd
 import matplotlib as mpl
 import numpy as np
 import pandas as pd

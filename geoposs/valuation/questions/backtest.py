@@ -71,8 +71,11 @@ def backtest(
         for method, table in methods.items()
         if len(rows)
     }
-    table = pd.DataFrame(figures.values(), pd.MultiIndex.from_tuples(figures))
-    return table.rename_axis(["by", "group", "method"])
+    # With levels in the rows' own order, pandas looks rows up without warning that it is slow.
+    labels = pd.DataFrame(list(figures))
+    codes, levels = zip(*(labels[level].factorize() for level in labels), strict=True)
+    index = pd.MultiIndex(levels, codes, names=["by", "group", "method"])
+    return pd.DataFrame(figures.values(), index)
 
 
 def ratio_study(sales: pd.DataFrame) -> dict[str, float]:
