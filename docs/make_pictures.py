@@ -122,7 +122,9 @@ def placebo(valuation: geoposs.Valuation) -> Figure:
     left = Surface(xy, price, 0.02 / sold["size"].to_numpy(), rng).removed(maps)[0]
     figure, axes = plt.subplots(2, 2, figsize=(7.5, 5), layout="constrained")
     names = ("Distance to a park, a planted driver", "A map of pure noise")
-    for row, table, when in zip(axes, (maps, left), ("As they are", "Without location"), strict=True):
+    for row, table, when in zip(
+        axes, (maps, left), ("As they are", "Without location"), strict=True
+    ):
         for at, (ax, name) in enumerate(zip(row, names, strict=True), 1):
             ax.plot(table[:, at], table[:, 0], ".", markersize=2, color=(INK, ACCENT)[at - 1])
             correlation = np.corrcoef(table[:, at], table[:, 0])[0, 1]

@@ -1,4 +1,4 @@
-"""The one thing that a page may fetch, and only when asked: the tiles of a base map."""
+"""The one thing that a page may fetch: the tiles of a base map."""
 
 import re
 from typing import Any, NamedTuple

@@ -315,7 +315,8 @@ def test_a_browser_without_webgl_is_told_why_it_has_no_map(tab):
 
 def test_the_steps_explorer_works_in_a_notebooks_frame(opened, attached, model, tmp_path):
     streets = attached.poss.predict(model)
-    (tmp_path / "cell.html").write_text(streets.poss.explore(model)._repr_html_(), encoding="utf-8")
+    cell = streets.poss.explore(model, tiles=None)._repr_html_()
+    (tmp_path / "cell.html").write_text(cell, encoding="utf-8")
     with opened(tmp_path / "cell.html") as tab:
         frame = tab.frames[-1]
         frame.fill("#search", streets["name"].iloc[0])

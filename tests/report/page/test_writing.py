@@ -1,6 +1,8 @@
 """What is in the file, and what is kept out of it."""
 
 import io
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -65,9 +67,9 @@ def test_the_explorer_is_saved_as_a_folium_map_was(attached, unpack, tmp_path):
     np.testing.assert_allclose(unpack(html)["pooled"]["degrees"] / 100, pi, atol=0.0051)
 
 
-def test_a_base_map_is_only_there_when_asked_for(town, unpack):
+def test_a_base_map_is_credited_and_its_server_alone_allowed(town, unpack):
     explore = town.streets.poss.explore
-    assert unpack(explore().render())["tiles"] is None
+    assert unpack(explore(tiles=None).render())["tiles"] is None
     for tiles, server, credit in [
         ("OpenStreetMap", "https://tile.openstreetmap.org", "© OpenStreetMap contributors"),
         ("OpenTopoMap", "https://a.tile.opentopomap.org", "OpenTopoMap"),
@@ -97,7 +99,17 @@ def test_bad_options_are_refused_and_leave_the_old_file(valuation, districts, wr
     assert (tmp_path / "report.html").read_text() == "old"
 
 
-def test_too_many_streets_are_refused(attached, monkeypatch):
+def test_too_many_streets_are_refused_or_warned_of(attached, written, monkeypatch):
     monkeypatch.setattr(page, "MOST_SEGMENTS", 100)
     with pytest.raises(geoposs.LimitError, match="Explore a part"):
         attached.poss.explore()
+    with pytest.warns(geoposs.GeopossWarning, match="too large for a browser"):
+        assert "<h1>Street values</h1>" in written(attached.poss)
+
+
+def test_a_report_is_written_without_matplotlib(valuation, tmp_path):
+    valuation.to_gpkg(tmp_path / "value.gpkg")
+    program = """import sys, geoposs
+geoposs.read_gpkg(sys.argv[1] + "/value.gpkg").to_report(sys.argv[1] + "/report.html", homes=[])
+assert "matplotlib" not in sys.modules"""
+    subprocess.run([sys.executable, "-c", program, tmp_path], check=True)

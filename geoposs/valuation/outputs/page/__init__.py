@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import geopandas as gpd
 import pandas as pd
 
-from geoposs.errors import InputError, LimitError
+from geoposs.errors import InputError, LimitError, warn
 from geoposs.io.files import PathLike, check_writable
 from geoposs.report.page.base_map import base_map
 from geoposs.report.page.explorer import Explorer
@@ -23,14 +23,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-
-class _Unasked(str):
-    """A default that can be told from the same words given by a caller."""
-
-
-_TITLE, _NO_TILES = _Unasked("Street values"), _Unasked("OpenStreetMap")
-# Such a page weighs about 100 MB, which is as much as a browser opens with ease.
-MOST_SEGMENTS = 2_000_000
+_TITLE = "Street values"
+MOST_SEGMENTS = 1_000_000
 
 
 def valuation_to_report(
@@ -71,7 +65,7 @@ def valuation_to_report(
     True
     """
     check_writable(path)
-    check_size(valuation.streets)
+    _warn_if_large(valuation.streets)
     if not isinstance(sales, bool):
         raise InputError("`sales` is True or False here, since a valuation holds its own sales.")
     tested = backtest if isinstance(backtest, pd.DataFrame) else None
@@ -104,7 +98,7 @@ def valuation_explore(
     True
     >>> view.save("map.html")
     """
-    check_size(valuation.streets)
+    _refuse_if_large(valuation.streets)
     options: dict[str, Any] = {"landscape": landscape, "districts": districts, "homes": homes}
     town, words = _town(valuation, homes), {"title": _title(valuation)}
     return Explorer(page(valuation, town, words, private=False, tiles=base_map(tiles), **options))
@@ -133,12 +127,10 @@ def to_report(
     True
     """
     check_writable(path)
-    check_size(streets)
+    _warn_if_large(streets)
     result = findings(streets, model, sales, year=year, dwelling_type=dwelling_type, seed=seed)
     log.info("Writing the report")
-    words = report_words(result, None, True) | {
-        "title": _title(result) if title is _TITLE else title
-    }
+    words = report_words(result, None, True) | {"title": title}
     Explorer(page(result, None, words, private=True)).save(path)
 
 
@@ -146,21 +138,21 @@ def explore(
     streets: gpd.GeoDataFrame,
     model: Model | None = None,
     *,
-    tiles: str | None = _NO_TILES,
+    tiles: str | None = "OpenStreetMap",
     seed: int = 0,
 ) -> Explorer:
     """Return an interactive map, where a click on a street shows its distribution and reasons.
 
-    Without `model`, only a stored main driver can be shown. The map works offline. It fetches a
-    base map only if you pass `tiles` yourself: a name such as ``"OpenStreetMap"``, or an address
-    with ``{z}``, ``{x}`` and ``{y}``.
+    Without `model`, only a stored main driver can be shown. `tiles` is a base map's name, an
+    address with ``{z}``, ``{x}`` and ``{y}``, or None. Nothing else is fetched, so with no network
+    the streets are drawn on a plain ground.
 
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=200)
     >>> town.streets.poss.attach(town.sales).poss.explore().save("map.html")
     """
-    check_size(streets)
-    base = None if tiles is _NO_TILES else base_map(tiles)
+    _refuse_if_large(streets)
+    base = base_map(tiles)
     if model is None:
         noted = {
             key: streets.attrs[key] for key in ("sources", "simulated") if key in streets.attrs
@@ -171,11 +163,19 @@ def explore(
     return Explorer(page(result, None, {"title": _title(result)}, private=False, tiles=base))
 
 
-def check_size(streets: gpd.GeoDataFrame) -> None:
+def _refuse_if_large(streets: gpd.GeoDataFrame) -> None:
     if len(streets) > MOST_SEGMENTS:
         raise LimitError(
-            f"A page holds up to {MOST_SEGMENTS:,} segments, and these are {len(streets):,}. "
-            "Explore a part, such as streets.cx[x0:x1, y0:y1], or use to_gpkg()."
+            f"An interactive map holds up to {MOST_SEGMENTS:,} segments, and these are "
+            f"{len(streets):,}. Explore a part, such as streets.cx[x0:x1, y0:y1], or use to_gpkg()."
+        )
+
+
+def _warn_if_large(streets: gpd.GeoDataFrame) -> None:
+    if len(streets) > MOST_SEGMENTS:
+        warn(
+            f"A report of {len(streets):,} segments may be too large for a browser to open. "
+            f"Keep to {MOST_SEGMENTS:,}, or look at the GeoPackage in QGIS."
         )
 
 

@@ -4,8 +4,8 @@
 const EXTENT = 4096;
 const LAST_ZOOM = 14;
 // A tile with more lines than this is drawn on a grid of so many cells a side.
-const CROWDED = 30000;
-const CELLS = 200;
+const CROWDED = 50000;
+const CELLS = 256;
 // Short of the last zoom, a street is named once it is this many pixels long.
 const NAMED_PIXELS = 110;
 
