@@ -29,6 +29,11 @@ def test_the_page_says_what_it_is_and_credits_its_library(valuation, written):
     assert f"{valuation.summary['trial']['sales']:,} sales" in html
 
 
+def test_a_later_date_is_not_passed_off_as_a_forecast(valuation, written):
+    assert "no forecast" in written(valuation.at("2030-01-01"), homes=[])
+    assert "no forecast" not in written(valuation, homes=[])
+
+
 def test_trust_is_the_back_test_in_a_sentence(valuation, written):
     tested = valuation.backtest()
     ours = tested.loc[("all", "all", "geoposs")]

@@ -17,6 +17,7 @@ from geoposs.valuation.outputs.page.market import Home, market_values
 from geoposs.valuation.outputs.page.places import FEWEST_SALES, Places, named_districts
 from geoposs.valuation.outputs.page.sales import latest_sales, sale_counts
 from geoposs.valuation.result import Result
+from geoposs.valuation.summary import date_in_words
 
 
 def page(
@@ -70,11 +71,17 @@ def page(
         "simulated": result.parameters.get("simulated"),
         "lists_sales": data["sales"] is not None,
         "has_market": town is not None,
+        "last_sale": town and _last_sale_if_past(town),
         "has_districts": areas is not None,
         "has_history": data.get("history") is not None,
         **{key: data.get(key) for key in ("unit", "classes", "currency", "level", "quantile")},
     }
     return document(data, words | facts, tiles=tiles)
+
+
+def _last_sale_if_past(town: Appraised) -> str | None:
+    latest = town.appraisal.latest
+    return date_in_words(latest) if latest and town.time(None) > 0 else None
 
 
 def _unfamiliar(streets: pd.DataFrame) -> np.ndarray | None:

@@ -44,6 +44,7 @@ function averageText(row) {
 function valuePart(row) {
   if (!hasValue(row)) {
     const isFronted = isSegment(row) ? data.fronted[row] : !data.shape;
+    if (isDistrict(row) && !data.metres[row]) return aside("No street of this map lies here.");
     if (data.unit === null) return aside("No value yet.");
     return aside(isFronted ? "Too few sales are known here to give a value." : "No homes are known to front this, so it has no price.");
   }
@@ -86,8 +87,9 @@ function reasonsPart(row) {
   const facts = (theme) => data.reasons
     .filter((reason) => reason.theme === theme && Number.isFinite(reason.measure?.[row]))
     .map(({ label, unit, measure }) => {
-      const [here, usual] = [row, cityRow()].map((each) => `${measured(measure[each])}\u00a0${unit}`.trim());
-      return `${label === theme ? "" : `${label}: `}${here}${Number.isNaN(measure[cityRow()]) ? "" : ` (typically ${usual})`}`;
+      const digits = measured(measure[row]) === measured(measure[cityRow()]) ? 3 : 2;
+      const [here, usual] = [row, cityRow()].map((each) => `${measured(measure[each], digits)}\u00a0${unit}`.trim());
+      return `${capital(label) === capital(theme) ? "" : `${label}: `}${here}${Number.isNaN(measure[cityRow()]) ? "" : ` (typically ${usual})`}`;
     });
   const line = (name, notes, size) => h("tr", {},
     h("th", { scope: "row" }, capital(name), notes.map((note) => h("small", {}, note))),

@@ -46,7 +46,7 @@ const VIEWS = {
       title: state.budget
         ? `Where ${amount(state.budget)}${data.perArea && !home().area ? " per m²" : ""} typically buys ${aHome(home())}`
         : "Type a budget above to see where it reaches",
-      note: state.budget && `“Surely” means that the street's whole ${rangeName()} is on that side of the budget.`,
+      note: state.budget && `Shares of all stretches with homes. “Surely” means that the whole ${rangeName()} is on that side of the budget.`,
       bands: state.budget ? VERDICTS : [QUIET],
       bandOf: state.budget ? verdictOf : (segment) => (hasValue(segment) ? 0 : NaN),
       hasShares: true,

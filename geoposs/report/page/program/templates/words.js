@@ -49,7 +49,7 @@ const counted = (count, one, many = `${one}s`) =>
   `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const percent = (share) => `${+(100 * share).toPrecision(3)}%`;
-const measured = (value) => value.toLocaleString("en", { maximumSignificantDigits: 2 });
+const measured = (value, digits = 2) => value.toLocaleString("en", { maximumSignificantDigits: digits });
 const distance = (metres) =>
   metres < 995 ? `${roundTo(metres, metres < 100 ? 1 : 10)} m` : `${measured(metres / 1000)} km`;
 
