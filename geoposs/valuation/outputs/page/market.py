@@ -98,7 +98,7 @@ def _valued(town: Appraised, places: Places, home: Home) -> dict[str, Any]:
     else:
         prices = town.prices(home, time)
         centre, scale = prices.centre - np.log(town.divisor(home)), prices.scale
-    draws = town.averages(places.shares, home, time)[1]
+    draws = places.shares @ _errors(town, home, time)
     groups = town.spread(places.shares @ centre, draws, float(town.market.beyond(time)))
     return {
         "value": np.exp(places.means(centre)).astype(np.float32),
@@ -128,11 +128,8 @@ def _history(town: Appraised, places: Places, homes: Sequence[Home]) -> dict[str
     path_of = np.concatenate([patch, patch[member], [len(first)]])
 
     each = sparse.vstack([sparse.eye_array(len(town.streets)), places.shares], format="csr")
-    (now, errors), (then, earlier_errors) = (
-        town.averages(each, reference, time) for time in (last, last - years)
-    )
-    spots, table = market.ground.spots(town.segments), market.dwellings.one(reference)
-    between = [each @ field.estimate(market.rows(spots, table, last - back)) for back in marks[:-1]]
+    now, *before = (each @ field.estimate(_rows(town, reference, last - b)) for b in [0, *marks])
+    errors = each @ (_errors(town, reference, last) - _errors(town, reference, last - years))
     usual = paths[homes.index(reference)]
     return {
         "end": f"{town.latest + pd.Timedelta(days=round(365.25 * last)):%Y-%m-%d}",
@@ -141,10 +138,21 @@ def _history(town: Appraised, places: Places, homes: Sequence[Home]) -> dict[str
         "paths": paths.round(6).tolist(),
         "local": [
             coarse(places.shown(earlier - now - usual[path_of, 4 * back]))
-            for back, earlier in zip(marks, [*between, then], strict=True)
+            for back, earlier in zip(marks, before, strict=True)
         ],
-        "pace": _pace(town, now - then, errors - earlier_errors),
+        "pace": _pace(town, now - before[-1], errors),
     }
+
+
+def _rows(town: Appraised, home: Home, time: float) -> pd.DataFrame:
+    market = town.market
+    return market.rows(market.ground.spots(town.segments), market.dwellings.one(home), time)
+
+
+def _errors(town: Appraised, home: Home, time: float) -> np.ndarray:
+    """Draws for each segment. For thousands of groups, averaging these beats `town.averages`."""
+    draws = town.market.estimator.field.draws(_rows(town, home, time))
+    return draws * math.sqrt(town.market.street_errors.inflation)
 
 
 def _paths(
