@@ -1,9 +1,13 @@
 """Draw the pictures of the README and the method: python docs/make_pictures.py [DATA]
 
-The map of Paris is drawn only if the folder of the benchmarks' data is given.
+The map of Paris is drawn only if the folder of the benchmarks' data is given. The picture of the
+report needs Chromium.
 """
 
+import io
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import geopandas as gpd
@@ -13,6 +17,7 @@ import pandas as pd
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from PIL import Image
+from playwright.sync_api import sync_playwright
 
 import geoposs
 from geoposs.possibility import estimate, loss
@@ -133,6 +138,27 @@ def placebo(valuation: geoposs.Valuation) -> Figure:
     return figure
 
 
+def report(valuation: geoposs.Valuation, landscape: gpd.GeoDataFrame) -> bytes:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        valuation.to_report(path := Path(folder) / "report.html", landscape=landscape)
+        chromium = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"]
+        )
+        tab = chromium.new_page(viewport={"width": 1100, "height": 1000}, reduced_motion="reduce")
+        tab.goto(path.as_uri())
+        tab.wait_for_selector('#map[aria-busy="false"]', state="attached")
+        tab.fill("#search", valuation.streets["name"].mode()[0])
+        tab.keyboard.press("Enter")
+        tab.wait_for_timeout(5000)
+        return tab.locator("#atlas").screenshot()
+
+
+def save(name: str, png: bytes) -> None:
+    # A palette keeps the file small.
+    small = Image.open(io.BytesIO(png)).convert("RGB").quantize(256)
+    small.save(Path(__file__).with_name(f"{name}.png"), optimize=True)
+
+
 if __name__ == "__main__":
     plt.rcParams.update(
         {"axes.spines.top": False, "axes.spines.right": False, "axes.titlesize": 10}
@@ -145,6 +171,6 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         figures["paris"] = paris(Path(sys.argv[1]) / "paris")
     for name, figure in figures.items():
-        figure.savefig(path := Path(__file__).with_name(f"{name}.png"), dpi=130)
-        # A palette keeps the file small.
-        Image.open(path).convert("RGB").quantize(256).save(path, optimize=True)
+        figure.savefig(png := io.BytesIO(), dpi=130)
+        save(name, png.getvalue())
+    save("report", report(valuation, town.landscape))

@@ -42,6 +42,10 @@ class LayerOptions:
     parcels: Annotated[str | None, _file("Plots of land.")] = None
     elevation: Annotated[str | None, _file("Raster of ground heights.")] = None
     layer: Annotated[Files, _file("NAME=FILE: a layer of your own, by distance and count.")] = None
+    credit: Annotated[
+        list[str] | None,
+        option("Layers", "A source to name in every output. Repeat it.", metavar="TEXT"),
+    ] = None
     metric: Annotated[
         list[str] | None, option("Measuring", "Measure only this family or metric. Repeat it.")
     ] = None

@@ -82,7 +82,7 @@ def layers_from(
     layers = mapped | layers
     if "streets" not in layers:
         raise InputError("OpenStreetMap has no street there. Give them with --streets.")
-    layers["streets"].attrs["sources"] = [CREDIT] if uses_map else []
+    layers["streets"].attrs["sources"] = [*(options.credit or []), *([CREDIT] if uses_map else [])]
 
     measuring = layers | {
         "layers": dict(map(_own_layer, options.layer or [])),

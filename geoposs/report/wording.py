@@ -61,11 +61,24 @@ def capitalised(text: str) -> str:
 def number(value: float, digits: int = 3) -> str:
     """Round to significant digits, with no exponent: 412,000 or 0.0412."""
     rounded = float(f"{value:.{digits}g}")
-    return f"{rounded:,.10f}".rstrip("0").rstrip(".")
+    return f"{rounded:z,.10f}".rstrip("0").rstrip(".")
 
 
 def percent(share: float) -> str:
     return f"{share * 100:.3g}%"
+
+
+def quantity(value: float, unit: str) -> str:
+    """A metric's value as people say it: 300 m, 1.4 or, for a share, 12%."""
+    if unit in ("share", "%"):
+        return f"{number(value * (100 if unit == 'share' else 1), 2)}%"
+    return f"{number(value, 2)} {spoken_unit(unit)}".strip()
+
+
+def span(start: float, end: float, unit: str) -> str:
+    """Such as "from 18 to 300 m"."""
+    first = quantity(start, unit).partition(" ")[0]
+    return f"from {first} to {quantity(end, unit)}"
 
 
 def metric_labels(names: Iterable[Any], *, units: bool = False) -> dict[Any, str]:

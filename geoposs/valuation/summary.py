@@ -5,7 +5,7 @@ import textwrap
 from typing import Any
 
 from geoposs.io.sales import reading_lines
-from geoposs.report.wording import number, percent, spoken_unit
+from geoposs.report.wording import number, percent, span
 from geoposs.valuation.drivers.tables import SMOOTH
 
 Lines = list[tuple[str, str]]
@@ -104,8 +104,8 @@ def _themes(summary: dict[str, Any]) -> Lines:
         return []
     texts = [
         f"{each['theme']}: {each['effect']:+.1f}% ({each['low']:+.1f}% to {each['high']:+.1f}%) as "
-        f"{each['label'][:1].lower()}{each['label'][1:]} goes from {number(each['from'], 2)} to "
-        f"{number(each['to'], 2)} {spoken_unit(each['unit'])}".strip()
+        f"{each['label'][:1].lower()}{each['label'][1:]} goes "
+        + span(each["from"], each["to"], each["unit"])
         + f" ({_SMOOTH_CAUTION})" * (each.get("verdict") == SMOOTH)
         for each in summary["themes"]
     ]

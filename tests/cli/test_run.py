@@ -117,9 +117,10 @@ def test_one_osm_extract_gives_every_layer(tmp_path):
     spots = geoposs.read_osm(extract)["streets"].sample_points(2, rng=0).explode()
     simulated = gpd.GeoDataFrame({"price": 1e7 * (spots.x - 26.9), "year": 2024}, geometry=spots)
     simulated.to_parquet(tmp_path / "sales.parquet", index=False)
-    files = ["-o", tmp_path / "v.gpkg", "--report", tmp_path / "v.html"]
+    files = ["-o", tmp_path / "v.gpkg", "--report", tmp_path / "v.html", "--credit", "Our survey"]
     figures("run", "--osm", extract, "--sales", tmp_path / "sales.parquet", *files)
-    assert "© OpenStreetMap contributors" in (tmp_path / "v.html").read_text(encoding="utf-8")
+    credits = "Our survey; © OpenStreetMap contributors"
+    assert credits in (tmp_path / "v.html").read_text(encoding="utf-8")
     streets = gpd.read_file(tmp_path / "v.gpkg", layer="streets")
     assert streets[["fabric_coverage", "landscape_green_distance", "value"]].notna().any().all()
 

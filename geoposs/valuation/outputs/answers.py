@@ -20,7 +20,7 @@ from geoposs.report.legends import (
     masked,
     unfronted,
 )
-from geoposs.report.wording import Caption, capitalised, credits_of, money_name, number, spoken_unit
+from geoposs.report.wording import Caption, capitalised, credits_of, money_name, number, span
 from geoposs.streets.columns import moved_aside
 from geoposs.streets.frontage import name_column
 from geoposs.streets.layout import layout_of
@@ -156,8 +156,7 @@ def contrast(driver: pd.Series) -> str:
         return "Location, from cheap to dear"
     if pd.isna(driver["from"]):
         return driver["label"]
-    start, end = (number(round(driver[name], 6), 2) for name in ("from", "to"))
-    return f"{driver['label']}, from {start} to {end} {spoken_unit(driver['unit'])}".strip()
+    return f"{driver['label']}, {span(driver['from'], driver['to'], driver['unit'])}"
 
 
 def mapped_reasons(

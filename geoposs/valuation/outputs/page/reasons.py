@@ -22,14 +22,15 @@ def reasons(
     for name, about in describe(list(effects)).iterrows():
         values = streets.get(name, pd.Series("", streets.index))
         effect = np.where(values.isna(), np.nan, effects[name].to_numpy(float))
+        is_share = about["unit"] == "share"
         reason = {
             "theme": about["label"] if about["theme"] == name else about["theme"],
             "label": about["label"],
-            "unit": spoken_unit(about["unit"]),
+            "unit": "%" if is_share else spoken_unit(about["unit"]),
             "effect": coarse(places.means(np.nan_to_num(effect))),
         }
         if pd.api.types.is_numeric_dtype(values) and values.notna().any():
-            measure = values.to_numpy(float, na_value=np.nan)
+            measure = values.to_numpy(float, na_value=np.nan) * (100 if is_share else 1)
             groups = np.full(len(places.groups.labels), np.nan)
             if monotone:
                 # A group is given the measure that has its mean effect. A plain mean could lie on
@@ -39,6 +40,7 @@ def reasons(
                 groups = np.where(
                     np.isnan(mean), np.nan, np.interp(mean, effect[order], measure[order])
                 )
-            reason["measure"] = coarse(places.shown(np.append(measure, groups)))
+            # What is left of a zero after sums would otherwise show as 0.00000000000000000011.
+            reason["measure"] = coarse(places.shown(np.append(measure, groups).round(9)))
         found.append(reason)
     return found

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from geoposs.report.wording import number, percent, spoken_unit
+from geoposs.report.wording import percent, quantity
 from geoposs.valuation.drivers.tables import SMOOTH
 from geoposs.valuation.outputs.page.places import FEWEST_SALES
 from geoposs.valuation.result import Result
@@ -59,9 +59,7 @@ def report_words(result: Result, backtest: pd.DataFrame | None, private: bool) -
 
 def _theme(theme: dict[str, Any]) -> dict[str, Any]:
     """A theme's effect as a comparison of two streets, which cannot be read backwards."""
-    start, end = (
-        f"{number(theme[key], 2)} {spoken_unit(theme['unit'])}".strip() for key in ("from", "to")
-    )
+    start, end = (quantity(theme[key], theme["unit"]) for key in ("from", "to"))
     label = theme["label"][:1].lower() + theme["label"][1:]
     size = f"{abs(theme['effect']):.1f}% {'more' if theme['effect'] > 0 else 'less'}"
     sentence = f"The same home is worth {size} where the {label} is {end} than where it is {start}."

@@ -88,7 +88,7 @@ function reasonsPart(row) {
     .filter((reason) => reason.theme === theme && Number.isFinite(reason.measure?.[row]))
     .map(({ label, unit, measure }) => {
       const digits = measured(measure[row]) === measured(measure[cityRow()]) ? 3 : 2;
-      const [here, usual] = [row, cityRow()].map((each) => `${measured(measure[each], digits)}\u00a0${unit}`.trim());
+      const [here, usual] = [row, cityRow()].map((each) => `${measured(measure[each], digits)}${unit === "%" ? "" : "\u00a0"}${unit}`.trim());
       return `${capital(label) === capital(theme) ? "" : `${label}: `}${here}${Number.isNaN(measure[cityRow()]) ? "" : ` (typically ${usual})`}`;
     });
   const line = (name, notes, size) => h("tr", {},
