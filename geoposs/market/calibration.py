@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import xgboost as xgb
 
+from geoposs.learning.threads import side_by_side
 from geoposs.market.distributions import Tails
 from geoposs.market.trees import matrix, stopped_early
-from geoposs.threads import side_by_side
 
 _NOISE_TREES = {
     "objective": "reg:gamma",

@@ -10,6 +10,7 @@ import pandas as pd
 import xgboost as xgb
 from scipy import sparse
 
+from geoposs.learning.threads import side_by_side
 from geoposs.market.calibration import HomeErrors, StreetErrors
 from geoposs.market.dwellings import Dwellings
 from geoposs.market.field.fitting import Fitting, Trial
@@ -20,7 +21,6 @@ from geoposs.market.ground import Ground
 from geoposs.market.market import Estimator, Market, sale_variance
 from geoposs.market.trees import LEARNERS, Learner, Trees, blend_for, features, with_estimate
 from geoposs.market.trials import hidden_streets, later_sales
-from geoposs.threads import side_by_side
 
 log = logging.getLogger(__name__)
 

@@ -13,10 +13,10 @@ from sklearn.base import clone
 from geoposs.errors import warn
 from geoposs.learning.labels import make_labels, typical_class
 from geoposs.learning.regressor import PossibilisticRegressor
+from geoposs.learning.threads import side_by_side
 from geoposs.possibility import sample_quantile
 from geoposs.streets.blocks import block_folds
 from geoposs.streets.samples import WELL_SAMPLED, Samples
-from geoposs.threads import side_by_side
 
 log = logging.getLogger(__name__)
 

@@ -8,12 +8,12 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+from joblib import cpu_count
 
 from geoposs.market.field.patches import Field, Patch, divide
 from geoposs.market.field.solving import Problem, Variances
 from geoposs.market.field.terms import ROLES, design, terms_for
 from geoposs.market.ground import Ground
-from geoposs.threads import cores
 
 Found = TypeVar("Found")
 
@@ -163,7 +163,7 @@ class Fitting:
 
         if len(self._sites) == 1:
             return [run(self._sites[0])]
-        with ThreadPoolExecutor(min(cores(), _MOST_THREADS)) as threads:
+        with ThreadPoolExecutor(min(cpu_count(), _MOST_THREADS)) as threads:
             return list(threads.map(run, self._sites))
 
     @contextmanager

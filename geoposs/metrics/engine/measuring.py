@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 import geopandas as gpd
+from joblib import cpu_count
 
 from geoposs.errors import InputError
 from geoposs.io.files import PathLike
@@ -22,7 +23,6 @@ from geoposs.metrics.metric import input_of
 from geoposs.metrics.registry import RADII, Choice, checked_radii, choose
 from geoposs.streets.columns import without_results
 from geoposs.streets.crs import metric_crs
-from geoposs.threads import cores
 
 LayerInput: TypeAlias = gpd.GeoDataFrame | PathLike | None
 
@@ -111,7 +111,7 @@ def measure(
     )
     chosen = choose(metrics, checked_radii(radii), [name for name in layers or {} if name in given])
     if threads is None:
-        threads = cores() if client is None else 1
+        threads = cpu_count() if client is None else 1
     if min(tile_size, threads) < 1:
         raise InputError("tile_size and threads must each be at least 1.")
     store = None if work_dir is None else Store(work_dir)

@@ -1,19 +1,16 @@
 """Run independent jobs side by side, each on one core."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
+
+import xgboost
+from joblib import cpu_count
 
 Found = TypeVar("Found")
 
 # Beyond this many rows, jobs would take too much memory together, and XGBoost's threads pay.
 _MOST_ROWS = 250_000
-
-
-def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def side_by_side(jobs: Sequence[Callable[[], Found]], rows: int) -> list[Found]:
@@ -22,11 +19,9 @@ def side_by_side(jobs: Sequence[Callable[[], Found]], rows: int) -> list[Found]:
     XGBoost's own threads wait for one another at every node. On a city's worth of rows they gain
     little, and where another program keeps a core busy they take many times as long as one.
     """
-    import xgboost
-
     if rows > _MOST_ROWS:
         return [job() for job in jobs]
-    pool = ThreadPoolExecutor(cores(), initializer=lambda: xgboost.set_config(nthread=1))
+    pool = ThreadPoolExecutor(cpu_count(), initializer=lambda: xgboost.set_config(nthread=1))
     try:
         return list(pool.map(lambda job: job(), jobs))
     finally:
