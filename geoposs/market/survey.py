@@ -110,8 +110,6 @@ class Survey:
         explained, held_out, proven = (
             each - each[segment].mean() for each in (explained, held_out, proven)
         )
-        # The field first gives up what the metrics explain, or it would leave them nothing.
-        self._fitting.learn(self._observed - (held_out + proven)[segment] / 2, [False])
         beyond = (held_out - proven)[segment]
         worth = self._fitting.worth_of(beyond, self._observed - proven[segment])
         explained, offset = proven + worth * (explained - proven), proven[segment] + worth * beyond

@@ -28,6 +28,8 @@ _MEDIAN_COST = np.pi / 2
 _BETWEEN_MEDIANS = 1.25
 # Normal scores vary about this many times as much as log prices, on which the field is tuned.
 _SCORE_PER_LOG = 3.0
+# A region's few variances are learned from this many of its patches.
+_PATCHES_SAMPLED = 4
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,7 @@ class Calibration:
         segment, scores = _single_sales(samples.own[order], spread, quantile)
         prior = held_out[order][segment] / _SCORE_PER_LOG
         start = Variances({}, (spread / _SCORE_PER_LOG) ** 2)
-        fitting = Fitting(ground, ground.spots(segment), start, seed)
-        fitting.learn(scores - prior / 2, [False])
+        fitting = Fitting(ground, ground.spots(segment), start, seed, most_patches=_PATCHES_SAMPLED)
         worth = min(fitting.worth_of(prior, scores), 1.0)
         trial = hidden_streets(ground, segment, np.random.default_rng(seed))
         left = scores - worth * prior

@@ -1,5 +1,6 @@
 """Fitting the field patch by patch, and trying it on sales that it was not shown."""
 
+import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -59,8 +60,13 @@ class Fitting:
         *,
         local: Sequence[str] = (),
         without: Collection[str] = (),
+        most_patches: int | None = None,
     ) -> None:
-        """`without` names terms to leave out, to see what they earn."""
+        """`without` names terms to leave out, to see what they earn.
+
+        With `most_patches`, only a sample of a region is fitted. That is enough for variances and
+        trials, but gives no field.
+        """
         self._ground, self._sales, self._local, self._without = ground, sales, local, without
         self._segment = sales["segment"].to_numpy()
         self._owner, reaches = divide(ground, np.bincount(self._segment, minlength=len(ground)))
@@ -69,6 +75,7 @@ class Fitting:
             rows = np.flatnonzero(np.isin(self._segment, segments))
             rng = np.random.default_rng([seed, number])
             self._sites.append(_Site(number, segments, rows, start, np.ones(len(rows)), rng))
+        self._sites = self._sites[:: math.ceil(len(reaches) / (most_patches or len(reaches)))]
 
     @property
     def variances(self) -> Variances:
@@ -99,6 +106,8 @@ class Fitting:
         """How much of a difference in `candidate` is real: its slope, beside the field."""
 
         def products(site: _Site, problem: Problem) -> np.ndarray:
+            # The field first gives up half of the candidate, or it would leave it nothing.
+            problem.learn((observed - candidate / 2)[site.rows], reweigh=False)
             unexplained = problem.unexplained(candidate[site.rows]) / site.variances.noise
             return unexplained @ np.column_stack([observed[site.rows], candidate[site.rows]])
 
