@@ -11,6 +11,7 @@ import pandas as pd
 
 from geoposs.errors import InputError
 from geoposs.market.market import sale_variance
+from geoposs.memory import release_freed_memory
 from geoposs.steps import fit, in_money, predict
 from geoposs.steps.adjusting import Adjustment, Date, as_date
 from geoposs.steps.model import Model
@@ -77,6 +78,7 @@ def appraise(
     """Adjust the prices, learn from them (unless `model` is given), and fit the market."""
     layout, home, date, level = layout_of(streets), request.home, request.date, request.level
     options = ("traits", "dwelling_type", "max_distance", "seed", "without")
+    release_freed_memory()
     adjustment = Adjustment(streets, sales, **{name: getattr(request, name) for name in options})
     reference = adjustment.usual_home(home or {})
     if request.per_area and "area" not in reference:
@@ -87,6 +89,7 @@ def appraise(
     placed = adjustment.placed(reference, request.classes)
     attaching = request.attaching(adjustment.max_distance, adjust=True)
     streets = _with_frontage(attach_placed(streets, placed, attaching), adjustment)
+    release_freed_memory()
     is_given = model is not None
     model = model or request.fit(streets, client)
     if not is_given:
@@ -96,15 +99,16 @@ def appraise(
     scale, predicted = PriceScale(adjusted, request.classes), model.predict(streets)
     held_out = predicted if is_given else model.held_out
     log.info("Testing the drivers against placebos")
-    metrics = pd.DataFrame(streets[model.features]).iloc[layout.order]
-    effects = _effects(metrics, adjustment, adjusted, request)
-    proven = effects.contributions(metrics, np.ones(len(metrics))).sum(axis=1).to_numpy()
-    proven = proven.round(8) * ("effects" not in request.without)
+    release_freed_memory()
+    effects, proven = _effects(streets[model.features], layout.order, adjustment, adjusted, request)
+    proven *= "effects" not in request.without
     explained = np.vstack([proven, proven])  # an untested model is not believed
     if held_out is not None and "metrics" not in request.without:
         classes = np.vstack([predicted, held_out])[:, layout.order]
         explained = np.log(scale.money(classes) / adjusted[0]).round(8)
+    release_freed_memory()
     market = adjustment.survey.market(explained[0], explained[1], proven)
+    release_freed_memory()
 
     latest = None if adjustment.latest is None else f"{adjustment.latest:%Y-%m-%d}"
     appraisal = Appraisal(
@@ -165,12 +169,17 @@ def _with_frontage(streets: gpd.GeoDataFrame, adjustment: Adjustment) -> gpd.Geo
 
 
 def _effects(
-    features: pd.DataFrame,
+    metrics: pd.DataFrame,
+    order: np.ndarray,
     adjustment: Adjustment,
     adjusted: np.ndarray,
     request: Request,
-) -> Effects:
-    """Test the metrics against the mean adjusted price of each segment that has sales."""
+) -> tuple[Effects, np.ndarray]:
+    """Test the metrics against the mean adjusted price of each segment that has sales.
+
+    Also returns what the supported ones add to the log price of each segment, in `order`.
+    """
+    features = pd.DataFrame(metrics).iloc[order]
     segment, weight = adjustment.spots["segment"].to_numpy(), adjustment.survey.weights
     sold_on, position = np.unique(segment, return_inverse=True)
     count = np.bincount(position, weight)
@@ -180,6 +189,8 @@ def _effects(
     variance = sale_variance(variances) / count + local
     numeric = features.select_dtypes(["number", "bool"]).iloc[sold_on]
     directions = request.directions or {}
-    return find_effects(
+    effects = find_effects(
         numeric, adjustment.ground.middle[sold_on], price, variance, directions, request.seed
     )
+    added = effects.contributions(features, np.ones(len(features))).sum(axis=1)
+    return effects, added.to_numpy().round(8)

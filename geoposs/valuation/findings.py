@@ -10,6 +10,7 @@ import pandas as pd
 
 from geoposs.errors import InputError, warn
 from geoposs.learning.explanation import main_drivers, rank_drivers
+from geoposs.memory import release_freed_memory
 from geoposs.metrics import catalogue, describe
 from geoposs.possibility import sample_quantile
 from geoposs.steps import in_money, predict
@@ -66,6 +67,7 @@ def findings(
         and streets["residual"].notna().any()
     ):
         log.info("Testing the residuals")
+        release_freed_memory()
         streets, tests = _test_residuals(streets, model, seed)
         summary |= tests
     meaning = meaning_of(streets)

@@ -21,6 +21,7 @@ from geoposs.io.gpkg.decoration import Content, decorate
 from geoposs.io.gpkg.fields import free_name, to_json
 from geoposs.io.gpkg.project import add_project, drop_project
 from geoposs.io.gpkg.tables import Table, read_table, write_rows, write_table
+from geoposs.memory import release_freed_memory
 
 VERSION = 2
 MAIN_LAYER = "streets"
@@ -200,6 +201,7 @@ def _keep_users_work(target: Path, draft: Path) -> list[str]:
 
 
 def _write(content: Content, draft: Path, name: str, credits: str) -> Table:
+    release_freed_memory()
     return write_table(content.frame, draft, name, content.layer, content.index_name, credits)
 
 

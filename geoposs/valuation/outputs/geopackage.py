@@ -22,6 +22,7 @@ from geoposs.io.gpkg.package import (
     write_layer,
     write_package,
 )
+from geoposs.memory import release_freed_memory
 from geoposs.report.wording import credits_of
 from geoposs.steps.model import Model, model_from_json
 from geoposs.streets.crs import require_crs
@@ -113,6 +114,7 @@ def valuation_to_gpkg(
     elif areas is not None:
         by = labelled(areas) if isinstance(areas, gpd.GeoDataFrame) else areas
         answers.append(valuation.summarise(by))
+    release_freed_memory()
     if valuation._appraisal is not None:
         answers += [valuation.drivers(), valuation.reasons()]
     write_gpkg(valuation, path, valuation._appraisal, crs=crs, answers=answers)
