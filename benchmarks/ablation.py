@@ -30,7 +30,7 @@ PARTS = {
         term: (term,)
         for term in ("district", "neighbourhood", "street graph", "segment", "address")
     },
-    **{term: (term,) for term in ("local drift", "local size", "local traits", "changing tastes")},
+    **{term: (term,) for term in ("local drift", "local size", "local traits")},
     "robustness": ("robustness",),
     "trees": ("trees",),
 }

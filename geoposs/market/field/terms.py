@@ -117,12 +117,8 @@ def _time_terms(sales: pd.DataFrame, lattice: Lattice) -> list[Term]:
     def walk(steps: float) -> Curve:
         return Curve("time", np.linspace(-span, 0, math.ceil(steps) + 1))
 
-    slow = walk(min(span / 1.5, 4))
-    terms = [
+    return [
         Term("trend", "home", 0.1, [Slopes(["time"])]),
         Term("month", "home", 0.03, [walk(min(12 * span, _MOST_TIME_KNOTS))]),
-        Term("local drift", "drift", 0.02, [lattice, slow]),
+        Term("local drift", "drift", 0.02, [lattice, walk(min(span / 1.5, 4))]),
     ]
-    if numbers := list(sales.filter(regex="^(size|number_)")):
-        terms.append(Term("changing tastes", "home", 0.007, [Slopes(numbers), slow]))
-    return terms
