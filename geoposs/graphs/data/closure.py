@@ -15,7 +15,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from geoposs.compiling import allocating_kernel, inlined_step, step
+from geoposs.compiling import allocating_kernel, step
 from geoposs.errors import LimitError
 from geoposs.graphs.data.boxes import SEVERAL, WORD, Boxes, allows
 from geoposs.graphs.limits import MAX_BYTES
@@ -81,7 +81,7 @@ def _constraints(index: tuple, bits: np.ndarray, box: int, wanted: np.ndarray) -
     return wanted[:count]
 
 
-@inlined_step
+@step
 def _rows_met(index: np.ndarray, group: int, wanted: np.ndarray) -> np.uint64:
     """Mark the rows of a group that, for every attribute, have one of the wanted bits."""
     met, either = ~np.uint64(0), np.uint64(0)
