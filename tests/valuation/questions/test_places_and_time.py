@@ -86,17 +86,33 @@ def test_namesakes_in_different_towns_stay_apart(sketch):
     ]
 
 
+def true_index(streets, periods):
+    middles = periods.start_time + (periods.end_time - periods.start_time) / 2
+    years = (middles - pd.Timestamp("2020-01-01")).days.to_numpy() / 365.25 - 2.5
+    rise = np.average(streets["true_rise"], weights=streets.length * streets["fronted"])
+    level = rise * years + 0.03 * np.sin(years * np.pi / 2.5)
+    return pd.Series(100 * np.exp(level - level[-1]), periods)
+
+
 def test_the_index_follows_the_simulated_market(city):
-    # Every period shares the last one's error, so a town is one draw, tried at a high level.
-    found = city.index(level=0.99)
-    years = (
-        found.index.to_timestamp() - pd.Timestamp("2020-01-01")
-    ).days.to_numpy() / 365.25 - 2.375
-    truth = np.average(city.streets["true_rise"]) * years + 0.03 * np.sin(years * np.pi / 2.5)
-    truth = pd.Series(100 * np.exp(truth - truth[-1]), found.index)
+    found = city.index()
+    truth = true_index(city.streets, found.index)
     assert found["index"].to_numpy() == pytest.approx(truth, rel=0.025)
-    assert truth[:-1].between(found["lower"][:-1], found["upper"][:-1]).mean() > 0.9
     assert found["sales"].sum() == city.summary["sales_used"]
+
+
+@pytest.mark.filterwarnings("ignore:On held-out blocks")
+def test_the_ranges_of_the_index_hold_about_what_they_promise():
+    # Every period shares the last one's error, so a town counts as little more than one draw.
+    held = []
+    for seed in range(6):
+        town = geoposs.simulate_town(size=300, sales=2000, seed=seed)
+        streets = town.streets.assign(fabric_length=town.streets.length)
+        valuation = streets.poss.value(town.sales, traits=["built"])
+        found = valuation.index(period="year")
+        truth = true_index(valuation.streets, found.index)
+        held += truth.between(found["lower"], found["upper"])[:-1].tolist()
+    assert 0.8 < np.mean(held) < 1
 
 
 def test_change_finds_where_prices_rose_faster_and_agrees_with_values_at_dates(city):
