@@ -1,9 +1,7 @@
 """Regenerate the tables and figures of docs/loss.md: python benchmarks/loss.py DATA"""
 
 import logging
-import os
 import sys
-import time
 from pathlib import Path
 
 import geopandas as gpd
@@ -56,7 +54,6 @@ def section(title: str, name: str, streets: gpd.GeoDataFrame, **options: str) ->
 
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    start = time.perf_counter()
     paris = paris_streets(Path(sys.argv[1]) / "paris")
     town = geoposs.simulate_town()
     simulated = town.streets.poss.measure(**town.layers).poss.attach(town.sales)
@@ -65,7 +62,5 @@ if __name__ == "__main__":
         by_family(paris),
         section("The simulated town", "town", simulated, truth="true_median"),
     ]
-    minutes = (time.perf_counter() - start) / 60
-    parts.append(f"Generated in {minutes:.0f} minutes on {os.cpu_count()} cores.\n")
     introduction = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
     PAGE.write_text("\n".join([introduction + MARK + "\n", *parts]), encoding="utf-8")
