@@ -22,7 +22,7 @@ from geoposs.report.legends import INK
 MUTED = "#66636b"
 # Type is 9 points in a room of this many inches, and shrinks with it down to the least size.
 _FULL_ROOM, _FULL_POINTS, _LEAST_POINTS = (6.0, 3.4), 9.0, 5.5
-_LONGEST_KEY = 34
+_LONGEST_KEY = 40
 
 
 def axes(ax: Axes | None, size: tuple[float, float]) -> Axes:

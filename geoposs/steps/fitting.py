@@ -27,7 +27,7 @@ from geoposs.streets.pooling import samples_of
 from geoposs.streets.samples import Samples
 
 # Numbers that are plainly no trait of a street.
-_BOOKKEEPING = r"(?i)(.*id|source_row|index.*|layer|u|v|key|true_.*|near_edge|fronted)"
+_BOOKKEEPING = r"(?i)(.*id|source_row|index.*|layer|u|v|key|true_.*|ranked_.*|near_edge|fronted)"
 
 log = logging.getLogger(__name__)
 
