@@ -10,8 +10,8 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 from distributed import Client
@@ -28,8 +28,10 @@ def write_town(size: int, folder: Path) -> None:
         getattr(town, name).to_parquet(folder / f"{name}.parquet", row_group_size=100_000)
 
 
-def peak_kilobytes() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+def seconds_and_gigabytes(usage: resource.struct_rusage | None = None) -> tuple[float, float]:
+    """Processor time and peak memory, by default of this process."""
+    usage = usage or resource.getrusage(resource.RUSAGE_SELF)
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
 
 
 def timed_run(size: int, folder: Path, client: Client | None) -> str:
@@ -41,18 +43,24 @@ def timed_run(size: int, folder: Path, client: Client | None) -> str:
     files = [word for name in LAYERS for word in (f"--{name}", f"{name}.parquet")]
     command = [sys.executable, "-m", "geoposs", "run", *files, "--json"]
     command += ["--scheduler", client.scheduler.address] if client else []
-    start = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as run:
-        printed = run.stdout.read()
-        kilobytes = os.wait4(run.pid, 0)[2].ru_maxrss
-    elapsed, found = time.perf_counter() - start, json.loads(printed)
-    memory = f"{kilobytes * 1024 / 1e9:.1f} GB"
+        found = json.loads(run.stdout.read())
+        seconds, gigabytes = seconds_and_gigabytes(os.wait4(run.pid, 0)[2])
+    memory = f"{gigabytes:.1f} GB"
     if client:
-        memory += f", and {max(client.run(peak_kilobytes).values()) * 1024 / 1e9:.1f} GB a worker"
+        their_seconds, their_memory = zip(*client.run(seconds_and_gigabytes).values(), strict=True)
+        seconds += sum(their_seconds)
+        memory += f", and {max(their_memory):.1f} GB a worker"
     return (
-        f"| {found['segments']:,} | {buildings:,} | {found['sales_used']:,} | {elapsed:,.0f} s "
-        f"| {1e3 * elapsed / found['segments']:.2f} ms | {memory} |"
+        f"| {found['segments']:,} | {buildings:,} | {found['sales_used']:,} | {seconds:,.0f} s "
+        f"| {1e3 * seconds / found['segments']:.2f} ms | {memory} |"
     )
+
+
+def cluster_of(workers: int | None) -> Client | nullcontext:
+    if not workers:
+        return nullcontext()
+    return Client(n_workers=workers, threads_per_worker=1, dashboard_address=None)
 
 
 if __name__ == "__main__":
@@ -61,13 +69,10 @@ if __name__ == "__main__":
     parser.add_argument("--workers", type=int, help="run on a local Dask cluster of so many")
     parser.add_argument("--keep", type=Path, help="keep each town and its GeoPackage here")
     options = parser.parse_args()
-    client = options.workers and Client(
-        n_workers=options.workers, threads_per_worker=1, dashboard_address=None
-    )
-    print("| segments | buildings | sales | time | per segment | peak memory |")
+    print("| segments | buildings | sales | processor time | per segment | peak memory |")
     print("|--:|--:|--:|--:|--:|--:|")
     for size in options.sizes:
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory() as scratch, cluster_of(options.workers) as client:
             folder = (options.keep or Path(scratch)) / str(size)
             folder.mkdir(parents=True, exist_ok=True)
             print(timed_run(size, folder, client), flush=True)
