@@ -48,7 +48,9 @@ def refit_to_pseudo_targets(
     seed: int | np.random.RandomState | None,
 ) -> tuple[BaseEstimator, int]:
     """Fit to the pseudo-targets until the loss stops falling. Also says how often that took."""
-    features, options = matrix[rows], _weight_option(estimator, objective.weight[rows])
+    # In single precision, a linear learner's answers would depend on the order of the rows.
+    features = matrix[rows].astype(float)
+    options = _weight_option(estimator, objective.weight[rows])
     prediction = np.full(len(rows), objective.start(rows))
     best, rounds, lowest = None, 0, np.inf
     while rounds < max_iter:

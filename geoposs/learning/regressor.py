@@ -186,7 +186,7 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
         check_is_fitted(self, "n_classes_")
         matrix = self._matrix(X, reset=False)
         if self.estimator is not None:
-            return self.estimator_.predict(matrix)
+            return self.estimator_.predict(matrix.astype(float))
         return self.scale_.outward(self.booster_.inplace_predict(matrix).astype(float))
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:

@@ -18,9 +18,7 @@ QUICK = {"n_estimators": 30, "learning_rate": 0.3, "max_depth": 2}
 
 def expected_failures(regressor):
     check = "check_sample_weight_equivalence_on_dense_data"
-    if regressor.estimator is not None:
-        return {check: "features are float32, so the two fits agree to 1e-6 and not to 1e-7"}
-    if regressor.early_stopping_rounds:
+    if regressor.estimator is None and regressor.early_stopping_rounds:
         return {check: "a row's copies are held back one by one, and a weighted row as a whole"}
     return {}
 
