@@ -5,6 +5,7 @@ coefficients are expected to be (`precision`, scaled so that one of them varies 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,7 @@ class Slopes:
         return len(self.columns)
 
     def design(self, rows: pd.DataFrame) -> Design:
-        values = rows[self.columns].to_numpy(float)
+        values = _table(rows, *self.columns).astype(float)
         return np.broadcast_to(np.arange(len(self)), values.shape), values
 
     def precision(self) -> sparse.sparray:
@@ -60,7 +61,7 @@ class Levels:
         return len(self.keys)
 
     def design(self, rows: pd.DataFrame) -> Design:
-        return _look_up(self.keys, rows[[self.column]].to_numpy())
+        return _look_up(self.keys, _table(rows, self.column))
 
     def precision(self) -> sparse.sparray:
         return sparse.eye_array(len(self))
@@ -115,17 +116,21 @@ class Lattice:
         return len(self.nodes)
 
     def design(self, rows: pd.DataFrame) -> Design:
-        cell, inside = np.divmod(rows[["x", "y"]].to_numpy() / self.spacing, 1)
+        cell, inside = np.divmod(_table(rows, "x", "y") / self.spacing, 1)
         of_row, cells = pd.factorize(cell @ [1, 1j])
-        nodes = KDTree(_pairs(self.nodes)).query(_pairs(cells[:, None] + _CORNERS))[1]
+        nodes = self._tree.query(_pairs(cells[:, None] + _CORNERS))[1]
         return nodes[of_row], np.abs(1 - _pairs(_CORNERS) - inside[:, None]).prod(axis=2)
 
     def precision(self) -> sparse.sparray:
-        links = KDTree(_pairs(self.nodes)).query_pairs(1.01, output_type="ndarray")
+        links = self._tree.query_pairs(1.01, output_type="ndarray")
         fading = 8 * (self.spacing / self.reach) ** 2
         root = _laplacian(links, np.ones(len(links)), len(self))
         root = root + fading * sparse.eye_array(len(self))
         return root @ root / (4 * np.pi * fading)
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(_pairs(self.nodes))
 
 
 @dataclass(frozen=True)
@@ -150,8 +155,9 @@ class Streets:
         return len(self.junctions)
 
     def design(self, rows: pd.DataFrame) -> Design:
-        columns, found = _look_up(self.junctions, rows[["start", "end"]].to_numpy())
-        return columns, found * np.column_stack([1 - rows["along"], rows["along"]])
+        columns, found = _look_up(self.junctions, _table(rows, "start", "end"))
+        along = rows["along"].to_numpy()
+        return columns, found * np.column_stack([1 - along, along])
 
     def precision(self) -> sparse.sparray:
         # The floor keeps a short street that joins no other from varying without bound.
@@ -161,6 +167,11 @@ class Streets:
 
 
 Basis = Constant | Slopes | Levels | Curve | Lattice | Streets
+
+
+def _table(rows: pd.DataFrame, *columns: str) -> np.ndarray:
+    """On a town's rows, selecting a list of columns would take longer than all the rest."""
+    return np.column_stack([rows[name].to_numpy() for name in columns])
 
 
 def _look_up(keys: np.ndarray, values: np.ndarray) -> Design:

@@ -67,7 +67,8 @@ class Field:
     def _each(
         self, rows: pd.DataFrame, compute: Callable[[Patch, sparse.csr_array], np.ndarray]
     ) -> np.ndarray:
-        first = compute(self.patches[0], design(self.patches[0].terms, rows[:0]))
+        no_rows = sparse.csr_array((0, len(self.patches[0].coefficients)))
+        first = compute(self.patches[0], no_rows)
         found = np.empty((len(rows), *first.shape[1:]), first.dtype)
         for patch, chosen, matrix in self._chunks(rows):
             found[chosen] = compute(patch, matrix)
