@@ -1,3 +1,4 @@
+import gc
 import os
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,9 @@ import geoposs
 # Test processes run side by side, and OpenMP threads that compete for a core spin.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
+
+# Numba and the libraries make so many objects that collecting them as usual slows every test.
+gc.set_threshold(50_000)
 
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
 

@@ -83,8 +83,8 @@ def test_by_type_measures_once_and_writes_a_file_each(town, layers, sales, tmp_p
 
 def test_new_sales_reuse_the_work_folder(layers, sales, tmp_path):
     words = ["run", *layers, *sales, "--work-dir", tmp_path / "work", "-o", tmp_path / "v.gpkg"]
-    figures(*words, "--only-type", "flat")
-    figures(*words, "--only-type", "house")
+    figures(*words, "--only-type", "flat", "--no-adjust")
+    figures(*words, "--only-type", "house", "--no-adjust")
     assert geoposs.read_gpkg(tmp_path / "v.gpkg").parameters["measure"]["tiles"]["measured"] == 0
 
 

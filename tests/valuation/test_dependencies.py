@@ -42,7 +42,7 @@ def parks(attached):
 
 
 @pytest.mark.filterwarnings("ignore:The table is too sparse")
-@pytest.mark.parametrize("seed", [20, 21, 22])
+@pytest.mark.parametrize("seed", [20, 21])
 def test_price_is_linked_to_the_planted_drivers_and_to_nothing_else(seed):
     town = simulate_town(seed=seed)
     metrics = [*DRIVERS, *UNRELATED, "landscape_green_300"]

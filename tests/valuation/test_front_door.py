@@ -75,20 +75,25 @@ def test_classes_and_money_tell_one_story_and_money_has_no_cap(valuation):
     assert total.to_numpy() == pytest.approx(streets["predicted"], rel=1e-4)
 
 
+@pytest.fixture(scope="module")
+def in_order(small):
+    streets, sales = small
+    return streets.poss.value(sales, traits=["built"]).streets
+
+
 @settings(derandomize=True, max_examples=3, deadline=None)
 @given(st.integers(0, 99), st.sampled_from([4326, 3857]), st.sampled_from([1e-3, 7.5, 1e4]))
 def test_results_ignore_the_order_of_rows_and_columns_the_crs_and_the_currency(
-    small, seed, crs, rate
+    small, in_order, seed, crs, rate
 ):
     streets, sales = small
-    expected = streets.poss.value(sales, traits=["built"]).streets
     shuffled = streets.sample(frac=1, random_state=seed).to_crs(crs).iloc[:, ::-1]
     before = shuffled.copy()
     sales = sales.sample(frac=1, random_state=seed).to_crs(crs).eval("price = price * @rate")
     found = shuffled.poss.value(sales, traits=["built"]).streets
     assert_geodataframe_equal(shuffled, before)
     assert_geodataframe_equal(found[before.columns], before)
-    assert found[MONEY].sort_index().to_numpy() / rate == pytest.approx(expected[MONEY], rel=1e-4)
+    assert found[MONEY].sort_index().to_numpy() / rate == pytest.approx(in_order[MONEY], rel=1e-4)
 
 
 def test_price_and_place_alone_will_do_and_it_says_what_is_missing(town):
@@ -163,9 +168,9 @@ def test_raw_prices_give_what_the_single_steps_give(small, options):
         valuation.homes(sales)
 
 
-def test_attach_adjusts_as_the_front_door_does_but_only_when_asked(small):
+def test_attach_adjusts_as_the_front_door_does_but_only_when_asked(small, in_order):
     streets, sales = small
-    own = streets.poss.value(sales, traits=["built"]).streets.filter(regex=r"^own_\d")
+    own = in_order.filter(regex=r"^own_\d")
     assert streets.poss.attach(sales, adjust=True, traits=["built"])[own.columns].equals(own)
     assert not streets.poss.attach(sales)[own.columns].equals(own)
 

@@ -92,7 +92,7 @@ def test_a_file_in_another_crs_gives_the_same_answers(valuation, town, path, crs
         lambda found: found.under(300_000, home={"area": 80}),
         lambda found: found.summarise(),
         lambda found: found.change("2021-06-30"),
-        lambda found: found.index(),
+        lambda found: found.index(period="year"),
         lambda found: found.drivers(),
     ):
         before, after = (ask(found).select_dtypes("number") for found in (valuation, back))
