@@ -62,7 +62,8 @@ class Adjustment:
         time, price = years_after(placing.dates[used], self.latest), placing.amounts[used]
         homes = pd.DataFrame(sales).iloc[used].filter([AREA, TYPE, *traits]).reset_index(drop=True)
         # Sorted by what they are, the sales meet the same random draws however they arrived.
-        tie_break = pd.util.hash_pandas_object(homes[sorted(homes)], index=False).to_numpy()
+        described = price if homes.empty else homes[sorted(homes)]
+        tie_break = pd.util.hash_pandas_object(pd.DataFrame(described), index=False).to_numpy()
         order = np.lexsort((tie_break, price, time, spots["x"], spots["y"], spots["segment"]))
         self.rows, self.spots = used[order], spots.iloc[order].reset_index(drop=True)
         self._homes = homes.iloc[order].reset_index(drop=True)

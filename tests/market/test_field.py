@@ -107,7 +107,7 @@ def test_a_region_in_patches_agrees_with_one_solve(monkeypatch):
     assert (len(whole.patches), len(split.patches)) == (1, 2)
     assert np.abs(split.estimate(spots) - whole.estimate(spots)).max() < 0.005
 
-    weights = sparse.random_array((3, len(ground)), density=0.01, rng=rng, format="csr")
+    weights = sparse.csr_array((rng.random((3, len(ground))) - 0.99).clip(0) * 100)
     estimate, draws = split.combined(spots, weights)
     assert estimate == pytest.approx(weights @ split.estimate(spots))
     assert draws == pytest.approx(weights @ split.draws(spots), abs=1e-4)
