@@ -33,7 +33,7 @@ def distributions(modules):
 
 @pytest.fixture(scope="module")
 def nodes():
-    files = [*(ROOT / "geoposs").rglob("*.py"), *(ROOT / "data_schemas").glob("*.py")]
+    files = (ROOT / "geoposs").rglob("*.py")
     return [node for file in files for node in ast.walk(ast.parse(file.read_bytes()))]
 
 
