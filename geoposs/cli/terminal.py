@@ -1,6 +1,8 @@
 """How progress, warnings and errors reach a terminal. All go to standard error."""
 
+import io
 import logging
+import sys
 import time
 import warnings
 from collections.abc import Iterator
@@ -15,6 +17,13 @@ from geoposs.errors import GeopossError, GeopossWarning
 
 class PlainErrors(TyperGroup):
     """Runs a command with its steps shown, and with a paragraph in place of a traceback."""
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        # A pipe on Windows holds few letters, and one that it lacks must not stop the work.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="replace")
+        return super().main(*args, **options)
 
     def invoke(self, ctx: Any) -> Any:
         try:

@@ -1,6 +1,7 @@
 """Naming files, and writing that never leaves half a file or replaces an input."""
 
 import os
+import secrets
 import shutil
 import sys
 import tempfile
@@ -95,6 +96,21 @@ def check_writable(path: PathLike) -> None:
             f"Cannot write {target}: {error.strerror}. "
             "Choose a folder that exists and that you may write to."
         ) from error
+    if sys.platform == "win32" and target.exists():
+        _check_replaceable(target)
+
+
+def _check_replaceable(target: Path) -> None:
+    """Windows replaces no file that is open or read-only, though an open one may be written to."""
+    if not os.access(target, os.W_OK):
+        raise OutputError(f"Cannot replace {target}: it is read-only. Give another name.")
+    try:
+        target.rename(target)  # changes nothing, and needs the same right as replacing it
+    except OSError as error:
+        raise OutputError(
+            f"Cannot replace {target}: another program has it open. Remove its layers from QGIS "
+            "or close it in Excel, or give another name."
+        ) from error
 
 
 @contextmanager
@@ -103,12 +119,16 @@ def replacing(path: PathLike) -> Iterator[Path]:
     check_writable(path)
     target = Path(path).resolve()
     _sweep(target.parent)
+    # Not a folder of `tempfile`: on Windows, files made there keep its owner-only rights.
+    folder = target.parent / f"{_DRAFTS}{secrets.token_hex(4)}"
     try:
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=_DRAFTS) as folder:
-            draft = Path(folder) / target.name
-            with _locked(Path(folder)):
-                yield draft
-                draft.replace(target)
+        folder.mkdir()
+        with _locked(folder):
+            draft = folder / target.name
+            yield draft
+            with suppress(OSError):  # a file that its owner made private stays so
+                shutil.copymode(target, draft)
+            draft.replace(target)
     except GeopossError:
         raise
     except OSError as error:
@@ -116,6 +136,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
             f"Cannot write {path}: {error.strerror or error}. Any earlier file is unchanged. "
             "Close programs that have it open, and check the free disk space."
         ) from error
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

@@ -45,3 +45,9 @@ def test_failures_exit_with_an_error_and_leave_the_file(folder):
     assert nothing.exit_code == 1 and "2  left out" in nothing.stdout
     assert "would replace the input" in check("s.csv", "--set-aside", "./s.csv").stderr
     assert (folder / "s.csv").read_text(encoding="utf-8") == SALES
+
+
+def test_a_letter_that_the_pipe_lacks_stops_nothing(folder):
+    (folder / "s.csv").write_text("price,type,year,lon,lat\n9000,Łódź,2021,2,48", encoding="utf-8")
+    result = CliRunner(charset="cp1252").invoke(app, ["check", "s.csv"])
+    assert result.exit_code == 0 and "?ód?" in result.stdout

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -7,7 +8,7 @@ import geoposs
 from geoposs.cli.input_options import LayerOptions, SalesOptions
 from geoposs.cli.inputs import files_named
 from geoposs.errors import OutputError
-from geoposs.io.files import check_distinct, replacing
+from geoposs.io.files import check_distinct, check_writable, replacing
 
 
 @pytest.fixture
@@ -74,3 +75,24 @@ def test_a_later_write_removes_a_killed_runs_draft_but_not_a_live_one(tmp_path):
         assert write() == 2
         other.kill()
     assert write() == 1
+
+
+def test_windows_finds_an_open_file_before_the_work(folder, monkeypatch):
+    def in_use(*_):
+        raise PermissionError(13, "The process cannot access the file")
+
+    monkeypatch.setattr(sys, "platform", "win32")
+    check_writable("city.gpkg")
+    monkeypatch.setattr(Path, "rename", in_use)
+    check_writable("new.gpkg")
+    with pytest.raises(OutputError, match=r"city\.gpkg.*has it open.*QGIS"):
+        check_writable("city.gpkg")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="its rights are not modes")
+def test_a_draft_has_ordinary_rights_and_a_private_file_stays_private(folder):
+    (folder / "sales.csv").chmod(0o600)
+    with replacing("sales.csv") as draft:
+        assert draft.parent.stat().st_mode == (folder / "parts").stat().st_mode
+        draft.write_text("new")
+    assert (folder / "sales.csv").stat().st_mode & 0o777 == 0o600
