@@ -2,8 +2,11 @@
 
 import hashlib
 import logging
+import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -29,6 +32,11 @@ _TILES_PER_DEGREE = 20
 _STRAY_METRES = 10_000.0
 _BUSY_REPLIES = 3
 _STATUS_SECONDS = 15
+_LONGEST_WAIT_SECONDS = 300
+# A tile that is too much for the server is cut in four, this many times at most.
+_SPLITS = 3
+# OSMnx lets a tag such as id=A12 overwrite a feature's own id, so it sees only these.
+_TAGS_SHOWN = {*tags.KEYS, "area", "type"}
 
 
 def download_osm(
@@ -94,26 +102,17 @@ def _tiles(outline: shapely.Geometry) -> list[shapely.Polygon]:
 
 def _fetch(files: dict[shapely.Polygon, Path], osmnx: ModuleType, server: str) -> None:
     requests = import_extra("requests", "download")
-    errors = osmnx._errors
     folder = next(iter(files.values())).parent
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise OutputError(f"Cannot keep downloads in {folder}. Give --work-dir.") from error
     try:
-        # OSMnx waits a minute before it finds that a server is out of reach.
-        agent = {"User-Agent": osmnx.settings.http_user_agent}
-        options = osmnx.settings.requests_kwargs
-        requests.get(f"{server}/status", headers=agent, timeout=_STATUS_SECONDS, **options)
         for number, (tile, file) in enumerate(files.items(), 1):
             logging.getLogger(__name__).info("Downloading tile %d of %d", number, len(files))
-            with _settings(osmnx, server):
-                try:
-                    found = osmnx.features_from_polygon(tile, tags.wanted())
-                except errors.InsufficientResponseError:  # sea or fields: faults were met earlier
-                    found = gpd.GeoDataFrame(columns=["element", "id", "geometry"], crs=4326)
+            found = _features(tile, osmnx, requests, server, _SPLITS)
             with replacing(file) as draft:
-                _tags_in_use(found).to_parquet(draft)
+                found.to_parquet(draft)
     except (requests.RequestException, _BadReply) as error:
         raise GeopossError(
             f"The download from {server} failed: {error}. Finished tiles are kept, so try again "
@@ -123,6 +122,42 @@ def _fetch(files: dict[shapely.Polygon, Path], osmnx: ModuleType, server: str) -
 
 class _BadReply(Exception):
     pass
+
+
+class _TooMuch(_BadReply):
+    pass
+
+
+def _features(
+    tile: shapely.Polygon, osmnx: ModuleType, requests: ModuleType, server: str, splits: int
+) -> gpd.GeoDataFrame:
+    with _settings(osmnx, server):
+        _wait_for_a_slot(osmnx.settings, requests)
+        try:
+            return _tags_in_use(osmnx.features_from_polygon(tile, tags.wanted()))
+        except osmnx._errors.InsufficientResponseError:  # sea or fields: faults were met earlier
+            return _tags_in_use(gpd.GeoDataFrame(columns=["element", "id", "geometry"], crs=4326))
+        except (_TooMuch, requests.ReadTimeout):
+            if not splits:
+                raise
+    logging.getLogger(__name__).info("That was too much for the server, so it is cut in four")
+    corners, middle = tile.exterior.coords[:4], tile.centroid.coords[0]
+    quarters = [shapely.multipoints([corner, middle]).envelope for corner in corners]
+    parts = [_features(each, osmnx, requests, server, splits - 1) for each in quarters]
+    return pd.concat(parts, ignore_index=True)
+
+
+def _wait_for_a_slot(settings: Any, requests: ModuleType) -> None:
+    """In place of OSMnx's own waiting, which never ends on a server that has no rate limit."""
+    status = requests.get(
+        f"{settings.overpass_url}/status",
+        headers={"User-Agent": settings.http_user_agent},
+        timeout=_STATUS_SECONDS,
+        **settings.requests_kwargs,
+    ).text
+    waits = [int(seconds) for seconds in re.findall(r"Slot available .* in (\d+) seconds", status)]
+    if waits and "available now" not in status:
+        time.sleep(min(*waits, _LONGEST_WAIT_SECONDS) + 1)
 
 
 @contextmanager
@@ -140,10 +175,18 @@ def _settings(osmnx: ModuleType, server: str) -> Iterator[None]:
         elif not isinstance(content := reply.json(), dict) or "elements" not in content:
             raise _BadReply("the reply is not from an Overpass server")
         elif "error" in content.get("remark", ""):
-            raise _BadReply(f"the server gave up ({content['remark'].strip('.')})")
+            failure = _TooMuch if re.search("timed out|memory", content["remark"]) else _BadReply
+            raise failure(f"the server gave up ({content['remark'].strip('.')})")
+        else:
+            for element in content["elements"]:
+                tagged = element.get("tags", {})
+                element["tags"] = {key: tagged[key] for key in tagged.keys() & _TAGS_SHOWN}
+            reply.json = lambda: content
 
     ours = {
         "overpass_url": server,
+        "overpass_rate_limit": False,
+        **dict.fromkeys(["http_user_agent", "http_referer"], f"geoposs/{version('geoposs')}"),
         "use_cache": False,
         "cache_only_mode": False,
         "requests_kwargs": osmnx.settings.requests_kwargs | {"hooks": {"response": check}},
@@ -157,7 +200,7 @@ def _settings(osmnx: ModuleType, server: str) -> Iterator[None]:
 
 
 def _tags_in_use(found: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """A town has a thousand kinds of tag, and OSMnx gives each a column."""
+    """The same columns for every tile, whichever tags it has."""
     found = found.reset_index().rename(columns={"id": "osm_id"})
     kept = pd.DataFrame(found).reindex(columns=["element", "osm_id", *tags.KEYS])
     types = {"osm_id": "int64"} | dict.fromkeys(["element", *tags.KEYS], TEXT)

@@ -35,14 +35,17 @@ ELEMENTS = [
 
 class Overpass(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.answer(200, "Connected as: 1\nCurrent time: now\nEndpoint: none\nLimit: 2\n2 slots")
+        self.answer(
+            200, f"Connected as: 1\nCurrent time: now\nEndpoint: none\n{self.server.status}"
+        )
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()
         self.server.queries += parse_qs(body)["data"]
-        self.answer(*self.server.reply)
+        self.answer(*(self.server.first_replies or [self.server.reply]).pop(0))
 
     def answer(self, status, text):
+        self.server.agents.add(self.headers["User-Agent"])
         self.send_response(status)
         self.end_headers()
         self.wfile.write(text.encode())
@@ -55,9 +58,11 @@ class Overpass(BaseHTTPRequestHandler):
 def server(monkeypatch, tmp_path):
     with HTTPServer(("127.0.0.1", 0), Overpass) as server:
         server.queries, server.reply = [], (200, json.dumps({"elements": ELEMENTS}))
+        server.status, server.agents = "Rate limit: 2\n2 slots available now.", set()
+        server.first_replies, server.slept = [], []
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         monkeypatch.setattr(socket, "getaddrinfo", socket.getaddrinfo)  # OSMnx swaps it
-        monkeypatch.setattr(time, "sleep", lambda seconds: None)
+        monkeypatch.setattr(time, "sleep", server.slept.append)
         monkeypatch.setattr(
             osmnx.settings, "overpass_url", f"http://127.0.0.1:{server.server_port}"
         )
@@ -115,6 +120,34 @@ def test_a_failure_is_reported_and_not_cached(server, status, text, message):
         download()
     server.reply = good
     assert len(download()[0]) == 1
+
+
+@pytest.mark.parametrize(
+    ("status", "seconds"),
+    [
+        ("Rate limit: 0\nCurrently running queries (pid, space limit, time limit, start time):", 0),
+        ("Rate limit: 2\nSlot available after: 2020-01-01T00:00:00Z, in 7 seconds.", 16),
+    ],
+)
+def test_the_server_is_waited_for_only_as_long_as_it_asks(server, status, seconds):
+    server.status = status
+    assert len(download()[0]) == 1
+    assert sum(server.slept) == seconds
+    assert [agent.partition("/")[0] for agent in server.agents] == ["geoposs"]
+
+
+def test_tags_cannot_overwrite_what_identifies_a_feature(server):
+    clashing = dict.fromkeys(["id", "osm_id", "element", "members", "nodes", "lat"], "A12")
+    elements = [each | {"tags": each.get("tags", {}) | clashing} for each in ELEMENTS]
+    server.reply = (200, json.dumps({"elements": elements}))
+    assert download()[0][["name", "osm_id"]].to_numpy().tolist() == [["Near", 1]]
+
+
+def test_a_tile_that_times_out_is_fetched_in_quarters(server):
+    server.first_replies = [(200, '{"elements": [], "remark": "runtime error: Query timed out."}')]
+    streets, measuring = download()
+    assert (streets["name"].tolist(), len(measuring["places"])) == (["Near"], 1)
+    assert len(set(server.queries)) == 1 + 4 + 1
 
 
 def test_an_empty_reply_and_a_server_that_has_stopped(server, tmp_path):
