@@ -63,8 +63,8 @@ def read_layer(
             raise InputError("No row has a geometry. Export the layer again, with its geometry.")
     if not drawn.all():
         warn(
-            f"Set aside {(~drawn).sum():,} row(s) of the {name} in {path} that have no geometry, "
-            f"such as {row_name(table, table.index[drawn.argmin()])}."
+            f"Set aside {(~drawn).sum():,} row(s) of the {name} in {path} that have no geometry "
+            f"or a broken one, such as {row_name(table, table.index[drawn.argmin()])}."
         )
         table, shapes = table[drawn], shapes[drawn]
     attributes = pd.DataFrame(table).drop(columns=[shapes.name, "geometry"], errors="ignore")

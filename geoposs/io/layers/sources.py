@@ -1,10 +1,15 @@
 """Opening a file of any format as a table, with its geometry if it has one."""
 
 import glob
+import gzip
+import json
+import re
 import struct
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 import pandas as pd
@@ -89,7 +94,42 @@ def _read_gdal(file: Path, name: str, layer: str | None, encoding: str | None) -
             _check_whole(file)
         layers = dict(pyogrio.list_layers(source).tolist())
         chosen = _choose_layer(layers, file, name, layer)
-        return pyogrio.read_dataframe(source, layer=chosen, encoding=encoding)
+        # A shape that cannot be built costs its row, which is then counted as having none.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Non closed ring|Unsupported geometry type")
+            table = pyogrio.read_dataframe(
+                source, layer=chosen, encoding=encoding, on_invalid="fix"
+            )
+        if "json" in "".join(file.suffixes[-2:]).lower():
+            _check_all_read(file, len(table))
+        return table
+
+
+def _check_all_read(file: Path, rows: int) -> None:
+    """GDAL passes over an entry that it does not take for a feature, or stops there."""
+    with (gzip.open if file.suffix.lower() == ".gz" else open)(file, "rb") as stream:
+        text = stream.read().decode("utf-8-sig", errors="replace")
+
+    def outline(entry: str) -> Any:
+        """Each object's features, or else its type, so that little is kept in memory."""
+        try:
+            return json.loads(
+                entry, object_hook=lambda each: each.get("features", each.get("type"))
+            )
+        except ValueError:
+            return None
+
+    entries = outline(text)
+    if entries is None:  # a feature to each line or record
+        records = re.split("\x1e" if text.startswith("\x1e") else "\n", text)
+        entries = [outline(record) for record in records if record.strip()]
+        entries = entries if entries[:1] == ["Feature"] else []
+    if isinstance(entries, list) and len(entries) > rows:
+        first = next((n for n, kind in enumerate(entries) if kind != "Feature"), rows) + 1
+        raise InputError(
+            f"{file} lists {len(entries):,} features, but only {rows:,} can be read. Number "
+            f'{first:,} is not a whole object with "type": "Feature". Correct or delete it.'
+        )
 
 
 def _check_whole(shapefile: Path) -> None:

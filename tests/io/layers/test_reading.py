@@ -1,3 +1,5 @@
+import json
+
 import geopandas as gpd
 import pytest
 import shapely
@@ -122,3 +124,27 @@ def test_empty_layers_and_shapes(streets, tmp_path):
     streets.assign(geometry=shapely.LineString()).set_crs(4326).to_parquet(tmp_path / "s.parquet")
     with pytest.raises(InputError, match="No row has a geometry"):
         read_layer(tmp_path / "s.parquet", name="streets")
+
+
+def write_features(path, streets, second):
+    features = json.loads(streets.to_json())["features"]
+    features[1] = second(features[1])
+    whole = json.dumps({"type": "FeatureCollection", "features": features}, indent=1)
+    path.write_text(whole if path.suffix == ".geojson" else "\n".join(map(json.dumps, features)))
+    return path
+
+
+@pytest.mark.parametrize("name", ["s.geojson", "s.geojsonl"])
+@pytest.mark.parametrize("second", [lambda good: good | {"type": "Featur"}, lambda good: None])
+def test_an_entry_that_is_no_feature_is_named(streets, tmp_path, name, second):
+    with pytest.raises(InputError, match=r"lists 3 features.*Number 2 "):
+        read_layer(write_features(tmp_path / name, streets, second), name="streets")
+
+
+@pytest.mark.parametrize("shape", [{"coordinates": [[2, 48]]}, {"type": "Line"}])
+def test_a_broken_shape_costs_its_row(streets, tmp_path, shape):
+    path = write_features(
+        tmp_path / "s.geojson", streets, lambda good: good | {"geometry": good["geometry"] | shape}
+    )
+    with pytest.warns(GeopossWarning, match="1 row.*row 2"):
+        assert read_layer(path, name="streets")["name"].tolist() == ["A", "C"]
