@@ -81,10 +81,17 @@ def booster_to_dict(booster: xgb.Booster) -> dict[str, Any]:
 
 def booster_from_dict(stored: dict[str, Any]) -> xgb.Booster:
     """Restore a booster that any supported version of XGBoost saved."""
-    text = json.dumps(_with_plain_intercept(stored))
     try:
+        text = json.dumps(_with_plain_intercept(stored))
         return xgb.Booster(model_file=bytearray(text, "utf-8"))
-    except xgb.core.XGBoostError as error:
+    except (xgb.core.XGBoostError, KeyError, TypeError) as error:
+        saved_by = [int(part) for part in stored.get("version", [])]
+        if saved_by[:2] > [int(part) for part in xgb.__version__.split(".")[:2]]:
+            raise InputError(
+                f"The stored trees were saved by XGBoost {'.'.join(map(str, saved_by))}, and this "
+                f"XGBoost, {xgb.__version__}, cannot read them. Upgrade it: pip install "
+                f'"xgboost>={saved_by[0]}.{saved_by[1]}"'
+            ) from error
         raise InputError("The stored trees are damaged. Save the model again.") from error
 
 

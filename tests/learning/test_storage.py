@@ -94,7 +94,11 @@ def test_an_intercept_written_as_a_list_is_read_by_every_xgboost(format_1):
 
 def test_damaged_trees_are_named(format_1):
     del format_1["trees"]["learner"]["gradient_booster"]
+    format_1["trees"]["version"] = [3, 0, 0]
     with pytest.raises(InputError, match="damaged"):
+        regressor_from_dict(format_1)
+    format_1["trees"]["version"] = [99, 1, 0]
+    with pytest.raises(InputError, match=r"saved by XGBoost 99\.1\.0.*xgboost>=99\.1"):
         regressor_from_dict(format_1)
 
 

@@ -34,15 +34,19 @@ def account(sales: gpd.GeoDataFrame, batches: list[Batch]) -> dict[str, Any]:
         screens |= batch.fates.screens
         notes += batch.facts["notes"]
     set_aside = {key: rows for key, rows in fates.most_common() if key not in (SALE, MERGED)}
-    told = {key: [batch.facts[key] for batch in batches] for key in ("currency", "source")}
+    currencies = (batch.facts["currency"] for batch in batches)
+    credits = ". ".join(dict.fromkeys(filter(None, (batch.facts["source"] for batch in batches))))
+    dates, today = _period(sales), pd.Timestamp.now()
+    last = dates[1] if dates else f"{today:%Y-%m-%d}"
     return {
         "rows": fates.total(),
         "sales": len(sales),
         "merged": fates[MERGED],
         "set_aside": set_aside,
         **batches[0].facts,
-        **{key: next(filter(None, each), None) for key, each in told.items()},
-        "dates": _period(sales),
+        "currency": next(filter(None, currencies), None),
+        "source": credits.format(last=last, year=today.year) or None,
+        "dates": dates,
         "screens": {reason: screens[reason] for reason in set_aside if reason in screens},
         "examples": {reason: examples[reason] for reason in set_aside if reason in examples},
         "notes": [*dict.fromkeys(notes), *_doubts(sales)],

@@ -18,7 +18,7 @@ from geoposs.io.sales.fates import NO_DATE, SALE, TEXT_PRICE, Fates, judge
 from geoposs.io.sales.fields import Fields, add_area, add_date, add_id, add_price, add_type
 from geoposs.io.sales.locations import locate
 from geoposs.io.sales.options import Options, Source
-from geoposs.io.sales.registers import price_paid_header, recognise
+from geoposs.io.sales.registers import postcode_credit, price_paid_header, recognise
 from geoposs.io.tables.cells import TEXT, row_name, to_labels, to_text
 from geoposs.io.tables.numbers import typed
 
@@ -141,12 +141,13 @@ def _facts(fields: Fields, fates: Fates) -> dict[str, Any]:
                 fields.table[fields.columns[role]][fates[reason]].dropna()[:1].items()
             ):
                 examples[reason] = f"{str(cell)[:40]!r} in {row_name(fields.table, label)}"
+    credits = [fields.register.credit, postcode_credit(fields.options.locations, fields.register)]
     return {
         "columns": {role: str(column) for role, column in fields.columns.items()},
         "location": [str(column) for column in fields.positions.columns],
         "units": fields.units,
         "currency": fields.currency,
-        "source": fields.register.credit,
+        "source": ". ".join(filter(None, credits)) or None,
         "examples": examples,
         "notes": fields.notes,
     }

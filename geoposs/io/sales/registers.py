@@ -24,10 +24,19 @@ _DVF_LAND_USE = (
 # Gifts and transfers within a family are registered at a euro or so.
 _TOKEN_PRICE = 1_000.0
 
-_DVF_CREDIT = "Demandes de valeurs foncières (DVF), DGFiP, Licence Ouverte 2.0"
+# The licences ask for dates that the files lack. The last sale's and this year stand in for them.
+_DVF_CREDIT = "Demandes de valeurs foncières (DVF), DGFiP, up to {last}, Licence Ouverte 2.0"
 _PRICE_PAID_CREDIT = (
-    "Contains HM Land Registry data © Crown copyright and database right, "
-    "Open Government Licence v3.0"
+    "Contains HM Land Registry data © Crown copyright and database right {year}. "
+    "This data is licensed under the Open Government Licence v3.0"
+)
+_POSTCODE_CREDIT = (
+    "Contains OS data © Crown copyright and database right {year}. "
+    "Contains Royal Mail data © Royal Mail copyright and database right {year}. "
+)
+_CODE_POINT_CREDIT = "Contains National Statistics data © Crown copyright and database right {year}"
+_DIRECTORY_CREDIT = (
+    "Source: Office for National Statistics licensed under the Open Government Licence v3.0"
 )
 CODE_POINT_COLUMNS = (
     *("postcode", "positional_quality_indicator", "eastings", "northings", "country_code"),
@@ -74,6 +83,20 @@ def code_point_header(first_row: Sequence[str]) -> Sequence[str] | None:
     start = r"[A-Z]{1,2}\d[A-Z\d]? *\d[A-Z]{2},\d0,\d+,\d+"
     fits = 4 < len(first_row) <= 10 and re.fullmatch(start, ",".join(first_row[:4]))
     return CODE_POINT_COLUMNS if fits else None
+
+
+def postcode_credit(locations: pd.DataFrame | None, register: Register) -> str | None:
+    """Every table of British postcodes is made from Code-Point, or from the ONS's directory."""
+    if locations is None:
+        return None
+    if find(locations, ["pcds", "pcd", "pcd7", "pcd8"]):
+        return _POSTCODE_CREDIT + _DIRECTORY_CREDIT
+    is_british = register.records is not None or find(locations, CODE_POINT_COLUMNS[1:2])
+    return (
+        _POSTCODE_CREDIT + _CODE_POINT_CREDIT
+        if is_british and find(locations, ["postcode"])
+        else None
+    )
 
 
 def recognise(table: pd.DataFrame) -> Register:

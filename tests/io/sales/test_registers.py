@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 
@@ -92,6 +94,7 @@ def test_raw_dvf_is_placed_on_the_cadastre(tmp_path):
     assert sales["price"].tolist() == [185_000, 99_000.5, 185_000]
     assert sales.geometry.x.tolist() == [7.2, 8.7, -61.7]
     assert set(sales["date"]) == {pd.Timestamp("2025-01-07")}
+    assert "DGFiP, up to 2025-01-07" in sales.attrs["read"]["source"]
 
 
 EXPORT_HEADER = (
@@ -168,7 +171,9 @@ def test_a_monthly_file_changes_and_deletes_earlier_records(tmp_path, order):
         "changed by a later record": 2,
         NOT_MARKET: 1,
     }
-    assert read["currency"] == "GBP" and "HM Land Registry" in read["source"]
+    assert read["currency"] == "GBP"
+    for owner in ("HM Land Registry", "OS", "Royal Mail", "National Statistics"):
+        assert re.search(rf"Contains {owner} data © [\w ]+ database right 20\d\d", read["source"])
 
 
 def test_price_paid_needs_no_postcode():
