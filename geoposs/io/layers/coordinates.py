@@ -1,5 +1,6 @@
 """Where the rows of a table lie: by geometry, by geometry as text, or by two columns."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -20,6 +21,7 @@ _LONGITUDES = ("longitude", "lon", "lng", "long")
 _X = (*_LONGITUDES, "x", "easting", "eastings", "x_coord", "x_coordinate", "point_x")
 _Y = ("latitude", "lat", "y", "northing", "northings", "y_coord", "y_coordinate", "point_y")
 _GEOMETRY = ("geometry", "wkt", "geom", "the_geom", "wkb_geometry", "geo_shape")
+_WKT = r"(?i)(?:SRID=\d+;)?(?:MULTI)?(?:POINT|LINESTRING|POLYGON) ?Z? ?\(+ ?-?\d"
 _ANGLE = (
     r"^([NSEW]?)\s*(\d+(?:\.\d+)?)\s*[°º]?\s*"
     r"(?:([\d.]+)\s*['\u2032\u2019]\s*(?:([\d.]+)\s*(?:''|[\"\u2033\u201d]))?)?\s*([NSEW]?)$"
@@ -54,6 +56,13 @@ class Positions:
         points[~self.known] = None
         return points
 
+    def metres(self) -> np.ndarray:
+        """Rows of x and y on a plane, good for distances within a region."""
+        if not self.crs.is_geographic:
+            return np.column_stack([self.x, self.y]) * self.crs.axis_info[0].unit_conversion_factor
+        narrowing = np.cos(np.radians(np.median(self.y[self.known]))) if self.known.any() else 1
+        return np.column_stack([self.x * narrowing, self.y]) * _METRES_PER_DEGREE
+
     def spread(self, groups: np.ndarray) -> np.ndarray:
         """For each row, the diagonal in metres of the box around its group."""
         grouped = pd.DataFrame({"x": self.x, "y": self.y}).groupby(groups, sort=False)
@@ -77,7 +86,7 @@ def find_positions(
     table: pd.DataFrame, *, x: str | None = None, y: str | None = None, crs: CRS | None = None
 ) -> Positions | None:
     """A point for each row, or None if the table does not say where its rows are."""
-    shapes = None if x or y else find_shapes(table, crs=crs)
+    shapes = None if x or y else find_shapes(table, crs=crs, spare=0.5)
     if shapes is None:
         return _from_columns(table, x, y, crs)
     points = shapes.to_numpy().copy()
@@ -87,8 +96,13 @@ def find_positions(
     return _checked(east, north, shapes.crs, (shapes.name,))
 
 
-def find_shapes(table: pd.DataFrame, *, crs: CRS | None = None) -> gpd.GeoSeries | None:
-    """The table's geometry, or that of a column of WKT, WKB or GeoJSON."""
+def find_shapes(
+    table: pd.DataFrame, *, crs: CRS | None = None, spare: float = 0
+) -> gpd.GeoSeries | None:
+    """The table's geometry, or that of a column of WKT, WKB or GeoJSON.
+
+    A share of less than `spare` of the cells may be broken, and gives no geometry.
+    """
     if isinstance(table, gpd.GeoDataFrame) and table.active_geometry_name in table.columns:
         if crs is None and table.crs is None:
             raise InputError(
@@ -97,14 +111,16 @@ def find_shapes(table: pd.DataFrame, *, crs: CRS | None = None) -> gpd.GeoSeries
             )
         return table.geometry.set_crs(crs or table.crs, allow_override=True)
     column = find(table, _GEOMETRY)
+    if column is None and find(table, _X) is None:
+        column = next((name for name, cells in table.items() if _holds_wkt(cells)), None)
     if column is None or table[column].isna().all():
         return None
     cells = table[column]
     shapes, srid = _parse_shapes(cells)
     broken = cells.notna().to_numpy() & shapely.is_missing(shapes)
-    if broken.any():
-        if find(table, _X) is not None:
-            return None
+    if broken.any() and find(table, _X) is not None:
+        return None
+    if broken.any() and broken.sum() >= spare * cells.count():
         row = int(broken.argmax())
         raise InputError(
             f"Column '{column}' must hold WKT, WKB or GeoJSON, but {broken.sum():,} row(s) do "
@@ -114,6 +130,10 @@ def find_shapes(table: pd.DataFrame, *, crs: CRS | None = None) -> gpd.GeoSeries
     east, north = shapely.bounds(shapes)[:, :2].T
     crs = crs or parse_crs(srid) or _degrees_or_refuse(east, north, f"column '{column}'")
     return gpd.GeoSeries(shapes, index=table.index, crs=crs, name=column)
+
+
+def _holds_wkt(cells: pd.Series) -> bool:
+    return any(re.match(_WKT, str(cell)) for cell in cells.dropna().head(3))
 
 
 def _parse_shapes(cells: pd.Series) -> tuple[np.ndarray, int | None]:
@@ -142,6 +162,9 @@ def _from_columns(
     if x_column is None or y_column is None:
         return None
     east, north = _coordinate(table[x_column]), _coordinate(table[y_column])
+    if plain(x_column) in _LONGITUDES and (crs is None or crs.is_geographic):
+        for column in (x_column, y_column):
+            _check_not_grouped(table[column])
     # A grid named beside true longitudes is meant for another table, or as the one to work in.
     other_grid = crs is not None and crs.is_projected and not _mostly_beyond(east, 360)
     if (crs is None or other_grid) and plain(x_column) in _LONGITUDES:
@@ -161,6 +184,19 @@ def _coordinate(cells: pd.Series) -> np.ndarray:
         sign = (parts[0] + parts[4]).map({"": 1, "N": 1, "E": 1, "S": -1, "W": -1})
         numbers[others] = degrees * sign
     return numbers
+
+
+def _check_not_grouped(cells: pd.Series) -> None:
+    """-235.641.208 may have been 2.35, 23.5 or 235 degrees, so it cannot be mended."""
+    first = cells.dropna().head(1_000).astype(str)
+    grouped = first[first.str.fullmatch(r"-?\d{1,3}(?:[.,]\d{3}){2,}")]
+    if len(grouped) > len(first) / 10:
+        raise InputError(
+            f"Column '{cells.name}' holds {grouped.iloc[0]!r} in "
+            f"{row_name(cells, grouped.index[0])}. A spreadsheet has taken these degrees for a "
+            "large number and put thousands marks into it, so the decimal point is lost. Use the "
+            "original file, or import that column into the spreadsheet as text."
+        )
 
 
 def _mostly_beyond(values: np.ndarray, limit: float) -> bool:

@@ -7,8 +7,10 @@ import geopandas as gpd
 import pandas as pd
 import shapely
 
+from geoposs.io.layers.coordinates import Positions
 from geoposs.io.sales.batches import Batch
 from geoposs.io.sales.fates import MERGED, SALE
+from geoposs.screening.points import on_centres
 
 _HEADINGS = {
     "price": "Price",
@@ -47,6 +49,7 @@ def account(sales: gpd.GeoDataFrame, batches: list[Batch]) -> dict[str, Any]:
         "currency": next(filter(None, currencies), None),
         "source": credits.format(last=last, year=today.year) or None,
         "dates": dates,
+        "with_area": int(sales["area"].count()) if "area" in sales else 0,
         "screens": {reason: screens[reason] for reason in set_aside if reason in screens},
         "examples": {reason: examples[reason] for reason in set_aside if reason in examples},
         "notes": [*dict.fromkeys(notes), *_doubts(sales)],
@@ -64,6 +67,9 @@ def _period(sales: gpd.GeoDataFrame) -> list[str] | None:
 
 
 def _doubts(sales: gpd.GeoDataFrame) -> list[str]:
+    east, north = shapely.bounds(sales.geometry.array)[:, :2].T
+    if centres := on_centres(Positions(east, north, sales.crs).metres()):
+        return [centres]
     crowds = pd.Series(shapely.get_coordinates(sales.geometry.array) @ [1, 1j]).value_counts()
     if len(crowds) < _CROWD or crowds.iloc[0] <= max(_CROWD, _CROWD_SHARE * len(sales)):
         return []
@@ -122,6 +128,10 @@ def reading_lines(read: dict[str, Any], *, counts: bool = True) -> list[tuple[st
         "date": f", {' to '.join(dict.fromkeys(dates))}" if dates else "",
         "area": f", in {unit}{'' if unit == 'm²' else ', converted to m²'}" if unit else "",
     }
+    if read.get("with_area", read.get("sales")) != read.get("sales"):
+        details["area"] += f"; known for {read['with_area']:,} of {read['sales']:,} sales"
+    if read.get("rents"):
+        details["price"] += ", which are rents"
     absent = {
         "date": "No column was found, so all sales count as made at one time",
         "dwelling_type": "No column was found, so every row counts as a home of one kind",

@@ -13,9 +13,12 @@ import shapely
 from geoposs.data_schemas.sales import PLACED_SALES
 from geoposs.errors import InputError
 from geoposs.io.layers.sources import about, read_source
+from geoposs.io.sales.areas import add_area
+from geoposs.io.sales.days import add_date
+from geoposs.io.sales.deals import are_rents
 from geoposs.io.sales.deeds import first_alike
 from geoposs.io.sales.fates import NO_DATE, SALE, TEXT_PRICE, Fates, judge
-from geoposs.io.sales.fields import Fields, add_area, add_date, add_id, add_price, add_type
+from geoposs.io.sales.fields import Fields, add_id, add_price, add_type
 from geoposs.io.sales.locations import locate
 from geoposs.io.sales.options import Options, Source
 from geoposs.io.sales.registers import postcode_credit, price_paid_header, recognise
@@ -67,6 +70,8 @@ def subject(name: str, source: Source) -> str:
 def read_batch(source: Source, options: Options, *, keep_table: bool) -> Batch:
     fields = open_fields(source, options, "sales")
     with about(subject("sales", source)):
+        if "area" in fields.values:
+            fields.values["area"] = fields.values["area"].where(fields.values["area"] > 0)
         for add in (add_price, add_date, add_id):
             add(fields)
         fates = judge(fields)
@@ -147,6 +152,8 @@ def _facts(fields: Fields, fates: Fates) -> dict[str, Any]:
         "location": [str(column) for column in fields.positions.columns],
         "units": fields.units,
         "currency": fields.currency,
+        "rents": are_rents(fields.table, fields.columns["price"], fates[SALE]),
+        "kept": sorted(fates.screens_off - {"all"}),
         "source": ". ".join(filter(None, credits)) or None,
         "examples": examples,
         "notes": fields.notes,

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from geoposs.io.sales import vocabulary as words
+from geoposs.io.sales.days import holds_days
+from geoposs.io.sales.deals import other_uses
 from geoposs.io.sales.fields import Fields
 from geoposs.io.sales.registers import Register
 from geoposs.io.tables.cells import says
-from geoposs.io.tables.columns import find, find_all, plain
+from geoposs.io.tables.columns import find, find_all, named_like, plain
 
 # An id that recurs this many times more often with another date or price is not a deed's.
 _CHANCE = 100
@@ -27,7 +29,7 @@ class Deeds(NamedTuple):
     is_business: np.ndarray
 
 
-def find_deeds(fields: Fields) -> Deeds:
+def find_deeds(fields: Fields, kinds: list[pd.Series], same_sale: np.ndarray) -> Deeds:
     table, values, register = fields.table, fields.values, fields.register
     runs = _runs(values)
     numbers = _numbers(fields, runs)
@@ -39,12 +41,54 @@ def find_deeds(fields: Fields) -> Deeds:
     repeated = original != np.arange(len(table))
     if register.lists_parts:
         repeated &= runs != runs[original]
+    elif register.records is None:
+        repeated |= _listed_again(fields, table, same_sale)
     # Duplicates make deeds of their own, so that keeping them does not double a deed's dwellings.
     copies = len(table) + (runs if register.lists_parts else np.arange(len(table)))
     numbers = np.where(repeated, copies, numbers)
     dwelling, business = _kinds(fields)
+    other_use = other_uses(fields, kinds) & dwelling
+    dwelling, business = dwelling & ~other_use, business | other_use
     dwelling &= ~_repeats_for_land_use(table, original, numbers, dwelling, register)
     return Deeds(numbers, repeated, dwelling, business)
+
+
+def same_home_and_day(fields: Fields) -> np.ndarray:
+    """For each row, the first that has its place, size and date."""
+    known = fields.values.filter(["date", "year", "area"])
+    return first_alike([fields.positions.x, fields.positions.y, *_cells(known)])
+
+
+def has_days(fields: Fields) -> np.ndarray:
+    """The rows that are placed, and dated to the day, in a file that does not give only months."""
+    if "date" not in fields.values or (fields.values["date"].dropna().dt.day == 1).all():
+        return np.full(len(fields.table), False)
+    return fields.values["date"].notna().to_numpy() & fields.positions.known
+
+
+def _listed_again(fields: Fields, table: pd.DataFrame, same_sale: np.ndarray) -> np.ndarray:
+    """Rows that repeat a sale, though some bookkeeping differs.
+
+    Twin flats can sell on one day for one price. So the rows must also name one parcel and door,
+    or else differ in a year or a day, as the editions of a roll do and twin flats do not.
+    """
+    again = np.full(len(table), False)
+    rows = np.flatnonzero((np.bincount(same_sale)[same_sale] > 1) & has_days(fields))
+    if not len(rows):
+        return again
+    twins = table.iloc[rows]
+    parcels = find_all(table, words.PARCEL_COLUMNS)
+    names = [*parcels, *find_all(table, words.ADDRESS_COLUMNS)]
+    names += [cells.name for cells in named_like(table, words.DOOR_COLUMN)]
+    ours = fields.values.iloc[rows].filter(["dwelling_type", *["sale_id"] * numbers_deeds(fields)])
+    first = first_alike([same_sale[rows], *_cells(twins[names]), *_cells(ours)])
+    if parcels and "area" in fields.values:
+        again[rows] = (first != np.arange(len(rows))) & twins[parcels[0]].notna().to_numpy()
+    for cells in _cells(twins):
+        if holds_days(cells) or says(cells.head(50).astype(str), r"^(?:19|20)\d\d$").all():
+            codes = _codes(cells)
+            again[rows] |= codes != codes[first]
+    return again
 
 
 def numbers_deeds(fields: Fields) -> bool:

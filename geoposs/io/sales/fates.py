@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from geoposs.io.sales import screens
-from geoposs.io.sales.deeds import Deeds, find_deeds
+from geoposs.io.sales import deals, screens
+from geoposs.io.sales.deeds import Deeds, find_deeds, first_alike, has_days, same_home_and_day
 from geoposs.io.sales.fields import Fields
 from geoposs.io.sales.locations import SAME_PLACE_METRES
+from geoposs.screening.markets import loans, other_market
 
 SALE, MERGED = "sale", "merged"
 TEXT_PRICE = "price is not a number"
@@ -44,10 +45,20 @@ class Fates:
 
 def judge(fields: Fields) -> Fates:
     fates = Fates(len(fields.table), fields.options.screens_off)
-    deeds = find_deeds(fields)
+    # A national register's columns are known, so their cells need no searching.
+    kinds = [] if fields.register.credit else deals.kind_columns(fields.table)
+    home = same_home_and_day(fields)
+    same_sale = first_alike([home, fields.values["price"]])
+    if not fields.register.credit:
+        fates.mark("a cancelled contract", deals.cancelled(fields, kinds, same_sale), "cancelled")
+    # A contract that was cancelled is not the first listing of the one that replaced it.
+    same_sale = first_alike([same_sale, fates[SALE]])
+    deeds = find_deeds(fields, kinds, same_sale)
     fates.mark("duplicate row", deeds.is_duplicate, "duplicates")
     if (records := fields.register.records) is not None:
         fates.mark("deleted from the register", (records["status"] == "D").to_numpy())
+    if not fields.register.credit:
+        _judge_market(fates, fields, deeds, kinds, home)
     _judge_terms(fates, fields, deeds)
     dwelling = _judge_contents(fates, fields, deeds)
 
@@ -72,9 +83,30 @@ def _in_deed(deeds: Deeds, rows: np.ndarray) -> np.ndarray:
     return np.bincount(deeds.number, weights=rows)[deeds.number]
 
 
+def _judge_market(
+    fates: Fates, fields: Fields, deeds: Deeds, kinds: list[pd.Series], home: np.ndarray
+) -> None:
+    """Whether the row is a rent, a loan or a gift, by its price or else by its words."""
+    wanted = fields.options.wanted(fields.table, fields.values)
+    among = fates[SALE] & deeds.is_dwelling & wanted
+    table = fields.table.drop(columns=[fields.columns["price"]])
+    x, y = fields.positions.metres().T
+    sales = fields.values.reindex(columns=["price", "area", "year"]).assign(x=x, y=y)
+    if split := other_market(table, sales, among):
+        fates.mark(split.reason, split.rows, "other-markets")
+    # Someone who asks for the rents alone is to have them.
+    worded = np.full(len(table), False)
+    worded[wanted] = deals.other_deals([cells[wanted] for cells in kinds], wanted.sum())
+    if not deals.are_rents(fields.table, fields.columns["price"], among & fates[SALE]):
+        fates.mark(NOT_MARKET, worded, "not-market")
+    is_told = among & fates[SALE] & has_days(fields) & (sales["area"] > 0).to_numpy()
+    if split := loans(table, sales["price"].to_numpy(), np.where(is_told, home, -1)):
+        fates.mark(split.reason, split.rows & wanted, "not-market")
+
+
 def _judge_terms(fates: Fates, fields: Fields, deeds: Deeds) -> None:
     """Whether there was a sale, on a real day, for a real price."""
-    price, limit = fields.values["price"].to_numpy(), screens.token_limit(fields)
+    price, limit = fields.values["price"].to_numpy(), screens.token_limit(fields, fates[SALE])
     if (not_homes := fields.register.marks.get("not-homes")) is not None:
         fates.mark(NO_DWELLING, not_homes, "not-homes")
     fates.mark(NOT_MARKET, _in_deed(deeds, screens.not_market(fields)) > 0, "not-market")
@@ -110,7 +142,7 @@ def _judge_contents(fates: Fates, fields: Fields, deeds: Deeds) -> np.ndarray:
     fates.mark("one price for a dwelling and business premises", mixed, several)
     apart = fields.positions.spread(deeds.number) > SAME_PLACE_METRES
     fates.mark(f"parts of the sale lie over {SAME_PLACE_METRES:.0f} m apart", apart, several)
-    parcels = screens.marked_as_several(fields)
+    parcels = screens.marked_as_several(fields, _in_deed(deeds, ~deeds.is_duplicate).clip(1))
     parcels |= screens.priced_together(fields, dwelling & fates[SALE])
     fates.mark("one price for several parcels", _in_deed(deeds, parcels) > 0, several)
     return dwelling

@@ -21,7 +21,8 @@ Source: TypeAlias = PathLike | pd.DataFrame
 #: The screens that `keep` can turn off.
 SCREENS = (
     *("duplicates", "listings", "token-prices", "impossible-dates", "not-market", "part-shares"),
-    *("not-homes", "off-plan", "several-parcels", "vague-locations"),
+    *("not-homes", "off-plan", "several-parcels", "vague-locations", "cancelled"),
+    "other-markets",
 )
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 

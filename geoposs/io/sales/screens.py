@@ -22,9 +22,11 @@ _NEIGHBOURING_METRES = 100.0
 _STREETS_ON_ONE_POINT = (4, 8)
 
 
-def token_limit(fields: Fields) -> float:
+def token_limit(fields: Fields, among: np.ndarray) -> float:
     """Tokens can be most of a file's rows, but they are few of its distinct prices."""
-    prices = fields.values["price"].unique()
+    if fields.options.where:
+        among = among & fields.options.wanted(fields.table, fields.values)
+    prices = fields.values["price"][among].unique()
     if fields.register.lowest_price or not (prices > 0).any():
         return fields.register.lowest_price or 0.0
     return float(f"{np.quantile(prices[prices > 0], 0.75) * _TOKEN_SHARE:.2g}")
@@ -71,11 +73,13 @@ def part_shares(fields: Fields) -> np.ndarray:
     return failing
 
 
-def marked_as_several(fields: Fields) -> np.ndarray:
-    failing = _saying(fields, words.SEVERAL_FLAG, words.YES)
-    for cells in named_like(fields.table, words.PARCEL_COUNT):
-        failing |= to_numbers(cells, decimal=".") > 1
-    return failing | _saying(fields, words.TERMS_COLUMN, r"multi(?:ple)?.?(?:parcel|propert)")
+def marked_as_several(fields: Fields, listed: np.ndarray) -> np.ndarray:
+    """Rows marked as part of a deed with more parcels than the `listed` ones, which can be seen."""
+    marked = _saying(fields, words.SEVERAL_FLAG, words.YES)
+    marked |= _saying(fields, words.TERMS_COLUMN, r"multi(?:ple)?.?(?:parcel|propert)")
+    counts = [to_numbers(c, decimal=".") for c in named_like(fields.table, words.PARCEL_COUNT)]
+    count = np.fmax.reduce([np.full(len(listed), np.nan), *counts])
+    return (count > listed) | (marked & ~((count == listed) & (count > 1)))
 
 
 def priced_together(fields: Fields, among: np.ndarray) -> np.ndarray:
@@ -120,8 +124,11 @@ def vague_locations(fields: Fields) -> np.ndarray:
     if address is None or fields.register.credit or fields.options.locations is not None:
         return failing
     codes, texts = distinct_texts(fields.table[address])
-    doors = r"(?:\b(?:flat|apt|apartment|unit|suite|floor|lot)\b|#)\W*\w+|[^\s,]*\d[^\s,]*|\b\w\b"
+    doors = r"(?:\b(?:flat|apt|apartment|unit|suite|floor|lot)\b|#)\W*\w+"
+    # Where the number follows the street, all that follows the number is a floor or a door.
     streets = fold(texts, " ").str.replace(doors, "", regex=True)
+    streets = streets.str.replace(r"^([^\d,]*[^\d\W]{3}[^\d,]*) \d[^,]*", r"\1", regex=True)
+    streets = streets.str.replace(r"[^\s,]*\d[^\s,]*|\b\w\b", "", regex=True)
     streets = fold(streets.str.replace(r"^[\s,]*([^,]*).*", r"\1", regex=True))
     point = first_alike([fields.positions.x, fields.positions.y])
     street = pd.factorize(streets)[0][codes]

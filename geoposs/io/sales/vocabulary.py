@@ -17,6 +17,8 @@ COLUMNS = {
             "valeur_fonciere",
         ),
         *("prix", "prix_de_vente", "precio", "prezzo", "kaufpreis", "preis", "koopsom", "總價元"),
+        *("preco", "cena", "pris", "fiyat", "цена", "거래금액", "取引価格", "成交价", "总价"),
+        *("rent", "monthly_rent", "loyer", "miete", "kaltmiete", "alquiler", "aluguel", "huur"),
     ),
     "date": (
         *("date", "sale_date", "date_of_sale", "date_sold", "sold_date", "transaction_date"),
@@ -47,6 +49,25 @@ COLUMNS = {
     ),
 }
 MONTH_COLUMNS = ("month", "sale_month", "month_sold", "mo_sold", "mois", "monat")
+DAY_COLUMNS = ("day", "sale_day", "day_sold", "jour", "tag", "계약일")
+PARCEL_COLUMNS = (
+    *("pin", "apn", "parcel", "parcel_id", "parcel_number", "parcel_no", "parid", "folio", "uprn"),
+    *("property_id", "ssl", "bbl"),
+)
+DOOR_COLUMN = r"(?:unit|apt|apartment|flat|door|lot)(?:no|num|number|id)?|saon|floor|stor(?:e)?y.*"
+# Where no column has a usual name, these narrow the choice among those whose cells would do.
+AREA_IN_NAME = r"area|surface|superfic|flache|oppervlak|powierzch|площадь|面積|面积|면적"
+NOT_FLOOR = (
+    r"lot|land|plot|site|parcel|terr|grund|perceel|solar|garden|jardin|yard|balcon|garage|basement"
+    r"|bsmt|pool|porch|deck|pri[cx]|pre[cizç]|valu|valor|cost|code|土地|대지|토지"
+)
+DATE_OF_SALE = (
+    r"sale|sold|contract|trans|deed|record|regist|clos|settle|ven[dt]|kauf|계약|取引|成交"
+)
+NOT_DATE_OF_SALE = (
+    r"buil|constr|birth|updat|modif|creat|extract|export|load|list|scrap|crawl|prev|prior|expir"
+    r"|lease|inspect|assess|remodel|renov"
+)
 ADDRESS_COLUMNS = (
     *("address", "full_address", "street_address", "property_address", "adresse", "direccion"),
     *("indirizzo", "adres", "street", "street_name", "adresse_nom_voie", "location"),
@@ -59,13 +80,29 @@ AREA_UNITS = {
     "sq yd": (r"yd2|sq ?yds?|square ?yards?", 0.9144**2),
     "ping": (r"ping|tsubo|pyeong|坪|평", 400 / 121),
 }
-SCALES = {"": 1.0, "thousands": 1e3, "tens of thousands": 1e4, "millions": 1e6}
-SCALES_IN_NAMES = {
-    "millions": r"million|\b(?:mn|mio|mln|meur|musd)\b|\bm ?[€£$]|[€£$] ?m\b(?!2)",
-    "tens of thousands": r"[万萬]|(?<!\d)10,?000(?!\d)",
-    "thousands": r"thousand|millier|\b(?:k(?:eur|usd|gbp|chf)?|teur|tsd|tkr)\b|(?<!\d)1?,?000s?\b",
+#: Only land is measured in these.
+LAND_UNITS = r"h|ha|hectares?|ac|acres?"
+AREA_UNIT_COLUMN = (
+    r"(?:floor|living)?(?:area|surface|size)(?:type|units?|uom|measure)|uom|units?ofarea"
+)
+SCALES = {
+    **{"": 1.0, "thousands": 1e3, "tens of thousands": 1e4, "lakhs": 1e5, "millions": 1e6},
+    **{"crores": 1e7, "hundreds of millions": 1e8},
 }
-SCALES_IN_CELLS = {"k": 1e3, "m|mn|mio|million": 1e6}
+SCALES_IN_NAMES = {
+    "hundreds of millions": r"[億亿억]",
+    "crores": r"\b(?:crores?|cr)\b",
+    "millions": r"million|\b(?:mn|mio|mln|meur|musd)\b|\bm ?[€£$]|[€£$] ?m\b(?!2)"
+    r"|百[万萬]|백만|млн",
+    "lakhs": r"\b(?:lakh|lac)s?\b",
+    "tens of thousands": r"[万萬]|만 ?원|(?<!\d)10,?000(?!\d)",
+    "thousands": r"thousand|millier|\b(?:k(?:eur|usd|gbp|chf)?|teur|tsd|tkr|tys)\b"
+    r"|(?<!\d)1?,?000s?\b|千[円元]|천 ?원|тыс",
+}
+SCALES_IN_CELLS = {
+    **{"k": 1e3, "[万萬만][円元원]?": 1e4, "(?:lakh|lac)s?": 1e5, "m|mn|mio|million": 1e6},
+    **{"cr|crores?": 1e7, "[億亿억][円元원]?": 1e8, "[円元원]": 1.0},
+}
 ASKING_PRICE = r"\b(?:asking|list(?:ed|ing)?|offer|guide)\b"
 
 YES = r"^(?:y|yes|t|true|1|x|oui|vrai|ja|wahr|si|\*+)$"
@@ -80,9 +117,10 @@ LAND = (
 BUSINESS = (
     r"\b(?:commercial\w*|comercial|commerce|industri\w+|retail|stores?|shops?|offices?|bureaux?"
     r"|warehouses?|factor(?:y|ies)|hotels?|motels?|restaurants?|church(?:es)?|schools?|hospitals?"
-    r"|non.?residential|mixed.use|gewerbe\w*|buro|laden|kantoor|winkel|oficina)\b"
+    r"|non.?residential|mixed.use|gewerbe\w*|buro|laden|kantoor|winkel|oficina|loja|galpao|negozio)\b"
 )
 _HOME = r"(?:house|home|flat|apartment|dwelling|cottage|maison|appartement|haus|casa|row|family)s?"
+HOME = rf"\b(?:{_HOME}|condo\w*|apartament\w+|townho\w+|villas?|piso|wohnung|detached|terraced)\b"
 #: "House with garage" and "warehouse apartment" are dwellings all the same.
 DWELLING = rf"\b{_HOME}$|\b{_HOME}\b.*(?:\b(?:with|and|above|over|on|avec|et|mit|con)\b|w/|[&+])"
 OTHER_TYPES = (
@@ -112,6 +150,42 @@ NOT_MARKET_TERMS = (
     r"|foreclos|sheriff|repossess|quit.?claim|gift|related|love and affection|tax (?:sale|deed)"
     r"|intra.?family|family (?:sale|transfer)|abnorm)|^family$"
 )
+
+# What cells say of a row, whatever their column is called. A code may stand before the words.
+_CODED = r"^(?:\w{0,2}\d\w?\W+)?"
+RENT = (
+    r"(?:(?:for|to|monthly|annual|a|en|zur|te) )?(?:rent(?:al)?s?|lett?(?:ing)?s?|lease|loyers?"
+    r"|louer|(?:kalt|warm)?miete|alquiler|arriendo|aluguel|locacao|affitto|huur|wynajem|kiralik"
+    r"|аренда|賃貸|賃料|租金|出租|월세|전세)"
+)
+SALE_DEAL = (
+    rf"{_CODED}(?:(?:for |re)?sales?|sell|sold|purchase|buy|vente|ven[dt]a|vendita|compra\w*"
+    r"|(?:ver)?kauf|(?:ver)?koop|sprzedaz|satilik|продажа|بيع|مبايعات|売買|買賣|买卖|매매)(?:$|\W)"
+)
+#: A buyer may well pay with a mortgage, so these count only in a column that also says "sale".
+OTHER_DEAL = (
+    rf"{_CODED}(?:{RENT}|mortgages?|loans?|grants?$|exchange|hypothe\w+|hipoteca|ipoteca|permuta"
+    r"|ипотека|رهن|رهون|抵押|抵当権?)(?:$|\W)"
+)
+NO_MARKET_DEAL = (
+    rf"{_CODED}(?:gifts?|donation|donacion|doacao|donazione|schenk[ui]ng|inheritance|herencia|heranca"
+    r"|foreclos\w+|repossess\w+|sheriff'?s?|quit.?claim|part(?:ial)? interest|love and affection"
+    r"|no[nt].?arm'?s.length|zwangsversteigerung|дарение|هبة|هبات|贈与|贈與|赠与|증여)"
+    r"(?: (?:deed|sale|registration|transfer))?$"
+)
+CODED_CELL = r"^\w{0,2}\d\w?\W+\w"
+SOUND_DEAL = r"\b(?:valid|qualified|usable|good|normal|market|warranty)\b|^\W*(?:\d+\W+)?arm"
+CANCELLED = r"cancel|rescind|rescis|annul|anulad|storno\b|stornier|voided|해제|취소|取消|解約|解约"
+RESIDENTIAL = r"^\W*(?:\d+\W+)?(?:residen\w+|habita\w+|wohn\w+|woon\w+|vivienda|住宅\w*|жил\w+)"
+NOT_RESIDENTIAL = (
+    rf"{_CODED}(?:comm?erci\w+|industri\w+|retail|offices?|shops?|vacant|non.?residen\w+"
+    r"|nao residen\w+|gewerbe\w*|商業|商业|нежил\w+)"
+)
+#: A home may stand in a commercial zone, or be bought by a firm.
+ABOUT_SURROUNDINGS = r"zon|land|district|neighbo|near|street|road|buyer|seller|owner|view|都市|地域"
+
+#: Herencia is a town, and Sheriff may be a street.
+ABOUT_NAMES = r"town|city|munic|commun|county|street|road|addr|local|district|ward|neighbo"
 
 # Whether the price buys one whole dwelling.
 SEVERAL_FLAG = (

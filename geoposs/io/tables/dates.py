@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from geoposs.errors import InputError
+from geoposs.io.tables.calendars import in_english
 from geoposs.io.tables.cells import distinct_texts
 
 _FIRST_YEAR, _LAST_YEAR = 1800, 2200
@@ -56,6 +57,7 @@ def to_dates(cells: pd.Series, *, date_format: str | None = None, day_first: boo
         return _real(days.dt.year, days, codes)
     day_codes, texts = distinct_texts(moments.str.lower().str.replace(_CLOCK, " ", regex=True))
     texts, note = _in_common_era(texts.str.normalize("NFKC"), cells, date_format)
+    written, texts = texts, in_english(texts)
     parts = texts
     for pattern, replacement in _TIDYING:
         parts = parts.str.replace(pattern, replacement, regex=True).str.strip()
@@ -67,6 +69,11 @@ def to_dates(cells: pd.Series, *, date_format: str | None = None, day_first: boo
     days = days.fillna(_quarters(parts)).fillna(_counted(texts))
     lone_year = texts.str.extract(r"(?:^|\D)((?:18|19|20)\d\d)(?:\D|$)")[0].astype(float)
     years = days.dt.year.fillna(years).fillna(lone_year)
+    for text in written[texts.str.endswith(" ?")].head(1):
+        doubt = doubt or (
+            f"In column '{cells.name}', the words of a date such as {text!r} are not understood, "
+            "so only its year was kept. Write it as 2024-01-31."
+        )
     return _real(years, days, day_codes[codes])._replace(note=note or doubt)
 
 

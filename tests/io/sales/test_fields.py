@@ -30,9 +30,10 @@ def test_areas_come_in_square_metres(name, cells, options):
         assert found.tolist() == pytest.approx([92.90304, 46.45152])
 
 
-def test_areas_too_large_for_square_metres_are_questioned():
+def test_areas_too_large_for_square_metres_are_square_feet():
     with pytest.warns(GeopossWarning, match="square feet"):
-        assert read_sales(table(living_area=[1800, 2100]))["area"].tolist() == [1800, 2100]
+        assert read_sales(table(living_area=[1800, 2100]))["area"].round().tolist() == [167, 195]
+    assert read_sales(table(living_area=[1800, 2100]), area_unit="m2")["area"].max() == 2100
     with pytest.raises(InputError, match="area_unit"):
         read_sales(table(), area_unit="furlong")
 
@@ -110,3 +111,79 @@ def test_sales_read_again_are_the_same():
     rows = table(living_area=[1000, 500], sale_date=["2020-01-31", "2021-01-31"], rooms=["2", "3"])
     sales = read_sales(rows, area_unit="sqft")
     pd.testing.assert_frame_equal(read_sales(sales), sales)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("Preis (만원)", ["71,000.0", "118,500"]),
+        ("取引価格（百万円）", [710, 1185]),  # noqa: RUF001
+        ("Price (Cr)", [71, 118.5]),
+        ("价格", ["7.1亿", "118500万元"]),
+    ],
+)
+def test_asian_scales(name, cells):
+    rows = table().drop(columns="price").assign(**{name: cells})
+    assert read_sales(rows, price=name)["price"].tolist() == pytest.approx([710e6, 1185e6])
+
+
+@pytest.mark.parametrize("name", ["전용면적(㎡)", "area_construida", "Powierzchnia", "size_sqm"])
+def test_the_only_column_of_home_sizes_is_the_floor_area(name):
+    rows = table(**{name: [59.8, 84.5]}, lot_area=[300.5, 410], balcony_m2=[4, 6])
+    assert read_sales(rows)["area"].tolist() == [59.8, 84.5]
+    assert "area" not in read_sales(rows.assign(other_m2=[70, 90]))
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"Area": [512.4, 2.03], "Area type": ["M", "H"]}, {"Area (ha)": [0.05, 2.03]}],
+)
+def test_land_is_no_floor_area(columns):
+    with pytest.warns(GeopossWarning, match="hectares"):
+        assert "area" not in read_sales(table(**columns))
+
+
+def test_a_column_of_units_converts_each_area():
+    rows = table(area=[1000, 50], area_unit=["sq ft", "m2"])
+    assert read_sales(rows)["area"].round().tolist() == [93, 50]
+
+
+def test_lost_areas_are_counted():
+    cells = [640, "big", 9999, 9999, 9999, 1085, 860, 720, 1500, "n/a"]
+    rows = pd.DataFrame({"price": 2e5 + np.arange(10), "sqft": cells, "year": 2020, "lat": 48})
+    with pytest.warns(GeopossWarning, match="1 of the areas.*'big' in row 1.*3 of the.*'9999'"):
+        sales = read_sales(rows.assign(lon=2 + np.arange(10) / 1e4))
+    assert "known for 5 of 10" in dict(reading_lines(sales.attrs["read"]))["Floor area"]
+
+
+@pytest.mark.parametrize("name", ["Date Recorded", "data_transacao"])
+def test_a_column_of_days_is_found_by_its_cells(name):
+    rows = table(**{name: ["2020-04-14", "2021-05-26"]}, last_updated=["2020-09-01", "2021-09-02"])
+    for each in (rows, rows.drop(columns="year")):
+        assert read_sales(each)["date"].dt.day.tolist() == [14, 26]
+
+
+def test_a_guess_at_the_date_is_told_and_a_day_column_completes_a_month():
+    with pytest.warns(GeopossWarning, match="dated by 'päivä'"):
+        sales = read_sales(table(päivä=[202003, 202111], day=[12, 3]).drop(columns="year"))
+    assert sales["date"].astype(str).tolist() == ["2020-03-12", "2021-11-03"]
+
+
+def test_years_of_building_date_no_sale():
+    years = [1893, 1925, 1961, 1978, 2004, 2019]
+    rows = pd.DataFrame({"price": 2e5, "year": years, "lon": 2.1, "lat": 48.1})
+    with pytest.warns(GeopossWarning, match="year of building"):
+        sales = read_sales(rows)
+    assert "year" not in sales and sales["year_in_file"].tolist() == years
+
+
+def test_points_as_text_are_found_in_any_column_and_a_broken_one_costs_its_row():
+    cells = ["POINT (-72.9 41.4)", "POINT (-72.8 41.5)", "POINT (-72."]
+    sales = check_sales(pd.DataFrame({"price": 2e5, "year": 2020, "Lage": cells})).sales
+    assert sales.geometry.x.tolist() == [-72.9, -72.8]
+    assert sales.attrs["read"]["set_aside"] == {"no location": 1}
+
+
+def test_degrees_that_a_spreadsheet_grouped_are_refused():
+    with pytest.raises(InputError, match=r"'-466\.515\.331'.*thousands marks"):
+        read_sales(table(lon=["-466.515.331", "-46.654.417"], lat=["-23.563.312", "-235.641.208"]))

@@ -36,6 +36,13 @@ def street(**columns):
         ("not-market", {"QUALIFIED": ("Q", "U")}),
         ("not-market", {"arms_length_flag": (True, False)}),
         ("not-market", {"Deed type": ("Warranty", "Quit Claim Deed", "SHERIFF'S DEED")}),
+        ("not-market", {"GROUP_EN": ("Sales", "Mortgage", "Gifts")}),
+        ("not-market", {"operación": ("Compraventa", "Hipoteca", "Donación")}),
+        ("not-market", {"code": (None, "14 - Foreclosure", "01 - Family")}),
+        ("cancelled", {"해제사유발생일": ("-", "20210521", "20210802")}),
+        ("cancelled", {"Stand": ("gültig", "storniert")}),
+        ("not-homes", {"tipo_ocupacao": ("RESIDENCIAL", "COMERCIAL")}),
+        ("not-homes", {"Primary purpose": ("RESIDENCE", "VACANT LAND", "COMMERCIAL")}),
         ("part-shares", {"Percent transferred": (100, 50, 33.3)}),
         ("part-shares", {"share": ("1/1", "1/2", "3/8")}),
         ("listings", {"MLS status": ("Closed", "Active", "Pending")}),
@@ -72,6 +79,10 @@ def test_each_screen_sets_rows_aside_and_can_be_turned_off(screen, columns):
         pytest.param({"sale_validity": (0, 1, 14)}, id="codes"),
         pytest.param({"type": ("Flat above shop", "Landed house", "Row w/ garage")}, id="homes"),
         pytest.param({"sale_type": ("Auction", "Single family")}, id="terms"),
+        pytest.param({"paid_by": ("Cash", "Mortgage")}, id="financing"),
+        pytest.param({"town": ("Toledo", "Herencia", "Stornoway")}, id="towns"),
+        pytest.param({"zoning": ("Residential", "Commercial")}, id="zones"),
+        pytest.param({"deed": ("Sale", "Grant deed")}, id="deeds"),
     ],
 )
 def test_good_rows_stay(columns):
@@ -172,3 +183,96 @@ def test_every_row_is_used_or_counted(files, keep, where):
     assert (sales["price"] > 0).all() and sales.geometry.notna().all()
     if len(tables) == 1:
         assert not set(sales.index) & set(others["line"])
+
+
+def market(count=200, **columns):
+    rng = np.random.default_rng(0)
+    area = rng.lognormal(4.2, 0.35, count).round(1)
+    rows = {
+        "price": (area * rng.lognormal(8.3, 0.3, count)).round(),
+        "area": area,
+        "date": pd.Timestamp("2021-01-01") + pd.to_timedelta(rng.integers(700, size=count), "D"),
+        "lon": 4 + rng.random(count) / 50,
+        "lat": 50 + rng.random(count) / 50,
+    }
+    return pd.DataFrame(rows | columns)
+
+
+@pytest.mark.parametrize(
+    ("divisor", "marks"),
+    [
+        (240, {"laji": ["vuokra", "myynti"]}),
+        (16, {"c7": [2, 1]}),
+        (240, {"deposit": [np.arange(200.0), np.nan]}),
+        (240, {}),
+    ],
+)
+def test_rents_are_told_from_sales_by_their_prices(divisor, marks):
+    is_rent = np.arange(200) % 5 < 3
+    table = market(**{name: np.where(is_rent, *cells) for name, cells in marks.items()})
+    table["price"] /= np.where(is_rent, divisor, 1)
+    sales, others = check_sales(table)
+    assert sales.index.tolist() == np.flatnonzero(~is_rent).tolist()
+    assert others["reason"].str.contains(f"rents or the like.*{''.join(marks)}").all()
+    assert not sales.attrs["read"]["rents"]
+
+
+def test_a_dear_town_and_large_homes_are_no_other_market():
+    far = market(town=np.repeat(["a", "b"], 100))
+    far.loc[100:, ["price", "lon"]] *= [12, 1.1]
+    large = market(kind=np.repeat(["room", "estate"], 100))
+    large.loc[100:, ["price", "area"]] *= [12, 6]
+    assert len(check_sales(far).sales) == len(check_sales(large).sales) == 200
+
+
+def test_rents_alone_are_read_and_called_rents():
+    table = market(deal=["rent", "sale"] * 100)
+    table["price"] /= [240, 1] * 100
+    rents = table[::2].drop(columns="deal").rename(columns={"price": "Monthly rent"})
+    for source, where in ((table, "deal=rent"), (table[::2], None), (rents, None)):
+        sales = check_sales(source, where=where).sales
+        assert len(sales) == 100 and sales.attrs["read"]["rents"]
+
+
+def test_loans_are_known_by_the_sales_that_they_come_with():
+    sold = market(kod="A")
+    lent = pd.concat([sold[:30], sold[30:50].assign(area=77.7)]).eval("price = 0.8 * price")
+    sales, others = check_sales(pd.concat([sold, lent.assign(kod="B")], ignore_index=True))
+    assert len(sales) == 200 and others["reason"].str.contains("loan.*'kod' is 'B'").all()
+
+
+def test_cancellations_are_known_by_the_contracts_that_replace_them():
+    sold = market(x9="-")
+    void = pd.concat([sold[:4], sold[4:10].assign(area=77.7)]).assign(x9="2023-03-04")
+    sales = check_sales(pd.concat([void, sold], ignore_index=True)).sales
+    assert sales.index.tolist() == list(range(10, 210))
+
+
+@pytest.mark.parametrize(
+    ("columns", "count"),
+    [
+        ({"roll": [2021, 2022], "doc_no": 7}, 1),
+        ({"pin": 11, "row": [1, 2]}, 1),
+        ({"pin": 11, "unit": ["A", "B"], "roll": [2021, 2022]}, 2),
+        ({"row": [1, 2]}, 2),
+    ],
+)
+def test_one_sale_listed_twice_and_twin_flats(columns, count):
+    assert len(check_sales(market().iloc[[0, 0]].assign(**columns)).sales) == count
+
+
+@pytest.mark.parametrize(("parcels", "count"), [(2, 1), (3, 0)])
+def test_a_flat_with_its_parking_is_one_sale_if_every_parcel_is_listed(parcels, count):
+    deed = market().iloc[[0, 0]].assign(doc_no=7, type=["Condo", "Parking"], num_parcels=parcels)
+    assert len(check_sales(deed).sales) == count
+
+
+def test_floors_after_a_house_number_are_no_streets():
+    floors = ["4A", "IV B", "IIIV", "IIIA", "hs", "bis"]
+    table = street().assign(lon=4.0, address=[f"Proefweg 18 {each}, Stad" for each in floors])
+    assert len(check_sales(table).sales) == 6
+
+
+def test_sales_at_the_centres_of_zones_are_pointed_out():
+    with pytest.warns(GeopossWarning, match="of 200 sales lie on only . points"):
+        read_sales(market().round({"lon": 2, "lat": 2}))

@@ -58,7 +58,9 @@ def test_spellings_of_one_day(cell):
     np.testing.assert_array_equal(days, np.array(["2024-01-31", "NaT"], "datetime64[s]"))
 
 
-@pytest.mark.parametrize("cell", ["01/02/2024", 2024.0, "2024.5", "3 juin 2024", "30/02/2024"])
+@pytest.mark.parametrize(
+    "cell", ["01/02/2024", 2024.0, "2024.5", "week 3 2024", "3 listopad 2024", "30/02/2024"]
+)
 def test_a_cell_with_no_sure_day_still_gives_its_year(cell):
     years, days, _ = to_dates(pd.Series([cell]))
     assert years[0] == 2024
@@ -131,3 +133,32 @@ def test_a_few_dates_with_two_digit_years_need_their_format():
     with pytest.raises(InputError, match="first or last"):
         days_of("19/03/15", "20/04/11")
     assert days_of("19/03/15", date_format="%y/%m/%d") == ["2019-03-15"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "days"),
+    [
+        (["19 maj 2021", "15 oktober 2021"], ["2021-05-19", "2021-10-15"]),
+        (["1er juin 2021", "lundi 5 juillet 2021"], ["2021-06-01", "2021-07-05"]),
+        (["3. März 2021", "7. Okt. 2021"], ["2021-03-03", "2021-10-07"]),
+        (["19 de mayo de 2021", "agosto 2021"], ["2021-05-19", "2021-08-01"]),
+        (["2. marraskuuta 2021"], ["2021-11-02"]),
+        (["3 listopada 2021", "4 stycznia 2021"], ["2021-11-03", "2021-01-04"]),
+        (["3 listopada 2021", "4 siječnja 2021"], ["2021-10-03", "2021-01-04"]),
+        (["12 марта 2021 г."], ["2021-03-12"]),  # noqa: RUF001
+        (["2020年4月3日", "2020年第４四半期"], ["2020-04-03", "2020-10-01"]),  # noqa: RUF001
+        (["2020년 2분기", "2020년 3분기"], ["2020-04-01", "2020-07-01"]),
+        (["2020年4月3日(金)", "15.01.2020 r."], ["2020-04-03", "2020-01-15"]),
+        (["2020年第二季度"], ["2020-04-01"]),
+        (["4th quarter 2020", "Quarter 2 of 2020"], ["2020-10-01", "2020-04-01"]),
+        (["4. Quartal 2020"], ["2020-10-01"]),
+        (["III kwartał 2020"], ["2020-07-01"]),
+    ],
+)
+def test_months_and_quarters_in_any_language(cells, days):
+    assert to_dates(pd.Series(cells)).days.astype("datetime64[D]").astype(str).tolist() == days
+
+
+def test_a_number_among_unknown_words_is_no_month():
+    years, days, note = to_dates(pd.Series(["2020年第3週"]))
+    assert (years[0], np.isnat(days[0])) == (2020, True) and "only its year" in note
