@@ -90,4 +90,5 @@ nav:
       - geoposs.graphs: reference/graphs.md
       - commands.md
       - columns.md
+      - formats.md
       - architecture.md

@@ -6,7 +6,9 @@ from the earlier ones, in the squares that kept their sales and in those that di
 
 import sys
 import warnings
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import geopandas as gpd
 import numpy as np
@@ -18,7 +20,7 @@ from peers import error
 import geoposs
 from geoposs.possibility import from_intervals
 from geoposs.streets.columns import class_columns
-from geoposs.valuation.appraising import Request, appraise
+from geoposs.valuation import fitting, front_door
 
 PARTS = {
     "nothing": (),
@@ -36,20 +38,22 @@ PARTS = {
 }
 
 
-class SquaredError(Request):
+def squared_error(streets: gpd.GeoDataFrame, **_: object) -> geoposs.Model:
     """Takes each pooled median for certain, which makes the loss plain squared error."""
-
-    def fit(self, streets: gpd.GeoDataFrame, client: None) -> geoposs.Model:
-        certain = streets.copy()
-        certain[class_columns(streets, "pi")] = from_intervals(streets["median"], streets["median"])
-        return certain.poss.fit(method="given")
+    certain = streets.copy()
+    certain[class_columns(streets, "pi")] = from_intervals(streets["median"], streets["median"])
+    return certain.poss.fit(method="given")
 
 
 def valued(
     streets: gpd.GeoDataFrame, sales: gpd.GeoDataFrame, part: str, **options: object
 ) -> geoposs.Valuation:
-    kind = SquaredError if part == "the possibilistic loss" else Request
-    return geoposs.Valuation._of(*appraise(streets, sales, kind(without=PARTS[part], **options)))
+    fit = squared_error if part == "the possibilistic loss" else fitting.fit
+    with (
+        patch.object(fitting, "fit", fit),
+        patch.object(front_door, "fit_parts", partial(fitting.fit_parts, without=PARTS[part])),
+    ):
+        return streets.poss.value(sales, **options)
 
 
 def is_emptied(shapes: gpd.GeoDataFrame) -> np.ndarray:

@@ -9,7 +9,7 @@ import pandas as pd
 
 import geoposs
 from geoposs.metrics import FAMILIES
-from geoposs.streets.layout import layout_of
+from geoposs.streets.layout import Layout
 
 PAGE = Path(__file__).parents[1] / "docs" / "loss.md"
 MARK = "<!-- Everything below is written by benchmarks/loss.py. -->"
@@ -39,15 +39,15 @@ def by_family(streets: gpd.GeoDataFrame) -> str:
             features += added
             scores = streets.poss.fit(features=features).scores
             lines.append(f"| + {family} | {len(features)} | {scores['rmsd']:.2f} |")
-    x, y = layout_of(streets).centres.T
+    x, y = Layout(streets).centres.T
     located = streets.assign(x=x, y=y).poss.fit(features=[*features, "x", "y"])
     lines.append(f"| + x and y, for comparison | | {located.scores['rmsd']:.2f} |")
     lines.insert(2, f"| none: the mean | 0 | {scores['baseline_rmsd']:.2f} |")
     return "### What each family of metrics adds\n\n" + "\n".join(lines) + "\n"
 
 
-def section(title: str, name: str, streets: gpd.GeoDataFrame, **options: str) -> str:
-    study = streets.poss.study(**options)
+def section(title: str, name: str, streets: gpd.GeoDataFrame) -> str:
+    study = streets.poss.study()
     study.save_figure(PAGE.with_name(f"loss-{name}.png"))
     return f"## {title}\n\n{study.to_markdown(f'loss-{name}.png')}"
 
@@ -60,7 +60,7 @@ if __name__ == "__main__":
     parts = [
         section("Paris", "paris", paris),
         by_family(paris),
-        section("The simulated town", "town", simulated, truth="true_median"),
+        section("The simulated town", "town", simulated),
     ]
     introduction = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
     PAGE.write_text("\n".join([introduction + MARK + "\n", *parts]), encoding="utf-8")

@@ -20,8 +20,8 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import geoposs
+from geoposs.market.effects.surface import Surface, placebo_maps
 from geoposs.possibility import estimate, loss
-from geoposs.valuation.drivers.surface import Surface, placebo_maps
 
 INK, ACCENT = "#3b2a6b", "#e07b39"
 HOME = {"area": 60, "built": 1970}
@@ -140,7 +140,7 @@ def placebo(valuation: geoposs.Valuation) -> Figure:
 
 def report(valuation: geoposs.Valuation, landscape: gpd.GeoDataFrame) -> bytes:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        valuation.to_report(path := Path(folder) / "report.html", landscape=landscape)
+        valuation.to_report(path := Path(folder) / "report.html", landscape=landscape, sales=True)
         chromium = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--enable-unsafe-swiftshader"]
         )

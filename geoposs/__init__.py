@@ -12,22 +12,23 @@ if TYPE_CHECKING:
     from geoposs.io.osm import read_osm
     from geoposs.io.sales import check_sales, read_sales
     from geoposs.learning.regressor import PossibilisticRegressor
-    from geoposs.steps.model import Model, load_model
-    from geoposs.valuation.front_door import read_gpkg
-    from geoposs.valuation.result import Result
+    from geoposs.steps.model import Model
+    from geoposs.storage.geopackage import read_gpkg
+    from geoposs.storage.model import load_model
+    from geoposs.streets.layout import Layout
     from geoposs.valuation.valuation import Valuation
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "GeopossError",
     "GeopossWarning",
     "InputError",
+    "Layout",
     "LimitError",
     "Model",
     "OutputError",
     "PossAccessor",
     "PossibilisticRegressor",
-    "Result",
     "Valuation",
     "check_sales",
     "load_model",
@@ -40,13 +41,13 @@ __all__ = [
 
 # Loaded on first use: together they take seconds to import.
 _HOMES = {
+    "Layout": "streets.layout",
     "Model": "steps.model",
     "PossibilisticRegressor": "learning.regressor",
-    "Result": "valuation.result",
     "Valuation": "valuation.valuation",
     "check_sales": "io.sales",
-    "load_model": "steps.model",
-    "read_gpkg": "valuation.front_door",
+    "load_model": "storage.model",
+    "read_gpkg": "storage.geopackage",
     "read_layer": "io.layers",
     "read_osm": "io.osm",
     "read_sales": "io.sales",

@@ -58,10 +58,12 @@ def model(attached):
 
 
 @pytest.fixture(scope="session")
-def result(attached, model, town):
-    from geoposs.valuation.findings import findings
+def tables(attached, model, town):
+    """What the paper's steps find in the town."""
+    from geoposs.steps.diagnostics import gathered
+    from geoposs.storage.geopackage import Tables
 
-    return findings(attached, model, town.sales)
+    return Tables(**gathered(attached, model, town.sales, 0))
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 import re
 import runpy
+from functools import cached_property
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,11 @@ def test_the_column_reference_is_current():
 def test_the_reference_names_everything_public():
     reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
     members = [*vars(PossAccessor), *vars(geoposs.Valuation)]
+    members = [
+        name
+        for name in members
+        if not isinstance(getattr(geoposs.Valuation, name, None), cached_property)
+    ]
     methods = [name for name in members if not name.startswith("_")]
     names = [*geoposs.__all__, *geoposs.possibility.__all__, *methods]
     assert [name for name in names if not re.search(rf"`{name}\b", reference)] == []

@@ -30,7 +30,11 @@ def shared(town):
 @pytest.mark.parametrize("name", MODULES)
 def test_the_examples_run(name, request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    given = request.getfixturevalue("shared") if name.startswith("geoposs.valuation") else {}
+    given = (
+        request.getfixturevalue("shared")
+        if name.startswith(("geoposs.valuation", "geoposs.display"))
+        else {}
+    )
     outcome = doctest.testmod(
         importlib.import_module(name), extraglobs=given, optionflags=doctest.NORMALIZE_WHITESPACE
     )

@@ -26,7 +26,7 @@ poss = geoposs.PossAccessor(streets)
 model = assert_type(poss.fit(seed=0), geoposs.Model)
 assert_type(poss.value(sales, traits=["rooms"]), geoposs.Valuation)
 assert_type(geoposs.load_model("model.json"), geoposs.Model)
-poss.predict(model, level=0.8)
+poss.predict(model)
 
 poss.fit(sead=0)  # type: ignore[call-arg]
 poss.fit(seed="0")  # type: ignore[arg-type]

@@ -13,7 +13,7 @@ app = typer.Typer(
     cls=PlainErrors, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "Value streets": [run.demo, check.check, run.run, run.predict],
+    "Value streets": [run.demo, check.check, run.run, run.predict, run.publish],
     "Ask a valuation": questions.COMMANDS,
     "Methods": [study.study, metrics.metrics],
 }

@@ -12,18 +12,20 @@ import pyogrio
 import typer
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from geoposs.cli import digests
+from geoposs.display.answers.homes import beside_homes
+from geoposs.display.answers.printing import printed
+from geoposs.display.answers.shapes import labelled
+from geoposs.display.geopackage import write_answer
+from geoposs.display.wording import caption_of
 from geoposs.errors import GeopossWarning, InputError, OutputError
 from geoposs.io.files import PathLike, check_distinct, check_writable, replacing
-from geoposs.io.gpkg.fields import free_name
-from geoposs.io.gpkg.package import check_layer_target
 from geoposs.io.layers import read_layer
 from geoposs.io.sales import read_homes
 from geoposs.io.tables import write_csv
-from geoposs.streets.frontage import name_column, street_names
-from geoposs.valuation.front_door import read_gpkg
-from geoposs.valuation.outputs.answers import beside_homes, labelled
-from geoposs.valuation.outputs.geopackage import write_answer
+from geoposs.storage.fields import free_name
+from geoposs.storage.geopackage import read_gpkg
+from geoposs.storage.package import check_layer_target
+from geoposs.streets.frontage import is_fronted, name_column, street_names
 from geoposs.valuation.valuation import Valuation
 
 if TYPE_CHECKING:
@@ -49,7 +51,16 @@ def opened(
             check_layer_target(path)
     if out.plot:
         _check_name(out.plot, "a picture", _PICTURES)
-    return read_gpkg(stored)
+    return valuation_in(stored)
+
+
+def valuation_in(stored: Path) -> Valuation:
+    if not isinstance(valuation := read_gpkg(stored), Valuation):
+        raise InputError(
+            f"{stored} holds no market, so it answers no questions. It was written to hand over, "
+            "by the paper's steps or by geoposs 0.1. Make a valuation with `geoposs run`."
+        )
+    return valuation
 
 
 def _check_name(path: Path, what: str, endings: Sequence[str]) -> None:
@@ -74,9 +85,11 @@ def grouping(by: str | None, valuation: Valuation) -> str | gpd.GeoDataFrame | N
 def homes_in(file: str, valuation: Valuation, options: dict[str, Any]) -> gpd.GeoDataFrame:
     sold = pd.DataFrame() if valuation.sales is None else valuation.sales
     types = sold["dwelling_type"].dropna().unique() if "dwelling_type" in sold else []
-    homes = read_homes(file, known_types=list(map(str, types)), **options)
+    homes = read_homes(
+        file, known_types=list(map(str, types)), traits=list(valuation.home), **options
+    )
     # A sheet's "Rooms" is the valuation's "rooms".
-    lacking = {name.casefold(): name for name in valuation.home or () if name not in homes}
+    lacking = {name.casefold(): name for name in valuation.home if name not in homes}
     return homes.rename(columns=lambda name: lacking.pop(str(name).casefold(), name))
 
 
@@ -107,7 +120,7 @@ def named(answer: pd.DataFrame, valuation: Valuation) -> pd.DataFrame:
     streets = valuation.streets
     if not answer.index.is_(streets.index):
         return answer
-    answer = answer.assign(fronted=streets["fronted"].array)
+    answer = answer.assign(fronted=is_fronted(streets))
     if name_column(streets) is not None:
         answer.insert(0, "name", street_names(streets).array)
     return answer.rename_axis([name or "segment" for name in answer.index.names])
@@ -126,7 +139,8 @@ def rounded(answer: pd.DataFrame) -> pd.DataFrame:
 
 
 def deliver(answer: pd.DataFrame, valuation: Valuation, out: "Answering") -> None:
-    digests.show(answer, valuation, valuation._level(out.level))
+    level = {} if out.level is None else {"level": out.level}
+    typer.echo(printed(answer, caption_of(valuation.summary | level, valuation.parameters)))
     if out.output:
         write(answer, valuation, out.output)
     if out.plot:

@@ -2,23 +2,25 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import geopandas as gpd
 import typer
 
-from geoposs.cli.options import OutputOptions
+from geoposs.cli.options import OutputOptions, names_in
+from geoposs.display.geopackage import write_tables
+from geoposs.display.page.places import named_districts
+from geoposs.display.summary import summary_text
 from geoposs.errors import InputError, warn
 from geoposs.io.files import PathLike, check_distinct, check_writable
-from geoposs.io.gpkg.package import check_target
 from geoposs.io.layers import read_layer
 from geoposs.io.layers.coordinates import parse_crs
 from geoposs.market.distributions import check_level
 from geoposs.metrics import describe
-from geoposs.valuation.outputs.page.places import named_districts
-from geoposs.valuation.summary import summary_text
+from geoposs.storage.geopackage import Tables
+from geoposs.storage.package import check_target
 from geoposs.valuation.valuation import Valuation
 
 
@@ -30,13 +32,16 @@ class Files(NamedTuple):
 
 
 def planned(
-    out: OutputOptions, inputs: Sequence[PathLike], kinds: Sequence[str] = ("",)
+    out: OutputOptions,
+    inputs: Sequence[PathLike],
+    holding: Sequence[str],
+    kinds: Sequence[str] = ("",),
 ) -> dict[str, Files]:
     """The files for each dwelling type. One that would fail or replace an input is refused."""
     check_level(out.level)
-    if not out.report and (out.title or out.districts or out.backtest or not out.report_sales):
+    if not out.report and (out.title or out.districts or out.backtest or out.report_sales):
         raise InputError(
-            "--title, --districts, --backtest and --no-report-sales shape the report. "
+            "--title, --districts, --backtest and --report-sales shape the report. "
             "Name its file with --report."
         )
     if out.to_crs and out.to_crs.lower() != "utm":
@@ -47,14 +52,14 @@ def planned(
     for path in paths:
         check_writable(path)
     for files in plan.values():
-        check_target(files.package)
+        check_target(files.package, holding)
     if out.districts:  # a fault in them should not wait for the end of the run
         named_districts(read_layer(out.districts, name="districts"))
     return plan
 
 
 def deliver(
-    valuations: dict[str, Valuation],
+    valuations: Mapping[str, Valuation | Tables],
     plan: dict[str, Files],
     out: OutputOptions,
     seed: int,
@@ -66,10 +71,13 @@ def deliver(
         files = plan[kind]
         if files.network:
             _write_dependencies(valuation, files.network, seed)
-        valuation.to_gpkg(files.package, crs=out.to_crs)
+        if isinstance(valuation, Valuation):
+            valuation.to_gpkg(files.package, crs=out.to_crs, sales=names_in(out.store))
+        else:
+            write_tables(valuation, files.package, out.to_crs, names_in(out.store))
         if files.model and valuation.model:
             valuation.model.save(files.model)
-        if files.report:
+        if files.report and isinstance(valuation, Valuation):
             _write_report(valuation, files.report, out, landscape)
         written = [str(path) for path in files if path]
         figures[kind] = valuation.summary | {"files": written}
@@ -101,8 +109,8 @@ def _write_report(
     )
 
 
-def _write_dependencies(valuation: Valuation, path: Path, seed: int) -> None:
-    from geoposs.valuation.dependencies import PRICE, dependencies
+def _write_dependencies(valuation: Valuation | Tables, path: Path, seed: int) -> None:
+    from geoposs.steps.dependencies import PRICE, dependencies
 
     network = dependencies(valuation.streets, seed=seed)
     labels = {**describe(valuation.streets.columns)["label"], PRICE: PRICE}

@@ -17,28 +17,31 @@ from geoposs.cli.options import (
     names_in,
     pairs_in,
 )
-from geoposs.data_schemas.sales import SALES
 from geoposs.errors import InputError
+from geoposs.market.adjusting import checked_traits
 from geoposs.metrics import measure
-from geoposs.steps.adjusting import as_date, checked_traits
+from geoposs.steps import attach, fit
+from geoposs.steps.diagnostics import gathered
+from geoposs.steps.model import Model
+from geoposs.storage.geopackage import Tables, storable_sales
 from geoposs.streets import segments
 from geoposs.streets.crs import align, metric_crs, to_metric
-from geoposs.streets.placement import check_classes, of_type, ranked_amounts
-from geoposs.valuation.outputs.page.words import town_column
+from geoposs.streets.dates import as_date
+from geoposs.streets.placement import USUAL_DISTANCE, check_classes, of_type, ranked_amounts
 
 log = logging.getLogger(__name__)
 
 
 def sales_for(
-    sold: SalesOptions, ranking: RankingOptions, traits: Sequence[str]
+    sold: SalesOptions, ranking: RankingOptions, traits: Sequence[str], stored: Sequence[str] = ()
 ) -> gpd.GeoDataFrame:
-    """The sales, checked before the long steps, and without names or addresses to pass on."""
+    """The sales, checked before the long steps."""
     sales = sales_from(sold)
     checked_traits(sales, traits)
     of_type(sales, ranking.only_type)
     ranked_amounts(sales.head(), per_area=ranking.per_area)
-    wanted = (*traits, town_column(sales), sales.geometry.name)
-    return sales[[name for name in sales if SALES.column(name) or name in wanted]]
+    storable_sales(sales, stored)
+    return sales
 
 
 def measured(
@@ -71,25 +74,52 @@ def valuing(
 ) -> dict[str, Any]:
     """The arguments of `value`, but for the features and the client."""
     check_classes(fitting.classes)
-    if homes.at and out.money_year:
-        raise InputError("--at and --money-year both say when to value. Give one of them.")
-    home = pairs_in(homes.home, "--home")
-    if out.money_type:
-        home["dwelling_type"] = out.money_type
     return {
         "traits": names_in(homes.traits),
-        "home": home or None,
-        "date": as_date(homes.at) if homes.at else out.money_year,
+        "home": pairs_in(homes.home, "--home") or None,
+        "date": as_date(homes.at) if homes.at else None,
         "level": out.level,
         "per_area": ranking.per_area,
         "currency": homes.currency,
         "dwelling_type": ranking.only_type,
         "max_distance": ranking.max_distance,
         "directions": pairs_in(fitting.direction, "--direction"),
-        "adjust": fitting.adjust,
         "method": fitting.method,
         "distributions": ranking.distributions,
         "classes": fitting.classes,
         "block_size": fitting.block_size,
         "seed": seed,
     }
+
+
+def check_without_money(homes: HomeOptions, out: OutputOptions, reason: str) -> None:
+    """Refuse the options that only a valuation can follow."""
+    given = {
+        "--traits": homes.traits,
+        "--home": homes.home,
+        "--at": homes.at,
+        "--report": out.report,
+    }
+    if named := [flag for flag, value in given.items() if value]:
+        raise InputError(f"{reason}, so {' and '.join(named)} cannot be followed. Leave that out.")
+
+
+def classes_of(
+    streets: gpd.GeoDataFrame,
+    sales: gpd.GeoDataFrame,
+    options: dict[str, Any],
+    client: Any = None,
+    model: Model | None = None,
+) -> Tables:
+    """The paper's steps on raw prices, with those of the `options` of `value` that apply."""
+    streets = attach(
+        streets,
+        sales,
+        max_distance=options["max_distance"] or USUAL_DISTANCE,
+        method=options["distributions"],
+        **{name: options[name] for name in ("dwelling_type", "per_area", "classes")},
+    )
+    if model is None:
+        learning = ("features", "directions", "method", "block_size", "seed")
+        model = fit(streets, client=client, **{name: options[name] for name in learning})
+    return Tables(**gathered(streets, model, sales, options["seed"]))

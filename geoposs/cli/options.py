@@ -55,13 +55,10 @@ class HomeOptions:
 
 @dataclass(frozen=True)
 class FitOptions:
-    adjust: Annotated[
-        bool, option("Prices", "Adjust prices to one home and date, or rank them raw.")
-    ] = True
     classes: Annotated[int, option("Model", "Number of price classes.", min=2)] = 20
     method: Annotated[
         Literal["tempered", "paper", "sign"],
-        option("Model", "How sales become labels. The paper's method ranks raw prices."),
+        option("Model", "How sales become labels. 'paper' gives price classes, and no money."),
     ] = "tempered"
     block_size: Annotated[float | None, option("Model", "Held-out blocks, in metres.")] = None
     feature: Annotated[
@@ -83,8 +80,9 @@ class OutputOptions:
     )
     save_model: Annotated[Path | None, option("Output", "Also write the model, as JSON.")] = None
     level: Annotated[float, option("Output", "Chance that a range holds the truth.")] = 0.9
-    money_year: Annotated[int | None, option("Output", "Year to give prices for.")] = None
-    money_type: Annotated[str | None, option("Output", "Dwelling type to give prices for.")] = None
+    store: Annotated[
+        str | None, option("Output", "Further columns of the sales to store.", metavar="COLUMNS")
+    ] = None
     dependencies: Annotated[
         bool, option("Output", "Also learn how price and the drivers depend.", "--dependencies")
     ] = False
@@ -104,8 +102,8 @@ class OutputOptions:
         bool, option("Report", "Test it on the last year's sales, with a second fit.", "--backtest")
     ] = False
     report_sales: Annotated[
-        bool, option("Report", "List single sales in it. Leave them out to publish it.")
-    ] = True
+        bool, option("Report", "List single sales in it. It is then not fit to publish.")
+    ] = False
 
 
 def names_in(text: str | None) -> list[str]:

@@ -1,4 +1,4 @@
-"""The commands that end in a map: demo, run and predict."""
+"""The commands that end in a map: demo, run, predict and publish."""
 
 import logging
 from dataclasses import replace
@@ -15,12 +15,14 @@ from geoposs.cli.options import (
     RankingOptions,
     Seed,
     grouped,
+    names_in,
 )
 from geoposs.errors import InputError, warn
 
 if TYPE_CHECKING:
     import geopandas as gpd
 
+    from geoposs.storage.geopackage import Tables
     from geoposs.valuation.valuation import Valuation
 
 
@@ -37,9 +39,10 @@ def demo(
     from geoposs.cli.job import valuing
     from geoposs.datasets.town import simulate_town
 
-    if fitting.adjust and fitting.method != "paper":
+    holding = _holding(fitting, homes, out)
+    if "valuation" in holding:
         homes = replace(homes, traits=homes.traits or "built")
-    plan, options = planned(out, []), valuing(RankingOptions(), homes, fitting, out, seed)
+    plan, options = planned(out, [], holding), valuing(RankingOptions(), homes, fitting, out, seed)
     town = simulate_town(size=size, seed=seed)
     streets = town.streets.poss.measure(**town.layers, correct_edges=fitting.method != "paper")
     valuation = _value(streets, town.sales, options, fitting, None)
@@ -68,16 +71,20 @@ def run(
 
     if by_type and ranking.only_type:
         raise InputError("--by-type covers every dwelling type. Drop it, or drop --only-type.")
-    inputs = files_named(layers, sold)
-    plan, options = planned(out, inputs), valuing(ranking, homes, fitting, out, seed)
-    sales = sales_for(sold, ranking, options["traits"])
+    inputs, holding = files_named(layers, sold), _holding(fitting, homes, out)
+    plan = planned(out, inputs, holding)
+    options = valuing(ranking, homes, fitting, out, seed)
+    sales = sales_for(sold, ranking, options["traits"], names_in(out.store))
     if by_type:
         if "dwelling_type" not in sales:
             raise InputError(
                 "The sales have no dwelling types. Name their column with --dwelling-type."
             )
         plan = planned(
-            out, inputs, [str(kind) for kind in sales["dwelling_type"].value_counts().index]
+            out,
+            inputs,
+            holding,
+            [str(kind) for kind in sales["dwelling_type"].value_counts().index],
         )
     with client_of(layers.scheduler) as client:
         # The published method is kept as it was, with metrics that end at the edge of the data.
@@ -106,12 +113,27 @@ def predict(
     """Apply a model to another town. Sales are optional, but money needs them."""
     from geoposs.cli.delivery import deliver, planned
     from geoposs.cli.inputs import client_of, files_named
-    from geoposs.cli.job import measured_with_landscape, sales_for, valuing
+    from geoposs.cli.job import (
+        check_without_money,
+        classes_of,
+        measured_with_landscape,
+        sales_for,
+        valuing,
+    )
+    from geoposs.steps.diagnostics import gathered
     from geoposs.steps.fitting import metric_names
-    from geoposs.valuation.front_door import stored_model, value_with
+    from geoposs.storage.geopackage import Tables, stored_model
+    from geoposs.valuation.front_door import value
 
-    plan, fitted = planned(out, [model, *files_named(layers, sold)]), stored_model(model)
-    learned = fitted.settings
+    fitted = stored_model(model)
+    learned, holding = fitted.settings, ["model", *["sales"] * bool(sold.sales)]
+    if not sold.sales:
+        check_without_money(homes, out, "Without --sales there are only price classes")
+    elif not learned.get("adjusted"):
+        check_without_money(homes, out, "A model of raw prices gives only price classes")
+    else:
+        holding.append("valuation")
+    plan = planned(out, [model, *files_named(layers, sold)], holding)
     ranking = replace(
         ranking,
         per_area=ranking.per_area or bool(learned.get("per_area")),
@@ -121,13 +143,43 @@ def predict(
         homes, traits=",".join(learned.get("traits", [])) if homes.traits is None else homes.traits
     )
     options = valuing(ranking, homes, FitOptions(classes=fitted.classes), out, seed)
-    sales = sales_for(sold, ranking, options["traits"]) if sold.sales else None
+    sales = sales_for(sold, ranking, options["traits"], names_in(out.store)) if sold.sales else None
     layers = replace(layers, metric=layers.metric or metric_names(fitted.features))
     with client_of(layers.scheduler) as client:
         streets, landscape = measured_with_landscape(
             layers, sales, client, correct_edges=learned.get("corrected_edges", False)
         )
-    deliver({"": value_with(fitted, streets, sales, options)}, plan, out, seed, landscape)
+    found: Valuation | Tables
+    if sales is None:
+        found = Tables(**gathered(streets, fitted, None, seed))
+    elif "valuation" in holding:
+        found = value(streets, sales, **options, model=fitted)
+    else:
+        found = classes_of(streets, sales, options, model=fitted)
+    deliver({"": found}, plan, out, seed, landscape)
+
+
+def publish(
+    stored: Annotated[Path, typer.Argument(help="A GeoPackage that `geoposs run` wrote.")],
+    output: Annotated[Path, typer.Argument(help="The GeoPackage to hand over.")],
+) -> None:
+    """Write a valuation's maps in a form from which no single sale can be read."""
+    from geoposs.cli.answers import valuation_in
+    from geoposs.io.files import check_distinct
+
+    check_distinct([stored], [output])
+    valuation_in(stored).to_gpkg(output, sales=False)
+    typer.echo(f"Written: {output}")
+
+
+def _holding(fitting: FitOptions, homes: HomeOptions, out: OutputOptions) -> list[str]:
+    """What the GeoPackage of such a run will hold."""
+    from geoposs.cli.job import check_without_money
+
+    if fitting.method != "paper":
+        return ["valuation", "model", "sales"]
+    check_without_money(homes, out, "The paper's method gives only price classes")
+    return ["model", "sales"]
 
 
 def _value(
@@ -136,14 +188,18 @@ def _value(
     options: dict[str, Any],
     fitting: FitOptions,
     client: Any,
-) -> "Valuation":
+) -> "Valuation | Tables":
+    from geoposs.cli.job import classes_of
     from geoposs.steps.fitting import metric_names
     from geoposs.valuation.front_door import value
 
     features = fitting.feature and [
         *dict.fromkeys([*metric_names(streets.columns), *fitting.feature])
     ]
-    return value(streets, sales, **options, features=features or None, client=client)
+    options = options | {"features": features or None}
+    if fitting.method == "paper":
+        return classes_of(streets, sales, options, client)
+    return value(streets, sales, **options, client=client)
 
 
 def _by_type(
@@ -153,7 +209,7 @@ def _by_type(
     options: dict[str, Any],
     fitting: FitOptions,
     client: Any,
-) -> dict[str, "Valuation"]:
+) -> dict[str, "Valuation | Tables"]:
     valuations = {}
     for kind in kinds:
         logging.getLogger(__name__).info("Valuing for the type %s", kind)

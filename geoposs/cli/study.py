@@ -26,13 +26,13 @@ def study(
     repeats: Annotated[int, typer.Option(help="Number of seeds.", min=1)] = 3,
     seed: Seed = 0,
 ) -> None:
-    """Thin the sales, compare eleven methods, and say which to trust here. Takes minutes."""
+    """Thin the sales, compare ten methods, and say which to trust here. Takes minutes."""
     from geoposs.cli.inputs import client_of, files_named
     from geoposs.cli.job import measured, sales_for
     from geoposs.datasets.town import simulate_town
     from geoposs.steps import attach
+    from geoposs.steps.study import thinning as protocol
     from geoposs.streets.placement import USUAL_DISTANCE
-    from geoposs.study import thinning as protocol
 
     check_writable(output / "study.md" if output.exists() else output)
     check_distinct(files_named(layers, sold), [output / f"study.{e}" for e in ("md", "csv", "png")])
@@ -56,7 +56,6 @@ def study(
         rates=rate or protocol.RATES,
         splits=split or protocol.SPLITS,
         repeats=repeats,
-        truth="true_median" if demo else None,
         seed=seed,
     )
     typer.echo(f"{found!r}\n\nWritten: {found.save(output)}")

@@ -108,13 +108,13 @@ DRIVERS = Layer(
 RUN = Layer(
     "geoposs_run",
     "none",
-    "The record of the run, one row per item. The fitted market lies in `geoposs_binary`.",
+    "The record of the run, one row per item. The market's arrays lie in `geoposs_binary`.",
     (
         Column(
             "item",
             "text",
             "Item",
-            "`format_version`, `summary`, `parameters`, `model` or `layout`",
+            "`format_version`, `summary`, `parameters`, `model`, `valuation` or `layout`",
         ),
         Column("json", "text", "Content", "The item, as JSON"),
     ),

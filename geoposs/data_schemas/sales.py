@@ -24,7 +24,7 @@ SALES = Layer(
 PLACED_SALES = Layer(
     "sales",
     "points",
-    "The sales, with what became of each.",
+    "The sales, with their traits and what became of each.",
     (
         *SALES.columns,
         Column(

@@ -19,9 +19,8 @@ def _classes(name: str, label: str, meaning: str) -> Column:
     return Column(name, "number", label, meaning, "class")
 
 
-def _money(name: str, label: str) -> Column:
-    meaning = f"`{name}` in money: for the reference home, or for one year and dwelling type"
-    return Column(f"{name}_money", "number", f"{label} (money)", meaning, "money", minimum=0)
+def _money(name: str, label: str, meaning: str) -> Column:
+    return Column(f"{name}_money", "number", label, meaning, "money", minimum=0)
 
 
 VALUED_STREETS = Layer(
@@ -54,12 +53,11 @@ VALUED_STREETS = Layer(
         _classes(
             "held_out", "Predicted, held out", "Prediction of a model that never saw its block"
         ),
-        _classes("value", "Value", "Best estimate, from the model and the sales on and near it"),
-        _classes("lower", "Lower bound", "The median is between the bounds at the chosen level"),
-        _classes("upper", "Upper bound", "The other bound"),
-        _money("value", "Value"),
-        _money("lower", "Lower bound"),
-        _money("upper", "Upper bound"),
+        _money(
+            "value", "Value", "The typical price of the reference home, at the valuation's date"
+        ),
+        _money("lower", "Lower bound", "The lower end of its range"),
+        _money("upper", "Upper bound", "The upper end of its range"),
         Column("yearly_change", "number", "Change in a year", "Over the last year of sales", "%"),
         Column(
             "leading_reason",
@@ -72,29 +70,11 @@ VALUED_STREETS = Layer(
             "unfamiliar_metric", "text", "Unfamiliar in", "The main metric that is out of range"
         ),
         Column(
-            "driver", "text", "Main driver", "The metric with its largest SHAP value, either way"
-        ),
-        _classes("driver_effect", "Main driver's effect", "That SHAP value"),
-        Column(
             "cluster",
             "text",
             "Residual cluster",
             "Local Moran class of the residual, held out where there is one",
         ),
         Column("cluster_p", "number", "Cluster p-value", "Its p-value", minimum=0, maximum=1),
-        Column("ranked_per_area", "boolean", "Per square metre", "Prices are per square metre"),
-        Column("ranked_adjusted", "boolean", "Adjusted", "Prices were adjusted to one home"),
-        Column("ranked_type", "text", "Type ranked", "The one dwelling type used, if only one was"),
-        Column("ranked_within", "number", "Sales within", "The furthest that a sale lies", "m"),
-        Column(
-            "bounds_level", "number", "Level of the bounds", "The chance that they hold the truth"
-        ),
-        Column(
-            "target_quantile", "number", "Quantile", "Which price is estimated: 0.5 is the median"
-        ),
-        Column("money_year", "number", "Year of the money", "The year that the money is for"),
-        Column(
-            "money_type", "text", "Type of the money", "The dwelling type that the money is for"
-        ),
     ),
 )

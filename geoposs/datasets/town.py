@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from geoposs.errors import InputError
 from geoposs.possibility.samples import quantile_class
 from geoposs.streets import segments
-from geoposs.streets.layout import layout_of
+from geoposs.streets.layout import Layout
 from geoposs.streets.samples import Samples
 
 # What moves prices, with each one's effect on the log price per standard deviation.
@@ -274,5 +274,5 @@ def _true_medians(streets: gpd.GeoDataFrame, level: np.ndarray, turnover: np.nda
     edges = np.interp(np.arange(1, 20) / 20, market, grid)
     masses = np.diff(ndtr((edges - level[:, None]) / spread), prepend=0, append=1)
     return quantile_class(
-        Samples(turnover[:, None] * masses, layout_of(streets).adjacency).pooled, 0.5
+        Samples(turnover[:, None] * masses, Layout(streets).adjacency).pooled, 0.5
     )

@@ -48,15 +48,6 @@ def contributions(
     return Contributions(table, baseline)
 
 
-def main_drivers(values: pd.DataFrame) -> pd.DataFrame:
-    """Each row's feature with the largest SHAP value either way, and that value."""
-    table = values.to_numpy()
-    strongest = np.abs(table).argmax(axis=1)
-    effect = table[np.arange(len(table)), strongest].astype(float)
-    driver = np.where(effect != 0, values.columns.to_numpy()[strongest], None)
-    return pd.DataFrame({"driver": driver, "driver_effect": effect}, index=values.index)
-
-
 def rank_drivers(values: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
     """Order features by ``effect``, their mean absolute SHAP value.
 

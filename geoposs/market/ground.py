@@ -6,15 +6,21 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 import shapely
+from pyproj import CRS
 from scipy.spatial import KDTree
 
+from geoposs.errors import InputError
 from geoposs.streets.layout import Layout
+
+# Converting between coordinate systems moves a segment by far less than this.
+_SAME_METRES = 0.5
 
 
 @dataclass(frozen=True)
 class Ground:
-    """Per segment: its two junctions, its length and its middle, in metres."""
+    """Per segment: its two junctions, its length and its middle, in the metres of `crs`."""
 
+    crs: CRS
     ends: np.ndarray
     length: np.ndarray
     middle: np.ndarray
@@ -27,14 +33,29 @@ class Ground:
         length = np.nan_to_num(shapely.length(layout.lines.geometry.to_numpy()[order]))
         middle = layout.centres[order]
         middle[length == 0] = np.median(middle, axis=0)  # a row with no line lies nowhere
-        return cls(junctions.astype(np.int32), length.round(3), middle)
+        return cls(layout.crs, junctions.astype(np.int32), length.round(3), middle)
 
     def __len__(self) -> int:
         return len(self.length)
 
     def find(self, middles: np.ndarray) -> np.ndarray:
-        """The segments with these middles, or with the nearest ones if a line has been edited."""
+        """The segments whose middles are nearest to these."""
         return self._tree.query(middles)[1]
+
+    def segments_of(self, layout: Layout, labels: pd.Index) -> np.ndarray:
+        """The segment for each row of some streets, which must be some or all of those fitted."""
+        metres, segment = self._tree.query(layout.centres)
+        has_line = shapely.length(layout.lines.geometry.to_numpy()) > 0
+        is_changed = ((metres > _SAME_METRES) & has_line) | labels.duplicated()
+        is_changed |= (~has_line).cumsum() * ~has_line > (self.length == 0).sum()
+        if is_changed.any():
+            raise InputError(
+                f"{is_changed.sum():,} of the {len(labels):,} segments, such as "
+                f"{labels[is_changed.argmax()]}, are not those that were valued: they have been "
+                "moved, redrawn or added, or their coordinate system is wrongly declared. Undo "
+                "that, or value the streets again. To try a change to the streets, use what_if."
+            )
+        return segment
 
     @cached_property
     def _tree(self) -> KDTree:

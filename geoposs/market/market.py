@@ -46,18 +46,22 @@ class Estimator:
 
 @dataclass(frozen=True)
 class Market:
-    """`volatility` and `trend` are the yearly changes to allow for beyond the last sale."""
+    """Its time is in years from the `latest` sale, back to `span` years before it.
+
+    `volatility` and `trend` are the yearly changes to allow for beyond that sale.
+    """
 
     ground: Ground
     dwellings: Dwellings
     addresses: np.ndarray
     sales_at_address: np.ndarray
+    latest: pd.Timestamp | None
     span: float
     variances: Variances
     estimator: Estimator
     street_errors: StreetErrors
     home_errors: HomeErrors
-    trial: dict[str, float]
+    holdout: dict[str, float]
     volatility: float
     trend: float
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from geoposs.metrics.kernels.graph import StreetGraph
 from geoposs.metrics.kernels.lines import shapes
-from geoposs.metrics.metric import Metric, Scene
+from geoposs.metrics.metric import Metric
+from geoposs.metrics.scene import Scene
 
 
 class Site(Scene):

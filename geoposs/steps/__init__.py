@@ -2,7 +2,6 @@
 
 from geoposs.steps.attaching import attach, deciles
 from geoposs.steps.fitting import fit
-from geoposs.steps.money import in_money
 from geoposs.steps.predicting import explain, predict
 
-__all__ = ["attach", "deciles", "explain", "fit", "in_money", "predict"]
+__all__ = ["attach", "deciles", "explain", "fit", "predict"]

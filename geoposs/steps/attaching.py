@@ -9,7 +9,7 @@ import pandas as pd
 
 from geoposs.errors import InputError
 from geoposs.possibility import estimate_joint, sample_quantile
-from geoposs.streets.layout import layout_of
+from geoposs.streets.layout import Layout, layout_for
 from geoposs.streets.placement import USUAL_DISTANCE, place_sales, report_set_aside
 from geoposs.streets.pooling import attach_placed, samples_of
 
@@ -29,6 +29,7 @@ def attach(
     adjust: bool = False,
     traits: Sequence[str] = (),
     seed: int = 0,
+    layout: Layout | None = None,
 ) -> gpd.GeoDataFrame:
     """Give each segment its sample of sales and a possibility distribution over its median.
 
@@ -60,7 +61,7 @@ def attach(
     >>> list(streets.filter(regex="^(n_sales|median|pi_)"))
     ['n_sales', 'median', 'pi_01', 'pi_02', 'pi_03']
     """
-    _shared_by_the_steps = layout_of(streets)
+    layout = layout_for(streets, layout)
     options: dict[str, Any] = {
         "dwelling_type": dwelling_type,
         "per_area": per_area,
@@ -68,10 +69,11 @@ def attach(
         "classes": classes,
     }
     if adjust:
-        from geoposs.steps.adjusting import Adjustment
+        from geoposs.market.adjusting import Adjustment
 
         adjustment = Adjustment(
             streets,
+            layout,
             sales,
             traits=traits,
             dwelling_type=dwelling_type,
@@ -82,10 +84,10 @@ def attach(
     elif traits:
         raise InputError("Traits serve to adjust prices. Give adjust=True too, or drop them.")
     else:
-        placed = place_sales(streets, sales, **options)
+        placed = place_sales(streets, layout, sales, **options)
         report_set_aside(placed["status"])
     options |= {"method": method, "family": family, "adjust": adjust}
-    return attach_placed(streets, placed, options)
+    return attach_placed(streets, layout, placed, options)
 
 
 def deciles(streets: gpd.GeoDataFrame, *, family: str = "deciles") -> gpd.GeoDataFrame:
@@ -100,7 +102,7 @@ def deciles(streets: gpd.GeoDataFrame, *, family: str = "deciles") -> gpd.GeoDat
     >>> list(town.streets.poss.attach(town.sales).poss.deciles())
     ['d1', 'median', 'd9', 'mixed_possibility', 'mixed_necessity', 'geometry']
     """
-    pooled = samples_of(streets).pooled
+    pooled = samples_of(streets, Layout(streets)).pooled
     classes, degrees = pooled.shape[1], []
     for counts in np.array_split(pooled, 1 + len(pooled) * classes**3 // 6 // _CHUNK_CELLS):
         triples, joint = estimate_joint(counts, family=family)
@@ -114,4 +116,6 @@ def deciles(streets: gpd.GeoDataFrame, *, family: str = "deciles") -> gpd.GeoDat
         streets.index,
     )
     found[["mixed_possibility", "mixed_necessity"]] = np.vstack(degrees)
-    return gpd.GeoDataFrame(found, geometry=streets.geometry.array)
+    answer = gpd.GeoDataFrame(found, geometry=streets.geometry.array)
+    answer.attrs["question"] = "deciles"
+    return answer

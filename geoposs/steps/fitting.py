@@ -15,19 +15,17 @@ from geoposs.learning.familiarity import what_was_seen
 from geoposs.learning.regressor import PossibilisticRegressor, street_regressor
 from geoposs.learning.storage import check_storable
 from geoposs.metrics import FAMILIES, catalogue
-from geoposs.possibility import sample_quantile
 from geoposs.possibility.measures import as_distributions
-from geoposs.steps.calibration import Calibration, to_scores
 from geoposs.steps.model import Model
 from geoposs.steps.training import Training
 from geoposs.streets.blocks import spatial_blocks
-from geoposs.streets.columns import STEPS, class_columns, class_table, meaning_of, our_columns
-from geoposs.streets.layout import layout_of
+from geoposs.streets.columns import STEPS, class_columns, class_table, our_columns
+from geoposs.streets.layout import Layout, layout_for
 from geoposs.streets.pooling import samples_of
 from geoposs.streets.samples import Samples
 
 # Numbers that are plainly no trait of a street.
-_BOOKKEEPING = r"(?i)(.*id|source_row|index.*|layer|u|v|key|true_.*|ranked_.*|near_edge|fronted)"
+_BOOKKEEPING = r"(?i)(.*id|source_row|index.*|layer|u|v|key|true_.*|near_edge|fronted)"
 
 log = logging.getLogger(__name__)
 
@@ -44,11 +42,12 @@ def fit(
     block_size: float | None = None,
     seed: int = 0,
     client: Any = None,
+    layout: Layout | None = None,
 ) -> Model:
     """Learn what the metrics say about a segment's median price.
 
     The model is also tried on five folds of spatial blocks that share no sale with its training,
-    which gives its `scores` and calibrates the bounds of `predict`.
+    which gives its `scores`.
 
     Parameters
     ----------
@@ -79,7 +78,7 @@ def fit(
     >>> model.scores["rmsd"] < model.scores["baseline_rmsd"]
     True
     """
-    layout = layout_of(streets)
+    layout = layout_for(streets, layout)
     if features is None:
         _mention_own_columns(streets)
     frame = feature_frame(streets, features)
@@ -87,13 +86,13 @@ def fit(
     if given is not None and not class_columns(streets, "own"):
         samples = Samples(np.zeros(given.shape, np.int32), layout.adjacency)
     else:
-        samples = samples_of(streets)
+        samples = samples_of(streets, layout)
     has_label = samples.size > 0 if given is None else given.min(axis=1) < 1
     if not has_label.any():
         raise InputError("None of these segments has a sale, so there is nothing to learn from.")
 
     # Sorted by place, the rows meet the same random draws however they arrived.
-    order, in_rows = layout.order, samples
+    order = layout.order
     frame, samples, has_label = frame.iloc[order], samples.take(order), has_label[order]
     blocks, block_size = spatial_blocks(layout.centres[order], has_label, block_size)
     training = Training(
@@ -108,27 +107,21 @@ def fit(
     )
     log.info("Training on %s segments", f"{has_label.sum():,}")
     regressor, held_out = training.fit_and_test(samples, has_label, np.random.default_rng(seed))
-    calibration = predicted = None
-    if samples.own.any():
-        log.info("Calibrating the bounds of the classes")
-        prior = np.full(len(streets), sample_quantile(samples.own.sum(axis=0), quantile))
-        if held_out is not None:
-            prior = held_out.predicted[np.argsort(order)]
-            predicted = pd.Series(prior, streets.index, name="held_out")
-        scores = to_scores(prior, samples.own.shape[1])
-        calibration = Calibration.fit(layout, in_rows, scores, quantile, seed)
-    meaning, edges = meaning_of(streets), streets.attrs.get("measure", {}).get("near_edge", {})
+    predicted = None
+    if held_out is not None:
+        predicted = pd.Series(held_out.predicted[np.argsort(order)], streets.index, name="held_out")
+    attached = streets.attrs.get("attach", {})
+    edges = streets.attrs.get("measure", {}).get("near_edge", {})
     return Model(
         regressor=regressor,
-        calibration=calibration,
         seen=what_was_seen(regressor, training.frame[has_label]),
         settings={
             "method": method,
             "quantile": quantile,
-            "per_area": meaning.per_area,
-            "adjusted": meaning.adjusted,
+            "per_area": attached.get("per_area"),
+            "adjusted": attached.get("adjust"),
             "corrected_edges": edges.get("corrected", True),
-            "dwelling_type": meaning.dwelling_type,
+            "dwelling_type": attached.get("dwelling_type"),
             "segments": int(has_label.sum()),
             "block_size": block_size,
             "seed": seed,

@@ -1,23 +1,14 @@
-"""A fitted street model, and its file."""
+"""A fitted model of the streets' price classes."""
 
-import json
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from geoposs.errors import GeopossError, InputError
-from geoposs.io.files import PathLike, replacing
+from geoposs.io.files import PathLike
 from geoposs.learning.familiarity import Seen
 from geoposs.learning.regressor import PossibilisticRegressor
-from geoposs.learning.storage import regressor_from_dict, regressor_to_dict
-from geoposs.market.field.solving import Variances
-from geoposs.steps.calibration import Calibration
-from geoposs.steps.rings import Rings
-
-FORMAT, VERSION = "geoposs-model", 2
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -36,7 +27,6 @@ class Model:
     """
 
     regressor: PossibilisticRegressor
-    calibration: Calibration | Rings | None
     seen: list[Seen]
     settings: dict[str, Any]
     scores: dict[str, Any]
@@ -67,22 +57,9 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, for `geoposs.load_model`."""
-        text = self.to_json()
-        with replacing(path) as draft:
-            draft.write_text(text, encoding="utf-8")
+        from geoposs.storage.model import save_model
 
-    def to_json(self) -> str:
-        return json.dumps(
-            {
-                "format": FORMAT,
-                "version": VERSION,
-                "settings": self.settings,
-                "scores": self.scores,
-                "seen": self.seen,
-                "calibration": self.calibration and asdict(self.calibration),
-                **regressor_to_dict(self.regressor),
-            }
-        )
+        save_model(self, path)
 
     def _facts(self) -> dict[str, str]:
         facts = {
@@ -103,53 +80,3 @@ class Model:
 
     def _repr_html_(self) -> str:
         return pd.Series(self._facts()).to_frame("geoposs model").to_html()
-
-
-def load_model(path: PathLike) -> Model:
-    """Read a model that `Model.save` wrote.
-
-    >>> import geoposs
-    >>> town = geoposs.simulate_town(size=300)
-    >>> streets = town.streets.poss.measure(**town.layers, metrics=["fabric_height"])
-    >>> streets.poss.attach(town.sales).poss.fit().save("model.json")
-    >>> geoposs.load_model("model.json").features
-    ['fabric_height']
-    """
-    try:
-        return model_from_json(Path(path).read_bytes(), str(path))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-
-
-def model_from_json(text: str | bytes, source: str) -> Model:
-    try:
-        stored = json.loads(text)
-        if stored["format"] != FORMAT:
-            raise KeyError("format")
-        if stored["version"] <= VERSION:
-            return _restore(stored)
-    except GeopossError:
-        raise
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{source} is not a geoposs model, or is damaged. Give a file written by "
-            "model.save() or by `geoposs run --save-model`."
-        ) from error
-    raise InputError(
-        f"{source} has model format {stored['version']}, and this geoposs reads up to {VERSION}. "
-        "Upgrade geoposs."
-    )
-
-
-def _restore(stored: dict[str, Any]) -> Model:
-    calibration = stored["calibration"]
-    if calibration and "centre_terms" in calibration:
-        calibration = Rings(**calibration)
-    elif calibration:
-        calibration = Calibration(
-            **calibration | {"variances": Variances(**calibration["variances"])}
-        )
-    seen = [Seen(*entry) for entry in stored["seen"]]
-    return Model(
-        regressor_from_dict(stored), calibration, seen, stored["settings"], stored["scores"]
-    )

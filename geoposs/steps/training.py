@@ -110,7 +110,7 @@ class Training:
         if any(self._rows(samples, samples.without(t)).sum() < _ENOUGH_SEGMENTS for t in tests):
             warn(
                 "The sales lie on too few blocks to hold any out, so the model of the metrics is "
-                "untested, and the bounds assume that it explains nothing. Give more sales."
+                "untested. Give more sales."
             )
             return []
         log.info("Testing on %d folds of held-out blocks", _FOLDS)

@@ -1,7 +1,6 @@
 """Street segments, their layout, the sales that belong to them, and Moran's test."""
 
 from geoposs.streets.autocorrelation import clusters, moran
-from geoposs.streets.placement import place_sales
 from geoposs.streets.segmentation import segments
 
-__all__ = ["clusters", "moran", "place_sales", "segments"]
+__all__ = ["clusters", "moran", "segments"]

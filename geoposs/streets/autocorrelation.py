@@ -11,8 +11,8 @@ from scipy import sparse
 from scipy.special import ndtr
 
 from geoposs.errors import InputError
-from geoposs.streets.layout import layout_of
-from geoposs.streets.shuffling import SaleSigns, morans_i, row_standardised
+from geoposs.streets.layout import Layout, layout_for
+from geoposs.streets.shuffling import SaleSigns
 
 if TYPE_CHECKING:
     import esda
@@ -22,7 +22,6 @@ CLUSTERS = ("high among high", "low among high", "low among low", "high among lo
 NO_CLUSTER = "not significant"
 # The variance of Moran's I divides by n - 3.
 _FEWEST_SEGMENTS = 4
-_PERMUTATIONS = 999
 
 
 def moran(
@@ -32,6 +31,7 @@ def moran(
     local: bool = False,
     permutations: int = 999,
     seed: int = 0,
+    layout: Layout | None = None,
 ) -> "esda.Moran | esda.Moran_Local":
     """Test whether segments that touch have similar values of `column`.
 
@@ -54,7 +54,8 @@ def moran(
     import esda
     from libpysal.graph import Graph
 
-    rows, values, neighbours = _testable(streets, column)
+    layout = layout_for(streets, layout)
+    rows, values, neighbours = _testable(streets, layout, column)
     graph = Graph.from_sparse(neighbours)
     if local:
         test = esda.Moran_Local(
@@ -63,7 +64,7 @@ def moran(
     else:
         with _global_seed(seed):
             test = esda.Moran(values, graph, permutations=permutations)
-        if signs := SaleSigns.of(streets, column, rows, neighbours):
+        if signs := SaleSigns.of(streets, layout, column, rows, neighbours):
             vars(test).update(signs.global_test(seed))
     test.rows, test.ids = rows, streets.index[rows]
     test.n_missing = int((~np.isfinite(_numbers(streets, column))).sum())
@@ -72,7 +73,11 @@ def moran(
 
 
 def clusters(
-    streets: gpd.GeoDataFrame, column: str = "residual", *, significance: float = 0.05
+    streets: gpd.GeoDataFrame,
+    column: str = "residual",
+    *,
+    significance: float = 0.05,
+    layout: Layout | None = None,
 ) -> pd.DataFrame:
     """Label each segment's local Moran ``cluster``, with its two-sided p-value ``cluster_p``.
 
@@ -90,10 +95,11 @@ def clusters(
     """
     from scipy.stats import false_discovery_control
 
-    rows, values, neighbours = _testable(streets, column)
+    layout = layout_for(streets, layout)
+    rows, values, neighbours = _testable(streets, layout, column)
     centred, count = values - values.mean(), neighbours.sum(axis=1)
     lag = neighbours @ centred / count
-    if signs := SaleSigns.of(streets, column, rows, neighbours):
+    if signs := SaleSigns.of(streets, layout, column, rows, neighbours):
         lag = signs.lag_scores()
         p_values = false_discovery_control(2 * ndtr(-np.abs(lag)))
     else:  # the mean of `count` values drawn, without replacement, from all the others
@@ -108,27 +114,9 @@ def clusters(
     return pd.DataFrame({"cluster": label, "cluster_p": p_value}, index=streets.index)
 
 
-def moran_figures(streets: gpd.GeoDataFrame, column: str, seed: int) -> dict[str, float]:
-    """The global test's figures without esda, which takes seconds to import."""
-    rows, values, neighbours = _testable(streets, column)
-    weights, rng = row_standardised(neighbours), np.random.default_rng(seed)
-    observed = morans_i(values, weights)
-    chance = np.array([morans_i(rng.permutation(values), weights) for _ in range(_PERMUTATIONS)])
-    more_extreme = min((chance >= observed).sum(), (chance < observed).sum())
-    figures = {
-        "i": observed,
-        "p": float(more_extreme + 1) / (_PERMUTATIONS + 1),
-        "segments": len(rows),
-        "isolated": int(np.isfinite(_numbers(streets, column)).sum()) - len(rows),
-    }
-    signs = SaleSigns.of(streets, column, rows, neighbours)
-    return figures | (signs.global_test(seed) if signs else {})
-
-
 def _testable(
-    streets: gpd.GeoDataFrame, column: str
+    streets: gpd.GeoDataFrame, layout: Layout, column: str
 ) -> tuple[np.ndarray, np.ndarray, sparse.csr_array]:
-    layout = layout_of(streets)
     values, adjacency = _numbers(streets, column), layout.adjacency
     known = np.isfinite(values)
     testable = known & (adjacency @ known.astype(int) > 0)

@@ -1,7 +1,6 @@
-"""The columns that each step adds: which are ours, which go stale, and what they mean."""
+"""The columns that each step adds: which are ours, and which go stale."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
 from itertools import count, takewhile
 from typing import Any, NamedTuple
 
@@ -20,66 +19,16 @@ class Step(NamedTuple):
     outdates: str = ""
 
 
-_AFTER_PREDICT = "money explain clusters valuation"
 STEPS = {
-    "attach": Step(
-        "own_01",
-        "n_sales median ranked_per_area ranked_adjusted ranked_type ranked_within",
-        f"predict {_AFTER_PREDICT}",
-    ),
+    "attach": Step("own_01", "n_sales median", "predict clusters value"),
     "predict": Step(
-        "unfamiliar_metric",
-        "predicted residual held_out value lower upper bounds_level target_quantile "
-        "unfamiliar unfamiliar_metric",
-        _AFTER_PREDICT,
+        "unfamiliar_metric", "predicted residual held_out unfamiliar unfamiliar_metric", "clusters"
     ),
-    "money": Step(
-        "upper_money", "value_money lower_money upper_money money_year money_type", "valuation"
-    ),
-    "explain": Step("driver_effect", "driver driver_effect"),
     "clusters": Step("cluster_p", "cluster cluster_p"),
-    "valuation": Step("leading_reason", "own_sales yearly_change leading_reason"),
+    "value": Step(
+        "upper_money", "value_money lower_money upper_money own_sales yearly_change leading_reason"
+    ),
 }
-
-
-@dataclass(frozen=True)
-class Meaning:
-    """What the streets' figures stand for. It is kept in columns, which survive a merge."""
-
-    per_area: bool | None
-    adjusted: bool
-    dwelling_type: str | None
-    max_distance: float | None
-    level: float | None
-    quantile: float
-    money_year: int | None
-    money_type: str | None
-
-
-def meaning_of(streets: pd.DataFrame) -> Meaning:
-    def stated(column: str, step: str, option: str) -> Any:
-        if column not in streets:  # streets of format 1 said it only in their attrs
-            return streets.attrs.get(step, {}).get(option)
-        values = streets[column].dropna().drop_duplicates().tolist()
-        if len(values) > 1:
-            raise InputError(
-                f"These streets mix results of different kinds: '{column}' is both {values[0]} "
-                f"and {values[1]}. Take one kind at a time, or run the steps again on them all."
-            )
-        return next(iter(values), None)
-
-    year = stated("money_year", "money", "year")
-    per_area = stated("ranked_per_area", "attach", "per_area")
-    return Meaning(
-        per_area=None if per_area is None else bool(per_area),
-        adjusted=bool(stated("ranked_adjusted", "attach", "adjust")),
-        dwelling_type=stated("ranked_type", "attach", "dwelling_type"),
-        max_distance=stated("ranked_within", "attach", "max_distance"),
-        level=stated("bounds_level", "predict", "level"),
-        quantile=stated("target_quantile", "predict", "quantile") or 0.5,
-        money_year=None if year is None else int(year),
-        money_type=stated("money_type", "money", "dwelling_type"),
-    )
 
 
 def with_results(streets: gpd.GeoDataFrame, step: str, columns: dict[str, Any]) -> gpd.GeoDataFrame:
@@ -129,11 +78,6 @@ def with_columns(streets: gpd.GeoDataFrame, columns: dict[str, Any]) -> gpd.GeoD
     result = pd.concat([kept, pd.DataFrame(columns, index=streets.index)], axis=1)
     result.attrs = kept.attrs
     return result
-
-
-def label(text: str | None, rows: int) -> pd.Categorical:
-    """One text for every row, at a byte each."""
-    return pd.Categorical.from_codes(np.full(rows, -(text is None)), [str(text or "")])
 
 
 def class_names(prefix: str, classes: int) -> list[str]:

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from geoposs.streets.layout import layout_of
+from geoposs.streets.columns import moved_aside, with_columns
+from geoposs.streets.layout import Layout
 
 # As OpenStreetMap and common public street files call them.
 _NAME_COLUMNS = ("name", "street_name", "street", "name_1", "fullname", "nom", "l_longmin")
@@ -45,12 +46,29 @@ def takes_sales(streets: gpd.GeoDataFrame, *, by_name: bool = False) -> np.ndarr
     return ~barred
 
 
-def fronted(streets: gpd.GeoDataFrame, sold_on: np.ndarray, sold_at: np.ndarray) -> np.ndarray:
-    """Mark the segments that homes may front, given those `sold_on` and the points `sold_at`.
+def is_fronted(frame: pd.DataFrame) -> np.ndarray:
+    """Mark the rows that can have homes: all but those whose ``fronted`` is False."""
+    if not _states_frontage(frame):
+        return np.ones(len(frame), bool)
+    return ~frame["fronted"].isin([False]).to_numpy(bool)
+
+
+def open_to_homes(streets: gpd.GeoDataFrame) -> np.ndarray:
+    """The segments that may take a sale or a home. A ``fronted`` column has the last word."""
+    return is_fronted(streets) if _states_frontage(streets) else takes_sales(streets, by_name=True)
+
+
+def with_frontage(
+    streets: gpd.GeoDataFrame, layout: Layout, sold_on: np.ndarray, sold_at: np.ndarray
+) -> gpd.GeoDataFrame:
+    """Add ``fronted``, unless it is given, from the segments `sold_on` and the points `sold_at`.
 
     A street is not judged by its own lack of sales: only by its kind, by having no building in
     sight, by running through green land, or by lying far from every sale of a dense market.
     """
+
+    if _states_frontage(streets):
+        return streets.assign(fronted=is_fronted(streets))
 
     def metric(name: str) -> np.ndarray:
         return streets.get(name, pd.Series(np.nan, streets.index)).to_numpy(float, na_value=np.nan)
@@ -58,12 +76,17 @@ def fronted(streets: gpd.GeoDataFrame, sold_on: np.ndarray, sold_at: np.ndarray)
     openness = metric("fabric_openness")
     tree = KDTree(np.unique(sold_at.round() @ [1, 1j]).view(float).reshape(-1, 2))
     usual_gap = np.quantile(tree.query(tree.data, [2])[0].clip(max=1e6), 0.99)
-    to_sale = tree.query(layout_of(streets).centres)[0]
+    to_sale = tree.query(layout.centres)[0]
     is_remote = to_sale > max(_EMPTY_METRES, _EMPTY_GAPS * usual_gap)
     is_empty = (openness == 1) | (
         ~(openness < 1) & (is_remote | (metric("landscape_green_50") > 0.8))
     )
-    return sold_on | (takes_sales(streets, by_name=True) & ~is_empty)
+    fronted = sold_on | (takes_sales(streets, by_name=True) & ~is_empty)
+    return with_columns(moved_aside(streets, ["fronted"], "streets"), {"fronted": fronted})
+
+
+def _states_frontage(frame: pd.DataFrame) -> bool:
+    return "fronted" in frame and pd.api.types.infer_dtype(frame["fronted"]) == "boolean"
 
 
 def name_column(streets: pd.DataFrame) -> Any:

@@ -1,7 +1,6 @@
 """Where the segments lie and which touch which, worked out once for all the steps of a job."""
 
 from functools import cached_property
-from weakref import WeakValueDictionary
 
 import geopandas as gpd
 import numpy as np
@@ -16,14 +15,22 @@ _CHUNK_POINTS = 200_000
 
 
 class Layout:
-    """The geometry of some segments, in row order. Get one from `layout_of`."""
+    """The graph of some segments, in row order, in the metres of `crs` or else of their UTM zone.
 
-    def __init__(self, geometry: gpd.GeoSeries) -> None:
-        self._given = gpd.GeoDataFrame(geometry=geometry.array.copy())
+    Each step works it out for itself, unless it is given one as ``layout=``.
+
+    >>> import geoposs
+    >>> streets = geoposs.simulate_town(size=200).streets
+    >>> geoposs.Layout(streets).adjacency.shape == (len(streets), len(streets))
+    True
+    """
+
+    def __init__(self, streets: gpd.GeoDataFrame, crs: CRS | None = None) -> None:
+        self._given, self._crs = gpd.GeoDataFrame(geometry=streets.geometry.array.copy()), crs
 
     @cached_property
     def crs(self) -> CRS:
-        return metric_crs(self._given)
+        return self._crs or metric_crs(self._given)
 
     @cached_property
     def lines(self) -> gpd.GeoDataFrame:
@@ -70,6 +77,14 @@ class Layout:
         shared = sparse.triu(meets @ meets.T, k=1).sign()
         return (shared + shared.T).tocsr()
 
+    def is_of(self, streets: gpd.GeoDataFrame) -> bool:
+        """Whether `streets` have the same lines, in the same order."""
+        ours, theirs = self._given.geometry, streets.geometry
+        if len(ours) != len(theirs) or ours.crs != theirs.crs:
+            return False
+        is_same = shapely.equals_identical(ours.to_numpy(), theirs.to_numpy())
+        return bool((is_same | (ours.isna().to_numpy() & theirs.isna().to_numpy())).all())
+
     def nearest(
         self, points: np.ndarray, among: np.ndarray, limit: float | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -93,11 +108,10 @@ class Layout:
         return np.append(order, -1)[rank], distance
 
 
-_in_use: WeakValueDictionary[tuple[bytes, CRS], Layout] = WeakValueDictionary()
-
-
-def layout_of(streets: gpd.GeoDataFrame) -> Layout:
-    """The streets' layout. While a caller holds it, frames with the very same lines share it."""
-    # Geometries are immutable, so their addresses tell them apart for as long as they are held.
-    key = streets.geometry.to_numpy().tobytes(), streets.crs
-    return _in_use.setdefault(key, Layout(streets.geometry))
+def layout_for(streets: gpd.GeoDataFrame, given: Layout | None) -> Layout:
+    """The layout that a caller gave, if it is these streets', or else a new one."""
+    if given is None:
+        return Layout(streets)
+    if not given.is_of(streets):
+        raise InputError("`layout` was made from other streets. Give geoposs.Layout(streets).")
+    return given

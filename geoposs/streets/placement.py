@@ -5,18 +5,22 @@ import math
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 
 from geoposs.data_schemas.sales import SALES
 from geoposs.errors import InputError, warn
 from geoposs.possibility import rank_classes, samples
 from geoposs.streets.columns import moved_aside
-from geoposs.streets.crs import align, require_crs
+from geoposs.streets.crs import align, require_crs, to_metric
+from geoposs.streets.dates import dates_of
 from geoposs.streets.frontage import takes_sales
-from geoposs.streets.layout import layout_of
+from geoposs.streets.layout import Layout
 
 USED = "used"
 USUAL_DISTANCE = 50.0
 _FURTHEST_CHOSEN = 500.0
+# Converting between coordinate systems moves a sale by far less than this.
+_SAME_METRES = 0.5
 _ADDED = ("adjusted_price", "price_class", "segment", "distance", "status")
 
 
@@ -26,6 +30,7 @@ class Placing:
     def __init__(
         self,
         streets: gpd.GeoDataFrame,
+        layout: Layout,
         sales: gpd.GeoDataFrame,
         dwelling_type: str | None,
         per_area: bool,
@@ -35,7 +40,8 @@ class Placing:
         require_crs(sales, "sales")
         if {"price_class", "status"} <= set(sales.columns):  # placed before
             sales = sales.drop(columns=list(_ADDED), errors="ignore")
-        self.streets, self.sales = streets, moved_aside(sales, _ADDED, "sales")
+        self.streets, self.layout = streets, layout
+        self.sales = moved_aside(sales, _ADDED, "sales")
         self.amounts = ranked_amounts(sales, per_area=per_area)
         self.status = pd.Series(USED, index=range(len(sales)), dtype="category")
         self.set_aside("another dwelling type", ~of_type(sales, dwelling_type))
@@ -57,7 +63,7 @@ class Placing:
         """Find each sale's segment `among` those marked. Returns the limit, chosen if None."""
         if max_distance is not None and not max_distance > 0:
             raise InputError(f"max_distance is a distance in metres, above 0; got {max_distance}.")
-        layout, geometry = layout_of(self.streets), self.sales[[self.sales.geometry.name]]
+        layout, geometry = self.layout, self.sales[[self.sales.geometry.name]]
         self.points = align(geometry, layout.lines, "sales").geometry.to_numpy()
         reach = max_distance or _FURTHEST_CHOSEN
         self.position, self.distance = layout.nearest(self.points, among, reach)
@@ -82,6 +88,7 @@ class Placing:
 
 def place_sales(
     streets: gpd.GeoDataFrame,
+    layout: Layout,
     sales: gpd.GeoDataFrame,
     *,
     dwelling_type: str | None = None,
@@ -97,7 +104,7 @@ def place_sales(
     `streets`, and ``status`` is ``"used"`` or the reason why not.
     """
     check_classes(classes)
-    placing = Placing(streets, sales, dwelling_type, per_area)
+    placing = Placing(streets, layout, sales, dwelling_type, per_area)
     kind = sales["dwelling_type"].array if "dwelling_type" in sales else 0
     keys = pd.DataFrame({"year": placing.dates.dt.year, "kind": kind})[placing.used]
     rows, price_class = np.flatnonzero(placing.used), np.full(len(sales), np.nan)
@@ -109,6 +116,24 @@ def place_sales(
     placing.set_aside(f"fewer than {classes} sales of its year and type", np.isnan(price_class))
     placing.locate(max_distance, takes_sales(streets))
     return placing.placed(price_class)
+
+
+def used_sales(
+    placed: gpd.GeoDataFrame, labels: pd.Index, layout: Layout, count: int
+) -> gpd.GeoDataFrame:
+    """Those of the `count` sales that were used, unless a GIS has since moved or added to them."""
+    used = placed[(placed["status"] == USED).to_numpy(bool, na_value=False)]
+    row = labels.to_flat_index().get_indexer(used["segment"])
+    points = to_metric(used[[used.geometry.name]], layout.crs, "sales").geometry.to_numpy()
+    distance = shapely.distance(points, layout.lines.geometry.to_numpy()[row])
+    is_moved = (row >= 0) & (np.abs(distance - used["distance"].to_numpy(float)) > _SAME_METRES)
+    if is_moved.any() or len(used) > count:
+        fault = f"{is_moved.sum():,} have moved" if is_moved.any() else "some have been added"
+        raise InputError(
+            f"The sales are not those that were valued: {fault}. Undo that, or value the streets "
+            "again with the sales as they now are."
+        )
+    return used
 
 
 def check_classes(classes: int) -> None:
@@ -139,46 +164,6 @@ def report_set_aside(status: pd.Series, fewest: int = 1) -> None:
         )
     if counts:
         warn(f"{len(status) - used:,} of {len(status):,} sales were set aside ({reasons}).")
-
-
-def dates_of(sales: pd.DataFrame) -> pd.Series:
-    """Each row's day, by position: its ``date``, or else the middle of its ``year``, or missing."""
-    found = {}
-    for name in ("date", "year"):
-        if name in sales.columns or name in sales.index.names:
-            values = sales[name] if name in sales.columns else sales.index.get_level_values(name)
-            found[name] = pd.Series(values.array, name=name)
-    dates = pd.Series(pd.NaT, pd.RangeIndex(len(sales)), "datetime64[s]")
-    if "date" in found:
-        dates = as_dates(found["date"])
-    if "year" in found:
-        # Users shift the year to rank by a fiscal one, so it overrules a date of another year.
-        years = pd.to_numeric(found["year"]).astype(float)
-        dates = dates.where(years.isna() | (dates.dt.year == years), as_dates(years))
-    return dates
-
-
-def as_dates(values: pd.Series) -> pd.Series:
-    """Days from dates, from ISO text, or from years, which stand for their first of July."""
-    if isinstance(values.dtype, pd.PeriodDtype):
-        values = values.dt.start_time
-    if values.dtype.kind in "iuf":
-        years = values.astype(float)
-        if ((years < 1700) | (years > 2200)).any():
-            wrong = years[(years < 1700) | (years > 2200)].iloc[0]
-            raise InputError(
-                f"'{values.name}' holds {wrong:g}, which is no year. Give years or dates."
-            )
-        months = pd.to_datetime({"year": years.fillna(2000) // 1, "month": 7, "day": 1})
-        return months.where(years.notna()).astype("datetime64[s]")
-    try:
-        dates = pd.to_datetime(values, format="ISO8601")
-    except (TypeError, ValueError) as error:
-        raise InputError(
-            f"'{values.name}' must hold dates, or text such as 2024-03-31. Convert it with "
-            "pandas.to_datetime, or read the file with geoposs.read_sales."
-        ) from error
-    return dates.dt.tz_localize(None).dt.normalize().astype("datetime64[s]")
 
 
 def ranked_amounts(sales: gpd.GeoDataFrame, *, per_area: bool) -> np.ndarray:

@@ -17,7 +17,7 @@ from geoposs.errors import InputError, warn
 from geoposs.streets.chains import component_labels, string_together
 from geoposs.streets.columns import without_results
 from geoposs.streets.crs import check_extent, metric_crs
-from geoposs.streets.layout import layout_of
+from geoposs.streets.layout import Layout
 
 # Lines that cross with less than this between their Z values meet.
 _HEADROOM_METRES = 3.0
@@ -88,7 +88,7 @@ def segments(streets: gpd.GeoDataFrame, *, tolerance: float = 0.1) -> gpd.GeoDat
     result.attrs["segments"] = {
         "rows": len(streets),
         "rows_without_line": without_line,
-        "components": int(connected_components(layout_of(result).adjacency, return_labels=False)),
+        "components": int(connected_components(Layout(result).adjacency, return_labels=False)),
     }
     return result
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from geoposs.possibility import sample_quantile
-from geoposs.streets.columns import class_columns, meaning_of
-from geoposs.streets.layout import layout_of
+from geoposs.streets.columns import class_columns
+from geoposs.streets.layout import Layout
 from geoposs.streets.pooling import samples_of
 
 _SHUFFLES = 199
@@ -25,17 +25,22 @@ class SaleSigns:
 
     @classmethod
     def of(
-        cls, streets: gpd.GeoDataFrame, column: str, rows: np.ndarray, neighbours: sparse.csr_array
+        cls,
+        streets: gpd.GeoDataFrame,
+        layout: Layout,
+        column: str,
+        rows: np.ndarray,
+        neighbours: sparse.csr_array,
     ) -> "SaleSigns | None":
         """None unless `column` is made of pooled sales. `rows` are the tested segments."""
         witness = {"median": "n_sales", "residual": "predicted"}.get(column)
         if witness not in streets or not class_columns(streets, "own"):
             return None
-        samples, order = samples_of(streets), layout_of(streets).order
+        samples, order = samples_of(streets, layout), layout.order
         if column == "residual":
             expected = streets["predicted"].to_numpy(float)
         else:
-            everything = sample_quantile(samples.own.sum(axis=0), meaning_of(streets).quantile)
+            everything = sample_quantile(samples.own.sum(axis=0))
             expected = np.full(len(streets), everything)
         position, price_class = np.nonzero(samples.own[order])
         repeats = samples.own[order][position, price_class]
@@ -45,7 +50,8 @@ class SaleSigns:
             return None
         pools = (samples.adjacency + sparse.eye_array(len(streets), format="csr"))[rows]
         pooling = (sparse.diags_array(1 / samples.size[rows].clip(1)) @ pools).tocsr()
-        return cls(signs - signs.mean(), segment, pooling, row_standardised(neighbours))
+        weights = (sparse.diags_array(1 / neighbours.sum(axis=1)) @ neighbours).tocsr()
+        return cls(signs - signs.mean(), segment, pooling, weights)
 
     def lag_scores(self) -> np.ndarray:
         """Each neighbourhood's mean, in standard deviations of what shuffling would give."""
@@ -64,16 +70,9 @@ class SaleSigns:
         }
 
     def _morans_i(self, signs: np.ndarray) -> float:
-        return morans_i(self.pooling @ self._sums(signs), self.weights)
+        shares = self.pooling @ self._sums(signs)
+        shares -= shares.mean()
+        return float(shares @ (self.weights @ shares) / max(shares @ shares, 1e-300))
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.segment, values, self.pooling.shape[1])
-
-
-def row_standardised(neighbours: sparse.csr_array) -> sparse.csr_array:
-    return (sparse.diags_array(1 / neighbours.sum(axis=1)) @ neighbours).tocsr()
-
-
-def morans_i(values: np.ndarray, weights: sparse.csr_array) -> float:
-    centred = values - values.mean()
-    return float(centred @ (weights @ centred) / max(centred @ centred, 1e-300))

@@ -1,1 +1,1 @@
-"""The front door, the `Valuation` that it returns, and the questions that one answers."""
+"""`value`, the `Valuation`, and its questions."""

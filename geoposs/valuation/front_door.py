@@ -1,25 +1,21 @@
-"""The two ways to a `Valuation`: from streets and sales, or from a file."""
+"""The front door: from streets and sales to a `Valuation`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
 from typing import Any, Literal
 
 import geopandas as gpd
 
 from geoposs.errors import InputError
-from geoposs.io.files import PathLike
 from geoposs.market.distributions import check_level
 from geoposs.metrics import measure
-from geoposs.steps.adjusting import Date
 from geoposs.steps.fitting import feature_frame, metric_names
-from geoposs.steps.model import Model, load_model
-from geoposs.streets.columns import without_results
-from geoposs.streets.layout import layout_of
+from geoposs.steps.model import Model
+from geoposs.streets.dates import Date, as_date, dates_of
+from geoposs.streets.layout import Layout
 from geoposs.streets.placement import check_classes
-from geoposs.valuation.appraising import Request, appraise, rank
-from geoposs.valuation.drivers.scenarios import checked_directions
-from geoposs.valuation.outputs.geopackage import read_parts
+from geoposs.valuation.fitting import Options, fit_parts
+from geoposs.valuation.questions.pricing import priced
+from geoposs.valuation.questions.scenarios import checked_directions
 from geoposs.valuation.valuation import Valuation
 
 
@@ -37,8 +33,8 @@ def value(
     max_distance: float | None = None,
     features: Sequence[str] | None = None,
     directions: Mapping[str, int] | None = None,
-    adjust: bool = True,
-    method: Literal["tempered", "paper", "sign"] = "tempered",
+    model: Model | None = None,
+    method: Literal["tempered", "sign"] = "tempered",
     distributions: Literal["likelihood", "sign"] = "likelihood",
     classes: int = 20,
     block_size: float | None = None,
@@ -71,11 +67,10 @@ def value(
     features, directions
         The columns of the streets to learn from (by default, every metric), and any that can only
         raise (1) or only lower (-1) a price.
-    adjust
-        With False, raw prices are ranked within their year and type. The result then has classes
-        and their money, but cannot value homes or answer the other questions.
+    model
+        A model that was learned in another town, to use in place of one learned here.
     method, distributions, classes, block_size, client
-        As in `fit` and `attach`. ``method="paper"`` is the published one, and ranks raw prices.
+        As in `fit` and `attach`.
 
     Examples
     --------
@@ -89,79 +84,39 @@ def value(
     """
     check_level(level)
     check_classes(classes)
-    _shared_by_the_steps = layout_of(streets)
-    streets = without_results(streets, "attach")
-    if features is None and not metric_names(streets.columns):
+    if method not in ("tempered", "sign"):
+        raise InputError(
+            f"method is 'tempered' or 'sign'; got {method!r}. The paper's method gives price "
+            "classes, not money: take its steps with attach, fit(method='paper') and predict."
+        )
+    if model is not None:
+        features, classes = model.features, model.classes
+    if not metric_names(streets.columns) and (features is None or model is not None):
         streets = measure(streets, client=client)
-    request = Request(
-        home=home,
-        date=date,
-        level=level,
-        per_area=per_area,
-        currency=currency,
-        adjust=adjust and method != "paper",
+    names = list(feature_frame(streets, features))
+    options = Options(
         traits=[traits] if isinstance(traits, str) else list(traits),
         dwelling_type=dwelling_type,
         max_distance=max_distance,
-        features=None if features is None else list(feature_frame(streets, features)),
-        directions=checked_directions(directions or {}, list(feature_frame(streets, features))),
+        features=None if features is None else names,
+        directions=checked_directions(directions or {}, names),
         method=method,
         distributions=distributions,
         classes=classes,
         block_size=block_size,
         seed=seed,
     )
-    return _valued(streets, sales, request, None, client)
-
-
-def value_with(
-    model: Model, streets: gpd.GeoDataFrame, sales: gpd.GeoDataFrame | None, options: dict[str, Any]
-) -> Valuation:
-    """As `value` with these `options`, but with a model that was learned elsewhere."""
-    adjust = sales is not None and bool(model.settings.get("adjusted"))
-    request = replace(Request(**options), adjust=adjust, features=model.features)
-    if sales is None:
-        request = replace(request, traits=())
-    return _valued(streets, sales, request, model, None)
-
-
-def _valued(
-    streets: gpd.GeoDataFrame,
-    sales: gpd.GeoDataFrame | None,
-    request: Request,
-    model: Model | None,
-    client: Any,
-) -> Valuation:
-    if request.adjust:
-        valuation = Valuation._of(*appraise(streets, sales, request, model, client))
-    else:
-        valuation = Valuation._of(rank(streets, sales, request, model, client))
-    if request.currency:
-        valuation.summary["currency"] = request.currency
-    return valuation
-
-
-def stored_model(path: Path) -> Model:
-    """The model in a JSON file or a GeoPackage. One of format 1 gains what its file knew of it."""
-    if path.suffix.lower() != ".gpkg":
-        return load_model(path)
-    result = read_parts(path)[0]
-    if result.model is None:
-        raise InputError(f"{path} holds no model. Write it with to_gpkg(..., model=model).")
-    attached = result.parameters.get("attach", {})
-    known = {name: attached.get(name) for name in ("per_area", "dwelling_type")}
-    return replace(result.model, settings=known | result.model.settings)
-
-
-def read_gpkg(path: PathLike) -> Valuation:
-    """Read what `to_gpkg` or ``geoposs run`` wrote. It gives the answers that it gave before.
-
-    A file from geoposs 0.1, or from the single steps, has its streets, sales, model, SHAP values
-    and figures, but no market, so it cannot value homes.
-
-    >>> import geoposs
-    >>> geoposs.simulate_town(size=200).streets.poss.to_gpkg("streets.gpkg")
-    >>> geoposs.read_gpkg("streets.gpkg").home is None
-    True
-    """
-    return Valuation._of(*read_parts(path))
+    day = None if date is None else as_date(date)
+    if day is not None and dates_of(sales).isna().all():
+        raise InputError("The sales have no dates, so values cannot be given at a date.")
+    if per_area and "area" not in sales:
+        raise InputError("Price per area needs an 'area' column in the sales. Name it with --area.")
+    layout = Layout(streets)
+    parts = fit_parts(
+        streets, layout, sales, options, home=home, per_area=per_area, model=model, client=client
+    )
+    if per_area and "area" not in parts["home"]:
+        raise InputError("Too few sales differ in floor area to give a price per area.")
+    parts["date"] = day or parts["date"]
+    parts["summary"] |= {"currency": currency} if currency else {}
+    return priced(Valuation(**parts, level=level, per_area=per_area, layout=layout))

@@ -103,6 +103,13 @@ def test_homes_keep_their_columns_and_gain_values_and_comparables(ask, valuation
     assert f"{round(valued['value'][0], -3):,.0f}" in printed
 
 
+def test_a_users_own_cells_come_back_as_they_were_typed(ask, homes):
+    typed = {"lot": "12.10", "code": "007", "fee": "1,200", "ref": "1e5", "share": "5%", "n": "3"}
+    homes.assign(**typed).to_csv("typed.csv", index=False)
+    ask("homes typed.csv -o valued.csv")
+    assert pd.read_csv("valued.csv", dtype=str)[list(typed)].iloc[0].to_dict() == typed
+
+
 @pytest.mark.parametrize(
     "saved",
     [

@@ -71,6 +71,29 @@ def test_run_then_predict_from_its_files(town, layers, sales, tmp_path):
         figures("predict", "--model", source, *layers, "-o", tmp_path / "plan.gpkg")
         plan = gpd.read_file(tmp_path / "plan.gpkg", layer="streets")
         assert plan["predicted"].tolist() == streets["predicted"].tolist()
+    again = figures("predict", "--model", model, *layers, *sales, "-o", tmp_path / "plan.gpkg")
+    assert again["typical_value"] == pytest.approx(found["typical_value"], rel=0.01)
+
+
+def test_the_papers_method_writes_its_steps_and_answers_no_question(layers, sales, tmp_path):
+    words = ["run", *layers, *sales, "--method", "paper", "-o", path := tmp_path / "steps.gpkg"]
+    assert "--report cannot be followed" in invoke(*words, "--report", tmp_path / "r.html").stderr
+    figures(*words)
+    found = geoposs.read_gpkg(path)
+    model = found.streets.poss.attach(found.sales).poss.fit(method="paper")
+    assert found.streets["predicted"].to_numpy() == pytest.approx(model.predict(found.streets))
+    assert "value_money" not in found.streets
+    assert "holds no market" in invoke("under", path, "300k").stderr
+
+
+def test_a_run_stores_the_columns_in_use_and_publish_stores_no_sale(layers, sales, tmp_path):
+    figures("run", *layers, *sales, "--store", "built", "-o", tmp_path / "v.gpkg")
+    assert {"built", "true_value"} & set(geoposs.read_gpkg(tmp_path / "v.gpkg").sales) == {"built"}
+    assert invoke("publish", tmp_path / "v.gpkg", tmp_path / "public.gpkg").exit_code == 0
+    assert geoposs.read_gpkg(tmp_path / "public.gpkg").sales is None
+    refused = invoke("run", *layers, *sales, "--method", "paper", "-o", tmp_path / "v.gpkg").stderr
+    assert "valuation would be lost" in refused
+    assert "Measuring" not in refused
 
 
 def test_by_type_measures_once_and_writes_a_file_each(town, layers, sales, tmp_path):
@@ -83,8 +106,8 @@ def test_by_type_measures_once_and_writes_a_file_each(town, layers, sales, tmp_p
 
 def test_new_sales_reuse_the_work_folder(layers, sales, tmp_path):
     words = ["run", *layers, *sales, "--work-dir", tmp_path / "work", "-o", tmp_path / "v.gpkg"]
-    figures(*words, "--only-type", "flat", "--no-adjust")
-    figures(*words, "--only-type", "house", "--no-adjust")
+    figures(*words, "--only-type", "flat", "--method", "paper")
+    figures(*words, "--only-type", "house", "--method", "paper")
     assert geoposs.read_gpkg(tmp_path / "v.gpkg").parameters["measure"]["tiles"]["measured"] == 0
 
 
@@ -102,7 +125,7 @@ def test_the_flags_of_the_report_and_the_geopackage(town, layers, sales, tmp_pat
     gpd.GeoDataFrame({"name": ["Old Town"]}, geometry=whole).to_file(tmp_path / "wards.geojson")
     words = ["run", *layers, *sales, "-o", tmp_path / "v.gpkg", "--to-crs", "EPSG:3857"]
     words += ["--title", "Our town", "--districts", tmp_path / "wards.geojson"]
-    words += ["--backtest", "--no-report-sales"]
+    words += ["--backtest"]
     assert "Name its file with --report" in invoke(*words).stderr
     figures(*words, "--report", tmp_path / "v.html")
     html = (tmp_path / "v.html").read_text(encoding="utf-8")
@@ -122,7 +145,9 @@ def test_one_osm_extract_gives_every_layer(tmp_path):
     credits = "Our survey; © OpenStreetMap contributors"
     assert credits in (tmp_path / "v.html").read_text(encoding="utf-8")
     streets = gpd.read_file(tmp_path / "v.gpkg", layer="streets")
-    assert streets[["fabric_coverage", "landscape_green_distance", "value"]].notna().any().all()
+    assert (
+        streets[["fabric_coverage", "landscape_green_distance", "value_money"]].notna().any().all()
+    )
 
 
 @pytest.mark.parametrize(

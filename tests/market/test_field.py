@@ -11,14 +11,14 @@ from geoposs.market.field.fitting import Fitting
 from geoposs.market.field.solving import Problem, Variances
 from geoposs.market.field.terms import terms_for
 from geoposs.market.ground import Ground
-from geoposs.streets.layout import layout_of
+from geoposs.streets.layout import Layout
 
 START = Variances({}, 0.1**2)
 
 
 @pytest.fixture(scope="module")
 def ground():
-    return Ground.of(layout_of(geoposs.simulate_town(size=200).streets))
+    return Ground.of(Layout(geoposs.simulate_town(size=200).streets))
 
 
 def sales_on(ground, count, rng):
@@ -81,7 +81,7 @@ def test_the_lattice_has_a_matern_variance_and_reach():
 def test_prices_travel_along_streets_and_not_across_a_gap(sketch):
     """Two rows of streets lie 30 m apart and never meet. Only the eastern ends are unsold."""
     lines = [f"LINESTRING ({x} {y}, {x + 50} {y})" for y in (0, 30) for x in range(0, 1000, 50)]
-    ground = Ground.of(layout_of(sketch(*lines)))
+    ground = Ground.of(Layout(sketch(*lines)))
     x, y = (ground.middle - ground.middle.min(axis=0)).T
     segment = np.repeat(np.flatnonzero(x < 900), 10)
     observed = np.where(y[segment] > 0, 0.3, -0.3) + np.random.default_rng(0).normal(
@@ -94,7 +94,7 @@ def test_prices_travel_along_streets_and_not_across_a_gap(sketch):
 
 def test_a_region_in_patches_agrees_with_one_solve(monkeypatch):
     town = geoposs.simulate_town(size=4000)
-    layout, rng = layout_of(town.streets), np.random.default_rng(0)
+    layout, rng = Layout(town.streets), np.random.default_rng(0)
     ground, truth = Ground.of(layout), np.log(town.streets["true_value"].to_numpy()[layout.order])
     sales, spots = (
         ground.spots(rng.integers(len(ground), size=9000)),

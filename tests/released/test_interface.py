@@ -1,10 +1,11 @@
-"""A program written against a release keeps working: its names, options and flags all remain.
+"""A program written against a release keeps working: what is gone is in the changelog.
 
 Run this file with a release installed to print that release's ``interface.json``.
 """
 
 import inspect
 import json
+import re
 from pathlib import Path
 
 import geopandas as gpd
@@ -16,6 +17,9 @@ from geoposs.cli import app
 
 RELEASES = sorted(Path(__file__).parent.glob("*/interface.json"))
 MODULES = (geoposs, geoposs.possibility, geoposs.metrics, geoposs.graphs)
+CHANGELOG = (Path(__file__).parents[2] / "CHANGELOG.md").read_text(encoding="utf-8")
+# No manual has shown how to construct these.
+MADE_FOR_YOU = ("geoposs.Model", "geoposs.Valuation")
 PLAIN = (bool, int, float, str, type(None))
 
 
@@ -65,19 +69,34 @@ def release(request):
     return json.loads(request.param.read_text(encoding="utf-8"))
 
 
+def unannounced(*changes):
+    """Those changes, each some names, that no one line of the changelog has all in code."""
+    lines = [" ".join(re.findall(r"`([^`]+)`", line)) for line in CHANGELOG.splitlines()]
+    words = [set(re.findall(r"[\w-]+", line)) for line in lines]
+    return sorted(names for names in changes if not any(set(names) <= each for each in words))
+
+
 def test_every_released_name_takes_its_released_arguments(release):
-    today = python_interface()
-    assert sorted(set(release["python"]) - set(today)) == []
+    today, changes = python_interface(), set()
     for name, released in release["python"].items():
-        assert {key: today[name].get(key) for key in released} == released, name
-        added = [key for key in today[name] if key not in released]
-        assert [key for key in added if today[name][key]["required"]] == [], name
+        *_, owner, last = name.split(".")
+        if name not in today:
+            is_owner_gone = owner[0].isupper() and name.rpartition(".")[0] not in today
+            changes.add((owner,) if is_owner_gone else (last,))
+            continue
+        if name in MADE_FOR_YOU:
+            continue
+        released = {key: was for key, was in released.items() if key != "self"}
+        changes |= {(last, key) for key in released if today[name].get(key) != released[key]}
+        added = [key for key, now in today[name].items() if now["required"] and now["place"] != 0]
+        changes |= {(last, key) for key in added if key not in released}
+    assert unannounced(*changes) == []
 
 
 def test_every_released_command_takes_its_released_flags(release):
     today = flags(typer.main.get_command(app))
-    for command, released in release["commands"].items():
-        assert sorted(set(released) - set(today[command])) == [], command
+    gone = [set(released) - set(today[name]) for name, released in release["commands"].items()]
+    assert unannounced(*((flag,) for flag in set().union(*gone))) == []
 
 
 def test_every_released_metric_can_still_be_measured(release):

@@ -79,17 +79,41 @@ def test_a_version_2_model_gives_the_predictions_it_gave(version_2):
 
 
 @pytest.mark.parametrize("stored", [FIRST / "town-v1.gpkg.gz", SECOND / "town-v2.gpkg.gz"])
-def test_writing_over_an_older_file_leaves_none_of_its_layers(stored, tmp_path):
-    path = unzipped(stored, tmp_path)
-    geoposs.read_gpkg(path).streets[["geometry"]].poss.to_gpkg(path)
-    assert set(gpd.list_layers(path)["name"]) == {"streets", "geoposs_run", "layer_styles"}
+def test_every_stored_column_and_parameter_is_still_there(stored, tmp_path):
+    found = geoposs.read_gpkg(path := unzipped(stored, tmp_path))
+    for layer in ("streets", "sales", "shap"):
+        fields, frame = gpd.read_file(path, layer=layer).iloc[:, 1:], getattr(found, layer)
+        assert set(fields) == set(frame)
+        numbers = fields.select_dtypes("number")
+        np.testing.assert_array_equal(frame[list(numbers)].astype(float), numbers.astype(float))
+    record = gpd.read_file(path, layer="geoposs_run").set_index("item")["json"]
+    assert json.loads(record["parameters"]).items() <= found.parameters.items()
+    assert json.loads(record["summary"]) == found.summary
 
 
-def test_a_version_1_model_gives_the_values_it_gave(version_1):
-    columns = ["predicted", "value", "lower", "upper"]
-    for model in (version_1.model, geoposs.load_model(FIRST / "model-v1.json")):
-        again = version_1.streets.drop(columns=columns).poss.predict(model)
-        assert again[columns].to_numpy() == pytest.approx(version_1.streets[columns], rel=1e-5)
+@pytest.mark.parametrize("stored", [FIRST / "town-v1.gpkg.gz", SECOND / "town-v2.gpkg.gz"])
+def test_writing_over_an_older_file_leaves_none_of_its_layers(stored, valuation, tmp_path):
+    for path in (unzipped(stored, tmp_path), tmp_path / "new.gpkg"):
+        valuation.to_gpkg(path)
+    assert len({frozenset(gpd.list_layers(path)["name"]) for path in tmp_path.iterdir()}) == 1
+
+
+def test_a_version_2_valuation_is_written_in_todays_format_with_its_answers(version_2, tmp_path):
+    version_2.to_gpkg(tmp_path / "value.gpkg")
+    again = geoposs.read_gpkg(tmp_path / "value.gpkg")
+    for ask in QUESTIONS.values():
+        assert ask(again).equals(ask(version_2))
+
+
+def test_a_version_1_model_gives_the_classes_it_gave(version_1, awkward):
+    in_a_file = geoposs.load_model(FIRST / "model-v1.json")
+    for stored, model in [
+        (version_1, version_1.model),
+        (version_1, in_a_file),
+        (awkward, awkward.model),
+    ]:
+        again = stored.streets.drop(columns="predicted").poss.predict(model)["predicted"]
+        assert again.to_numpy() == pytest.approx(stored.streets["predicted"], rel=1e-5)
 
 
 def test_version_1_columns_come_back_with_their_names_types_and_index(awkward):
@@ -110,13 +134,6 @@ def test_version_1_columns_come_back_with_their_names_types_and_index(awkward):
     assert streets.crs == awkward.sales.crs == 32629
     assert awkward.sales["segment"].isin(streets.index).all()
     assert streets.attrs["money"] == {"year": 2024, "dwelling_type": "flat", "per_area": True}
-
-
-def test_a_version_1_model_of_prices_per_area_gives_the_money_it_gave(awkward):
-    columns = ["predicted", "value", "lower", "upper", "value_money", "lower_money", "upper_money"]
-    again = awkward.streets.drop(columns=columns).poss.predict(awkward.model, level=0.8)
-    again = again.poss.in_money(awkward.sales)
-    assert again[columns].to_numpy() == pytest.approx(awkward.streets[columns], rel=1e-5)
 
 
 def test_a_version_1_network_answers_as_its_table_does():

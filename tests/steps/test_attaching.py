@@ -5,11 +5,15 @@ from geopandas.testing import assert_geodataframe_equal
 
 from geoposs import GeopossWarning, InputError
 from geoposs.possibility import estimate
-from geoposs.streets import place_sales
+from geoposs.streets import placement
 from geoposs.streets.blocks import block_folds, spatial_blocks
 from geoposs.streets.columns import class_table
-from geoposs.streets.layout import layout_of
+from geoposs.streets.layout import Layout
 from geoposs.streets.pooling import samples_of
+
+
+def place_sales(streets, sales, **options):
+    return placement.place_sales(streets, Layout(streets), sales, **options)
 
 
 @pytest.fixture
@@ -116,8 +120,8 @@ def test_bad_sales_are_named(town):
 
 
 def test_held_out_blocks_share_no_sale_with_training(attached):
-    samples = samples_of(attached)
-    blocks, _ = spatial_blocks(layout_of(attached).centres, samples.size > 0)
+    samples = samples_of(attached, Layout(attached))
+    blocks, _ = spatial_blocks(Layout(attached).centres, samples.size > 0)
     fold = block_folds(blocks, samples.size > 0, 5, np.random.default_rng(0))
     assert (pd.Series(fold).groupby(blocks).nunique() == 1).all()
 
@@ -126,21 +130,6 @@ def test_held_out_blocks_share_no_sale_with_training(attached):
     remaining = samples.without(test)
     assert remaining.own[in_a_test_sample].sum() == 0
     assert (remaining.own[~in_a_test_sample] == samples.own[~in_a_test_sample]).all()
-
-
-def test_money_is_the_price_at_that_rank(row_of_streets, sales_at):
-    prices = np.arange(1.0, 102)
-    sales = sales_at(
-        *["10 5"] * 202, price=[*prices, *prices * 10], year=[2020] * 101 + [2021] * 101
-    )
-    streets = row_of_streets.poss.attach(sales).assign(value=10.5, lower=5.5, upper=20)
-    latest = streets.poss.in_money(sales)
-    assert latest.iloc[0][["value_money", "lower_money", "upper_money"]].tolist() == pytest.approx(
-        [510, 260, 985]
-    )
-    assert streets.poss.in_money(sales, year=2020)["value_money"].iloc[0] == pytest.approx(51)
-    with pytest.raises(InputError, match="2020, 2021"):
-        streets.poss.in_money(sales, year=1999)
 
 
 def test_a_date_or_an_index_gives_the_year_too(town):

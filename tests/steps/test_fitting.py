@@ -15,7 +15,6 @@ import geoposs
 from geoposs import GeopossWarning, InputError, PossibilisticRegressor
 from geoposs.datasets.town import DRIVERS
 from geoposs.possibility import from_intervals
-from geoposs.report.themes import value_theme
 from geoposs.steps.training import rmsd
 from geoposs.streets.columns import class_columns
 
@@ -30,9 +29,11 @@ def test_every_segment_is_valued_and_the_input_is_untouched(attached, model):
     assert_geodataframe_equal(streets, before)
     assert_geodataframe_equal(valued[before.columns], before)
     assert (valued["n_sales"] == 0).any()
-    assert valued.eval("1 <= lower <= value <= upper <= 20").all()
+    assert valued.eval("1 <= predicted <= 20").all()
     assert valued["residual"].equals(valued["median"] - valued["predicted"])
-    assert valued["value"].to_numpy()[::-1] == pytest.approx(attached.poss.predict(model)["value"])
+    assert valued["predicted"].to_numpy()[::-1] == pytest.approx(
+        attached.poss.predict(model)["predicted"]
+    )
 
 
 def test_only_metrics_are_default_features(attached, model):
@@ -87,11 +88,9 @@ def test_deciles_as_targets_keep_their_order(attached, model):
         attached.poss.predict(attached.poss.fit(quantile=q, estimator=QUICK)) for q in (0.1, 0.9)
     )
     middle = attached.poss.predict(model)
-    for column in ("predicted", "value"):
-        assert low[column].mean() + 3 < middle[column].mean() < high[column].mean() - 3
+    means = [streets["predicted"].mean() for streets in (low, middle, high)]
+    assert means[0] + 3 < means[1] < means[2] - 3
     assert abs(high["residual"][high["n_sales"] >= 10].mean()) < 1
-    titles = [value_theme(streets).title for streets in (low, middle, high)]
-    assert titles == [f"{name} price class" for name in ("Lower-decile", "Median", "Upper-decile")]
 
 
 def test_labels_of_ones_own_need_no_sales(attached):
@@ -100,7 +99,6 @@ def test_labels_of_ones_own_need_no_sales(attached):
     streets[class_columns(streets, "pi")] = from_intervals(truth - 1, truth + 1)
     valued = streets.poss.predict(streets.poss.fit(method="given"))
     assert rmsd(valued["predicted"], truth) < 1.5
-    assert "lower" not in valued
 
 
 def test_weights_steer_the_fit(attached):
@@ -148,14 +146,15 @@ def test_a_saved_model_predicts_the_same_in_a_fresh_process(attached, model, tmp
         "streets.poss.predict(geoposs.load_model('model.json')).to_parquet('valued.parquet')"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
-    columns = ["predicted", "value", "lower", "upper", "unfamiliar"]
+    columns = ["predicted", "unfamiliar"]
     loaded = pd.read_parquet(tmp_path / "valued.parquet", columns=columns)
     pd.testing.assert_frame_equal(loaded, pd.DataFrame(attached.poss.predict(model)[columns]))
 
 
 def test_wrong_model_files_are_named(model, tmp_path):
     path = tmp_path / "model.json"
-    newer = json.loads(model.to_json()) | {"version": 99}
+    model.save(path)
+    newer = json.loads(path.read_text()) | {"version": 99}
     for text, cause in [(json.dumps(newer), "Upgrade"), ("[1]", "not a geoposs"), ("{", "damaged")]:
         path.write_text(text)
         with pytest.raises(InputError, match=cause):
@@ -166,7 +165,7 @@ def test_another_town_is_valued_without_sales_and_oddities_are_flagged(model):
     town = geoposs.simulate_town(size=600, seed=5)
     streets = town.streets.poss.measure(**town.layers, metrics=model.features)
     valued = streets.poss.predict(model)
-    assert valued["value"].corr(valued["true_value"]) > 0.6
+    assert valued["predicted"].corr(valued["true_value"]) > 0.6
     assert valued["unfamiliar"].mean() < 0.3
 
     main = model.seen[0].feature
@@ -181,11 +180,10 @@ def test_held_out_predictions_are_not_lent_to_a_changed_plan(attached, model):
     assert model.held_out_for(attached.assign(fabric_height=attached["fabric_height"] + 3)) is None
 
 
-def test_too_few_blocks_give_an_untested_model_with_wide_bounds(attached):
+def test_too_few_blocks_give_an_untested_model(attached):
     with pytest.warns(GeopossWarning, match="too few blocks"):
         model = attached.poss.fit(block_size=1e7, estimator=QUICK)
     assert model.scores == {}
-    assert attached.poss.predict(model).eval("lower <= true_median <= upper").mean() > 0.85
 
 
 def test_missing_steps_are_named(town, attached, model):
@@ -195,7 +193,6 @@ def test_missing_steps_are_named(town, attached, model):
         (lambda: attached.poss.fit(features=["nope"]), "nope"),
         (lambda: attached.poss.fit(method="best"), "tempered"),
         (lambda: town.streets.poss.predict(model), "same layers"),
-        (lambda: attached.poss.predict(model, level=90), "such as 0.9"),
         (lambda: attached.poss.attach(town.sales, classes=5).poss.predict(model), "classes=20"),
     ]:
         with pytest.raises(InputError, match=cause):

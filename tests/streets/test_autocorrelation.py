@@ -3,7 +3,6 @@ import pytest
 from scipy.special import ndtr
 
 from geoposs import InputError
-from geoposs.streets.autocorrelation import moran_figures
 
 
 @pytest.fixture(scope="module")
@@ -67,12 +66,6 @@ def test_cluster_p_values_are_those_of_esdas_conditional_moments(streets):
     assert noisy.poss.clusters("noise")["cluster_p"][test.ids].to_numpy() == pytest.approx(
         theirs, abs=5e-3
     )
-
-
-def test_the_runs_figures_equal_esdas(streets):
-    test, ours = streets.poss.moran("patchy"), moran_figures(streets, "patchy", 0)
-    assert (ours["i"], ours["p"]) == pytest.approx((test.I, test.p_sim))
-    assert (ours["segments"], ours["isolated"]) == (test.n, test.n_isolated)
 
 
 def test_random_prices_on_pooled_streets_show_no_pattern_and_real_ones_do(town, attached):

@@ -1,7 +1,7 @@
 import numpy as np
 
-from geoposs.streets.frontage import fronted, takes_sales
-from geoposs.streets.layout import layout_of
+from geoposs.streets.frontage import takes_sales, with_frontage
+from geoposs.streets.layout import Layout
 
 
 def row_of(sketch, count, **columns):
@@ -20,7 +20,7 @@ def test_a_street_is_not_judged_by_its_own_lack_of_sales(sketch):
     openness, green = np.full(20, np.nan), np.zeros(20)
     openness[[1, 2, 19]], green[4] = [1, 1, 0.5], 0.9
     streets = row_of(sketch, 20, fabric_openness=openness, landscape_green_50=green)
-    sold_at = layout_of(streets).centres[2] + np.linspace([0, 10], [320, 10], 30)
-    marks = fronted(streets, np.arange(20) == 2, sold_at)
+    sold_at = Layout(streets).centres[2] + np.linspace([0, 10], [320, 10], 30)
+    marks = with_frontage(streets, Layout(streets), np.arange(20) == 2, sold_at)["fronted"]
     # Nothing is built on 1, 4 runs through a wood, and beyond 8 only 19 is known to be built up.
     assert np.flatnonzero(marks).tolist() == [0, 2, 3, 5, 6, 7, 8, 19]

@@ -8,7 +8,7 @@ import shapely
 from geopandas.testing import assert_geodataframe_equal
 
 from geoposs import GeopossWarning, InputError, LimitError, read_gpkg
-from geoposs.streets.layout import layout_of
+from geoposs.streets.layout import Layout
 
 CROSS = ("LINESTRING (0 0, 50 0, 100 0)", "LINESTRING (50 -20, 50 0, 50 30)")
 
@@ -59,7 +59,7 @@ def test_awkward_lines(sketch, lines, expected):
 
 def test_a_tagged_bridge_stays_unjoined_even_at_a_shared_vertex(sketch):
     found = sketch(*CROSS, Bridge=[None, "yes"]).poss.segments()
-    assert layout_of(found).adjacency.sum() == 0
+    assert Layout(found).adjacency.sum() == 0
     assert found.attrs["segments"]["components"] == 2
 
 
@@ -67,7 +67,7 @@ def test_a_loop_starts_at_its_junction(sketch):
     found = sketch(
         "LINESTRING (0 0, 30 0, 30 40, 0 0)", "LINESTRING (30 40, 30 90)"
     ).poss.segments()
-    assert layout_of(found).adjacency.toarray().tolist() == [[0, 1], [1, 0]]
+    assert Layout(found).adjacency.toarray().tolist() == [[0, 1], [1, 0]]
 
 
 def test_attributes_come_from_the_longest_part_and_the_input_is_untouched(sketch):

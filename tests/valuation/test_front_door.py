@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 import geoposs
 from geoposs import GeopossWarning, InputError, LimitError
 from geoposs.datasets.town import DRIVERS
-from geoposs.learning import explanation
 from geoposs.streets import layout
 
 pytestmark = pytest.mark.filterwarnings("ignore:Only .* segments have 10")
@@ -51,26 +50,16 @@ def test_a_street_of_large_homes_is_not_dear_for_that(attached, town):
         area=town.sales["area"] * (1 + is_east), price=town.sales["price"] * (1 + is_east) ** 0.85
     )
 
-    def east_less_west(**options):
-        streets = attached.poss.value(sales, **options).streets
-        return (
-            log_error(streets)
-            .groupby(streets.centroid.x > town.sales.geometry.x.median())
-            .mean()
-            .diff()
-            .iloc[1]
-        )
-
-    assert abs(east_less_west()) < 0.03
-    assert east_less_west(adjust=False) > 0.4
+    streets = attached.poss.value(sales).streets
+    lies_east = streets.centroid.x > town.sales.geometry.x.median()
+    assert abs(log_error(streets).groupby(lies_east).mean().diff().iloc[1]) < 0.03
+    raw = attached.poss.attach(sales).eval("median - true_median")
+    assert raw.groupby(lies_east).mean().diff().iloc[1] > 4
 
 
-def test_classes_and_money_tell_one_story_and_money_has_no_cap(valuation):
+def test_the_streets_are_in_money_and_shap_adds_up_to_the_predicted_class(valuation):
     streets = valuation.streets
-    assert streets.eval("1 <= lower <= value <= upper <= 20").all()
-    assert streets.sort_values("value_money")["value"].is_monotonic_increasing
-    assert streets["upper_money"][streets["upper"] == 20].is_unique
-    assert (streets["upper"] == 20).sum() > 1
+    assert not {"value", "lower", "upper", "driver"} & set(streets)
     total = valuation.shap.sum(axis=1) + valuation.summary["shap_baseline"]
     assert total.to_numpy() == pytest.approx(streets["predicted"], rel=1e-4)
 
@@ -156,16 +145,12 @@ def test_per_area_is_the_same_home_by_the_square_metre(small):
     assert by_metre.under(3e5).equals(whole.under(3e5))
 
 
-@pytest.mark.parametrize("options", [{"adjust": False}, {"method": "paper"}])
-def test_raw_prices_give_what_the_single_steps_give(small, options):
-    streets, sales = small
-    attached = streets.poss.attach(sales)
-    model = attached.poss.fit(method=options.get("method", "tempered"))
-    expected = attached.poss.predict(model).poss.in_money(sales)
-    valuation = streets.poss.value(sales, **options)
-    assert_geodataframe_equal(valuation.streets[expected.columns], expected)
-    with pytest.raises(InputError, match="Value the streets again"):
-        valuation.homes(sales)
+def test_a_model_from_another_town_can_be_given(valuation):
+    town = geoposs.simulate_town(size=200, sales=300)
+    streets = town.streets.poss.measure(**town.layers, metrics=valuation.model.features)
+    found = streets.poss.value(town.sales, traits=["built"], home=HOME, model=valuation.model)
+    assert (found.streets["predicted"] == valuation.model.predict(streets)).all()
+    assert log_error(found.streets).std() < np.log(streets["true_value"]).std() / 2
 
 
 def test_attach_adjusts_as_the_front_door_does_but_only_when_asked(small, in_order):
@@ -175,16 +160,12 @@ def test_attach_adjusts_as_the_front_door_does_but_only_when_asked(small, in_ord
     assert not streets.poss.attach(sales)[own.columns].equals(own)
 
 
-def test_a_run_lays_out_the_streets_once_and_explains_them_once(small, monkeypatch):
-    calls = []
-    for owner, name in [(layout, "metric_crs"), (explanation, "Contributions")]:
-        real = getattr(owner, name)
-        monkeypatch.setattr(owner, name, lambda *a, n=name, f=real: calls.append(n) or f(*a))
+def test_a_run_lays_out_the_streets_once(small, monkeypatch):
+    calls, real = [], layout.metric_crs
+    monkeypatch.setattr(layout, "metric_crs", lambda lines: calls.append(lines) or real(lines))
     streets, sales = small
-    valuation = streets.to_crs(4326).poss.value(sales)
-    for _ in range(2):
-        valuation.streets.poss.explain(valuation.model)
-    assert calls == ["metric_crs", "Contributions"]
+    streets.to_crs(4326).poss.value(sales).summarise()
+    assert len(calls) == 1
 
 
 def test_odd_markets_are_survived(small):
@@ -209,7 +190,7 @@ def test_bad_options_are_named(small):
         ({"home": {"dwelling_type": "flat"}, "dwelling_type": "house"}, "Give: house"),
         ({"level": 90}, "such as 0.9"),
         ({"directions": {"fabric_height": "down"}}, "more is dearer"),
-        ({"adjust": False, "traits": ["built"]}, "Raw prices"),
+        ({"method": "paper"}, "price classes, not money"),
         ({"date": "soon"}, "2024-03-31"),
     ]:
         with pytest.raises(InputError, match=cause), warnings.catch_warnings(action="ignore"):

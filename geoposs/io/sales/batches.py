@@ -103,17 +103,22 @@ def with_traits(
     *,
     without: Collection[Hashable],
     reserved: Collection[str],
+    numbers: Collection[str] | None = None,
 ) -> gpd.GeoDataFrame:
     """Points for these rows of the file, with `ours` and then its other columns.
 
     A column that bears a reserved name gains the ending ``_in_file``, unless it equals ours.
+    If `numbers` names some in any case, no other becomes numbers that would be written otherwise.
     """
     ours = ours.reset_index(drop=True).assign(geometry=fields.positions[rows].points())
     table = fields.table
     others: dict[Hashable, pd.Series] = {}
     for name in table.columns.drop(list(without), errors="ignore"):
         cells = table[name].iloc[rows].reset_index(drop=True)
-        cells = typed(cells, decimal=fields.options.decimal or fields.decimal)
+        read = typed(cells, decimal=fields.options.decimal or fields.decimal)
+        is_asked = numbers is None or str(name).casefold() in map(str.casefold, numbers)
+        if is_asked or name in reserved or read.astype(TEXT).equals(cells.astype(TEXT)):
+            cells = read
         if isinstance(cells.dtype, pd.CategoricalDtype):
             cells = _without_unused(cells)
         if name in reserved and name in ours and _same(cells, ours[name]):

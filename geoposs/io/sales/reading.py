@@ -131,14 +131,18 @@ def check_sales(source: Source | Sequence[Source], **options: Any) -> CheckedSal
 
 
 def read_homes(
-    source: Source, *, known_types: Sequence[str] = (), **options: Any
+    source: Source,
+    *,
+    known_types: Sequence[str] = (),
+    traits: Sequence[str] | None = None,
+    **options: Any,
 ) -> gpd.GeoDataFrame:
     """Read every home in order, with `area` (m²), `dwelling_type` and all the file's columns.
 
     The options are those of `read_sales` that name columns, units and locations. A row with no
     location has no geometry. A type that differs from one of `known_types` only in case, accents
     or spacing takes that spelling. A sheet's rows of units, totals and notes are left out, with a
-    warning.
+    warning. If `traits` are named, every other column keeps its cells as they were typed.
 
     >>> import pandas as pd
     >>> rows = pd.DataFrame({"Type": ["FLAT"], "sqft": [1000], "lon": 2.35, "lat": 48.85})
@@ -158,7 +162,9 @@ def read_homes(
     drawn = [getattr(fields.table, "active_geometry_name", None)]
     rows = np.arange(len(ours)) if isinstance(source, pd.DataFrame) else _home_rows(fields)
     reserved = ("area", "dwelling_type")
-    homes = with_traits(ours.iloc[rows], fields, rows, without=drawn, reserved=reserved)
+    homes = with_traits(
+        ours.iloc[rows], fields, rows, without=drawn, reserved=reserved, numbers=traits
+    )
     if fields.notes:
         warn(" ".join(fields.notes))
     return homes.set_axis(fields.table.index) if isinstance(source, pd.DataFrame) else homes

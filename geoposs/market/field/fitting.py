@@ -19,14 +19,14 @@ from geoposs.market.ground import Ground
 Found = TypeVar("Found")
 
 # Draws of the field's error. With 64, a range's width is known to a tenth.
-_DRAWS, _REGION_DRAWS, _TRIAL_DRAWS = 64, 32, 12
+_DRAWS, _REGION_DRAWS, _HOLDOUT_DRAWS = 64, 32, 12
 # A model of the metrics is expected to be worth 0.4 of its word, give or take 0.3.
 _USUAL_WORTH, _WORTH_PULL = 0.4, 0.3**-2
 # Each patch in hand takes up to a gigabyte.
 _MOST_THREADS = 4
 
 
-class Trial(NamedTuple):
+class Holdout(NamedTuple):
     """Sales to hide. They are then estimated as they are, or with the values of `changes`."""
 
     hidden: np.ndarray
@@ -65,7 +65,7 @@ class Fitting:
         """`without` names terms to leave out, to see what they earn.
 
         With `most_patches`, only a sample of a region is fitted. That is enough for variances and
-        trials, but gives no field.
+        holdouts, but gives no field.
         """
         self._ground, self._sales, self._local, self._without = ground, sales, local, without
         self._segment = sales["segment"].to_numpy()
@@ -120,45 +120,49 @@ class Fitting:
         observed: np.ndarray,
         *,
         rounds: Collection[bool] = (),
-        trials: Collection[Trial] = (),
-        in_trials: np.ndarray | None = None,
+        holdouts: Collection[Holdout] = (),
+        in_holdouts: np.ndarray | None = None,
         draws: bool = True,
     ) -> tuple[Field, list[pd.DataFrame]]:
-        """The field with draws of its errors, and each trial's estimates of its hidden sales.
+        """The field with draws of its errors, and each holdout's estimates of its hidden sales.
 
-        Learning and trials see `in_trials`, if given, in place of `observed`.
+        Learning and holdouts see `in_holdouts`, if given, in place of `observed`.
         """
         count = draws * (_DRAWS if len(self._sites) == 1 else _REGION_DRAWS)
-        tried = observed if in_trials is None else in_trials
+        tried = observed if in_holdouts is None else in_holdouts
 
         def fit(site: _Site, problem: Problem) -> tuple[Patch, dict[int, pd.DataFrame]]:
             for reweigh in rounds:
                 problem.learn(tried[site.rows], reweigh=reweigh)
             errors = _shared(problem, problem.errors(count)).astype(np.float16)
             patch = Patch(problem.terms, problem.solve(observed[site.rows]), errors)
-            # The scattered trials need the whole problem's factorisation, so they go first.
-            in_turn = sorted(enumerate(trials), key=lambda pair: not pair[1].scattered)
-            return patch, {at: self._try(site, problem, trial, tried) for at, trial in in_turn}
+            # The scattered holdouts need the whole problem's factorisation, so they go first.
+            in_turn = sorted(enumerate(holdouts), key=lambda pair: not pair[1].scattered)
+            return patch, {at: self._try(site, problem, holdout, tried) for at, holdout in in_turn}
 
         patches, found = zip(*self._map(fit), strict=True)
         self._sites[0].problem = None
-        estimates = [pd.concat([part[at] for part in found]) for at in range(len(trials))]
+        estimates = [pd.concat([part[at] for part in found]) for at in range(len(holdouts))]
         return Field(list(patches), self._owner), [each.sort_index() for each in estimates]
 
-    def _try(self, site: _Site, problem: Problem, trial: Trial, tried: np.ndarray) -> pd.DataFrame:
-        hidden, observed = trial.hidden[site.rows], tried[site.rows]
-        if trial.scattered:
+    def _try(
+        self, site: _Site, problem: Problem, holdout: Holdout, tried: np.ndarray
+    ) -> pd.DataFrame:
+        hidden, observed = holdout.hidden[site.rows], tried[site.rows]
+        if holdout.scattered:
             patch = Patch(problem.terms, problem.solve_without(hidden, observed), np.empty((0, 0)))
         else:
-            draws = _TRIAL_DRAWS * trial.with_variance
+            draws = _HOLDOUT_DRAWS * holdout.with_variance
             coefficients, errors = problem.refit_without(hidden, observed, draws)
             patch = Patch(problem.terms, coefficients, _shared(problem, errors))
         asked = hidden & self._own(site)
         matrix = problem.design[asked]
-        if trial.changes:
-            matrix = design(patch.terms, self._sales.iloc[site.rows[asked]].assign(**trial.changes))
+        if holdout.changes:
+            matrix = design(
+                patch.terms, self._sales.iloc[site.rows[asked]].assign(**holdout.changes)
+            )
         found = pd.DataFrame(patch.parts(matrix), site.rows[asked], list(ROLES))
-        if trial.with_variance:
+        if holdout.with_variance:
             found["variance"] = np.mean(patch.draws(matrix) ** 2, axis=1)
         return found
 

@@ -133,7 +133,7 @@ def measure(
     values, tile_counts = measure_tiles(job, possible, tiles, store, client)
     affected = edges.correct(values, possible, around.outposts, only_mark=not correct_edges)
 
-    streets = without_results(streets, "predict")
+    streets = without_results(without_results(streets, "predict"), "value")
     result = beside(streets, segment, [m.name for m in possible], values, affected, edges.near)
     at_edge = {
         "radius": NEAR,

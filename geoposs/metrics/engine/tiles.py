@@ -11,7 +11,8 @@ import pandas as pd
 from geoposs.errors import InputError
 from geoposs.metrics.builtin import Builtin, Site
 from geoposs.metrics.layers.sources import InMemory, Source, overlapping
-from geoposs.metrics.metric import Metric, Scene, layer_of
+from geoposs.metrics.metric import Metric, layer_of
+from geoposs.metrics.scene import Scene
 
 _SMALLEST_SIDE = 64.0
 

@@ -5,9 +5,9 @@ import shapely
 from scipy.spatial import KDTree
 
 from geoposs.metrics.builtin import Edge, Site, declare
-from geoposs.metrics.families.nearby import BELONGING_LIMIT, belonging
 from geoposs.metrics.kernels.arrays import Columns, in_threads, joined, mean_by, median_by
 from geoposs.metrics.kernels.lines import Lines, shapes, vertices
+from geoposs.metrics.kernels.nearby import BELONGING_LIMIT, belonging
 from geoposs.metrics.kernels.walls import shared_lengths
 
 

@@ -6,11 +6,11 @@ import shapely
 from scipy.special import entr
 
 from geoposs.metrics.builtin import Edge, Site, declare
-from geoposs.metrics.families.nearby import belonging, nearest_streets
 from geoposs.metrics.kernels import edge
 from geoposs.metrics.kernels.arrays import Columns, mean_by, ratio
 from geoposs.metrics.kernels.graph import arcs_from, distance_from
 from geoposs.metrics.kernels.lines import shapes
+from geoposs.metrics.kernels.nearby import belonging, nearest_streets
 from geoposs.metrics.kernels.paths import sum_within
 
 _SERVICES, _TRANSPORT = "shops and services", "transport"

@@ -6,10 +6,10 @@ import numpy as np
 import shapely
 
 from geoposs.metrics.builtin import Builtin, Edge, Site, declare
-from geoposs.metrics.families.nearby import distance_to, in_batches
 from geoposs.metrics.kernels import edge
 from geoposs.metrics.kernels.arrays import Columns, mean_by
 from geoposs.metrics.kernels.lines import Lines, as_points, points_in_boxes, shapes
+from geoposs.metrics.kernels.nearby import distance_to, in_batches
 from geoposs.metrics.kernels.walls import cast, index_walls
 
 _FARTHEST = 5_000.0

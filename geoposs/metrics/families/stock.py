@@ -4,9 +4,9 @@ import numpy as np
 import shapely
 
 from geoposs.metrics.builtin import Site, declare
-from geoposs.metrics.families.nearby import belonging
 from geoposs.metrics.kernels.arrays import Columns, mean_by, median_by
 from geoposs.metrics.kernels.lines import Lines, as_points, shapes
+from geoposs.metrics.kernels.nearby import belonging
 from geoposs.metrics.layers.cleaning import CLEAN_COLUMNS
 
 _PERIODS = {

@@ -5,9 +5,9 @@ import shapely
 
 from geoposs.metrics.builtin import Site, declare
 from geoposs.metrics.families.landscape import features_of
-from geoposs.metrics.families.nearby import in_batches
 from geoposs.metrics.kernels.arrays import Columns, mean_by
 from geoposs.metrics.kernels.lines import Lines, as_points, disc, outline_pieces, vertices
+from geoposs.metrics.kernels.nearby import in_batches
 
 _SPACING = 20.0
 _BAND_OFFSETS = np.arange(-40.0, 50.0, 20.0)

@@ -1,7 +1,8 @@
 """The assessors' ratio study: the last year's sales, foreseen from the earlier ones."""
 
 import warnings
-from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import geopandas as gpd
 import numpy as np
@@ -10,10 +11,16 @@ import pandas as pd
 from geoposs.errors import GeopossWarning, InputError
 from geoposs.market.comparables import plain_comparables
 from geoposs.streets.crs import to_metric
-from geoposs.streets.placement import dates_of
-from geoposs.valuation.appraisal import Appraised
+from geoposs.streets.dates import dates_of
+from geoposs.valuation.asking import (
+    answer_to,
+    level_of,
+)
+from geoposs.valuation.fitting import Options, fit_parts
 from geoposs.valuation.questions.groups import By, groups_of
-from geoposs.valuation.questions.homes import value_homes
+
+if TYPE_CHECKING:
+    from geoposs.valuation.valuation import Valuation
 
 _FEWEST_EARLIER, _FEWEST_LATER = 40, 10
 _COMPASS = np.array(
@@ -26,12 +33,23 @@ _COMPASS = np.array(
 
 
 def backtest(
-    town: Appraised, refit: Callable[[gpd.GeoDataFrame], Appraised], by: By | None, level: float
+    valuation: "Valuation", by: By | None = None, *, level: float | None = None
 ) -> pd.DataFrame:
-    sales, dates = town.sales, dates_of(town.sales)
+    """Value the last year's sales from the earlier ones alone, beside plain comparables.
+
+    Rows give all the sales, each price decile and each area (`by`, or else ninths of the map).
+    Columns are the assessors' ``median_ratio``, ``cod``, ``prd`` and ``prb``; the ``rmse`` of
+    log prices once the market's level is given; and the share of sales within their range, as
+    it was (``coverage``) and once that level is given. It takes as long as `value` did.
+
+    >>> valuation.backtest().loc[("all", "all")].index.tolist()
+    ['geoposs', 'comparables']
+    """
+    level = level_of(valuation, level)
+    sales, dates = valuation.used_sales, dates_of(valuation.used_sales)
     is_later = np.zeros(len(sales), bool)
-    if town.latest is not None:
-        is_later = (dates > town.latest - pd.DateOffset(years=1)).to_numpy()
+    if valuation.market.latest is not None:
+        is_later = (dates > valuation.market.latest - pd.DateOffset(years=1)).to_numpy()
     if is_later.sum() < _FEWEST_LATER or (~is_later).sum() < _FEWEST_EARLIER:
         raise InputError(
             f"A back-test needs {_FEWEST_LATER} dated sales in the last year and {_FEWEST_EARLIER} "
@@ -40,12 +58,15 @@ def backtest(
         )
     earlier, later = sales[~is_later], sales[is_later].assign(date=dates[is_later].array)
     with warnings.catch_warnings(action="ignore", category=GeopossWarning):
-        before = refit(earlier)
-        dated = value_homes(before, later, None, level)
-        at_the_end = value_homes(before, later, before.latest, level)
-    xy = to_metric(sales, town.layout.crs, "sales").centroid.get_coordinates().to_numpy()
+        options = Options(**valuation.parameters["value"])
+        before = replace(
+            valuation, **fit_parts(valuation.streets, valuation.layout, earlier, options)
+        )
+        dated = before.homes(later, level=level)
+        at_the_end = before.homes(later, level=level, date=before.market.latest)
+    xy = to_metric(sales, valuation.layout.crs, "sales").centroid.get_coordinates().to_numpy()
     days = (dates - dates.min()).dt.days.to_numpy(float)
-    plain = plain_comparables(sales, town.market.dwellings.names, xy, days, is_later)
+    plain = plain_comparables(sales, valuation.market.dwellings.names, xy, days, is_later)
 
     price = later["price"].to_numpy(float)
     # What the market as a whole did next is not forecast, so coverage is also given without it.
@@ -64,7 +85,7 @@ def backtest(
     decile = pd.qcut(pd.Series(price).rank(method="first"), 10, labels=False) + 1
     parts: dict[tuple, np.ndarray] = {("all", "all"): np.arange(len(price))}
     parts |= {("price decile", int(k)): rows for k, rows in decile.groupby(decile).indices.items()}
-    parts |= {("area", k): rows for k, rows in _areas(town, later, xy[is_later], by).items()}
+    parts |= {("area", k): rows for k, rows in _areas(valuation, later, xy[is_later], by).items()}
     figures = {
         (*part, method): ratio_study(table.iloc[rows])
         for part, rows in parts.items()
@@ -75,7 +96,7 @@ def backtest(
     labels = pd.DataFrame(list(figures))
     codes, levels = zip(*(labels[level].factorize() for level in labels), strict=True)
     index = pd.MultiIndex(levels, codes, names=["by", "group", "method"])
-    return pd.DataFrame(figures.values(), index)
+    return answer_to("backtest", pd.DataFrame(figures.values(), index))
 
 
 def ratio_study(sales: pd.DataFrame) -> dict[str, float]:
@@ -97,14 +118,14 @@ def ratio_study(sales: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def _areas(town: Appraised, sales: gpd.GeoDataFrame, xy: np.ndarray, by: By | None) -> dict:
+def _areas(valuation: "Valuation", sales: gpd.GeoDataFrame, xy: np.ndarray, by: By | None) -> dict:
     """The positions of each area's sales. By default, areas are ninths named by the compass."""
     if by is None:
         east, north = (np.searchsorted(np.quantile(axis, [1 / 3, 2 / 3]), axis) for axis in xy.T)
         return pd.Series(range(len(xy))).groupby(_COMPASS[east, north]).indices
-    if isinstance(by, str) and by in sales and by not in town.streets:
+    if isinstance(by, str) and by in sales and by not in valuation.streets:
         return sales.groupby(by, observed=True).indices
-    groups = groups_of(town.streets, by)
-    street = town.streets.index.to_flat_index().get_indexer(sales["segment"])
+    groups = groups_of(valuation.streets, valuation.layout, by)
+    street = valuation.streets.index.to_flat_index().get_indexer(sales["segment"])
     sold = groups.members[:, street].tocsr()
     return dict(zip(groups.labels, np.split(sold.indices, sold.indptr[1:-1]), strict=True))

@@ -15,7 +15,7 @@ from scipy.spatial import KDTree
 from geoposs.errors import InputError
 from geoposs.streets.crs import align
 from geoposs.streets.frontage import name_column, street_names
-from geoposs.streets.layout import Layout, layout_of
+from geoposs.streets.layout import Layout
 
 By: TypeAlias = Hashable | pd.Series | gpd.GeoDataFrame
 
@@ -48,9 +48,8 @@ class Groups:
         return gpd.GeoDataFrame(table, geometry=lines, crs=streets.crs)
 
 
-def groups_of(streets: gpd.GeoDataFrame, by: By) -> Groups:
+def groups_of(streets: gpd.GeoDataFrame, layout: Layout, by: By) -> Groups:
     """Group by ``"name"``, by another column, by a Series on the streets' index, or by polygons."""
-    layout = layout_of(streets)
     if isinstance(by, gpd.GeoDataFrame | gpd.GeoSeries):
         areas = align(gpd.GeoDataFrame(geometry=by.geometry), layout.lines, "areas")
         area, segment = shapely.STRtree(shapely.points(layout.centres)).query(
@@ -62,7 +61,7 @@ def groups_of(streets: gpd.GeoDataFrame, by: By) -> Groups:
     elif not isinstance(by, Hashable):
         raise InputError("`by` takes a column's name, a Series, or a GeoDataFrame of polygons.")
     elif name_column(streets) is not None and by in ("name", name_column(streets)):
-        values = whole_streets(streets).rename(by)
+        values = whole_streets(streets, layout).rename(by)
     elif by in streets.columns:
         values = streets[by]
     else:
@@ -73,9 +72,9 @@ def groups_of(streets: gpd.GeoDataFrame, by: By) -> Groups:
     return Groups(pd.Index(labels, name=values.name), members)
 
 
-def whole_streets(streets: gpd.GeoDataFrame) -> pd.Series:
+def whole_streets(streets: gpd.GeoDataFrame, layout: Layout) -> pd.Series:
     """Each segment's street. Namesakes that lie apart are numbered, from the longest down."""
-    layout, names = layout_of(streets), street_names(streets).str.strip()
+    names = street_names(streets).str.strip()
     parts = pd.DataFrame({"name": names.to_numpy(), "length": layout.lines.length.to_numpy()})
     parts["part"] = _stretches(layout, pd.factorize(names)[0], (names != "").to_numpy())
     length = parts.groupby(["name", "part"])["length"].sum()

@@ -1,7 +1,7 @@
 """What single homes are worth, and the sales that are most like them."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -10,12 +10,21 @@ import shapely
 from scipy.spatial import KDTree
 
 from geoposs.errors import InputError, LimitError, warn
+from geoposs.market.adjusting import spots_of
 from geoposs.market.distributions import Prices
 from geoposs.market.market import sale_variance
-from geoposs.steps.adjusting import Date, open_to_homes, spots_of, years_after
+from geoposs.streets.columns import class_table
 from geoposs.streets.crs import require_crs, to_metric
-from geoposs.streets.placement import dates_of
-from geoposs.valuation.appraisal import Appraised
+from geoposs.streets.dates import Date, dates_of, years_after
+from geoposs.streets.frontage import open_to_homes
+from geoposs.valuation.asking import (
+    answer_to,
+    level_of,
+    time_of,
+)
+
+if TYPE_CHECKING:
+    from geoposs.valuation.valuation import Valuation
 
 # Further than this from a street a home gets no value, and from a sale, a flag.
 _REMOTE_METRES = 1_000.0
@@ -34,28 +43,29 @@ class Sited(NamedTuple):
     distance: np.ndarray
     flag: np.ndarray
 
-    def prices(self, town: Appraised) -> Prices:
-        return town.market.homes(self.spots, self.encoded, self.time)
+    def prices(self, valuation: "Valuation") -> Prices:
+        return valuation.market.homes(self.spots, self.encoded, self.time)
 
 
-def sited(town: Appraised, homes: gpd.GeoDataFrame, date: Date | None) -> Sited:
+def sited(valuation: "Valuation", homes: gpd.GeoDataFrame, date: Date | None) -> Sited:
     require_crs(homes, "homes")
-    market, layout = town.market, town.layout
+    market, layout = valuation.market, valuation.layout
     shapes = to_metric(homes[[homes.geometry.name]], layout.crs, "homes").geometry.to_numpy()
-    street, distance = layout.nearest(shapes, open_to_homes(town.streets), _REMOTE_METRES)
-    time = np.full(len(homes), town.time(date))
+    segments = valuation.segments
+    street, distance = layout.nearest(shapes, open_to_homes(valuation.streets), _REMOTE_METRES)
+    time = np.full(len(homes), time_of(valuation, date))
     if date is None and "date" in homes:
         dates = dates_of(homes[["date"]])
-        time = np.where(dates.isna(), time, years_after(dates, town.latest))
+        time = np.where(dates.isna(), time, years_after(dates, valuation.market.latest))
 
     rows = np.flatnonzero(street >= 0)
     spots = spots_of(market.ground, layout, street[rows], shapes[rows])
-    sold_on = layout.centres[town.streets["own_sales"].to_numpy() > 0]
+    sold_on = market.ground.middle[segments][class_table(valuation.streets, "own").any(axis=1)]
     to_sales = KDTree(sold_on).query(spots[["x", "y"]].to_numpy())[0]
     flag = market.dwellings.strange(homes)
     flag[time < -market.span - 0.25] = "dated before the first sale"
     flag[rows[to_sales > _REMOTE_METRES]] = "no sale within 1 km"
-    limit = town.appraisal.max_distance
+    limit = valuation.parameters["value"]["max_distance"]
     flag[distance > limit] = f"more than {limit:g} m from a street"
     flag[street < 0] = "more than 1 km from a street, so not valued"
     flag[shapely.is_missing(shapes) | shapely.is_empty(shapes)] = "no location, so not valued"
@@ -68,38 +78,68 @@ def sited(town: Appraised, homes: gpd.GeoDataFrame, date: Date | None) -> Sited:
     return Sited(rows, spots, encoded, time[rows], street[rows], distance[rows], flag)
 
 
-def value_homes(
-    town: Appraised, homes: gpd.GeoDataFrame, date: Date | None, level: float
+def homes(
+    valuation: "Valuation",
+    frame: gpd.GeoDataFrame,
+    *,
+    level: float | None = None,
+    date: Date | None = None,
 ) -> gpd.GeoDataFrame:
-    site = sited(town, homes, date)
-    prices = site.prices(town)
+    """Value whole homes, given as points with ``area``, ``dwelling_type`` and the traits.
+
+    ``lower`` and ``upper`` are for one sale of the home, so they lie far wider than a street's.
+    Each home is valued at `date`, or else at its own ``date``, or else at the valuation's.
+    ``assumed`` names the traits that were missing. ``flag`` says why a value deserves no trust,
+    or why there is none.
+
+    >>> valued = valuation.homes(town.sales[["area", "dwelling_type", "geometry"]].head(3))
+    >>> list(valued)
+    ['value', 'lower', 'upper', 'date', 'segment', 'distance', 'assumed', 'flag', 'geometry']
+    """
+    level, site = level_of(valuation, level), sited(valuation, frame, date)
+    prices = site.prices(valuation)
     lower, upper = prices.bounds(level)
     assumed = pd.Series("", range(len(site.rows)), object)
-    for name, is_gap in zip(town.market.dwellings.names, np.isnan(site.encoded).T, strict=True):
+    for name, is_gap in zip(
+        valuation.market.dwellings.names, np.isnan(site.encoded).T, strict=True
+    ):
         assumed[is_gap] += f", {name}"
     columns = {
         "value": prices.value,
         "lower": lower,
         "upper": upper,
-        "date": _dates(town, site.time),
-        "segment": _labels(town.streets.index, site.street),
+        "date": _dates(valuation, site.time),
+        "segment": _labels(valuation.streets.index, site.street),
         "distance": site.distance,
         "assumed": assumed.str[2:].replace("", None).array,
     }
-    table = pd.DataFrame(columns).set_axis(site.rows).reindex(range(len(homes)))
+    table = pd.DataFrame(columns).set_axis(site.rows).reindex(range(len(frame)))
     table["flag"] = pd.Series(site.flag, dtype=object).replace({"": None})
-    return gpd.GeoDataFrame(table.set_axis(homes.index), geometry=homes.geometry.array)
+    table = gpd.GeoDataFrame(table.set_axis(frame.index), geometry=frame.geometry.array)
+    return answer_to("homes", table)
 
 
 def comparables(
-    town: Appraised, homes: gpd.GeoDataFrame, count: int, date: Date | None
+    valuation: "Valuation", frame: gpd.GeoDataFrame, *, count: int = 10, date: Date | None = None
 ) -> gpd.GeoDataFrame:
+    """List the `count` sales that say most about each home, indexed by home and sale.
+
+    ``adjusted`` is what a sale's price suggests for the home, allowing for traits, date and
+    place. ``weight`` is larger for sales that are near, recent and alike. The value itself
+    draws on all sales, so it is close to their weighted mean, but not equal to it.
+
+    >>> found = valuation.comparables(town.sales.head(1), count=5)
+    >>> len(found), float(found["weight"].sum().round(6))
+    (5, 1.0)
+    """
     if not 1 <= count <= _CANDIDATES:
         raise InputError(f"count runs from 1 to {_CANDIDATES}; got {count}.")
-    if len(homes) > MOST_COMPARED:
+    if len(frame) > MOST_COMPARED:
         raise LimitError(f"Comparables are listed for up to {MOST_COMPARED:,} homes at a time.")
-    site, sales, market = sited(town, homes, date), town.sales, town.market
-    points = to_metric(sales[[sales.geometry.name]], town.layout.crs, "sales").centroid.to_numpy()
+    site, sales, market = sited(valuation, frame, date), valuation.used_sales, valuation.market
+    points = to_metric(
+        sales[[sales.geometry.name]], valuation.layout.crs, "sales"
+    ).centroid.to_numpy()
     nearest = [*range(1, min(_CANDIDATES, len(sales)) + 1)]
     tree = KDTree(shapely.get_coordinates(points))
     metres, candidate = tree.query(site.spots[["x", "y"]].to_numpy(), nearest)
@@ -107,11 +147,14 @@ def comparables(
     # Each sale is adjusted by the ratio of the home's value to that of the home that was sold.
     needed, position = np.unique(candidate, return_inverse=True)
     position, sold = position.reshape(candidate.shape), sales.iloc[needed]
-    street = town.layout.nearest(points[needed], open_to_homes(town.streets))[0]
-    spots = spots_of(market.ground, town.layout, street, points[needed])
-    encoded, time = market.dwellings.encode(sold), years_after(dates_of(sold), town.latest)
+    street = valuation.layout.nearest(points[needed], open_to_homes(valuation.streets))[0]
+    spots = spots_of(market.ground, valuation.layout, street, points[needed])
+    encoded, time = (
+        market.dwellings.encode(sold),
+        years_after(dates_of(sold), valuation.market.latest),
+    )
     theirs = market.homes(spots, encoded, time).centre
-    adjustment = site.prices(town).centre[:, None] - theirs[position]
+    adjustment = site.prices(valuation).centre[:, None] - theirs[position]
     price = sold["price"].to_numpy(float)
 
     # A sale weighs less the further its adjusted price may be expected to lie from the home's.
@@ -136,7 +179,7 @@ def comparables(
         weight=(1 / doubt / (1 / doubt).sum(axis=1, keepdims=True)).ravel(),
     )
     labels = [
-        homes.index.to_flat_index()[site.rows].repeat(best.shape[1]),
+        frame.index.to_flat_index()[site.rows].repeat(best.shape[1]),
         chosen.index.to_flat_index(),
     ]
     table.attrs = {}
@@ -147,7 +190,7 @@ def _labels(index: pd.Index, rows: np.ndarray) -> pd.api.extensions.ExtensionArr
     return pd.Series(index.to_flat_index()[rows]).convert_dtypes().array
 
 
-def _dates(town: Appraised, time: np.ndarray) -> pd.DatetimeIndex:
-    if town.latest is None:
+def _dates(valuation: "Valuation", time: np.ndarray) -> pd.DatetimeIndex:
+    if valuation.market.latest is None:
         return pd.DatetimeIndex([pd.NaT] * len(time))
-    return town.latest + pd.to_timedelta(np.round(time * 365.25), "D")
+    return valuation.market.latest + pd.to_timedelta(np.round(time * 365.25), "D")

@@ -1,78 +1,130 @@
 """Where a budget reaches, and what whole streets and districts are worth."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from geoposs.errors import InputError
-from geoposs.valuation.appraisal import Appraised
+from geoposs.streets.frontage import is_fronted
+from geoposs.valuation.asking import (
+    answer_to,
+    averages,
+    divisor,
+    home_of,
+    level_of,
+    on_streets,
+    spread,
+    street_prices,
+    time_of,
+)
 from geoposs.valuation.questions.groups import By, groups_of
 from geoposs.valuation.questions.homes import sited
 from geoposs.valuation.questions.time import yearly_change
-from geoposs.valuation.summary import home_in_words
+
+if TYPE_CHECKING:
+    from geoposs.valuation.valuation import Valuation
 
 VERDICTS = ("surely", "possibly", "surely not")
 
 
 def possibility(
-    town: Appraised, prices: np.ndarray, homes: gpd.GeoDataFrame | None
+    valuation: "Valuation", prices: ArrayLike, *, homes: gpd.GeoDataFrame | None = None
 ) -> pd.DataFrame:
+    """How possible each of `prices` is, from 0 to 1, with a column for each.
+
+    Rows are the streets, for their typical price, or else the `homes`, for one sale. The
+    prices that are possible to at least 0.1 are exactly the 90% range, and so at any level.
+
+    >>> street = valuation.streets.iloc[0]
+    >>> found = valuation.possibility([street["lower_money"], street["value_money"]])
+    >>> found.iloc[0].round(2).tolist()
+    [0.1, 1.0]
+    """
+    prices = np.atleast_1d(prices)
     if prices.ndim != 1 or prices.dtype.kind not in "iuf" or not (prices > 0).all():
         raise InputError("Give one price, or a list of them, each above 0.")
     if homes is None:
-        home = town.appraisal.home
-        whole = prices[:, None] * town.divisor(home)
-        degrees = town.prices(home, town.time(None)).possibility(whole)
-        return pd.DataFrame(degrees.T, town.streets.index, prices)
-    site, degrees = sited(town, homes, None), np.full((len(homes), len(prices)), np.nan)
-    degrees[site.rows] = site.prices(town).possibility(prices[:, None]).T
+        return pd.DataFrame(street_possibility(valuation, prices), valuation.streets.index, prices)
+    site, degrees = sited(valuation, homes, None), np.full((len(homes), len(prices)), np.nan)
+    degrees[site.rows] = site.prices(valuation).possibility(prices[:, None]).T
     return pd.DataFrame(degrees, homes.index, prices)
 
 
+def street_possibility(
+    valuation: "Valuation", prices: np.ndarray, rows: np.ndarray | slice = slice(None)
+) -> np.ndarray:
+    whole = prices[:, None] * divisor(valuation, valuation.home)
+    return street_prices(valuation, valuation.home, rows).possibility(whole).T
+
+
 def under(
-    town: Appraised, budget: float, home: Mapping[str, Any] | None, level: float
+    valuation: "Valuation",
+    budget: float,
+    *,
+    home: Mapping[str, Any] | None = None,
+    level: float | None = None,
 ) -> gpd.GeoDataFrame:
+    """Say, for each street, whether such a home typically costs less than `budget`.
+
+    ``possibility`` is how far the sales allow it, and ``necessity`` how far they demand it.
+    ``verdict`` is "surely" where the whole range is under the budget, "surely not" where it is
+    all above, and "possibly" between.
+
+    >>> valuation.under(10_000_000, home={"area": 60})["verdict"].unique().tolist()
+    ['surely']
+    """
     if not (np.isfinite(budget) and budget > 0):
         raise InputError(f"The budget is the price of a whole home, above 0; got {budget}.")
-    home = town.home(home)
-    prices = town.prices(home, town.time(None))
+    home, level = home_of(valuation, home), level_of(valuation, level)
+    prices = street_prices(valuation, home)
     possibility, necessity = prices.under(budget)
     verdict = np.where(necessity >= level, 0, np.where(possibility > 1 - level, 1, 2))
     lower, upper = prices.bounds(level)
-    return town.on_streets(
-        {
-            "possibility": possibility,
-            "necessity": necessity,
-            "verdict": pd.Categorical.from_codes(verdict, VERDICTS, ordered=True),
-            "value": prices.value,
-            "lower": lower,
-            "upper": upper,
-            "budget": budget,
-            "home": home_in_words(home),
-        }
-    )
+    columns = {
+        "possibility": possibility,
+        "necessity": necessity,
+        "verdict": pd.Categorical.from_codes(verdict, VERDICTS, ordered=True),
+        "value": prices.value,
+        "lower": lower,
+        "upper": upper,
+    }
+    return answer_to("under", on_streets(valuation, columns), budget=float(budget), home=dict(home))
 
 
-def summarise(town: Appraised, by: By, level: float) -> gpd.GeoDataFrame:
-    groups, streets = groups_of(town.streets, by), town.streets
-    shares, time = groups.shares(town.frontage), town.time(None)
-    draws = town.averages(shares, town.appraisal.home, time)[1]
+def summarise(
+    valuation: "Valuation", by: By = "name", *, level: float | None = None
+) -> gpd.GeoDataFrame:
+    """Give the value of whole streets or districts, with a range, the sales and the change.
+
+    `by` is ``"name"``, another column, a Series, or a GeoDataFrame of polygons. Streets of one
+    name that lie apart stay apart. A value is the geometric mean along the fronted segments,
+    and its range allows for the errors that they share. ``change`` is the last year's, in
+    per cent.
+
+    >>> list(valuation.summarise(by="name"))[:5]
+    ['value', 'lower', 'upper', 'sales', 'segments']
+    """
+    level = level_of(valuation, level)
+    groups, streets = groups_of(valuation.streets, valuation.layout, by), valuation.streets
+    shares, time = groups.shares(valuation.frontage), time_of(valuation)
+    draws = averages(valuation, shares, time)[1]
     centre = shares @ np.log(streets["value_money"].to_numpy(float))
-    prices = town.spread(centre, draws, float(town.market.beyond(time)))
+    prices = spread(valuation, centre, draws, float(valuation.market.beyond(time)))
     lower, upper = prices.bounds(level)
-    change, low, high = yearly_change(town, shares, level)
+    change, low, high = yearly_change(valuation, shares, level)
     columns = {
         "value": prices.value,
         "lower": lower,
         "upper": upper,
         "sales": (groups.members @ streets["own_sales"].to_numpy()).astype(int),
         "segments": groups.members.sum(axis=1).astype(int),
-        "fronted": groups.members @ streets["fronted"].to_numpy(float) > 0,
+        "fronted": groups.members @ is_fronted(streets).astype(float) > 0,
         "change": change,
         "change_low": low,
         "change_high": high,
     }
-    return groups.table(columns, streets)
+    return answer_to("summarise", groups.table(columns, streets))

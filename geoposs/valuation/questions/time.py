@@ -1,15 +1,27 @@
 """How the market has moved: its index, and where it has risen more or less than the city."""
 
+from typing import TYPE_CHECKING, Literal
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from geoposs.errors import InputError
-from geoposs.steps.adjusting import Date, as_date, years_after
-from geoposs.streets.placement import dates_of
-from geoposs.valuation.appraisal import Appraised, per_cent
+from geoposs.streets.dates import Date, as_date, dates_of, years_after
+from geoposs.valuation.asking import (
+    answer_to,
+    averages,
+    level_of,
+    on_streets,
+    per_cent,
+    spread,
+    time_of,
+)
 from geoposs.valuation.questions.groups import By, Groups, groups_of
+
+if TYPE_CHECKING:
+    from geoposs.valuation.valuation import Valuation
 
 # Not "faster": in a falling market, the places ahead are those that fall more slowly.
 PACES = ("ahead of the city", "like the city", "behind the city")
@@ -18,31 +30,46 @@ _PERIODS = {"month": "M", "quarter": "Q", "year": "Y"}
 _INDEX_SEGMENTS = 4_000
 
 
-def index(town: Appraised, by: By | None, period: str | None, level: float) -> pd.DataFrame:
-    _need_dates(town)
-    dates = dates_of(town.sales)
+def index(
+    valuation: "Valuation",
+    by: By | None = None,
+    *,
+    period: Literal["month", "quarter", "year"] | None = None,
+    level: float | None = None,
+) -> pd.DataFrame:
+    """Follow the reference home's price through time, for the city or `by` area.
+
+    ``index``, with its ``lower`` and ``upper`` bounds, is 100 in the latest period. Periods
+    are quarters, unless the sales give only their year.
+
+    >>> valuation.index(period="year")["index"].round().iloc[-1].item()
+    100.0
+    """
+    level = level_of(valuation, level)
+    _need_dates(valuation)
+    dates = dates_of(valuation.used_sales)
     period = period or ("year" if dates.dt.month.nunique() == 1 else "quarter")
     if period not in _PERIODS:
         raise InputError(f"period is one of {', '.join(_PERIODS)}; got {period!r}.")
     periods = pd.period_range(dates.min(), dates.max(), freq=_PERIODS[period], name="period")
     middles = pd.Series(periods.start_time + (periods.end_time - periods.start_time) / 2)
-    times = np.minimum(years_after(middles, town.latest), 0)
+    times = np.minimum(years_after(middles, valuation.market.latest), 0)
 
-    groups = _city(town) if by is None else groups_of(town.streets, by)
-    shares, home = groups.shares(town.frontage), town.appraisal.home
-    sampled = _thinned(shares, town.layout.order)
-    now = town.averages(sampled, home, town.time(None))[0]
-    value = shares @ np.log(town.streets["value_money"].to_numpy(float))
-    base, base_draws = town.averages(sampled, home, times[-1])
-    street = town.streets.index.to_flat_index().get_indexer(town.sales["segment"])
+    groups = _city(valuation) if by is None else groups_of(valuation.streets, valuation.layout, by)
+    shares = groups.shares(valuation.frontage)
+    sampled = _thinned(shares, valuation.layout.order)
+    now = averages(valuation, sampled, time_of(valuation))[0]
+    value = shares @ np.log(valuation.streets["value_money"].to_numpy(float))
+    base, base_draws = averages(valuation, sampled, times[-1])
+    street = valuation.streets.index.to_flat_index().get_indexer(valuation.used_sales["segment"])
     sold_in = periods.get_indexer(dates.dt.to_period(_PERIODS[period]))
     tables = []
     for number, time in enumerate(times):
-        estimate, draws = town.averages(sampled, home, time)
-        ratio = town.spread(estimate - base, draws - base_draws)
+        estimate, draws = averages(valuation, sampled, time)
+        ratio = spread(valuation, estimate - base, draws - base_draws)
         lower, upper = 100 * ratio.bounds(level)
         sales = np.bincount(
-            street[(sold_in == number) & (street >= 0)], minlength=len(town.streets)
+            street[(sold_in == number) & (street >= 0)], minlength=len(valuation.streets)
         )
         columns = {
             "index": 100 * ratio.value,
@@ -54,28 +81,45 @@ def index(town: Appraised, by: By | None, period: str | None, level: float) -> p
         tables.append(pd.DataFrame(columns, groups.labels)[groups.members.sum(axis=1) > 0])
     table = pd.concat(tables, keys=periods)
     if by is None:
-        return table.droplevel(1)
+        return answer_to("index", table.droplevel(1))
     by_group = np.arange(len(table)).reshape(len(periods), -1).T.ravel()
-    return table.iloc[by_group].reorder_levels([*range(1, table.index.nlevels), 0])
+    table = table.iloc[by_group].reorder_levels([*range(1, table.index.nlevels), 0])
+    return answer_to("index", table)
 
 
 def change(
-    town: Appraised, start: Date, end: Date | None, by: By | None, level: float
+    valuation: "Valuation",
+    start: Date,
+    end: Date | None = None,
+    *,
+    by: By | None = None,
+    level: float | None = None,
 ) -> gpd.GeoDataFrame:
-    _need_dates(town)
-    first, last = town.time(start), town.time(end)
+    """Give the change in per cent between two dates, for each street or `by` area.
+
+    ``low`` and ``high`` are its range, ``city`` is the city's change, and ``pace`` says where
+    the two can be told apart.
+
+    >>> bool(valuation.change("2020-06-30")["change"].median() > 0)
+    True
+    """
+    level = level_of(valuation, level)
+    _need_dates(valuation)
+    first, last = time_of(valuation, start), time_of(valuation, end)
     if first >= min(last, 0):
         raise InputError(
             "The first date must come before the second, "
-            f"and before the latest sale ({town.latest:%Y-%m-%d})."
+            f"and before the latest sale ({valuation.market.latest:%Y-%m-%d})."
         )
-    groups = None if by is None else groups_of(town.streets, by)
-    each = sparse.eye_array(len(town.streets), format="csr")
-    shares = each if groups is None else groups.shares(town.frontage)
-    moved, draws = _moved(town, shares, first, last)
-    city, city_draws = _moved(town, _city(town).shares(town.frontage), first, last)
-    low, high = np.log(town.spread(moved, draws, float(town.market.beyond(last))).bounds(level))
-    behind, ahead = town.spread(moved - city, draws - city_draws).bounds(level)
+    groups = None if by is None else groups_of(valuation.streets, valuation.layout, by)
+    each = sparse.eye_array(len(valuation.streets), format="csr")
+    shares = each if groups is None else groups.shares(valuation.frontage)
+    moved, draws = _moved(valuation, shares, first, last)
+    city, city_draws = _moved(valuation, _city(valuation).shares(valuation.frontage), first, last)
+    low, high = np.log(
+        spread(valuation, moved, draws, float(valuation.market.beyond(last))).bounds(level)
+    )
+    behind, ahead = spread(valuation, moved - city, draws - city_draws).bounds(level)
     pace = np.where(behind > 1, 0, np.where(ahead < 1, 2, 1))
     columns = {
         "change": per_cent(moved),
@@ -83,30 +127,34 @@ def change(
         "high": per_cent(high),
         "city": np.full(len(moved), per_cent(city[0])),
         "pace": pd.Categorical.from_codes(pace, PACES, ordered=True),
-        "start": as_date(start),
-        "end": as_date(town.appraisal.date or town.latest if end is None else end),
     }
-    return town.on_streets(columns) if groups is None else groups.table(columns, town.streets)
+    table = (
+        on_streets(valuation, columns)
+        if groups is None
+        else groups.table(columns, valuation.streets)
+    )
+    days = as_date(start), valuation.date if end is None else as_date(end)
+    return answer_to("change", table, days=[f"{day:%Y-%m-%d}" for day in days])
 
 
-def yearly_change(town: Appraised, shares: sparse.csr_array, level: float) -> np.ndarray:
+def yearly_change(valuation: "Valuation", shares: sparse.csr_array, level: float) -> np.ndarray:
     """The change in per cent over the year up to the valuation's date, and its bounds."""
-    last = min(town.time(None), 0)
-    if last - 0.9 < -town.market.span:
+    last = min(time_of(valuation), 0)
+    if last - 0.9 < -valuation.market.span:
         return np.full((3, shares.shape[0]), np.nan)
-    moved, draws = _moved(town, shares, last - 1, last)
-    return per_cent(np.vstack([moved, np.log(town.spread(moved, draws).bounds(level))]))
+    moved, draws = _moved(valuation, shares, last - 1, last)
+    return per_cent(np.vstack([moved, np.log(spread(valuation, moved, draws).bounds(level))]))
 
 
 def _moved(
-    town: Appraised, shares: sparse.csr_array, first: float, last: float
+    valuation: "Valuation", shares: sparse.csr_array, first: float, last: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    before, after = (town.averages(shares, town.appraisal.home, time) for time in (first, last))
+    before, after = (averages(valuation, shares, time) for time in (first, last))
     return after[0] - before[0], after[1] - before[1]
 
 
-def _city(town: Appraised) -> Groups:
-    return Groups(pd.Index(["city"]), sparse.csr_array(np.ones((1, len(town.streets)))))
+def _city(valuation: "Valuation") -> Groups:
+    return Groups(pd.Index(["city"]), sparse.csr_array(np.ones((1, len(valuation.streets)))))
 
 
 def _thinned(shares: sparse.csr_array, order: np.ndarray) -> sparse.csr_array:
@@ -120,8 +168,8 @@ def _thinned(shares: sparse.csr_array, order: np.ndarray) -> sparse.csr_array:
     return (sparse.diags_array(1 / kept.sum(axis=1).clip(1e-300)) @ kept).tocsr()
 
 
-def _need_dates(town: Appraised) -> None:
-    if not town.market.span:
+def _need_dates(valuation: "Valuation") -> None:
+    if not valuation.market.span:
         raise InputError(
             "The sales have one date or none, so they show no change. Give their dates."
         )

@@ -145,7 +145,7 @@ def test_measuring_again_drops_the_values_and_keeps_the_sales():
     streets = measure(town.streets.assign(note="mine"), metrics="network_reach")
     valued = streets.poss.value(town.sales).streets
     again = measure(valued, metrics="fabric_length")
-    outdated = {"predicted", "value", "lower", "value_money", "driver", "yearly_change"}
+    outdated = {"predicted", "value_money", "lower_money", "yearly_change"}
     assert outdated <= set(valued)
     assert not outdated & set(again)
     assert {"n_sales", "pi_01", "note", "network_reach_300"} <= set(again)

@@ -1,0 +1,1 @@
+"""Words, figures, the page and QGIS styles. Nothing here computes a value."""

@@ -1,0 +1,154 @@
+"""The answers of `drivers` and `reasons`."""
+
+from typing import TYPE_CHECKING, Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geoposs.data_schemas import geopackage as schemas
+from geoposs.display.answers.question import Printed, Question, one_of
+from geoposs.display.figures.choosing import segment_named
+from geoposs.display.legends import (
+    GREY,
+    PAIRS,
+    Legend,
+    blank,
+    categorical,
+    masked,
+    signed,
+    with_sign,
+)
+from geoposs.display.wording import Caption, capitalised, metric_labels, span
+from geoposs.errors import InputError
+from geoposs.streets.frontage import name_column
+from geoposs.valuation.questions.drivers import LOCATION
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_ROWS = 15
+_KINDS = ["Passed the placebo test", "Location", "Did not pass"]
+_VERBS, _NO_DRIVER, _LEAST_SHARE = ("adds value", "lowers value"), "none", 0.01
+
+
+def _contrast(driver: pd.Series) -> str:
+    """The two streets that a row of `drivers` compares, as far as its columns say."""
+    if driver.name == LOCATION:
+        return "Location, from cheap to dear"
+    label = driver.get("label") or capitalised(str(metric_labels([driver.name])[driver.name]))
+    ends = driver.reindex(["from", "to", "unit"])
+    return label if ends.isna().any() else f"{label}, {span(*ends)}"
+
+
+def _drivers_chart(
+    table: pd.DataFrame, streets: pd.DataFrame, caption: Caption, column: Any, **look: Any
+) -> "Axes":
+    from geoposs.display.figures.answer_charts import ranges, rows_that_fit
+
+    has_money = {"low_money", "high_money"} <= set(table)
+    suffix = one_of(column, ["effect", "effect_money"][: 1 + has_money], table)[len("effect") :]
+    tested = table[table["effect"].notna()]
+    is_location = tested.index.isin([LOCATION])
+    most = rows_that_fit(look["ax"], _MOST_ROWS)
+    shown = pd.concat([tested[~is_location].head(most), tested[is_location]])
+
+    rows = pd.DataFrame({name: shown[name + suffix] for name in ("effect", "low", "high")})
+    kind = np.where(shown["supported"], 0, np.where(shown.index.isin([LOCATION]), 1, 2))
+    note = f"{caption.subject}. Lines are ranges"
+    if len(shown) < len(tested):
+        note += f". The first {most} of {(~is_location).sum()}"
+    return ranges(
+        rows.assign(kind=np.take(_KINDS, kind)).set_axis(
+            [_contrast(r) for _, r in shown.iterrows()]
+        ),
+        _KINDS,
+        title="What about a street moves the price of the same home",
+        x_label=caption.priced("Change in price") if suffix else "Change in price (%)",
+        note=note,
+        **look,
+    )
+
+
+def _drivers_printed(answer: pd.DataFrame, caption: Caption) -> Printed:
+    def effect(row: pd.Series) -> str:
+        figures = (with_sign(round(row[name], 1), 9) for name in ("effect", "low", "high"))
+        return "" if pd.isna(row["effect"]) else "{}% ({} to {})".format(*figures)
+
+    rows = [(effect(row), _contrast(row), row["verdict"]) for _, row in answer.iterrows()]
+    shown = pd.DataFrame(rows, answer.index, ["effect", "metric", "verdict"])
+    sentences = [
+        "How the price of the same home differs as a metric goes from low to high",
+        f"The {caption.range}s are in brackets",
+        "Quote only the supported effects: the rest do not beat placebo maps",
+    ]
+    return Printed(sentences, shown.set_index("metric") if answer.index.name == "metric" else shown)
+
+
+def _reasons_figure(
+    reasons: pd.DataFrame | pd.Series,
+    streets: gpd.GeoDataFrame,
+    caption: Caption,
+    column: Any,
+    **look: Any,
+) -> "Axes":
+    from geoposs.display.figures.answer_charts import waterfall
+    from geoposs.display.figures.maps import draw_map
+
+    if isinstance(reasons, pd.Series):
+        is_known = reasons.name in streets.index
+        name = segment_named(streets, reasons.name)[1] if is_known else "This street"
+        title, price = f"{name}: the reasons for its value", caption.priced(caption.price)
+        look.pop("cmap", None)
+        return waterfall(reasons, title=title, x_label=price, note=caption.subject, **look)
+    if not reasons.index.isin(streets.index).all():
+        raise InputError("These reasons are not on the index of the valuation's streets.")
+    shapes, legend = mapped_reasons(reasons, streets)
+    if column is not None:
+        column = one_of(column, list(reasons.columns.drop(["typical", "value"])), reasons)
+        title = caption.priced(f"What {column} adds to the city's typical value")
+        legend = signed(blank("reason", title, column, note=caption.subject), shapes, caption.unit)
+    return draw_map(shapes, legend, with_legend=look.pop("legend"), **look)
+
+
+def mapped_reasons(
+    reasons: pd.DataFrame, streets: gpd.GeoDataFrame
+) -> tuple[gpd.GeoDataFrame, Legend]:
+    """The reasons on their segments, mapped by the theme that counts most.
+
+    Location is left aside. It outweighs the rest wherever a street is not of average price, so
+    its map would show nothing but the contour of that average.
+    """
+    parts = reasons.drop(columns=["typical", LOCATION, "value"])
+    leading, entries = pd.Series(None, reasons.index, object), {}
+    for name, colours in zip(parts.abs().mean().nlargest(len(PAIRS)).index, PAIRS, strict=False):
+        for verb, colour in zip(_VERBS, colours, strict=True):
+            entries[f"{name} {verb}"] = (f"{capitalised(name)}: {verb}", colour)
+    if parts.shape[1]:
+        place = parts.abs().to_numpy().argmax(axis=1)
+        largest = parts.to_numpy()[np.arange(len(parts)), place]
+        words = np.array([[f"{name} {verb}" for verb in _VERBS] for name in parts], object)
+        counts = np.abs(largest) >= _LEAST_SHARE * reasons["value"].to_numpy()
+        leading[counts] = words[place, (largest < 0).astype(int)][counts]
+    entries[_NO_DRIVER] = ("None reaches 1% of the value" if entries else "Location alone", GREY)
+    if not streets.index.equals(reasons.index):
+        streets = streets.loc[reasons.index]
+    kept = streets.filter([name_column(streets), "fronted", streets.geometry.name])
+    shapes = kept.assign(
+        **{name: values.array for name, values in reasons.items()},
+        leading_driver=leading.fillna(_NO_DRIVER).array,
+    )
+    shapes.attrs = {}
+    note = "Of those that passed" if parts.shape[1] else "No driver passed"
+    title = "The driver that counts most, beside location"
+    legend = blank("drivers", title, "leading_driver", note=f"{note} the placebo test")
+    return shapes, masked(categorical(legend, entries, "Another driver"), shapes)
+
+
+DRIVERS = Question(
+    columns=("effect", "low", "high", "supported"),
+    figure=_drivers_chart,
+    printed=_drivers_printed,
+    layer=schemas.DRIVERS,
+)
+REASONS = Question(columns=("typical", LOCATION, "value"), figure=_reasons_figure)

@@ -1,0 +1,74 @@
+"""The answer of `homes`."""
+
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+
+from geoposs.data_schemas import geopackage as schemas
+from geoposs.display.answers.question import (
+    PRICES,
+    Printed,
+    Question,
+    heading,
+    in_round_money,
+    price_legend,
+    stated,
+)
+from geoposs.display.answers.shapes import telling_text
+from geoposs.display.legends import Legend
+from geoposs.display.qgis.tips import Cell, Line, price_lines
+from geoposs.display.wording import Caption, date_in_words
+from geoposs.streets.columns import moved_aside
+
+# The flats of one building share their address, but a trait has far fewer values than that.
+_MOSTLY = 0.3
+
+
+def beside_homes(homes: gpd.GeoDataFrame, valued: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """The homes' own columns, and then their values."""
+    added = valued.drop(columns=valued.geometry.name).rename(columns={"date": "valued_on"})
+    kept = moved_aside(homes, added.columns, "homes")
+    joined = kept.assign(**{name: values.array for name, values in added.items()})
+    joined.attrs = valued.attrs
+    return joined
+
+
+def _legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | None:
+    day = stated(answer, "valued_on" if "valued_on" in answer else "date")
+    note = "Each on its own date" if day is None else f"On {date_in_words(day)}"
+    return price_legend(
+        answer, caption, column or "value", "Value of each home", caption.date and note
+    )
+
+
+def _label(answer: pd.DataFrame) -> Any:
+    """A text such as an address."""
+    own = answer.drop(columns=["dwelling_type", "assumed", "flag", "segment"], errors="ignore")
+    return telling_text(own, _MOSTLY)
+
+
+def _printed(answer: pd.DataFrame, caption: Caption) -> Printed:
+    notes = [name for name in ("assumed", "flag") if answer[name].notna().any()]
+    shown = answer.filter([_label(answer), "dwelling_type", "area", *PRICES, *notes])
+    sentences = [*heading(_legend(answer, caption, None)), f"The {caption.range}s are for one sale"]
+    return Printed(sentences, in_round_money(shown))
+
+
+def _tip(caption: Caption) -> list[Line]:
+    return [
+        *price_lines("Value", "Range for one sale", caption.unit),
+        Line(["Valued on ", Cell("valued_on", "day")]),
+        Line(["Assumed: ", Cell("assumed")]),
+        Line(["Warning: ", Cell("flag")]),
+    ]
+
+
+HOMES = Question(
+    columns=("value",),
+    legend=_legend,
+    printed=_printed,
+    tip=_tip,
+    layer=schemas.HOMES,
+    label=_label,
+)

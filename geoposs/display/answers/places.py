@@ -1,0 +1,90 @@
+"""The answers of `under`, `summarise` and `deciles`."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from geoposs.data_schemas.geopackage import AREAS
+from geoposs.display.answers.question import (
+    PRICES,
+    Printed,
+    Question,
+    heading,
+    in_round_money,
+    price_legend,
+)
+from geoposs.display.legends import Legend, blank, categorical, masked, signed
+from geoposs.display.qgis.tips import Cell, Line, price_lines
+from geoposs.display.street_legends import mix_legend
+from geoposs.display.wording import Caption, home_in_words, number
+from geoposs.streets.frontage import is_fronted
+from geoposs.valuation.questions.places import VERDICTS
+
+_VERDICTS = {
+    VERDICTS[0]: ("Surely under", "#0b6e4f"),
+    VERDICTS[1]: ("Possibly under", "#f0a830"),
+    VERDICTS[2]: ("Surely not under", "#bfaed2"),
+}
+
+
+def _budget_legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | None:
+    home, budget = answer.attrs.get("home"), answer.attrs.get("budget")
+    words = "the home that was asked for" if home is None else home_in_words(home)
+    note = replace(caption, home=words).subject
+    if column not in (None, "verdict"):
+        return price_legend(answer, caption, column, "Typical price", note)
+    amount = "the budget" if budget is None else number(budget, 12) + caption.unit
+    legend = blank("value", f"Where the typical price is under {amount}", "verdict", note=note)
+    return masked(categorical(legend, _VERDICTS, "Unknown"), answer)
+
+
+def _budget_printed(answer: pd.DataFrame, caption: Caption) -> Printed:
+    counts = answer["verdict"][is_fronted(answer)].value_counts(sort=False)
+    sentences = [
+        *heading(_budget_legend(answer, caption, None)),
+        f"The {caption.range}s decide the verdict",
+        "To see where they are, use --plot or -o",
+    ]
+    return Printed(sentences, pd.DataFrame({"segments": counts, "%": 100 * counts / counts.sum()}))
+
+
+def _budget_tip(caption: Caption) -> list[Line]:
+    verdict = Line(["Under the budget: ", Cell("verdict")])
+    return [*price_lines("Typical price", "Range", caption.unit), verdict]
+
+
+def _area_legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | None:
+    if column != "change":
+        return price_legend(answer, caption, column or "value", caption.price, caption.subject)
+    title = "Change in value over the last year of sales"
+    return signed(blank("value", title, column, note=caption.subject), answer, "%")
+
+
+def _area_printed(answer: pd.DataFrame, caption: Caption) -> Printed:
+    shown = in_round_money(answer[is_fronted(answer)].sort_values("value", ascending=False))
+    ranges = f"The {caption.range}s run from lower to upper"
+    return Printed(
+        [*heading(_area_legend(answer, caption, None)), ranges],
+        shown[[*PRICES, "sales", "change"]].rename(columns={"change": "% in a year"}),
+    )
+
+
+def _area_tip(caption: Caption) -> list[Line]:
+    return [
+        *price_lines(caption.price, "Range", caption.unit),
+        Line(["Change in a year: ", Cell("change", "signed"), "%"]),
+        Line(["Sales: ", Cell("sales", "whole")]),
+    ]
+
+
+UNDER = Question(
+    columns=("verdict",), legend=_budget_legend, printed=_budget_printed, tip=_budget_tip
+)
+SUMMARISE = Question(
+    columns=("value",), legend=_area_legend, printed=_area_printed, tip=_area_tip, layer=AREAS
+)
+DECILES = Question(
+    columns=("mixed_possibility", "mixed_necessity"),
+    legend=lambda answer, _, column: mix_legend(answer) if column is None else None,
+)

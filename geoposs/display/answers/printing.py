@@ -1,0 +1,44 @@
+"""Each answer as a sentence and a table that fit a terminal. The written file has the rest."""
+
+import textwrap
+
+import pandas as pd
+
+from geoposs.display.answers.catalogue import question_of
+from geoposs.display.wording import Caption
+
+_LETTERS, _WIDTH = 56, 100
+
+
+def printed(answer: pd.DataFrame, caption: Caption) -> str:
+    in_words = question_of(answer).printed
+    assert in_words is not None, "every question that has a command declares its text"
+    sentences, table, most = in_words(answer, caption)
+    text = _printable(". ".join(filter(None, sentences)))
+    count, half = len(table), most // 2
+    table = pd.DataFrame(table if count <= most else table.iloc[[*range(half), *range(-half, 0)]])
+    cells = pd.DataFrame({name: _cells(values) for name, values in table.items()})
+    lines = cells.set_axis(table.index).rename(index=_short).to_string().splitlines()
+    if count > most:
+        lines.insert(-half, f"... and {count - most:,} more rows, which -o writes to a file")
+    rows = "\n".join(_printable(line).rstrip() for line in lines)
+    return f"{textwrap.fill(f'{text}.', _WIDTH)}\n\n{rows}"
+
+
+def _cells(values: pd.Series) -> list[str]:
+    """A column's numbers all have as many decimals."""
+    form = _short
+    if values.dtype.kind in "iuf":
+        largest = values.abs().max() if values.dtype.kind == "f" else float("inf")
+        form = f"{{:z,.{0 if largest >= 1000 else 1 if largest >= 2 else 2}f}}".format
+    return ["" if pd.isna(value) else form(value) for value in values]
+
+
+def _short(cell: object) -> str:
+    text = _printable(str(cell))
+    return text if len(text) <= _LETTERS else f"{text[: _LETTERS - 1]}…"
+
+
+def _printable(text: str) -> str:
+    """A terminal would obey the control characters in a name."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -1,0 +1,162 @@
+"""The charts of price classes and of the model. `words` are the options of `finish`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.ticker import MaxNLocator
+
+from geoposs.display.figures.frame import Frame, axes, literal, shortened
+from geoposs.display.legends import FAINT, GREY, INK, SIGNED_RAMP, UNCERTAINTY_RAMP, VALUE_RAMP
+from geoposs.display.wording import metric_labels
+
+# More dots than this only hide one another.
+_MOST_DOTS = 20_000
+_SWARM_DOTS = 2_000
+_DOT, _ACCENT = UNCERTAINTY_RAMP[3], VALUE_RAMP[3]
+_EFFECT = "Effect (SHAP value, price classes)"
+
+
+def distribution(pi: np.ndarray, ax: Axes | None, **words: Any) -> Axes:
+    """One street's possibility distribution."""
+    ax = axes(ax, (6.5, 3.6))
+    ax.bar(np.arange(1, len(pi) + 1), pi, color=UNCERTAINTY_RAMP[2], label="What the sales allow")
+    ax.set(xlim=(0.4, len(pi) + 0.6), ylim=(0, 1.05), yticks=[0, 0.5, 1])
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    return finish(ax, "Median price class (1 is cheapest)", "Possibility", **words)
+
+
+def predicted_against_actual(
+    predicted: np.ndarray, actual: np.ndarray, classes: int, ax: Axes | None, **words: Any
+) -> Axes:
+    ax = axes(ax, (5.2, 5.2))
+    _dots(ax, predicted, actual)
+    ax.axline((1, 1), slope=1, color=INK, linewidth=1, linestyle="--", label="Perfect prediction")
+    ax.plot(*_trend(predicted, actual), color=_ACCENT, linewidth=2, label="Average of the sales")
+    ax.set(xlim=(0.5, classes + 0.5), ylim=(0.5, classes + 0.5), aspect=1)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+    return finish(ax, "Predicted price class", "Price class of the sales", **words)
+
+
+def moran_scatter(
+    values: np.ndarray, lag: np.ndarray, slope: float, name: str, ax: Axes | None, **words: Any
+) -> Axes:
+    ax = axes(ax, (5.6, 5.2))
+    alike = np.where(values > 0, SIGNED_RAMP[-1], SIGNED_RAMP[0])
+    _dots(ax, values, lag, np.where(values * lag > 0, alike, GREY))
+    ax.axhline(0, color=GREY, linewidth=0.8)
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    ax.axline((0, lag.mean()), slope=slope, color=INK, linewidth=1.5)
+    return finish(ax, f"{name}, standardised", "Mean of the touching segments", **words)
+
+
+def shap_summary(
+    shap: pd.DataFrame, features: pd.DataFrame, top: int, ax: Axes | None, **words: Any
+) -> Axes:
+    """A row of dots per metric, the strongest first, coloured by the metric's own rank."""
+    names = shap.abs().mean().nlargest(top).index
+    ax = axes(ax, (8, 1.4 + 0.4 * len(names)))
+    rows = _spaced(len(shap), _SWARM_DOTS)
+    ramp = LinearSegmentedColormap.from_list("rank", UNCERTAINTY_RAMP).with_extremes(bad=FAINT)
+    for position, name in enumerate(names):
+        effect, metric = shap[name].to_numpy()[rows], features[name].iloc[rows]
+        rank = _as_numbers(metric).rank(pct=True).to_numpy()
+        ax.scatter(
+            effect,
+            position + _swarm(effect),
+            c=rank,
+            s=7,
+            cmap=ramp,
+            vmin=0,
+            vmax=1,
+            linewidths=0,
+            plotnonfinite=True,
+            rasterized=True,
+        )
+    ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
+    ax.set_yticks(range(len(names)), map(shortened, metric_labels(names).values()))
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    keys = {"The metric is low": UNCERTAINTY_RAMP[0], "It is high": UNCERTAINTY_RAMP[-1]}
+    if any(_as_numbers(features[name]).isna().any() for name in names):
+        keys["It has no number"] = FAINT
+    for label, colour in keys.items():
+        ax.plot([], [], "o", color=colour, label=label)
+    return finish(ax, _EFFECT, "", title="What goes with value", **words)
+
+
+def shap_dependence(metric: pd.Series, effect: np.ndarray, ax: Axes | None, **words: Any) -> Axes:
+    ax = axes(ax, (6.5, 4.2))
+    known = metric.notna().to_numpy()
+    if pd.api.types.is_numeric_dtype(metric):
+        values = _as_numbers(metric).to_numpy()[known]
+        ax.plot(*_trend(values, effect[known]), color=_ACCENT, linewidth=2)
+    else:
+        values, kinds = pd.factorize(metric[known], sort=True)
+        ax.set_xticks(range(len(kinds)), map(shortened, kinds), rotation=30, ha="right")
+    _dots(ax, values, effect[known])
+    ax.axhline(0, color=GREY, linewidth=0.8, zorder=0)
+    name = metric.name
+    label = metric_labels([name], units=True)[name]
+    if not known.all():
+        label += f"; unknown on {(~known).sum():,} segments"
+    return finish(ax, label, _EFFECT, title=metric_labels([name])[name], **words)
+
+
+def _trend(x: np.ndarray, y: np.ndarray, steps: int = 16) -> tuple[np.ndarray, np.ndarray]:
+    """The median of `x` and the mean of `y`, in groups of about equal size along `x`."""
+    pairs = pd.DataFrame({"x": x, "y": y})[np.isfinite(x)]
+    groups = pairs.groupby(np.ceil(pairs["x"].rank(pct=True) * steps))
+    return groups["x"].median().to_numpy(), groups["y"].mean().to_numpy()
+
+
+def _as_numbers(metric: pd.Series) -> pd.Series:
+    if pd.api.types.is_numeric_dtype(metric):
+        return pd.Series(metric.to_numpy(float, na_value=np.nan))
+    return pd.Series(np.full(len(metric), np.nan))
+
+
+def _spaced(count: int, most: int) -> slice:
+    return slice(None, None, 1 + max(count - 1, 0) // most)
+
+
+def _swarm(values: np.ndarray) -> np.ndarray:
+    """Offsets that pile dots up on both sides of their row, where their values are alike."""
+    bins = np.digitize(values, np.linspace(values.min(), values.max(), 60))
+    place = pd.Series(bins).groupby(bins).cumcount().to_numpy()
+    return 0.38 * place / max(place.max(), 1) * (-1.0) ** place
+
+
+def _dots(ax: Axes, x: np.ndarray, y: np.ndarray, colours: Any = _DOT) -> None:
+    rows = _spaced(len(x), _MOST_DOTS)
+    ax.scatter(
+        x[rows],
+        y[rows],
+        c=colours if isinstance(colours, str) else colours[rows],
+        s=12,
+        alpha=float(np.clip(12 / np.sqrt(len(x[rows]) + 1), 0.08, 0.7)),
+        linewidths=0,
+        rasterized=True,
+    )
+
+
+def finish(
+    ax: Axes,
+    x_label: str,
+    y_label: str,
+    *,
+    title: str,
+    note: str = "",
+    credits: str = "",
+    legend: bool = True,
+) -> Axes:
+    """Label a chart. What was drawn with a label goes into its legend."""
+    ax.set(xlabel=literal(x_label), ylabel=literal(y_label))
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(GREY)
+    ax.tick_params(color=GREY)
+    keys = list(zip(*ax.get_legend_handles_labels(), strict=True)) if legend else []
+    Frame(ax, title, note, credits, keys)
+    return ax

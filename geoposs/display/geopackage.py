@@ -1,0 +1,175 @@
+"""Writing a valuation, the paper's steps or one answer as a GeoPackage that opens styled."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+
+from geoposs.data_schemas.geopackage import HOMES
+from geoposs.display.answers.catalogue import asked
+from geoposs.display.answers.homes import beside_homes
+from geoposs.display.answers.shapes import labelled
+from geoposs.display.layers import answer_layer, main_layers
+from geoposs.display.qgis.decoration import Content, decorate
+from geoposs.display.qgis.projection import output_crs
+from geoposs.display.wording import credits_of
+from geoposs.errors import InputError
+from geoposs.io.files import PathLike
+from geoposs.memory import release_freed_memory
+from geoposs.steps.diagnostics import gathered
+from geoposs.steps.model import Model
+from geoposs.storage.geopackage import Tables, record_of, storable_sales
+from geoposs.storage.handover import public_answer, to_hand_over
+from geoposs.storage.package import EVERYTHING, Stored, check_target, write_layer, write_package
+from geoposs.streets.crs import require_crs
+from geoposs.valuation.questions.groups import By
+from geoposs.valuation.valuation import Valuation
+
+log = logging.getLogger(__name__)
+
+
+def to_gpkg(
+    valuation: Valuation,
+    path: PathLike,
+    *,
+    crs: Any = None,
+    homes: gpd.GeoDataFrame | None = None,
+    areas: By | None = None,
+    sales: bool | Sequence[str] = True,
+) -> None:
+    """Write a GeoPackage that opens styled in QGIS, and that `geoposs.read_gpkg` reads back.
+
+    In an existing file, only what geoposs wrote is replaced.
+
+    Parameters
+    ----------
+    crs
+        The coordinate system to write in, such as ``"EPSG:2154"``, or ``"utm"`` for the streets'
+        own zone. By default each layer keeps its own.
+    homes
+        Homes to value and add as a layer, with their own columns, or else an answer of `homes`.
+    areas
+        Adds a layer of whole streets (``"name"``) or of districts. It takes what `summarise`
+        takes, or its answer.
+    sales
+        The file holds those columns of the sales that the valuation uses, and ``sale_id``. A list
+        names further ones. With False, the file is one to hand over: it has the maps, but no sale
+        can be read from it, and it answers no further questions.
+
+    Examples
+    --------
+    >>> valuation.to_gpkg("value.gpkg", crs="utm", homes=town.sales.head(), areas="name")
+    >>> geoposs.read_gpkg("value.gpkg").home == valuation.home
+    True
+    >>> valuation.to_gpkg("public.gpkg", sales=False)
+    >>> geoposs.read_gpkg("public.gpkg").sales is None
+    True
+    """
+    if isinstance(sales, pd.DataFrame):
+        raise InputError("`sales` is True, False or a list of columns: a valuation holds its own.")
+    check_target(path, () if sales is False else EVERYTHING)
+    crs = None if crs is None else output_crs(valuation.streets, crs)
+    answers = []
+    if homes is not None:
+        answers.append(_homes_layer(valuation, homes, is_public=sales is False))
+    if asked(areas) == "summarise":
+        answers.append(areas)
+    elif areas is not None:
+        answers.append(
+            valuation.summarise(labelled(areas) if isinstance(areas, gpd.GeoDataFrame) else areas)
+        )
+    release_freed_memory()
+    answers.append(valuation.drivers())
+    held: Valuation | Tables = valuation
+    reasons = valuation.reasons()
+    if sales is False:
+        held, reasons = to_hand_over(valuation), public_answer(reasons)
+        answers = [public_answer(answer) for answer in answers]
+    elif valuation.sales is not None:
+        more = [] if sales is True else [sales] if isinstance(sales, str) else sales
+        traits = [
+            name for name in valuation.parameters["value"]["traits"] if name in valuation.sales
+        ]
+        held = replace(valuation, sales=storable_sales(valuation.sales, [*traits, *more]))
+    contents = main_layers(held, reasons) + [answer_layer(each, valuation) for each in answers]
+    _write(held, contents, path, crs)
+
+
+def _homes_layer(
+    valuation: Valuation, homes: gpd.GeoDataFrame, *, is_public: bool
+) -> gpd.GeoDataFrame:
+    require_crs(homes, "homes")
+    if asked(homes) != "homes":
+        homes = beside_homes(homes, valuation.homes(homes))
+    homes = homes if "valued_on" in homes else homes.rename(columns={"date": "valued_on"})
+    if not is_public:
+        return homes
+    # The homes' own columns may be those of a sale.
+    return homes.filter([*(column.name for column in HOMES.columns), homes.geometry.name])
+
+
+def streets_to_gpkg(
+    streets: gpd.GeoDataFrame,
+    path: PathLike,
+    *,
+    model: Model | None = None,
+    sales: gpd.GeoDataFrame | None = None,
+    crs: Any = None,
+    seed: int = 0,
+) -> None:
+    """Write the streets, at any of the paper's steps, as a GeoPackage that opens styled in QGIS.
+
+    `model` adds its predictions, their SHAP values and the model itself. `sales` adds their layer,
+    with the columns that geoposs uses. `crs` is the coordinate system to write in. In an existing
+    file, only what geoposs wrote is replaced, and never at the loss of a valuation, a model or
+    sales. `geoposs.read_gpkg` gives the tables back.
+
+    >>> import geoposs
+    >>> town = geoposs.simulate_town(size=200)
+    >>> town.streets.poss.attach(town.sales).poss.to_gpkg("steps.gpkg", sales=town.sales)
+    >>> len(geoposs.read_gpkg("steps.gpkg").sales) == len(town.sales)
+    True
+    """
+    check_target(
+        path, [name for name, part in (("model", model), ("sales", sales)) if part is not None]
+    )
+    crs = None if crs is None else output_crs(streets, crs)
+    write_tables(Tables(**gathered(streets, model, sales, seed)), path, crs)
+
+
+def write_tables(
+    tables: Tables, path: PathLike, crs: Any = None, columns: Sequence[str] = ()
+) -> None:
+    """`columns` names those of the sales to store beyond what geoposs uses."""
+    if tables.sales is not None:
+        tables = replace(tables, sales=storable_sales(tables.sales, columns))
+    _write(tables, main_layers(tables), path, crs and output_crs(tables.streets, crs))
+
+
+def write_answer(answer: pd.DataFrame, valuation: Valuation, path: PathLike) -> None:
+    """Write one answer as a GeoPackage of its own, styled as its figure is."""
+    content, credits = answer_layer(answer, valuation), credits_of(valuation.parameters)
+    write_layer(
+        path, _stored(content), partial(decorate, [content], Path(path).name, credits), credits
+    )
+
+
+def _write(held: Valuation | Tables, contents: list[Content], path: PathLike, crs: Any) -> None:
+    log.info("Writing the GeoPackage")
+    if crs is not None:
+        contents = [
+            each if each.layer.geometry == "none" else replace(each, frame=each.frame.to_crs(crs))
+            for each in contents
+        ]
+    credits = credits_of(held.parameters)
+    decoration = partial(decorate, contents, Path(path).name, credits)
+    write_package(path, [*map(_stored, contents)], record_of(held, path), decoration, credits)
+
+
+def _stored(content: Content) -> Stored:
+    return Stored(content.layer, content.frame, content.index_name)

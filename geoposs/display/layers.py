@@ -1,0 +1,160 @@
+"""Each layer of a GeoPackage, with its legends, its field names and its map tip."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+import shapely
+
+from geoposs.data_schemas.geopackage import METRICS, REASONS, SHAP
+from geoposs.data_schemas.sales import PLACED_SALES
+from geoposs.data_schemas.schema import Layer
+from geoposs.data_schemas.streets import STREETS, VALUED_STREETS
+from geoposs.display.answers.catalogue import asked, question_of
+from geoposs.display.answers.drivers import mapped_reasons
+from geoposs.display.answers.question import Question
+from geoposs.display.answers.shapes import without_bridges
+from geoposs.display.legends import Legend
+from geoposs.display.qgis.decoration import Content
+from geoposs.display.qgis.styles import Style
+from geoposs.display.qgis.tips import Cell, Line, price_lines, where_fronted
+from geoposs.display.street_legends import sales_legend, street_legends
+from geoposs.display.wording import (
+    Caption,
+    capitalised,
+    caption_of,
+    column_label,
+    declared_label,
+    metric_labels,
+)
+from geoposs.metrics import FAMILIES, describe
+from geoposs.storage.geopackage import Tables
+from geoposs.streets.columns import class_columns
+from geoposs.streets.frontage import is_fronted, name_column
+from geoposs.valuation.valuation import Valuation
+
+# What sales are ranked into when the streets have none attached.
+_DEFAULT_CLASSES = 20
+_GEOMETRIES = {0: "points", 1: "lines", 2: "polygons"}
+
+
+def main_layers(held: Valuation | Tables, reasons: pd.DataFrame | None = None) -> list[Content]:
+    """With `reasons`, the map of drivers is a layer of its own, and not a view of the streets."""
+    sales, shap, caption = held.sales, held.shap, caption_of(held.summary, held.parameters)
+    plain = pd.DataFrame(held.streets)  # without attrs, which pandas copies for every column
+    plain.attrs = {}
+    dictionary = _dictionary(plain, shap)
+    declared = [name for name in plain if VALUED_STREETS.column(name) or STREETS.column(name)]
+    legends = street_legends(plain, caption)
+    legends = [legend for legend in legends if reasons is None or legend.name != "drivers"]
+    contents = [
+        Content(
+            VALUED_STREETS,
+            held.streets,
+            "segment",
+            aliases=metric_labels(dictionary.index, units=True)
+            | {name: column_label(name, caption) for name in declared},
+            styles=[_style(legend, plain) for legend in legends],
+            view_columns=[name_column(plain), *(column.name for column in VALUED_STREETS.columns)],
+            tip=_street_tip(plain, legends[0], caption),
+            is_shown=True,
+        )
+    ]
+    if reasons is not None:
+        contents.append(_reasons_layer(reasons, held.streets, caption))
+    if sales is not None:
+        legend = sales_legend(len(class_columns(plain, "own")) or _DEFAULT_CLASSES)
+        tip = [
+            Line([Cell("price", "whole"), caption.unit], bold=True),
+            Line(["Sold on ", Cell("date", "day")] if "date" in sales else [Cell("year")]),
+            Line([Cell("dwelling_type")]),
+            Line([Cell("area", "whole"), " m²"]),
+            Line(["Status: ", Cell("status")]),
+        ]
+        aliases = _aliases(PLACED_SALES, caption)
+        contents.append(
+            Content(PLACED_SALES, sales, "row", aliases, [_style(legend, sales)], tip=tip)
+        )
+    if shap is not None:
+        contents.append(Content(SHAP, shap, "segment", metric_labels(shap.columns)))
+    if len(dictionary):
+        contents.append(Content(METRICS, dictionary, "metric", _aliases(METRICS, caption)))
+    return contents
+
+
+def answer_layer(answer: pd.DataFrame, valuation: Valuation) -> Content:
+    """An answer of a valuation, styled as its figure is. A table that answers nothing is plain."""
+    question = question_of(answer) if asked(answer) else Question(columns=())
+    caption, layer = caption_of(valuation.summary, valuation.parameters), question.layer
+    aliases = _aliases(layer, caption)
+    if not isinstance(answer, gpd.GeoDataFrame):
+        return Content(replace(layer, geometry="none"), answer, "row", aliases)
+    dimension = shapely.get_dimensions(answer.geometry.array).max(initial=0)
+    layer = replace(layer, geometry=_GEOMETRIES[dimension])
+    if asked(answer) in ("summarise", "change"):
+        answer = without_bridges(answer, valuation.layout, is_fronted(valuation.streets))
+    if question.legend is None or (legend := question.legend(answer, caption, None)) is None:
+        return Content(layer, answer, "row")
+    lines = question.tip(caption) if question.tip else []
+    is_homes = asked(answer) == "homes"
+    lines += [] if is_homes else [Line([legend.note.partition("\n")[0]])]
+    tip = [Line([Cell(question.label(answer))], bold=True), *where_fronted(answer, lines)]
+    return Content(
+        layer, answer, "row", aliases, [_style(legend, answer)], tip=tip, is_shown=is_homes
+    )
+
+
+def _reasons_layer(reasons: pd.DataFrame, streets: gpd.GeoDataFrame, caption: Caption) -> Content:
+    shapes, legend = mapped_reasons(reasons, streets)
+    parts = {name: capitalised(name) for name in reasons.columns.drop(["typical", "value"])}
+    sums = [
+        Line(["Typical of the city: ", Cell("typical", "whole"), caption.unit]),
+        *(Line([f"{label}: ", Cell(name, "sum")]) for name, label in parts.items()),
+        Line(["This street: ", Cell("value", "whole"), caption.unit], bold=True),
+    ]
+    tip = [Line([Cell(name_column(streets))], bold=True), *where_fronted(shapes, sums)]
+    aliases = {name: caption.priced(label) for name, label in parts.items()}
+    aliases, styles = _aliases(REASONS, caption) | aliases, [_style(legend, shapes)]
+    return Content(REASONS, shapes, "segment", aliases, styles, tip=tip, group=VALUED_STREETS.name)
+
+
+def _street_tip(streets: pd.DataFrame, main: Legend, caption: Caption) -> list[Line]:
+    lines = []
+    if main.fields == ("value_money",):
+        lines += [
+            *price_lines(caption.price, capitalised(caption.range), caption.unit, "_money"),
+            Line([main.note]),
+        ]
+    elif main.fields:
+        lines.append(Line([f"{main.title}: ", Cell(main.fields[0], "tenths")], bold=True))
+    if "leading_reason" in streets:
+        lines.append(Line(["Change in a year: ", Cell("yearly_change", "signed"), "%"]))
+        lines.append(Line(["Leading reason: ", Cell("leading_reason")]))
+        lines.append(Line(["Sales on this segment: ", Cell("own_sales", "whole")]))
+    elif main.fields:
+        lines.append(Line(["Sales on it and its neighbours: ", Cell("n_sales", "whole")]))
+    name = name_column(streets)
+    return [*([Line([Cell(name)], bold=True)] if name else []), *where_fronted(streets, lines)]
+
+
+def _dictionary(streets: pd.DataFrame, shap: pd.DataFrame | None) -> pd.DataFrame:
+    effects = pd.Series(dtype=float) if shap is None else shap.abs().mean().astype(float)
+    prefixes = tuple(f"{family}_" for family in FAMILIES)
+    names = [name for name in streets if name in effects or str(name).startswith(prefixes)]
+    table = describe(names)[["family", "label", "unit", "meaning"]].rename_axis("metric")
+    return table.assign(effect=effects)
+
+
+def _aliases(layer: Layer, caption: Caption) -> dict[Any, str]:
+    return {
+        column.name: f"{column.label} ({caption.currency or 'money'})"
+        if column.unit == "money"
+        else declared_label(column, column.name)
+        for column in layer.columns
+    }
+
+
+def _style(legend: Legend, frame: pd.DataFrame) -> Style:
+    has_gaps = bool((legend.entries(frame) == legend.other).any())
+    return Style(**asdict(legend), quiet=legend.quiet, has_gaps=has_gaps)

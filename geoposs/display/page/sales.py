@@ -1,0 +1,52 @@
+"""The single sales that a street's card lists, and how many each place has."""
+
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geoposs.display.page.geography import positions
+from geoposs.display.page.places import Places
+from geoposs.storage.handover import FEWEST_SALES
+from geoposs.streets.dates import dates_of
+from geoposs.streets.placement import USED
+
+_MOST_A_SEGMENT, _MOST_IN_ALL = 6, 250_000
+_READ = ("price", "date", "year", "area", "dwelling_type", "segment")
+
+
+def sale_counts(streets: pd.DataFrame, places: Places, private: bool) -> np.ndarray:
+    """The sales on each place itself. If `private`, -1 stands for any count that is too small."""
+    counts = places.sums(streets["own_sales"].to_numpy(float))
+    return np.where(private & (counts < FEWEST_SALES), -1, counts).astype(np.int32)
+
+
+def latest_sales(streets: pd.DataFrame, sales: gpd.GeoDataFrame | None) -> dict[str, Any] | None:
+    """The latest few of each segment: their price, month, size, type and place, and no more."""
+    if sales is None or not {"segment", "status"} <= set(sales) or not streets.index.is_unique:
+        return None
+    used = sales.filter([*_READ, sales.geometry.name])[(sales["status"] == USED).to_numpy()]
+    dates = dates_of(used)
+    table = pd.DataFrame(
+        {
+            "segment": streets.index.to_flat_index().get_indexer(used["segment"]),
+            "month": (12 * dates.dt.year + dates.dt.month - 1).to_numpy(float, na_value=-1),
+        }
+    )
+    table = table[table["segment"] >= 0].sort_values(["segment", "month"], ascending=[True, False])
+    rank = table.groupby("segment").cumcount().to_numpy()
+    most = np.searchsorted(np.bincount(rank).cumsum(), _MOST_IN_ALL, "right")
+    table = table[rank < np.clip(most, 1, _MOST_A_SEGMENT)]
+    kept = used.iloc[table.index]
+    unknown = pd.Series(np.nan, kept.index)
+    kind, kinds = pd.factorize(kept.get("dwelling_type", unknown))
+    return positions(kept.geometry) | {
+        "segment": np.diff(table["segment"], prepend=0).astype(np.int32),
+        "price": kept["price"].to_numpy(float).round(),
+        "month": table["month"].to_numpy(np.int32),
+        "yearsOnly": bool(dates.dt.day_of_year.nunique() <= 2),
+        "area": kept.get("area", unknown).to_numpy(np.float32, na_value=np.nan).round(),
+        "type": kind.astype(np.int32),
+        "types": [str(name) for name in kinds],
+    }

@@ -1,0 +1,65 @@
+"""Gathering a valuation's figures and words into the page."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import geopandas as gpd
+
+from geoposs.display.page.base_map import BaseMap
+from geoposs.display.page.document import document
+from geoposs.display.page.geography import district_shapes, landscape_shapes, street_lines
+from geoposs.display.page.market import Home, market_values
+from geoposs.display.page.places import Places, named_districts
+from geoposs.display.page.sales import latest_sales, sale_counts
+from geoposs.display.wording import date_in_words
+from geoposs.storage.handover import FEWEST_SALES
+from geoposs.valuation.asking import time_of
+from geoposs.valuation.valuation import Valuation
+
+
+def page(
+    valuation: Valuation,
+    words: dict[str, Any],
+    *,
+    private: bool,
+    landscape: gpd.GeoDataFrame | None = None,
+    districts: gpd.GeoDataFrame | None = None,
+    homes: Sequence[Home] | None = None,
+    tiles: BaseMap | None = None,
+) -> str:
+    """The HTML. If it is `private`, it gives away no single sale."""
+    streets, layout = valuation.streets, valuation.layout
+    areas = None if districts is None else named_districts(districts)
+    data: dict[str, Any] = {
+        "lines": street_lines(layout),
+        "landscape": None if landscape is None else landscape_shapes(landscape, layout),
+    }
+    places = Places(streets, layout, areas, valuation.frontage)
+    data |= market_values(valuation, places, homes)
+    if areas is not None:
+        hearts = places.shares[-1 - len(areas) : -1] @ layout.centres
+        data["districts"] = district_shapes(areas, layout, hearts)
+    data |= places.described() | {
+        "currency": valuation.summary.get("currency"),
+        "fewest": FEWEST_SALES,
+        "counts": sale_counts(streets, places, private),
+        "sales": None if private else latest_sales(streets, valuation.sales),
+    }
+    notes = [
+        valuation.parameters,
+        *(each.attrs for each in (landscape, districts) if each is not None),
+    ]
+    sources = [source for noted in notes for source in noted.get("sources", [])]
+    sources += [tiles.credit] if tiles else []
+    latest = valuation.market.latest
+    facts = {
+        "sources": list(dict.fromkeys(sources)),
+        "simulated": valuation.parameters.get("simulated"),
+        "lists_sales": data["sales"] is not None,
+        "last_sale": date_in_words(latest) if latest and time_of(valuation) > 0 else None,
+        "has_districts": areas is not None,
+        "has_history": data.get("history") is not None,
+        "currency": data["currency"],
+        "level": valuation.level,
+    }
+    return document(data, words | facts, tiles=tiles)

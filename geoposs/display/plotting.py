@@ -1,0 +1,117 @@
+"""`Valuation.plot`: the map or the chart that fits the values, or an answer."""
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from matplotlib.axes import Axes
+
+from geoposs.display.answers.catalogue import QUESTIONS, asked, question_of
+from geoposs.display.answers.shapes import marked_fronted
+from geoposs.display.figures.answer_charts import price_curve
+from geoposs.display.figures.choosing import chosen_legend, segment_named, with_column
+from geoposs.display.figures.maps import Stress, draw_map
+from geoposs.display.wording import Caption, caption_of
+from geoposs.errors import InputError
+from geoposs.streets.frontage import is_fronted
+from geoposs.valuation.questions.places import street_possibility
+
+if TYPE_CHECKING:
+    from geoposs.valuation.valuation import Valuation
+
+
+def plot(
+    valuation: "Valuation",
+    answer: pd.DataFrame | pd.Series | str | None = None,
+    *,
+    column: Any = None,
+    segment: Hashable | None = None,
+    question: str | None = None,
+    cmap: Any = None,
+    ax: Axes | None = None,
+    legend: bool = True,
+) -> Axes:
+    """Map the values, or draw an `answer` that this valuation gave.
+
+    Answers of `under`, `summarise`, `change`, `what_if` and `homes` become maps, as does
+    ``streets.poss.deciles()``. Those of `index`, `drivers`, `reasons` and `backtest` become charts.
+    An answer that was merged with another table no longer knows its `question`, so name that.
+
+    `column` maps another column of the streets or of the answer, or a value for each row.
+    ``"range"`` maps how wide the ranges are. `cmap` gives a map other colours. With the index label
+    of a `segment`, the figure is that segment's possibility distribution.
+
+    >>> valuation.plot().get_title("left")
+    'Typical price'
+    >>> ax = valuation.plot(valuation.under(300_000))
+    >>> ax = valuation.plot(column="fabric_height", cmap="viridis")
+    >>> ax = valuation.plot(segment=0)
+    """
+    caption = caption_of(valuation.summary, valuation.parameters)
+    look: dict[str, Any] = {"ax": ax, "credits": caption.credits}
+    if segment is not None:
+        if answer is not None or column is not None:
+            raise InputError("Give a segment alone, without an answer or a column.")
+        return _distribution(valuation, segment, caption, legend=legend, **look)
+    if isinstance(answer, str):
+        answer, column = None, answer
+    answer = valuation.streets if answer is None else answer
+    if getattr(answer, "empty", False):
+        raise InputError("There is nothing to draw: the answer has no rows.")
+    if isinstance(answer, gpd.GeoDataFrame):
+        look |= {"cmap": cmap, "with_legend": legend}
+        return _map(valuation, answer, question or asked(answer), caption, column, **look)
+    if (figure := question_of(answer, question).figure) is None:
+        raise InputError("This answer is drawn as a map, and has lost its geometry. Keep that.")
+    if (question or asked(answer)) == "reasons":
+        look["cmap"] = cmap
+    return figure(answer, valuation.streets, caption, column, legend=legend, **look)
+
+
+def _distribution(valuation: "Valuation", segment: Hashable, caption: Caption, **look: Any) -> Axes:
+    street, title = segment_named(valuation.streets, segment)
+    lower, value, upper = street[["lower_money", "value_money", "upper_money"]].to_numpy(float)[0]
+    prices = np.geomspace(lower * (lower / value) ** 1.2, upper * (upper / value) ** 1.2, 200)
+    prices = np.unique([*prices, lower, value, upper])
+    row = valuation.streets.index.isin(street.index)
+    return price_curve(
+        prices,
+        street_possibility(valuation, prices, row)[0],
+        [lower, value, upper],
+        valuation.level,
+        title=title,
+        x_label=caption.priced(caption.price),
+        note=caption.subject,
+        **look,
+    )
+
+
+def _map(
+    valuation: "Valuation",
+    answer: gpd.GeoDataFrame,
+    name: str | None,
+    caption: Caption,
+    column: Any,
+    **look: Any,
+) -> Axes:
+    streets = valuation.streets
+    is_own, (answer, column) = answer is streets, with_column(answer, column)
+    if not is_own:
+        answer = marked_fronted(answer, valuation.layout, is_fronted(streets))
+    if name == "homes" and "value" in answer and answer["value"].notna().any():
+        answer = answer[answer["value"].notna()]  # the others may lie far away
+    legend = None
+    # One column can be mapped by itself, also where the rest of its answer is gone.
+    if name and (
+        name not in QUESTIONS or column is None or {*QUESTIONS[name].columns, column} <= set(answer)
+    ):
+        question = question_of(answer, name)
+        legend = question.legend(answer, caption, column) if question.legend else None
+        if question.widths and column is None:
+            look["stress"] = Stress(*question.widths(answer))
+    if shapely.get_dimensions(answer.geometry.array).max() != 1 or name == "summarise":
+        look["streets"] = streets.geometry
+    return draw_map(answer, legend or chosen_legend(answer, column, caption), **look)

@@ -1,0 +1,1 @@
+"""What makes a GeoPackage open as maps in QGIS."""

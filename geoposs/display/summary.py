@@ -1,0 +1,198 @@
+"""A valuation's figures in a few lines that a person can read."""
+
+import textwrap
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from geoposs.display.wording import date_in_words, home_in_words, number, percent, span
+from geoposs.io.sales import reading_lines
+from geoposs.valuation.questions.drivers import SMOOTH
+
+if TYPE_CHECKING:
+    from geoposs.valuation.valuation import Valuation
+
+Lines = list[tuple[str, str]]
+
+# A rank correlation weaker than this is no direction to speak of.
+_CLEAR_TREND = 0.3
+_DRIVERS_SHOWN = 5
+_SMOOTH_CAUTION = "a smooth map, so a hidden cause may be behind it"
+_MARGIN, _WIDTH = 16, 100
+_PLAIN_NAMES = {"date": "the date", "area": "floor area", "dwelling_type": "dwelling type"}
+
+
+def as_text(valuation: "Valuation") -> str:
+    return f"{_heading(valuation)}\n{summary_text(valuation.summary)}"
+
+
+def as_html(valuation: "Valuation") -> str:
+    left = 'style="text-align: left"'
+    rows = "".join(
+        f"<tr><th {left}>{escape(heading)}</th><td {left}>{escape(text)}</td></tr>"
+        for heading, text in summary_lines(valuation.summary)
+    )
+    return f"<table><caption {left}>{_heading(valuation)}</caption>{rows}</table>"
+
+
+def _heading(valuation: "Valuation") -> str:
+    return "Valuation" + " (simulated)" * bool(valuation.parameters.get("simulated"))
+
+
+def summary_lines(summary: dict[str, Any]) -> Lines:
+    """Pairs of a heading and a sentence. An empty heading continues the one above."""
+    parts = (_values, _themes, _data, _classes, _importance)
+    return [line for part in parts for line in part(summary)]
+
+
+def summary_text(summary: dict[str, Any]) -> str:
+    return "\n".join(
+        textwrap.fill(f"{heading:<{_MARGIN}}{text}", _WIDTH, subsequent_indent=" " * (_MARGIN + 2))
+        for heading, text in summary_lines(summary)
+    )
+
+
+def _direction(trend: float) -> str:
+    if abs(trend) < _CLEAR_TREND:
+        return "no single direction"
+    return "more is dearer" if trend > 0 else "more is cheaper"
+
+
+def _holdout_in_words(holdout: dict[str, float]) -> str:
+    """How far off held-out sales were valued."""
+    errors = (
+        f"half were valued within {percent(round(holdout['half'], 2))} of their price, "
+        f"and nine in ten within {percent(round(holdout['nine_in_ten'], 2))}"
+    )
+    if not holdout["years"]:
+        return f"Of {holdout['sales']:,} sales that were held out, {errors}."
+    months = max(1, round(12 * holdout["years"]))
+    return (
+        f"When {holdout['sales']:,} sales of the last {months} months were held out, {errors}, "
+        "leaving aside the move of the market as a whole."
+    )
+
+
+def _values(summary: dict[str, Any]) -> Lines:
+    if "typical_value" not in summary:
+        return []
+
+    def money(key: str) -> str:
+        return f"{number(summary[key])} {summary.get('currency', '')}".strip()
+
+    when = f", on {date_in_words(summary['date'])}" if summary["date"] else ""
+    unit = " for a square metre" if summary["per_area"] else ""
+    lines = [
+        ("Reference home", f"{home_in_words(summary['home'])}{when}"),
+        (
+            "Typical value",
+            f"{money('typical_value')}{unit}. Eight streets in ten lie between "
+            f"{number(summary['cheap_value'])} and {money('dear_value')}.",
+        ),
+        (
+            "How sure",
+            f"A street's {percent(summary['level'])} range usually reaches "
+            f"{percent(round(summary['typical_range'], 2))} to each side of its value.",
+        ),
+        ("Single homes", _holdout_in_words(summary["trial"])),
+    ]
+    for heading, key in (("Adjusted for", "adjusted_for"), ("Not adjusted", "not_adjusted_for")):
+        if names := ", ".join(_PLAIN_NAMES.get(name, name) for name in summary[key]):
+            reason = ", which the sales lack or do not differ in" if key.startswith("not") else ""
+            lines.append((heading, f"{names}{reason}"))
+    return lines
+
+
+def _themes(summary: dict[str, Any]) -> Lines:
+    if "themes" not in summary:
+        return []
+    texts = [
+        f"{each['theme']}: {each['effect']:+.1f}% ({each['low']:+.1f}% to {each['high']:+.1f}%) as "
+        f"{each['label'][:1].lower()}{each['label'][1:]} goes "
+        + span(each["from"], each["to"], each["unit"])
+        + f" ({_SMOOTH_CAUTION})" * (each.get("verdict") == SMOOTH)
+        for each in summary["themes"]
+    ]
+    texts.append(
+        f"{len(texts) or 'None'} of the {summary['themes_tested']} themes beat placebo maps. "
+        f"Location accounts for {summary['location_share']:.0%} of the differences between streets."
+    )
+    return _listed("Top drivers", texts)
+
+
+def _data(summary: dict[str, Any]) -> Lines:
+    segments = f"{summary['segments']:,}"
+    if "segments_fronted" in summary:
+        segments += (
+            f", of which {summary['segments_fronted']:,} can have homes and "
+            f"{summary['segments_with_own_sales']:,} have a sale of their own"
+        )
+    elif "sales_used" in summary:
+        segments += f", of which {summary['segments_with_sales']:,} have a pooled sale"
+    lines = [("Segments", segments)]
+    if "sales_used" in summary:
+        near = (
+            f", each within {summary['max_distance']:g} m of a street"
+            if "max_distance" in summary
+            else ""
+        )
+        lines.append(("Sales used", f"{summary['sales_used']:,}{near}"))
+        lines += reading_lines(summary["reading"], counts=False) if "reading" in summary else []
+    if "rows_read" in summary:
+        merged = f", of which {summary['rows_merged']:,} are annexes or land, part of another sale"
+        lines.append(
+            ("Rows read", f"{summary['rows_read']:,}{merged * bool(summary['rows_merged'])}")
+        )
+    reasons = [
+        *summary.get("rows_set_aside", {}).items(),
+        *summary.get("sales_set_aside", {}).items(),
+    ]
+    lines += _listed("Set aside", [f"{count:,}  {reason}" for reason, count in reasons])
+    if "metrics" in summary:
+        left_out = summary["metrics_left_out"]
+        more = f"; {left_out} more need other layers (see `geoposs metrics`)" if left_out else ""
+        lines.append(("Metrics", f"{summary['metrics']}{more}"))
+    return lines
+
+
+def _classes(summary: dict[str, Any]) -> Lines:
+    lines = []
+    if "rmsd" in summary:
+        error = (
+            f"{summary['rmsd']:.2f} classes from the metrics alone, against "
+            f"{summary['baseline_rmsd']:.2f} for predicting the mean"
+        )
+        lines.append(("Held-out error", error))
+    tests = {"moran": "held-out residuals", "own_moran": "the same, from unpooled sales"}
+    texts = [
+        f"{summary[f'{key}_i']:.2f} (p = {summary[f'{key}_p']:.3f}) for {what}"
+        for key, what in tests.items()
+        if f"{key}_i" in summary
+    ]
+    if "moran_shuffled_i" in summary:
+        texts.append(
+            f"{summary['moran_sales_i']:.2f} for the sales above expectation, where shuffled sales "
+            f"give {summary['moran_shuffled_i']:.2f} (p = {summary['moran_shuffled_p']:.3f})"
+        )
+    lines += _listed("Moran's I", texts)
+    if count := summary.get("unfamiliar_segments"):
+        some = "1 segment is" if count == 1 else f"{count:,} segments are"
+        lines.append(("Unfamiliar", f"{some} unlike any that the model learned from"))
+    return lines
+
+
+def _importance(summary: dict[str, Any]) -> Lines:
+    """What the model leans on, which is shown only where no driver could be tested."""
+    texts = [
+        f"{driver['effect']:.2f} classes  {driver['label']}: {_direction(driver['trend'])}"
+        for driver in summary.get("drivers", [])[:_DRIVERS_SHOWN]
+        if "themes" not in summary
+    ]
+    texts += ["These are not tested against placebos, and may only stand in for location."] * bool(
+        texts
+    )
+    links = [" - ".join(edge) for edge in summary.get("dependencies", [])]
+    return _listed("Importance", texts) + _listed("Dependencies", links)
+
+
+def _listed(heading: str, texts: list[str]) -> Lines:
+    return [("" if position else heading, text) for position, text in enumerate(texts)]

@@ -1,0 +1,144 @@
+"""Numbers, metrics and markets in words, the same in every output."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from geoposs.data_schemas.schema import Column
+from geoposs.data_schemas.streets import STREETS, VALUED_STREETS
+from geoposs.metrics import describe
+
+# Units that add nothing to a label.
+_SILENT_UNITS = ("", "ratio", "share", "rank", "places", "pairs", "segments", "streets", "rooms")
+_NAMING = ("area", "dwelling_type")
+
+
+@dataclass(frozen=True)
+class Caption:
+    """What a valuation knows of its numbers beyond their columns, in words. Any may be empty."""
+
+    home: str = ""
+    date: str = ""
+    currency: str = ""
+    credits: str = ""
+    #: What ``value_money`` holds, and what lies between its bounds.
+    price: str = "Value"
+    range: str = "range"
+
+    @property
+    def unit(self) -> str:
+        """What follows an amount of money."""
+        return self.currency and f" {self.currency}"
+
+    @property
+    def subject(self) -> str:
+        """Which home and date the values are for."""
+        return capitalised(self.home) + (self.date and f", on {self.date}")
+
+    def priced(self, title: str) -> str:
+        return f"{title} ({self.currency})" if self.currency else title
+
+
+UNSAID = Caption()
+
+
+def caption_of(summary: Mapping[str, Any], parameters: Mapping[str, Any]) -> Caption:
+    currency, credits = str(summary.get("currency") or ""), credits_of(parameters)
+    if "home" not in summary:
+        return Caption(currency=currency, credits=credits)
+    return Caption(
+        home=home_in_words(summary["home"]),
+        date=date_in_words(summary["date"]) if summary["date"] else "",
+        currency=currency,
+        credits=credits,
+        price="Typical price" + " per m²" * summary["per_area"],
+        range=f"{percent(summary['level'])} range",
+    )
+
+
+def home_in_words(home: Mapping[str, Any]) -> str:
+    """Such as "flat of 60 m² (rooms 3)"."""
+    others = [
+        f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}"
+        for name, value in home.items()
+        if name not in _NAMING
+    ]
+    words = str(home.get("dwelling_type", "home"))
+    words += f" of {home['area']:g} m²" if "area" in home else ""
+    return f"{words} ({', '.join(others)})" if others else words
+
+
+def date_in_words(date: str | pd.Timestamp) -> str:
+    day = pd.Timestamp(date)
+    return f"{day.day} {day:%B %Y}"
+
+
+def credits_of(noted: Mapping[Any, Any]) -> str:
+    """One line from the ``sources`` and ``simulated`` of some parameters or attrs."""
+    sources = noted.get("sources") or []
+    sources = [sources] if isinstance(sources, str) else map(str, sources)
+    named = "; ".join(dict.fromkeys(sources))
+    parts = ["Simulated data" * bool(noted.get("simulated")), named and f"Sources: {named}"]
+    return ". ".join(filter(None, parts))
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Round to significant digits, with no exponent: 412,000 or 0.0412."""
+    rounded = float(f"{value:.{digits}g}")
+    return f"{rounded:z,.10f}".rstrip("0").rstrip(".")
+
+
+def percent(share: float) -> str:
+    return f"{share * 100:.3g}%"
+
+
+def quantity(value: float, unit: str) -> str:
+    """A metric's value as people say it: 300 m, 1.4 or, for a share, 12%."""
+    if unit in ("share", "%"):
+        return f"{number(value * (100 if unit == 'share' else 1), 2)}%"
+    return f"{number(value, 2)} {spoken_unit(unit)}".strip()
+
+
+def span(start: float, end: float, unit: str) -> str:
+    """Such as "from 18 to 300 m"."""
+    first = quantity(start, unit).partition(" ")[0]
+    return f"from {first} to {quantity(end, unit)}"
+
+
+def metric_labels(names: Iterable[Any], *, units: bool = False) -> dict[Any, str]:
+    described = describe(list(names))
+    return {
+        name: with_unit(label, unit) if units else label
+        for name, label, unit in described[["label", "unit"]].itertuples()
+    }
+
+
+def column_label(name: Any, caption: Caption = UNSAID) -> str:
+    """A column of the streets in plain words, with its unit."""
+    column = VALUED_STREETS.column(name) or STREETS.column(name)
+    if column is None:
+        return metric_labels([name], units=True)[name]
+    if column.unit != "money":
+        return declared_label(column, name)
+    bound = {"lower_money": ", lower bound", "upper_money": ", upper bound"}.get(name, "")
+    return caption.priced(caption.price + bound)
+
+
+def declared_label(column: Column, name: str) -> str:
+    if column.name.endswith("_*"):
+        return f"{column.label} {name.rpartition('_')[2].lstrip('0')}"
+    return with_unit(column.label, "" if column.unit in column.label.lower() else column.unit)
+
+
+def with_unit(label: str, unit: str) -> str:
+    return f"{label} ({unit})" if spoken_unit(unit) else label
+
+
+def spoken_unit(unit: str) -> str:
+    return "" if unit in _SILENT_UNITS else unit

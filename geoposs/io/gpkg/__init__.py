@@ -1,1 +1,0 @@
-"""GeoPackages: styled tables and a record of the run."""

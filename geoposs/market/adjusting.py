@@ -1,0 +1,121 @@
+"""Adjusting every price to one reference home at one date."""
+
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from geoposs.errors import InputError, warn
+from geoposs.market.dwellings import AREA, TYPE
+from geoposs.market.ground import Ground
+from geoposs.market.market_fit import MarketFit
+from geoposs.possibility import rank_classes
+from geoposs.streets.dates import YEAR, years_after
+from geoposs.streets.frontage import open_to_homes
+from geoposs.streets.layout import Layout
+from geoposs.streets.placement import Placing, check_classes, report_set_aside
+
+log = logging.getLogger(__name__)
+
+_FEWEST_SALES = 20
+_NO_TRAITS = ("price", "date", "year", "geometry")
+
+
+class Adjustment:
+    """Sales placed on streets, with a first fit of the market, which adjusts their prices.
+
+    `rows` are the positions of the sales that are used, in the order in which `fit` has them.
+    """
+
+    def __init__(
+        self,
+        streets: gpd.GeoDataFrame,
+        layout: Layout,
+        sales: gpd.GeoDataFrame,
+        *,
+        traits: Sequence[str],
+        dwelling_type: str | None,
+        max_distance: float | None,
+        seed: int,
+        without: Collection[str] = (),
+    ) -> None:
+        self._placing = placing = Placing(streets, layout, sales, dwelling_type, per_area=False)
+        traits = checked_traits(sales, traits)
+        placing.set_aside(
+            "a date far from all the others", _stragglers(placing.dates, placing.used)
+        )
+        self.max_distance = placing.locate(max_distance, open_to_homes(streets))
+        report_set_aside(placing.status, _FEWEST_SALES)
+
+        used = np.flatnonzero(placing.used)
+        log.info("Adjusting %s prices", f"{len(used):,}")
+        self.ground = Ground.of(layout)
+        spots = spots_of(self.ground, layout, placing.position[used], placing.points[used])
+        self.latest = None if placing.dates.isna().all() else placing.dates[used].max()
+        time, price = years_after(placing.dates[used], self.latest), placing.amounts[used]
+        homes = pd.DataFrame(sales).iloc[used].filter([AREA, TYPE, *traits]).reset_index(drop=True)
+        # Sorted by what they are, the sales meet the same random draws however they arrived.
+        described = price if homes.empty else homes[sorted(homes)]
+        tie_break = pd.util.hash_pandas_object(pd.DataFrame(described), index=False).to_numpy()
+        order = np.lexsort((tie_break, price, time, spots["x"], spots["y"], spots["segment"]))
+        self.rows, self.spots = used[order], spots.iloc[order].reset_index(drop=True)
+        self._homes = homes.iloc[order].reset_index(drop=True)
+        self.fit = MarketFit(
+            self.ground,
+            self.spots,
+            self._homes,
+            self.latest,
+            time[order],
+            price[order],
+            traits,
+            seed,
+            without,
+        )
+        if unused := [name for name in traits if name not in self.fit.dwellings.names]:
+            warn(f"Prices are not adjusted for {', '.join(unused)}: too few sales differ in that.")
+
+    def usual_home(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        return self.fit.dwellings.typical(self._homes, dict(given))
+
+    def placed(self, home: Mapping[str, Any], classes: int) -> gpd.GeoDataFrame:
+        """The sales, with what `home` would have fetched in their place at the latest date."""
+        check_classes(classes)
+        adjusted, price_class = np.full((2, len(self._placing.sales)), np.nan)
+        adjusted[self.rows] = self.fit.adjusted(self.fit.dwellings.one(home))
+        ranked = np.log(adjusted[self.rows] / np.median(adjusted[self.rows])).round(6)
+        price_class[self.rows] = rank_classes(ranked, classes=classes)
+        return self._placing.placed(price_class, adjusted_price=adjusted)
+
+
+def spots_of(
+    ground: Ground, layout: Layout, position: np.ndarray, shapes: np.ndarray
+) -> pd.DataFrame:
+    """Where on the ground `shapes` lie, given the row of the street that each belongs to."""
+    points, lines = shapely.centroid(shapes), layout.lines.geometry.to_numpy()[position]
+    along = np.nan_to_num(shapely.line_locate_point(lines, points, normalized=True), nan=0.5)
+    xy = shapely.get_coordinates(points).round(3)
+    return ground.spots(ground.find(layout.centres[position]), along.round(4), xy)
+
+
+def checked_traits(sales: pd.DataFrame, traits: Sequence[str]) -> list[str]:
+    names = [traits] if isinstance(traits, str) else list(traits)
+    others = [str(name) for name in sales.columns if name not in _NO_TRAITS]
+    if wrong := [name for name in names if name not in others]:
+        raise InputError(
+            f"{', '.join(map(repr, wrong))} cannot be a trait of the homes. Choose among the "
+            f"sales' other columns: {', '.join(others[:40]) or 'they have none'}."
+        )
+    return names
+
+
+def _stragglers(dates: pd.Series, used: np.ndarray) -> np.ndarray:
+    """A mistyped year would otherwise become the date of the whole valuation."""
+    if dates[used].isna().all():
+        return np.zeros(len(dates), bool)
+    early, late = dates[used].quantile([0.05, 0.9])
+    is_future = (dates > late + 3 * YEAR) & (dates > pd.Timestamp.now())
+    return (is_future | (dates.dt.year < early.year - max(25, late.year - early.year))).to_numpy()

@@ -1,0 +1,282 @@
+"""Fitting a market in two stages, with the model of the streets' metrics in between."""
+
+import logging
+import math
+from collections.abc import Collection, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import xgboost as xgb
+from scipy import sparse
+
+from geoposs.learning.threads import side_by_side
+from geoposs.market.calibration import HomeErrors, StreetErrors
+from geoposs.market.dwellings import Dwellings
+from geoposs.market.field.fitting import Fitting, Holdout
+from geoposs.market.field.patches import Field
+from geoposs.market.field.solving import Variances
+from geoposs.market.field.terms import ROLES
+from geoposs.market.ground import Ground
+from geoposs.market.holdouts import hidden_streets, later_sales
+from geoposs.market.market import Estimator, Market, sale_variance
+from geoposs.market.trees import LEARNERS, Learner, Trees, blend_for, features, with_estimate
+
+log = logging.getLogger(__name__)
+
+_FOLDS = 5
+# Folds are tried with trees until they hold this many sales.
+_ENOUGH_HELD_OUT = 8_000
+_MOST_HELD_OUT = 60_000
+# With fewer sales at addresses that sold more than once, an address cannot be told from noise.
+_FEWEST_REPEATS = 30
+# A calm past is no promise: a market is allowed to move at least this much in a year.
+_LEAST_VOLATILITY = 0.04
+
+
+class MarketFit:
+    """The first stage: a field without the metrics, which is enough to adjust prices.
+
+    `spots`, `homes`, `time` and `price` have a row per sale, in an order that does not depend on
+    the input's. `time` is in years up to 0, the latest sale. `without` is for ablations.
+    """
+
+    def __init__(
+        self,
+        ground: Ground,
+        spots: pd.DataFrame,
+        homes: pd.DataFrame,
+        latest: pd.Timestamp | None,
+        time: np.ndarray,
+        price: np.ndarray,
+        traits: Sequence[str],
+        seed: int,
+        without: Collection[str] = (),
+    ) -> None:
+        self._ground, self._seed, self._without = ground, seed, without
+        self._latest = latest
+        self.dwellings = Dwellings.of(homes, traits)
+        rows = pd.concat([spots, self.dwellings.table(self.dwellings.encode(homes))], axis=1)
+        self._span = float(-time.min())
+        if self._span:
+            rows["time"] = time
+        self._point, points = pd.factorize(spots[["x", "y"]].to_numpy().round(1) @ [1, 1j])
+        if len(rows) - len(points) < max(_FEWEST_REPEATS, len(rows) / 50):
+            points = points[:0]
+        else:
+            rows["address"] = self._point
+        self._addresses, self._rows = np.column_stack([points.real, points.imag]), rows
+
+        self._level = float(np.log(np.median(price)))
+        # Rounding keeps the currency's scale out of every later tie and threshold.
+        self._observed = (np.log(price) - self._level).round(8)
+        self._fitting = Fitting(
+            ground,
+            rows,
+            Variances({}, 0.12**2),
+            seed,
+            local=_telling(rows, self._observed),
+            without=without,
+        )
+        rounds = [True, False] if len(rows) > 20_000 else [True, False, True]
+        self._first = self._fitting.learn(self._observed, [r and self._robust for r in rounds])
+
+    @property
+    def _robust(self) -> bool:
+        return "robustness" not in self._without
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self._fitting.weights
+
+    @property
+    def variances(self) -> Variances:
+        return self._fitting.variances
+
+    def adjusted(self, table: pd.DataFrame) -> np.ndarray:
+        """Each sale's price, had it been the home in `table`, sold there at the latest date."""
+        same = {name: column.iloc[0] for name, column in table.items()}
+        if self._span:
+            same["time"] = 0.0
+        shift = self._first.estimate(self._rows.assign(**same)) - self._first.estimate(self._rows)
+        return np.exp(self._level + self._observed + shift)
+
+    def market(self, explained: np.ndarray, held_out: np.ndarray, proven: np.ndarray) -> Market:
+        """The second stage, given the log price that the metrics suggest for each segment.
+
+        `held_out` is the same from models that never saw the segment's block. It stands in for
+        `explained` in every holdout, and decides how far to believe it beyond the `proven` effects.
+        """
+        segment = self._rows["segment"].to_numpy()
+        rounds = [self._robust] if len(segment) > 20_000 else [False, self._robust, False]
+        explained, held_out, proven = (
+            each - each[segment].mean() for each in (explained, held_out, proven)
+        )
+        beyond = (held_out - proven)[segment]
+        worth = self._fitting.worth_of(beyond, self._observed - proven[segment])
+        explained, offset = proven + worth * (explained - proven), proven[segment] + worth * beyond
+
+        log.info("Testing the market on held-out sales")
+        rng = np.random.default_rng(self._seed)
+        fold, later = rng.permutation(len(segment)) % _FOLDS, later_sales(self._rows)
+        holdouts = [Holdout(fold == number, scattered=True) for number in range(_FOLDS)]
+        holdouts.append(hidden_streets(self._ground, segment, rng))
+        if later.any():
+            holdouts.append(Holdout(later, changes={"time": self._rows["time"][~later].max()}))
+        field, found = self._fitting.finish(
+            self._observed - explained[segment],
+            rounds=rounds,
+            holdouts=holdouts,
+            in_holdouts=self._observed - offset,
+        )
+        for estimates in found:
+            estimates["place"] += offset[estimates.index]
+        street_errors = self._street_errors(found[_FOLDS])
+
+        log.info("Learning how traits interact")
+        within = features(self._rows, pd.concat(found[:_FOLDS]).sort_index())
+        forward = within[:0]
+        if later.any():
+            forward = features(self._rows[later].assign(**holdouts[-1].changes), found[-1])
+        trees, held, error, is_later = self._trees(within, forward, fold, later)
+        bias = float(np.median(error[~is_later]))
+        expected = np.sqrt(self._expected_variance(field, street_errors, held.index, is_later))
+        held["sold_here"] = self._sold_here(held.index, fold, later, is_later)
+        error = np.where(is_later, error, error - bias)
+        volatility, trend = self._movement(field)
+        return Market(
+            ground=self._ground,
+            dwellings=self.dwellings,
+            addresses=self._addresses,
+            sales_at_address=np.bincount(self._point)[: len(self._addresses)].astype(np.int32),
+            latest=self._latest,
+            span=self._span,
+            variances=self._fitting.variances,
+            estimator=Estimator(self._level + bias, explained, field, trees),
+            street_errors=street_errors,
+            home_errors=HomeErrors.of(held, error / expected, is_later, self._seed),
+            holdout=_summary(error[is_later] if later.any() else error, self._rows, later),
+            volatility=volatility,
+            trend=trend,
+        )
+
+    def _street_errors(self, found: pd.DataFrame) -> StreetErrors:
+        error = self._observed[found.index] - found[list(ROLES)].sum(axis=1)
+        hidden = found[["variance"]].assign(
+            error=error - error.median(),
+            segment=self._rows["segment"].to_numpy()[found.index],
+            address=self._point[found.index],
+        )
+        return StreetErrors.of(hidden)
+
+    def _trees(
+        self, within: pd.DataFrame, forward: pd.DataFrame, fold: np.ndarray, later: np.ndarray
+    ) -> tuple[Trees, pd.DataFrame, np.ndarray, np.ndarray]:
+        """The trees; and for held-out sales, their features, their errors and if they are later."""
+        weight, seed = self.weights, self._seed
+
+        def missed(table: pd.DataFrame) -> np.ndarray:
+            return self._observed[table.index] - table[list(ROLES)].to_numpy(float).sum(axis=1)
+
+        def labelled(table: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+            return table, missed(table), weight[table.index]
+
+        def train(learner: Learner, number: int, rounds: int | None = None) -> xgb.Booster:
+            """On all sales (for -1), or without one fold of them and the later ones."""
+            shown = within if number < 0 else within[~later & (fold != number)]
+            watched = None if rounds else labelled(tables[number])
+            return learner.train(*labelled(shown), seed, rounds, watched)
+
+        forward = _at_most_enough(forward)
+        folds = min(_FOLDS, math.ceil(_FOLDS * _ENOUGH_HELD_OUT / len(within)))
+        tables = [_at_most_enough(within[~later & (fold == number)]) for number in range(folds)]
+        # The first fold finds how many trees help, and the others take its word.
+        first = side_by_side([partial(train, each, 0) for each in LEARNERS], len(within))
+        jobs = [
+            partial(train, each, number, booster.num_boosted_rounds())
+            for number in (-1, *range(1, folds))
+            for each, booster in zip(LEARNERS, first, strict=True)
+        ]
+        trained = side_by_side(jobs, len(within))
+        boosters, *others = [
+            trained[at : at + len(first)] for at in range(0, len(jobs), len(first))
+        ]
+        tried = [Trees(each, []) for each in (first, *others)]
+        corrections = [each.corrections(table) for each, table in zip(tried, tables, strict=True)]
+        ahead = [each.corrections(forward) for each in tried if len(forward)]
+        table = pd.concat([*tables, forward])
+        is_later = np.arange(len(table)) >= len(table) - len(forward)
+        correction = np.vstack([*corrections, *([np.mean(ahead, axis=0)] if ahead else [])])
+
+        def levelled(values: np.ndarray) -> np.ndarray:
+            """Less the later sales' median: the market's own move is allowed for elsewhere."""
+            move = np.median(values[is_later], axis=0) if ahead else 0 * values[0]
+            return values - np.multiply.outer(is_later, move)
+
+        emphasis = weight[table.index] * np.where(is_later, 1.0, 0.5)
+        blend = blend_for(levelled(correction), levelled(missed(table)), emphasis)
+        blend *= "trees" not in self._without
+        error = levelled(missed(table) - correction @ blend)
+        trees = Trees(boosters, blend.tolist())
+        return trees, with_estimate(table, correction, blend), error, is_later
+
+    def _expected_variance(
+        self, field: Field, errors: StreetErrors, rows: pd.Index, is_later: np.ndarray
+    ) -> np.ndarray:
+        """As `Market.homes` would have it, had these sales not been among those fitted."""
+        variances = self._fitting.variances
+        sales = self._rows.iloc[rows]
+        if self._span:
+            sales = sales.assign(time=sales["time"].mask(is_later, 0.0))
+        shared = field.variance(sales)
+        own_part = np.minimum(shared / sale_variance(variances), 0.7)
+        return errors.inflation * shared / (1 - own_part) + sale_variance(variances)
+
+    def _sold_here(
+        self, rows: pd.Index, fold: np.ndarray, later: np.ndarray, is_later: np.ndarray
+    ) -> np.ndarray:
+        """How many sales at its address each held-out sale was estimated from."""
+        if not len(self._addresses):
+            return np.zeros(len(rows))
+        point = self._point[rows]
+        in_fold = np.bincount(self._point * _FOLDS + fold)[point * _FOLDS + fold[rows]]
+        earlier = np.bincount(self._point, ~later)[point]
+        return np.where(is_later, earlier, np.bincount(self._point)[point] - in_fold)
+
+    def _movement(self, field: Field) -> tuple[float, float]:
+        """The yearly volatility, and the steeper of the whole and the last year's trend."""
+        if not self._span:
+            return _LEAST_VOLATILITY, 0.0
+        sample = self._rows[:: 1 + len(self._rows) // 500]
+        mean = sparse.csr_array(np.full((1, len(sample)), 1 / len(sample)))
+        first, last_year, now = (
+            field.combined(sample.assign(time=time), mean)[0][0]
+            for time in (-self._span, -min(self._span, 1), 0)
+        )
+        trend = max(abs(now - first) / max(self._span, 1), abs(now - last_year))
+        walks = self._fitting.variances.terms
+        volatility = math.sqrt(walks.get("month", 0) + walks.get("local drift", 0))
+        return max(volatility, _LEAST_VOLATILITY), float(trend)
+
+
+def _at_most_enough(held_out: pd.DataFrame) -> pd.DataFrame:
+    return held_out[:: 1 + len(held_out) // _MOST_HELD_OUT]
+
+
+def _telling(sales: pd.DataFrame, observed: np.ndarray) -> list[str]:
+    """The three traits at most that move prices enough for their local worth to be measurable."""
+    if not (numbers := list(sales.filter(regex="^number_"))):
+        return []
+    design = sales.filter([*numbers, "size", "time"]).assign(constant=1.0).to_numpy()
+    slopes = np.linalg.lstsq(design, observed)[0]
+    strength = pd.Series(np.abs(slopes[: len(numbers)]), numbers) / np.std(
+        observed - design @ slopes
+    )
+    return sorted(strength[strength > 0.15].nlargest(3).index)
+
+
+def _summary(error: np.ndarray, sales: pd.DataFrame, later: np.ndarray) -> dict[str, float]:
+    """How far off held-out sales were valued, as shares of their price."""
+    half, most = np.quantile(np.abs(np.expm1(-error)), [0.5, 0.9])
+    years = -float(sales["time"][~later].max()) if later.any() else 0.0
+    return {"sales": len(error), "years": years, "half": float(half), "nine_in_ten": float(most)}

@@ -1,0 +1,229 @@
+"""A possibilistic network over a few binned columns and the price of the streets."""
+
+import logging
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import compress
+
+import geopandas as gpd
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from geoposs.errors import InputError, warn
+from geoposs.graphs import ImpreciseTable, Network
+from geoposs.graphs.data.bins import Bins
+from geoposs.graphs.inference.notes import Notes
+from geoposs.graphs.limits import check_at_least, not_found
+from geoposs.metrics import FAMILIES, describe
+from geoposs.possibility.measures import as_distributions
+from geoposs.steps.dependencies import binning
+from geoposs.steps.dependencies.binning import BIN_NAMES, PRICE
+from geoposs.steps.dependencies.selection import Selection
+from geoposs.steps.dependencies.stability import Bootstrap
+from geoposs.streets.blocks import spatial_blocks
+from geoposs.streets.columns import class_table
+from geoposs.streets.layout import Layout
+
+DEFAULT_THEMES = 4  # with more, few streets share a combination of bins
+STREETS_PER_COMBINATION = 5  # with fewer, single streets set the maxima
+
+
+def dependencies(
+    streets: gpd.GeoDataFrame,
+    columns: Sequence[str] | None = None,
+    *,
+    bins: int = 3,
+    cuts: Mapping[str, Sequence[float]] | None = None,
+    max_parents: int = 3,
+    margin: float = 1.5,
+    stability: float = 0.8,
+    seed: int = 0,
+) -> Network:
+    """Learn which themes or columns go with the price, and with each other.
+
+    Only stable edges are kept: those that beat chance in most bootstraps of the town's blocks.
+    An edge shows association. Its direction means nothing, except that the price comes last.
+
+    Parameters
+    ----------
+    streets
+        Segments that have been through `attach`, or the streets of a valuation. If they have
+        ``value_money``, the edges of the price's bins are in money.
+    columns
+        Columns, or themes such as ``"greenery"``. A theme enters as one of its metrics, under
+        that metric's name. By default, the four themes that tell most about the price.
+    bins
+        From 2 to 5, for the price and for numbers, which are cut into bins of equally many
+        streets. Three are named low, middle and high. Other columns keep their values.
+    cuts
+        Where to cut some columns instead, as in ``{"landscape_green_distance": [200]}``.
+    max_parents
+        The most edges that may lead to one attribute.
+    margin
+        How many times more a column must tell than it does at its best after being moved to
+        other parts of the town. 0 keeps every edge, however unstable.
+    stability
+        The share of the bootstraps in which an edge must hold.
+    seed
+        Of the bootstraps.
+
+    Returns
+    -------
+    A `geoposs.graphs.Network` over the columns and ``"price"``. Its degrees are shares of the
+    streets, so compare them within one answer.
+
+    Examples
+    --------
+    >>> import geoposs
+    >>> town, park = geoposs.simulate_town(size=1000), "landscape_green_distance"
+    >>> streets = town.streets.poss.measure(**town.layers, metrics=[park]).poss.attach(town.sales)
+    >>> network = streets.poss.dependencies([park], cuts={park: [50]})
+    >>> network.edges
+    [('landscape_green_distance', 'price')]
+    >>> network.query("price", {park: "within 50 m"}).idxmax()
+    'high'
+    """
+    _check_options(bins, max_parents, margin, stability)
+    cuts = cuts or {}
+    pi = as_distributions(class_table(streets, "pi"))
+    priced = pi.min(axis=1) < 1
+    if not priced.any():
+        raise InputError("No street has a sale, so the price is unknown everywhere. Attach sales.")
+    themes = _themes(streets, columns, cuts)
+    logging.getLogger(__name__).info("Learning dependencies")
+
+    facts = describe([name for theme in themes for name in theme])
+    degrees, price_bins = binning.price_bins(streets, pi, bins)
+    cut = {n: binning.binned(streets[n], bins, cuts.get(n), u) for n, u in facts["unit"].items()}
+    frame = pd.DataFrame({name: cut[name][0] for name in sorted(cut, key=str)})
+    order, blocks = _along_a_curve(streets, frame, degrees, priced)
+    frame, degrees = frame.iloc[order], degrees[order]
+
+    codes = {name: cells.cat.codes.to_numpy(int) for name, cells in frame.items()}
+    least = stability if margin else 0.0
+    selection = Selection(codes, Bootstrap(blocks, seed), max_parents, margin, least)
+    names, edges = _graph(selection, binning.price_shares(degrees), themes, cuts, columns is None)
+    _warn_if_weak(frame[names], int(priced.sum()), edges)
+
+    network = Network.from_graph(_cases(frame[names], degrees), nx.DiGraph(list(edges)))
+    scales: dict[Hashable, Bins] = {name: scale for name in names if (scale := cut[name][1])}
+    labels: dict[Hashable, str] = {name: _label(facts.loc[name]) for name in names}
+    network._notes = Notes({**scales, PRICE: price_bins}, {**labels, PRICE: "Price"}, edges)
+    return network
+
+
+def _check_options(bins: int, max_parents: int, margin: float, stability: float) -> None:
+    if bins not in BIN_NAMES:
+        raise InputError(f"bins must be 2, 3, 4 or 5, but is {bins!r}.")
+    check_at_least("max_parents", max_parents, 1)
+    check_at_least("margin", margin, 0)
+    if not 0 <= stability <= 1:
+        raise InputError(f"stability is a share from 0 to 1, such as 0.8; got {stability!r}.")
+
+
+def _themes(
+    streets: gpd.GeoDataFrame, columns: Sequence[str] | None, cuts: Mapping[str, object]
+) -> list[list[str]]:
+    """List the columns that may stand for each attribute. One that the user cuts always does."""
+    prefixes = tuple(f"{family}_" for family in FAMILIES)
+    metrics = [name for name in streets.select_dtypes("number") if str(name).startswith(prefixes)]
+    themes: dict[str, list[str]] = {}
+    for name, theme in describe(sorted(metrics))["theme"].items():
+        if streets[name].replace([np.inf, -np.inf], np.nan).nunique() > 1:
+            themes.setdefault(theme, []).append(name)
+    if columns is None and not themes:
+        raise InputError(
+            "The streets have no metrics that vary. Call streets.poss.measure() first, "
+            "or name some columns."
+        )
+    names = [columns] if isinstance(columns, str) else list(themes if columns is None else columns)
+    if not names or PRICE in names or streets.active_geometry_name in names:
+        raise InputError(
+            f"Name at least one column, but neither the geometry nor {PRICE!r}: the price "
+            "enters by itself, from the pi_ columns."
+        )
+    own = [name for name in names if columns is not None and name in streets.columns]
+    chosen = []
+    for name in dict.fromkeys(names):
+        if name not in own and name not in themes:
+            raise not_found("column or theme", name, [*themes, *streets.columns])
+        members = [name] if name in own else [each for each in themes[name] if each not in own]
+        chosen.append([each for each in members if each in cuts] or members)
+    candidates = [name for members in chosen for name in members]
+    for name in cuts.keys() - {*candidates}:
+        raise not_found("column to cut", name, candidates)
+    return [members for members in chosen if members]
+
+
+def _along_a_curve(
+    streets: gpd.GeoDataFrame, frame: pd.DataFrame, degrees: np.ndarray, priced: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Order the streets so that neighbours stay together, and give their blocks in that order."""
+    if (unplaced := streets.geometry.isna() | streets.geometry.is_empty).any():
+        raise InputError(f"{unplaced.sum():,} streets have no geometry. Drop those rows.")
+    xy = Layout(streets).centres
+    curve = gpd.GeoSeries.from_xy(*xy.T).hilbert_distance()
+    # Streets in one spot are told apart by what they hold, never by their row.
+    order = np.lexsort([*degrees.T, pd.util.hash_pandas_object(frame, index=False), curve])
+    return order, spatial_blocks(xy, priced)[0][order]
+
+
+def _graph(
+    selection: Selection,
+    price: np.ndarray,
+    themes: list[list[str]],
+    cuts: Mapping[str, object],
+    few: bool,
+) -> tuple[list[str], dict[tuple[Hashable, Hashable], float]]:
+    """Choose a column for each theme (or for a `few`), and the edges with their stability."""
+    parents = selection.parents(price, sorted(themes, key=str))
+    telling = {name: selection.link(price, name).strength().information for name in selection.codes}
+    ranked = sorted(
+        telling, key=lambda name: (name not in parents, name not in cuts, -telling[name])
+    )
+    names = [min(theme, key=ranked.index) for theme in themes]
+    ordered = sorted(names, key=ranked.index)
+    if few:
+        wanted = sum(name in parents or name in cuts for name in names)
+        names = ordered = ordered[: max(DEFAULT_THEMES, wanted)]
+    edges: dict[tuple[Hashable, Hashable], float] = {}
+    for place, child in enumerate(ordered):
+        codes = selection.codes[child]
+        shares = (codes[:, None] == np.arange(codes.max() + 1)) * 1.0
+        found = selection.parents(shares, [[name] for name in ordered[:place]])
+        edges |= {(parent, child): share for parent, share in found.items()}
+    return names, edges | {(parent, PRICE): share for parent, share in parents.items()}
+
+
+def _cases(frame: pd.DataFrame, degrees: np.ndarray) -> ImpreciseTable:
+    """A street enters once for each of its nested sets of price bins."""
+    street, members, weights = binning.alpha_cuts(degrees)
+    names = BIN_NAMES[degrees.shape[1]]
+    sets, codes = np.unique(members, axis=0, return_inverse=True)
+    cells = [f"{{{', '.join(compress(names, allowed))}}}" for allowed in sets]
+    cases = frame.iloc[street].assign(**{PRICE: pd.Categorical.from_codes(codes.ravel(), cells)})
+    return ImpreciseTable(cases, weights=weights, domains={PRICE: names})
+
+
+def _label(facts: pd.Series) -> str:
+    theme, label = str(facts["theme"]), facts["label"]
+    is_plain = theme.casefold() in (str(facts.name).casefold(), label.casefold())
+    return label if is_plain else f"{theme.capitalize()}:\n{label}"
+
+
+def _warn_if_weak(
+    frame: pd.DataFrame, priced: int, edges: Mapping[tuple[Hashable, Hashable], float]
+) -> None:
+    combinations = len(frame.dropna().drop_duplicates())
+    if priced < STREETS_PER_COMBINATION * combinations:
+        warn(
+            f"The table is too sparse to show much: {priced:,} streets with sales fall into "
+            f"{combinations:,} combinations of values, so single streets set the answers. "
+            "Use fewer columns or fewer bins."
+        )
+    if not any(PRICE in edge for edge in edges):
+        warn(
+            "No column goes with the price clearly more than chance would, so evidence will not "
+            "favour any price. Try other columns, margin=1 to keep weaker edges, or margin=0 to "
+            "keep them all."
+        )

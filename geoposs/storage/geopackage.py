@@ -1,0 +1,134 @@
+"""What a GeoPackage holds of a valuation, or of the paper's steps."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+
+from geoposs.data_schemas.geopackage import SHAP
+from geoposs.data_schemas.sales import PLACED_SALES
+from geoposs.data_schemas.streets import VALUED_STREETS
+from geoposs.errors import GeopossError, InputError, warn
+from geoposs.io.files import PathLike
+from geoposs.steps.model import Model
+from geoposs.storage.arrays import with_arrays, without_arrays
+from geoposs.storage.effects import described_effects, restored_effects
+from geoposs.storage.fields import to_json
+from geoposs.storage.market import described_market, restored_market
+from geoposs.storage.model import load_model, model_from_json, model_to_json
+from geoposs.storage.package import read_frame, read_record
+from geoposs.streets.layout import Layout
+from geoposs.valuation.valuation import Valuation
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Tables:
+    """What `read_gpkg` returns for a file with no market. It answers no questions."""
+
+    streets: gpd.GeoDataFrame
+    sales: gpd.GeoDataFrame | None
+    model: Model | None
+    shap: pd.DataFrame | None
+    summary: dict[str, Any]
+    parameters: dict[str, Any]
+
+    def __repr__(self) -> str:
+        held = ", ".join(name for name, part in vars(self).items() if part is not None)
+        return f"<Tables of {len(self.streets):,} segments, with no market: {held}>"
+
+
+def read_gpkg(path: PathLike) -> Valuation | Tables:
+    """Read what `to_gpkg` or ``geoposs run`` wrote. It gives the answers that it gave before.
+
+    A file with no market opens as its tables: ``streets``, ``sales``, ``model``, ``shap``,
+    ``summary`` and ``parameters``. Such files come from the paper's steps, from geoposs 0.1, and
+    from ``to_gpkg(sales=False)``.
+
+    >>> import geoposs
+    >>> geoposs.simulate_town(size=200).streets.poss.to_gpkg("streets.gpkg")
+    >>> geoposs.read_gpkg("streets.gpkg").model is None
+    True
+    """
+    record = read_record(path)
+    streets = read_frame(path, record, VALUED_STREETS)
+    if streets is None:
+        raise InputError(f"{path} has lost its layer 'streets'. Write it again.")
+    if (model := _model_in(record, path)) is not None:
+        model = replace(model, held_out=streets.get("held_out"))
+    tables = Tables(
+        streets=streets,
+        sales=read_frame(path, record, PLACED_SALES),
+        model=model,
+        shap=read_frame(path, record, SHAP),
+        summary=json.loads(record.get("summary", "{}")),
+        parameters=json.loads(record.get("parameters", "{}")),
+    )
+    if "valuation" not in record:
+        return tables
+    try:
+        stored = with_arrays(json.loads(record["valuation"]), record)
+        market = restored_market(stored["market"])
+        return Valuation(
+            **vars(tables),
+            home=stored["home"],
+            date=stored["date"] and pd.Timestamp(stored["date"]),
+            level=stored["level"],
+            per_area=stored["per_area"],
+            layout=Layout(streets, market.ground.crs),
+            market=market,
+            effects=restored_effects(stored["effects"]),
+        )
+    except GeopossError:
+        raise
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"The valuation in {path} is damaged. Value the streets again.") from error
+
+
+def stored_model(path: Path) -> Model:
+    """The model in a JSON file or in a GeoPackage."""
+    if path.suffix.lower() != ".gpkg":
+        return load_model(path)
+    if (model := _model_in(read_record(path), path)) is None:
+        raise InputError(f"{path} holds no model. Write it with to_gpkg(..., model=model).")
+    return model
+
+
+def _model_in(record: dict[str, Any], path: PathLike) -> Model | None:
+    if "model" not in record:
+        return None
+    attached = json.loads(record.get("parameters", "{}")).get("attach")
+    return model_from_json(record["model"], f"The model in {path}", attached)
+
+
+def record_of(held: Valuation | Tables, path: PathLike) -> dict[str, str | bytes]:
+    """All that is stored beside the tables."""
+    texts = {"summary": to_json(held.summary), "parameters": to_json(held.parameters)}
+    arrays: dict[str, bytes] = {}
+    if held.model is not None:
+        try:
+            texts["model"] = model_to_json(held.model)
+        except GeopossError as error:
+            warn(f"{path} is written without its model. {error}")
+    if isinstance(held, Valuation):
+        described = {
+            "home": held.home,
+            "date": held.date and f"{held.date:%Y-%m-%d}",
+            "level": held.level,
+            "per_area": held.per_area,
+            "market": described_market(held.market),
+            "effects": described_effects(held.effects),
+        }
+        texts["valuation"] = to_json(without_arrays(described, "valuation", arrays))
+    return {**texts, **arrays}
+
+
+def storable_sales(sales: gpd.GeoDataFrame, more: Sequence[str]) -> gpd.GeoDataFrame:
+    """The columns that geoposs uses, the sale's id and `more`. Others may name or locate people."""
+    if absent := [name for name in more if name not in sales]:
+        raise InputError(f"The sales have no column {absent[0]!r} to store. Check its name.")
+    wanted = (*more, sales.geometry.name)
+    return sales[[name for name in sales if PLACED_SALES.column(name) or name in wanted]]

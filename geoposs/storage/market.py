@@ -1,0 +1,139 @@
+"""The market as named parts. These names are the format's; those of the classes may change."""
+
+import json
+import zlib
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pyproj import CRS
+from xgboost import Booster
+
+from geoposs.learning.storage import booster_from_dict, booster_to_dict
+from geoposs.market.calibration import HomeErrors, StreetErrors
+from geoposs.market.distributions import Tails
+from geoposs.market.dwellings import Dwellings, Kind, Number
+from geoposs.market.field import bases
+from geoposs.market.field.patches import Field, Patch
+from geoposs.market.field.solving import Variances
+from geoposs.market.field.terms import Term
+from geoposs.market.ground import Ground
+from geoposs.market.market import Estimator, Market
+from geoposs.market.trees import Trees
+
+# For each stored kind, its class and the stored names of its parts, in the class's order.
+_KINDS: dict[str, tuple[type, str]] = {
+    "number": (Number, "name column logarithmic centre unit low high has_gaps"),
+    "category": (Kind, "name column known"),
+    "constant": (bases.Constant, ""),
+    "slopes": (bases.Slopes, "columns"),
+    "levels": (bases.Levels, "column keys"),
+    "curve": (bases.Curve, "column knots smooth"),
+    "lattice": (bases.Lattice, "spacing reach nodes"),
+    "graph": (bases.Streets, "reach junctions links length"),
+}
+
+
+def described_market(market: Market) -> dict[str, Any]:
+    ground, estimator = market.ground, market.estimator
+    return {
+        "ground": {
+            "crs": ground.crs.to_wkt(),
+            "ends": ground.ends,
+            "length": ground.length,
+            "middle": ground.middle,
+        },
+        "traits": list(map(_described, market.dwellings.traits)),
+        "sample": market.dwellings.sample,
+        "addresses": {"points": market.addresses, "sales": market.sales_at_address},
+        "time": {
+            "latest": market.latest and f"{market.latest:%Y-%m-%d}",
+            "span": market.span,
+            "volatility": market.volatility,
+            "trend": market.trend,
+        },
+        "level": estimator.level,
+        "explained": estimator.explained,
+        "variances": {"terms": market.variances.terms, "noise": market.variances.noise},
+        "patch_of_segment": estimator.field.patch_of_segment,
+        "patches": [
+            {
+                "terms": [
+                    {"name": t.name, "role": t.role, "usual": t.usual}
+                    | {"bases": list(map(_described, t.bases))}
+                    for t in patch.terms
+                ],
+                "coefficients": patch.coefficients,
+                "draws": patch.errors,
+            }
+            for patch in estimator.field.patches
+        ],
+        "trees": list(map(trees_as_array, estimator.trees.boosters)),
+        "blend": estimator.trees.blend,
+        "street_errors": {
+            "inflation": market.street_errors.inflation,
+            "tails": market.street_errors.tails.quantiles,
+        },
+        "home_errors": {
+            "trees": trees_as_array(market.home_errors.trees),
+            "growth": market.home_errors.growth,
+            "tails": market.home_errors.tails.quantiles,
+        },
+        "holdout": market.holdout,
+    }
+
+
+def restored_market(stored: dict[str, Any]) -> Market:
+    ground, time = stored["ground"], stored["time"]
+    streets, homes = stored["street_errors"], stored["home_errors"]
+    patches = [
+        Patch(
+            [
+                Term(t["name"], t["role"], t["usual"], list(map(_restored, t["bases"])))
+                for t in patch["terms"]
+            ],
+            patch["coefficients"],
+            patch["draws"],
+        )
+        for patch in stored["patches"]
+    ]
+    return Market(
+        ground=Ground(CRS(ground["crs"]), ground["ends"], ground["length"], ground["middle"]),
+        dwellings=Dwellings(list(map(_restored, stored["traits"])), stored["sample"]),
+        addresses=stored["addresses"]["points"],
+        sales_at_address=stored["addresses"]["sales"],
+        latest=time["latest"] and pd.Timestamp(time["latest"]),
+        span=time["span"],
+        variances=Variances(stored["variances"]["terms"], stored["variances"]["noise"]),
+        estimator=Estimator(
+            stored["level"],
+            stored["explained"],
+            Field(patches, stored["patch_of_segment"]),
+            Trees(list(map(_booster, stored["trees"])), stored["blend"]),
+        ),
+        street_errors=StreetErrors(streets["inflation"], Tails(streets["tails"])),
+        home_errors=HomeErrors(_booster(homes["trees"]), homes["growth"], Tails(homes["tails"])),
+        holdout=stored["holdout"],
+        volatility=time["volatility"],
+        trend=time["trend"],
+    )
+
+
+def trees_as_array(booster: Booster) -> np.ndarray:
+    text = json.dumps(booster_to_dict(booster)).encode()
+    return np.frombuffer(zlib.compress(text, 1), np.uint8)
+
+
+def _booster(stored: np.ndarray) -> Booster:
+    return booster_from_dict(json.loads(zlib.decompress(stored.tobytes())))
+
+
+def _described(part: Any) -> dict[str, Any]:
+    kind, names = next((k, names) for k, (of, names) in _KINDS.items() if type(part) is of)
+    values = (getattr(part, field) for field in part.__dataclass_fields__)
+    return {"kind": kind, **dict(zip(names.split(), values, strict=True))}
+
+
+def _restored(stored: dict[str, Any]) -> Any:
+    of, names = _KINDS[stored["kind"]]
+    return of(*(stored[name] for name in names.split()))

@@ -1,0 +1,1 @@
+"""Older formats, rewritten as they are read. Nothing else knows that they existed."""

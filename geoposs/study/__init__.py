@@ -1,5 +1,0 @@
-"""Comparisons of methods."""
-
-from geoposs.study.thinning import study
-
-__all__ = ["study"]

@@ -1,0 +1,100 @@
+"""What the questions share: the home, date and level that are asked about, and their prices."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from geoposs.errors import InputError, warn
+from geoposs.market.distributions import Prices, check_level
+from geoposs.streets.dates import YEAR, Date, as_date, years_after
+
+if TYPE_CHECKING:
+    from geoposs.valuation.valuation import Valuation
+
+Answer = TypeVar("Answer", pd.DataFrame, pd.Series)
+
+
+def answer_to(question: str, table: Answer, **asked: Any) -> Answer:
+    """Note on a new table which question it answers, so that it can be drawn and written."""
+    table.attrs = {"question": question, **asked}
+    return table
+
+
+def on_streets(valuation: "Valuation", columns: dict[str, Any]) -> gpd.GeoDataFrame:
+    streets = valuation.streets
+    return gpd.GeoDataFrame(columns, streets.index, geometry=streets.geometry.array)
+
+
+def level_of(valuation: "Valuation", level: float | None) -> float:
+    level = valuation.level if level is None else level
+    check_level(level)
+    return level
+
+
+def home_of(valuation: "Valuation", given: Mapping[str, Any] | None) -> dict[str, Any]:
+    """The reference home, or `given` completed with what is usual for such a home."""
+    dwellings, reference = valuation.market.dwellings, valuation.home
+    if given is None:
+        return reference
+    if "dwelling_type" in reference:
+        given = {"dwelling_type": reference["dwelling_type"], **given}
+    sold = [reference] if valuation.sales is None else valuation.used_sales
+    home = dwellings.typical(pd.DataFrame(sold), dict(given))
+    if reason := dwellings.strange(pd.DataFrame([home], index=[0]))[0]:
+        warn(f"This home is unusual ({reason}), so its values deserve less trust.")
+    return home
+
+
+def time_of(valuation: "Valuation", date: Date | None = None) -> float:
+    """Years from the latest sale to `date`, which by default is the valuation's."""
+    latest, span = valuation.market.latest, valuation.market.span
+    if latest is None:
+        if date is not None:
+            raise InputError("The sales have no dates, so values cannot be given at a date.")
+        return 0.0
+    day = valuation.date if date is None else as_date(date)
+    time = float(years_after(pd.Series([day]), latest)[0])
+    if time < -span - 1:
+        raise InputError(
+            f"The sales begin in {latest - span * YEAR:%B %Y}, so {day:%Y-%m-%d} cannot be valued."
+        )
+    return time
+
+
+def street_prices(
+    valuation: "Valuation", home: Mapping[str, Any], rows: np.ndarray | slice = slice(None)
+) -> Prices:
+    """The typical price of a whole home on each street, or on some `rows` of them."""
+    market = valuation.market
+    return market.streets(valuation.segments[rows], market.dwellings.one(home), time_of(valuation))
+
+
+def divisor(valuation: "Valuation", home: Mapping[str, Any]) -> float:
+    """What turns the price of the home into the unit of ``value_money``."""
+    return float(home["area"]) if valuation.per_area else 1.0
+
+
+def averages(
+    valuation: "Valuation", weights: sparse.csr_array, time: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Weighted sums of the field over the streets, with draws of their calibrated errors."""
+    market, used = valuation.market, np.unique(weights.indices)
+    spots = market.ground.spots(valuation.segments[used])
+    rows = market.rows(spots, market.dwellings.one(valuation.home), time)
+    estimate, draws = market.estimator.field.combined(rows, weights[:, used])
+    return estimate, draws * np.sqrt(market.street_errors.inflation)
+
+
+def spread(
+    valuation: "Valuation", centre: np.ndarray, draws: np.ndarray, added: float = 0.0
+) -> Prices:
+    scale = np.sqrt(np.mean(draws**2, axis=1, dtype=float) + added + 1e-18)
+    return Prices(centre, scale, valuation.market.street_errors.tails)
+
+
+def per_cent(log_ratio: np.ndarray | float) -> np.ndarray:
+    return 100 * np.expm1(log_ratio)

@@ -1,0 +1,143 @@
+"""The work behind the front door: adjust the prices, learn from them, and fit the market."""
+
+import logging
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geoposs.market.adjusting import Adjustment
+from geoposs.market.effects.effects import Effects, find_effects
+from geoposs.market.market import sale_variance
+from geoposs.memory import release_freed_memory
+from geoposs.steps import fit
+from geoposs.steps.diagnostics import counts, diagnose, parameters
+from geoposs.steps.model import Model
+from geoposs.steps.predicting import with_predictions
+from geoposs.streets.columns import class_table, without_results
+from geoposs.streets.frontage import with_frontage
+from geoposs.streets.layout import Layout
+from geoposs.streets.pooling import attach_placed
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The arguments of `value` that shape the fit. A back-test repeats them."""
+
+    traits: Sequence[str] = ()
+    dwelling_type: str | None = None
+    max_distance: float | None = None
+    features: Sequence[str] | None = None
+    directions: Mapping[str, int] | None = None
+    method: str = "tempered"
+    distributions: str = "likelihood"
+    classes: int = 20
+    block_size: float | None = None
+    seed: int = 0
+
+
+def fit_parts(
+    streets: gpd.GeoDataFrame,
+    layout: Layout,
+    sales: gpd.GeoDataFrame,
+    options: Options,
+    *,
+    home: Mapping[str, Any] | None = None,
+    per_area: bool = False,
+    model: Model | None = None,
+    client: Any = None,
+    without: Collection[str] = (),
+) -> dict[str, Any]:
+    """The fields of a `Valuation`. `without` names parts of the market to leave out of a study."""
+    streets = without_results(streets, "attach")
+    placing = ("traits", "dwelling_type", "max_distance", "seed")
+    release_freed_memory()
+    adjustment = Adjustment(
+        streets, layout, sales, without=without, **{n: getattr(options, n) for n in placing}
+    )
+    options = replace(options, max_distance=adjustment.max_distance)
+    reference = adjustment.usual_home(home or {})
+    placed = adjustment.placed(reference, options.classes)
+    attaching = {
+        "dwelling_type": options.dwelling_type,
+        "per_area": per_area,
+        "max_distance": options.max_distance,
+        "classes": options.classes,
+        "method": options.distributions,
+        "adjust": True,
+    }
+    streets = attach_placed(streets, layout, placed, attaching)
+    sold_on = class_table(streets, "own").sum(axis=1) > 0
+    streets = with_frontage(streets, layout, sold_on, adjustment.spots[["x", "y"]].to_numpy())
+    release_freed_memory()
+    is_given = model is not None
+    if model is None:
+        learning = ("features", "directions", "method", "block_size", "seed")
+        model = fit(
+            streets, client=client, layout=layout, **{n: getattr(options, n) for n in learning}
+        )
+        model.settings["traits"] = list(options.traits)
+    streets = with_predictions(streets, layout, model)
+
+    adjusted = placed["adjusted_price"].to_numpy()[adjustment.rows]
+    held_out = streets["predicted"] if is_given else model.held_out
+    log.info("Testing the drivers against placebos")
+    release_freed_memory()
+    effects, proven = _effects(streets[model.features], layout.order, adjustment, adjusted, options)
+    proven *= "effects" not in without
+    explained = np.vstack([proven, proven])  # an untested model is not believed
+    if held_out is not None and "metrics" not in without:
+        points = np.linspace(1, options.classes, 10 * options.classes)
+        prices = np.quantile(adjusted, (points - 0.5) / options.classes)
+        classes = np.vstack([streets["predicted"], held_out])[:, layout.order]
+        explained = np.log(np.interp(classes, points, prices) / adjusted[0]).round(8)
+    release_freed_memory()
+    market = adjustment.fit.market(explained[0], explained[1], proven)
+    release_freed_memory()
+
+    streets, shap, figures = diagnose(streets, layout, model, options.seed)
+    return {
+        "streets": streets,
+        "sales": placed,
+        "home": reference,
+        "date": market.latest,
+        "model": model,
+        "shap": shap,
+        "summary": counts(streets, placed) | figures,
+        "parameters": parameters(streets, placed, model) | {"value": asdict(options)},
+        "market": market,
+        "effects": effects,
+    }
+
+
+def _effects(
+    metrics: pd.DataFrame,
+    order: np.ndarray,
+    adjustment: Adjustment,
+    adjusted: np.ndarray,
+    options: Options,
+) -> tuple[Effects, np.ndarray]:
+    """Test the metrics against the mean adjusted price of each segment that has sales.
+
+    Also returns what the supported ones add to the log price of each segment, in `order`.
+    """
+    features = pd.DataFrame(metrics).iloc[order]
+    segment, weight = adjustment.spots["segment"].to_numpy(), adjustment.fit.weights
+    sold_on, position = np.unique(segment, return_inverse=True)
+    count = np.bincount(position, weight)
+    price = np.bincount(position, weight * np.log(adjusted / adjusted[0]).round(8)) / count
+    variances = adjustment.fit.variances
+    local = sum(variances.terms.get(name, 0) for name in ("segment", "street graph"))
+    variance = sale_variance(variances) / count + local
+    numeric = features.select_dtypes(["number", "bool"]).iloc[sold_on]
+    directions = options.directions or {}
+    effects = find_effects(
+        numeric, adjustment.ground.middle[sold_on], price, variance, directions, options.seed
+    )
+    added = effects.contributions(features, np.ones(len(features))).sum(axis=1)
+    return effects, added.to_numpy().round(8)

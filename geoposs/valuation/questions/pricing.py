@@ -1,0 +1,89 @@
+"""Putting the streets in money, for one home, date and level."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from geoposs.streets.columns import class_table, with_results
+from geoposs.streets.dates import Date, as_date
+from geoposs.streets.frontage import is_fronted
+from geoposs.valuation.asking import divisor, home_of, level_of, street_prices, time_of
+from geoposs.valuation.questions.drivers import LOCATION, typical_value
+from geoposs.valuation.questions.time import yearly_change
+
+if TYPE_CHECKING:
+    from geoposs.valuation.valuation import Valuation
+
+_OF_A_THEME = ["metric", "label", "unit", "from", "to", "effect", "low", "high", "effect_money"]
+
+
+def at(
+    valuation: "Valuation",
+    date: Date | None = None,
+    *,
+    home: Mapping[str, Any] | None = None,
+    level: float | None = None,
+) -> "Valuation":
+    """The same valuation for another date, home or level, without fitting again.
+
+    Traits that `home` leaves out are those usual for such a home. Beyond the latest sale the
+    market is not forecast: values stay, and ranges widen.
+
+    >>> earlier = valuation.at("2021-06-30", home={"dwelling_type": "house"})
+    >>> earlier.date.year, earlier.home["area"] > valuation.home["area"]
+    (2021, True)
+    """
+    time_of(valuation, date)
+    day = valuation.date if date is None else as_date(date)
+    home, level = home_of(valuation, home), level_of(valuation, level)
+    return priced(replace(valuation, date=day, home=dict(home), level=level))
+
+
+def priced(valuation: "Valuation") -> "Valuation":
+    """With the streets' columns in money, and the summary's figures, for its home and date."""
+    prices = street_prices(valuation, valuation.home)
+    money = np.vstack([prices.value, prices.bounds(valuation.level)])
+    names = ("value_money", "lower_money", "upper_money")
+    each = sparse.eye_array(len(valuation.streets), format="csr")
+    columns = {
+        **dict(zip(names, money / divisor(valuation, valuation.home), strict=True)),
+        "own_sales": class_table(valuation.streets, "own").sum(axis=1),
+        "yearly_change": yearly_change(valuation, each, valuation.level)[0],
+    }
+    valuation = replace(valuation, streets=with_results(valuation.streets, "value", columns))
+    parts = valuation.reasons().drop(columns=["typical", "value"])
+    streets = valuation.streets.assign(leading_reason=parts.abs().idxmax(axis=1).to_numpy())
+    return replace(valuation, streets=streets, summary=valuation.summary | _figures(valuation))
+
+
+def _figures(valuation: "Valuation") -> dict[str, Any]:
+    options, market = valuation.parameters["value"], valuation.market
+    streets = valuation.streets[is_fronted(valuation.streets)]
+    cheap, dear = streets["value_money"].quantile([0.1, 0.9])
+    width = (streets["upper_money"] - streets["lower_money"]) / streets["value_money"] / 2
+    adjusted_for = [*(["date"] if market.span else []), *market.dwellings.names]
+    wanted = ["date", "area", "dwelling_type", *options["traits"]]
+    themes = valuation.drivers()
+    shown = [*_OF_A_THEME, "share", "verdict"]
+    return {
+        "date": valuation.date and f"{valuation.date:%Y-%m-%d}",
+        "home": valuation.home,
+        "per_area": valuation.per_area,
+        "level": valuation.level,
+        "typical_value": typical_value(valuation),
+        "cheap_value": float(cheap),
+        "dear_value": float(dear),
+        "typical_range": float(width.median()),
+        "adjusted_for": adjusted_for,
+        "not_adjusted_for": [name for name in dict.fromkeys(wanted) if name not in adjusted_for],
+        "max_distance": options["max_distance"],
+        "segments_fronted": len(streets),
+        "segments_with_own_sales": int((valuation.streets["own_sales"] > 0).sum()),
+        "trial": market.holdout,
+        "themes": themes.loc[themes["supported"], shown].reset_index().to_dict("records"),
+        "themes_tested": len(themes) - 1,
+        "location_share": float(themes.loc[LOCATION, "share"]),
+    }
