@@ -85,11 +85,16 @@ def grouping(by: str | None, valuation: Valuation) -> str | gpd.GeoDataFrame | N
 def homes_in(file: str, valuation: Valuation, options: dict[str, Any]) -> gpd.GeoDataFrame:
     sold = pd.DataFrame() if valuation.sales is None else valuation.sales
     types = sold["dwelling_type"].dropna().unique() if "dwelling_type" in sold else []
+    wanted = [*valuation.home, *(each.name for each in valuation.market.assessments)]
     homes = read_homes(
-        file, known_types=list(map(str, types)), traits=list(valuation.home), **options
+        file,
+        known_types=list(map(str, types)),
+        traits=wanted,
+        like=valuation.summary.get("reading"),
+        **options,
     )
     # A sheet's "Rooms" is the valuation's "rooms".
-    lacking = {name.casefold(): name for name in valuation.home if name not in homes}
+    lacking = {name.casefold(): name for name in wanted if name not in homes}
     return homes.rename(columns=lambda name: lacking.pop(str(name).casefold(), name))
 
 
@@ -99,8 +104,9 @@ def valued(
     answer = valuation.homes(_undated(homes), level=level, date=date)
     if answer["value"].isna().all():
         raise InputError(
-            "No home can be valued, since none lies within 1 km of a street. Check that the homes "
-            "are in this town, and that --x, --y and --crs describe their coordinates."
+            f"No home can be valued. The commonest flag is: {answer['flag'].mode()[0]}. Check that "
+            "the homes are in this town, that --x, --y and --crs describe their coordinates, and "
+            "that --area and --area-unit describe their size."
         )
     return beside_homes(homes, rounded(answer)).rename_axis("home")
 

@@ -19,6 +19,10 @@ def check(
     files: Annotated[
         list[str] | None, typer.Argument(help="The sales files.", show_default=False)
     ] = None,
+    trait: Annotated[
+        list[str] | None,
+        typer.Option(help="Also check this trait, as a run would. Repeat it.", metavar="COLUMN"),
+    ] = None,
     set_aside: Annotated[
         Path | None, typer.Option(help="Write the rows that are set aside to this CSV file.")
     ] = None,
@@ -28,6 +32,7 @@ def check(
     from geoposs.cli.inputs import files_named
     from geoposs.io.sales import check_sales, reading_lines
     from geoposs.io.tables import write_csv
+    from geoposs.valuation.door.sales import screen_sales
 
     sold = replace(sold, sales=[*(files or []), *(sold.sales or [])])
     if not sold.sales:
@@ -38,6 +43,7 @@ def check(
     options = asdict(sold)
     sales, others = check_sales(options.pop("sales"), **options)
     read = sales.attrs["read"]
+    screened = screen_sales(sales, trait or ())
     if set_aside:
         write_csv(others, set_aside)
 
@@ -51,12 +57,15 @@ def check(
         kinds = sales["dwelling_type"].value_counts()
         listed = [f"{kind} ({count:,})" for kind, count in kinds.head(8).items()]
         lines.append(("Types", ", ".join(listed) + (", ..." if len(kinds) > 8 else "")))
+    lines += screened.lines()
     if read["screens"]:
         screen = next(iter(read["screens"].values()))
         lines.append(("Screens", f"To turn one off, give its name, as in --keep {screen}"))
     if set_aside:
         lines.append(("Written", str(set_aside)))
     text = "\n".join(f"{heading:<16}{sentence}" for heading, sentence in lines)
-    typer.echo(json.dumps(read, indent=2) if as_json else text)
+    typer.echo(json.dumps(read | {"valuing": screened.account()}, indent=2) if as_json else text)
     if sales.empty:
         raise InputError("No row is a usable sale.")
+    if screened.refusals:
+        raise InputError("These sales cannot be valued as they are. The reason is given above.")

@@ -84,7 +84,7 @@ def _values(summary: dict[str, Any]) -> Lines:
     lines = [
         ("Reference home", f"{home_in_words(summary['home'])}{when}"),
         (
-            "Typical value",
+            "Typical rent" if summary.get("rents") else "Typical value",
             f"{money('typical_value')}{unit}. Eight streets in ten lie between "
             f"{number(summary['cheap_value'])} and {money('dear_value')}.",
         ),
@@ -95,6 +95,12 @@ def _values(summary: dict[str, Any]) -> Lines:
         ),
         ("Single homes", _holdout_in_words(summary["trial"])),
     ]
+    if summary.get("assessments"):
+        lines.append(
+            ("For homes only", f"{', '.join(summary['assessments'])}, as an assessed value")
+        )
+    if summary.get("rents"):
+        lines.insert(0, ("Rents", "The prices given are rents, so every value is a rent too."))
     for heading, key in (("Adjusted for", "adjusted_for"), ("Not adjusted", "not_adjusted_for")):
         if names := ", ".join(_PLAIN_NAMES.get(name, name) for name in summary[key]):
             reason = ", which the sales lack or do not differ in" if key.startswith("not") else ""

@@ -53,7 +53,8 @@ def caption_of(summary: Mapping[str, Any], parameters: Mapping[str, Any]) -> Cap
         date=date_in_words(summary["date"]) if summary["date"] else "",
         currency=currency,
         credits=credits,
-        price="Typical price" + " per m²" * summary["per_area"],
+        price=f"Typical {'rent' if summary.get('rents') else 'price'}"
+        + " per m²" * summary["per_area"],
         range=f"{percent(summary['level'])} range",
     )
 

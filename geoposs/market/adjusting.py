@@ -14,7 +14,8 @@ from geoposs.market.dwellings import AREA, TYPE
 from geoposs.market.ground import Ground
 from geoposs.market.market_fit import MarketFit
 from geoposs.possibility import rank_classes
-from geoposs.streets.dates import YEAR, years_after
+from geoposs.screening.dates import STRAY_DATE, stragglers
+from geoposs.streets.dates import years_after
 from geoposs.streets.frontage import open_to_homes
 from geoposs.streets.layout import Layout
 from geoposs.streets.placement import Placing, check_classes, report_set_aside
@@ -29,6 +30,8 @@ class Adjustment:
     """Sales placed on streets, with a first fit of the market, which adjusts their prices.
 
     `rows` are the positions of the sales that are used, in the order in which `fit` has them.
+    `set_aside` gives the reason for each sale that is not to be used, and empty text for others.
+    Without it, only mistyped dates are looked for.
     """
 
     def __init__(
@@ -41,13 +44,16 @@ class Adjustment:
         dwelling_type: str | None,
         max_distance: float | None,
         seed: int,
+        set_aside: np.ndarray | None = None,
         without: Collection[str] = (),
     ) -> None:
         self._placing = placing = Placing(streets, layout, sales, dwelling_type, per_area=False)
         traits = checked_traits(sales, traits)
-        placing.set_aside(
-            "a date far from all the others", _stragglers(placing.dates, placing.used)
-        )
+        if set_aside is None:
+            years = years_after(placing.dates, placing.dates.max())
+            set_aside = np.where(stragglers(np.where(placing.used, years, np.nan)), STRAY_DATE, "")
+        for reason in filter(None, pd.unique(set_aside).tolist()):
+            placing.set_aside(reason, set_aside == reason)
         self.max_distance = placing.locate(max_distance, open_to_homes(streets))
         report_set_aside(placing.status, _FEWEST_SALES)
 
@@ -110,12 +116,3 @@ def checked_traits(sales: pd.DataFrame, traits: Sequence[str]) -> list[str]:
             f"sales' other columns: {', '.join(others[:40]) or 'they have none'}."
         )
     return names
-
-
-def _stragglers(dates: pd.Series, used: np.ndarray) -> np.ndarray:
-    """A mistyped year would otherwise become the date of the whole valuation."""
-    if dates[used].isna().all():
-        return np.zeros(len(dates), bool)
-    early, late = dates[used].quantile([0.05, 0.9])
-    is_future = (dates > late + 3 * YEAR) & (dates > pd.Timestamp.now())
-    return (is_future | (dates.dt.year < early.year - max(25, late.year - early.year))).to_numpy()

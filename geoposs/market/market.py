@@ -1,5 +1,6 @@
 """A fitted market: the price of any home, at any place and date, with its distribution."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from geoposs.market.assessments import Assessment
 from geoposs.market.calibration import HomeErrors, StreetErrors
 from geoposs.market.distributions import Prices
 from geoposs.market.dwellings import Dwellings
@@ -64,6 +66,7 @@ class Market:
     holdout: dict[str, float]
     volatility: float
     trend: float
+    assessments: Sequence[Assessment] = ()
 
     def rows(
         self, spots: pd.DataFrame, table: pd.DataFrame, time: float | np.ndarray

@@ -143,6 +143,9 @@ class MarketFit:
         expected = np.sqrt(self._expected_variance(field, street_errors, held.index, is_later))
         held["sold_here"] = self._sold_here(held.index, fold, later, is_later)
         error = np.where(is_later, error, error - bias)
+        home_errors = HomeErrors.of(held, error / expected, is_later, self._seed)
+        scale = expected * home_errors.factor(held)
+        self.held_out = pd.DataFrame({"error": error, "scale": scale}, held.index)
         volatility, trend = self._movement(field)
         return Market(
             ground=self._ground,
@@ -154,7 +157,7 @@ class MarketFit:
             variances=self._fitting.variances,
             estimator=Estimator(self._level + bias, explained, field, trees),
             street_errors=street_errors,
-            home_errors=HomeErrors.of(held, error / expected, is_later, self._seed),
+            home_errors=home_errors,
             holdout=_summary(error[is_later] if later.any() else error, self._rows, later),
             volatility=volatility,
             trend=trend,

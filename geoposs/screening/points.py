@@ -3,8 +3,11 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from geoposs.screening.baseline import Baseline, spread
+
 # Buildings with many sales have neighbours that also sell. The centres of zones have none.
 _CROWD, _LONELY_METRES = 8, 200.0
+_THRONG, _THRONG_SHARE = 30, 0.05
 
 
 def on_centres(xy: np.ndarray) -> str | None:
@@ -23,3 +26,22 @@ def on_centres(xy: np.ndarray) -> str | None:
         f"{lonely.sum():,} of {count.sum():,} sales lie on {where}, so they seem to have been "
         "placed by their town or zone, which says nothing of single streets."
     )
+
+
+def catch_alls(base: Baseline, xy: np.ndarray) -> np.ndarray:
+    """Mark the sales at a thronged point whose prices scatter as the town's, not as a street's.
+
+    A geocoder puts the addresses that it cannot find on such a point.
+    """
+    spots = base.xy.round() @ [1, 1j]
+    points, count = np.unique(spots[np.isfinite(spots)], return_counts=True)
+    thronged = points[count >= max(_THRONG, _THRONG_SHARE * len(base))]
+    elsewhere = ~np.isin(spots, thronged)
+    if not len(thronged) or not len((nearby := base[elsewhere].neighbours)[0]):
+        return np.zeros(len(xy), bool)
+    left, (own, near) = base.left_of(base.price), nearby
+    others = left[elsewhere]
+    in_town, in_street = spread(others), spread(others[own] - others[near[:, 0]]) / 2**0.5
+    limit = max(1.3 * in_street, (in_street + in_town) / 2)
+    mixed = [point for point in thronged if spread(left[spots == point]) > limit]
+    return np.isin(xy.round() @ [1, 1j], mixed)

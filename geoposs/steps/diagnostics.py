@@ -26,7 +26,17 @@ log = logging.getLogger(__name__)
 _LIBRARIES = ("geoposs", "geopandas", "shapely", "momepy", "esda", "numpy")
 _MOST_IMPORTANT = 10
 _OF_SHUFFLED_SALES = ("sales_i", "shuffled_i", "shuffled_p")
-_TOLD_OF_READING = ("columns", "units", "dates", "location", "currency", "source", "notes")
+_TOLD_OF_READING = (
+    "crs",
+    "decimal",
+    "columns",
+    "units",
+    "dates",
+    "location",
+    "currency",
+    "source",
+    "notes",
+)
 
 
 def gathered(

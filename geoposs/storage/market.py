@@ -10,6 +10,7 @@ from pyproj import CRS
 from xgboost import Booster
 
 from geoposs.learning.storage import booster_from_dict, booster_to_dict
+from geoposs.market.assessments import Assessment
 from geoposs.market.calibration import HomeErrors, StreetErrors
 from geoposs.market.distributions import Tails
 from geoposs.market.dwellings import Dwellings, Kind, Number
@@ -25,6 +26,7 @@ from geoposs.market.trees import Trees
 _KINDS: dict[str, tuple[type, str]] = {
     "number": (Number, "name column logarithmic centre unit low high has_gaps"),
     "category": (Kind, "name column known"),
+    "assessment": (Assessment, "name times ratios gaps shifts factors power"),
     "constant": (bases.Constant, ""),
     "slopes": (bases.Slopes, "columns"),
     "levels": (bases.Levels, "column keys"),
@@ -80,6 +82,7 @@ def described_market(market: Market) -> dict[str, Any]:
             "tails": market.home_errors.tails.quantiles,
         },
         "holdout": market.holdout,
+        "assessments": list(map(_described, market.assessments)),
     }
 
 
@@ -116,6 +119,7 @@ def restored_market(stored: dict[str, Any]) -> Market:
         holdout=stored["holdout"],
         volatility=time["volatility"],
         trend=time["trend"],
+        assessments=list(map(_restored, stored.get("assessments", []))),
     )
 
 

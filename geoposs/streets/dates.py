@@ -26,6 +26,8 @@ def dates_of(sales: pd.DataFrame) -> pd.Series:
     if "year" in found:
         # Users shift the year to rank by a fiscal one, so it overrules a date of another year.
         years = pd.to_numeric(found["year"]).astype(float)
+        if ((years - dates.dt.year).dropna().abs() > 1).mean() > 0.5:  # such as the year built
+            return dates
         dates = dates.where(years.isna() | (dates.dt.year == years), as_dates(years))
     return dates
 

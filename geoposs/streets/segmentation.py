@@ -18,6 +18,7 @@ from geoposs.streets.chains import component_labels, string_together
 from geoposs.streets.columns import without_results
 from geoposs.streets.crs import check_extent, metric_crs
 from geoposs.streets.layout import Layout
+from geoposs.streets.ways import from_overture
 
 # Lines that cross with less than this between their Z values meet.
 _HEADROOM_METRES = 3.0
@@ -40,7 +41,8 @@ def segments(streets: gpd.GeoDataFrame, *, tolerance: float = 0.1) -> gpd.GeoDat
     metres. Lines that merely cross stay unjoined, as do lines whose Z values or ``bridge``,
     ``tunnel`` or ``layer`` columns put them on different levels. In OpenStreetMap's ways,
     known by an ``osm_id`` or ``osmid`` column, a shared vertex is always a junction. A stretch
-    drawn twice, in either direction, counts once.
+    drawn twice, in either direction, counts once. Overture's lines gain the columns ``name``,
+    ``highway``, ``bridge``, ``tunnel`` and ``layer``, and lose their railways and sidewalks.
 
     A segment takes the attributes of the row that gives most of its length, and that row's
     position as ``source_row``. Geometry comes back in 2D, in the CRS given. Rows with no line
@@ -59,7 +61,10 @@ def segments(streets: gpd.GeoDataFrame, *, tolerance: float = 0.1) -> gpd.GeoDat
     to_metres = (
         None if crs == streets.crs else Transformer.from_crs(streets.crs, crs, always_xy=True)
     )
+    streets, is_street = from_overture(streets)
     lines, rows = _lines(streets)
+    without_line = len(streets) - len(np.unique(rows))
+    lines, rows = lines[is_street[rows]], rows[is_street[rows]]
     levels = _levels(streets)
     xyz, line = shapely.get_coordinates(lines, include_z=True, return_index=True)
     metric = xyz[:, :2] if to_metres is None else np.column_stack(to_metres.transform(*xyz.T[:2]))
@@ -82,7 +87,8 @@ def segments(streets: gpd.GeoDataFrame, *, tolerance: float = 0.1) -> gpd.GeoDat
     result[streets.geometry.name] = gpd.GeoSeries(
         shapely.linestrings(network.given[nodes], indices=chain_of_node), crs=streets.crs
     )
-    without_line = len(streets) - len(np.unique(rows))
+    if others := int((~is_street).sum()):
+        warn(f"{others:,} of Overture's {len(streets):,} lines are no streets, and were left out.")
     if without_line:
         warn(f"{without_line:,} of {len(streets):,} street rows hold no line and were left out.")
     result.attrs["segments"] = {

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import geopandas as gpd
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from geoposs.market.adjusting import Adjustment
+from geoposs.market.assessments import learn_assessments
 from geoposs.market.effects.effects import Effects, find_effects
 from geoposs.market.market import sale_variance
 from geoposs.memory import release_freed_memory
@@ -18,6 +19,7 @@ from geoposs.steps.diagnostics import counts, diagnose, parameters
 from geoposs.steps.model import Model
 from geoposs.steps.predicting import with_predictions
 from geoposs.streets.columns import class_table, without_results
+from geoposs.streets.dates import dates_of, years_after
 from geoposs.streets.frontage import with_frontage
 from geoposs.streets.layout import Layout
 from geoposs.streets.pooling import attach_placed
@@ -30,6 +32,9 @@ class Options:
     """The arguments of `value` that shape the fit. A back-test repeats them."""
 
     traits: Sequence[str] = ()
+    assessments: Sequence[str] = ()
+    #: How the cells of some traits are read.
+    rules: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     dwelling_type: str | None = None
     max_distance: float | None = None
     features: Sequence[str] | None = None
@@ -51,6 +56,7 @@ def fit_parts(
     per_area: bool = False,
     model: Model | None = None,
     client: Any = None,
+    set_aside: np.ndarray | None = None,
     without: Collection[str] = (),
 ) -> dict[str, Any]:
     """The fields of a `Valuation`. `without` names parts of the market to leave out of a study."""
@@ -58,7 +64,12 @@ def fit_parts(
     placing = ("traits", "dwelling_type", "max_distance", "seed")
     release_freed_memory()
     adjustment = Adjustment(
-        streets, layout, sales, without=without, **{n: getattr(options, n) for n in placing}
+        streets,
+        layout,
+        sales,
+        set_aside=set_aside,
+        without=without,
+        **{n: getattr(options, n) for n in placing},
     )
     options = replace(options, max_distance=adjustment.max_distance)
     reference = adjustment.usual_home(home or {})
@@ -98,6 +109,14 @@ def fit_parts(
         explained = np.log(np.interp(classes, points, prices) / adjusted[0]).round(8)
     release_freed_memory()
     market = adjustment.fit.market(explained[0], explained[1], proven)
+    sold = sales.iloc[adjustment.rows]
+    assessments = learn_assessments(
+        sold[list(options.assessments)],
+        sold["price"].to_numpy(float),
+        years_after(dates_of(sold), market.latest),
+        adjustment.fit.held_out,
+    )
+    market = replace(market, assessments=assessments)
     release_freed_memory()
 
     streets, shap, figures = diagnose(streets, layout, model, options.seed)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import geopandas as gpd
 
-from geoposs.errors import InputError
+from geoposs.errors import InputError, warn
 from geoposs.market.distributions import check_level
 from geoposs.metrics import measure
 from geoposs.steps.fitting import feature_frame, metric_names
@@ -13,6 +13,7 @@ from geoposs.steps.model import Model
 from geoposs.streets.dates import Date, as_date, dates_of
 from geoposs.streets.layout import Layout
 from geoposs.streets.placement import check_classes
+from geoposs.valuation.door.sales import screen_sales
 from geoposs.valuation.fitting import Options, fit_parts
 from geoposs.valuation.questions.pricing import priced
 from geoposs.valuation.questions.scenarios import checked_directions
@@ -31,6 +32,7 @@ def value(
     currency: str | None = None,
     dwelling_type: str | None = None,
     max_distance: float | None = None,
+    keep: str | Sequence[str] | None = None,
     features: Sequence[str] | None = None,
     directions: Mapping[str, int] | None = None,
     model: Model | None = None,
@@ -50,6 +52,7 @@ def value(
     ----------
     traits
         Further columns of the sales to adjust for. They may be numbers or text, and have gaps.
+        One that was made from the price is refused. An assessed value counts for homes alone.
     home, date
         The reference home, such as ``{"area": 60}``, and the day on which it is valued. By default
         they are the most usual home and the day of the latest sale.
@@ -64,6 +67,8 @@ def value(
     max_distance
         Sales further than this many metres from a street are set aside. By default it is four
         times the median sale's distance, from 50 to 500 m.
+    keep
+        Screens to turn off, as in `read_sales`. The sales are screened however they were read.
     features, directions
         The columns of the streets to learn from (by default, every metric), and any that can only
         raise (1) or only lower (-1) a price.
@@ -89,13 +94,21 @@ def value(
             f"method is 'tempered' or 'sign'; got {method!r}. The paper's method gives price "
             "classes, not money: take its steps with attach, fit(method='paper') and predict."
         )
+    screened = screen_sales(sales, traits, keep)
+    if screened.refusals:
+        raise InputError(" ".join(screened.refusals))
+    if screened.notes:
+        warn(" ".join(screened.notes))
+    sales = screened.sales
     if model is not None:
         features, classes = model.features, model.classes
     if not metric_names(streets.columns) and (features is None or model is not None):
         streets = measure(streets, client=client)
     names = list(feature_frame(streets, features))
     options = Options(
-        traits=[traits] if isinstance(traits, str) else list(traits),
+        traits=screened.traits,
+        assessments=screened.assessments,
+        rules=screened.rules,
         dwelling_type=dwelling_type,
         max_distance=max_distance,
         features=None if features is None else names,
@@ -113,10 +126,32 @@ def value(
         raise InputError("Price per area needs an 'area' column in the sales. Name it with --area.")
     layout = Layout(streets)
     parts = fit_parts(
-        streets, layout, sales, options, home=home, per_area=per_area, model=model, client=client
+        streets,
+        layout,
+        sales,
+        options,
+        home=home,
+        per_area=per_area,
+        model=model,
+        client=client,
+        set_aside=screened.reasons,
     )
     if per_area and "area" not in parts["home"]:
         raise InputError("Too few sales differ in floor area to give a price per area.")
+    assessments = [each.name for each in parts["market"].assessments]
+    found = {"rents": screened.rents, "assessments": assessments}
+    parts["summary"] |= {key: fact for key, fact in found.items() if fact}
+    if "area" in (home or {}) and "area" in parts["home"]:
+        _check_size(parts["home"]["area"], sales)
     parts["date"] = day or parts["date"]
     parts["summary"] |= {"currency": currency} if currency else {}
     return priced(Valuation(**parts, level=level, per_area=per_area, layout=layout))
+
+
+def _check_size(area: float, sales: gpd.GeoDataFrame) -> None:
+    """Sales in square feet have been converted, which is easily forgotten."""
+    large, largest = sales["area"].astype(float).quantile([0.99, 1])
+    if float(area) > max(2 * large, largest):
+        raise InputError(
+            f"The home's area is in m², and {area} is more than any that was sold ({largest:,.0f})."
+        )

@@ -51,3 +51,12 @@ def test_a_letter_that_the_pipe_lacks_stops_nothing(folder):
     (folder / "s.csv").write_text("price,type,year,lon,lat\n9000,Łódź,2021,2,48", encoding="utf-8")
     result = CliRunner(charset="cp1252").invoke(app, ["check", "s.csv"])
     assert result.exit_code == 0 and "?ód?" in result.stdout
+
+
+def test_check_shows_what_a_run_would_find(town):
+    sales = town.sales.to_crs(4326).assign(per_metre=town.sales["price"] / town.sales["area"])
+    sales.loc[3, "date"] = pd.Timestamp("2026-06-01")
+    sales.to_parquet("town.parquet")
+    result = check("town.parquet", "--trait", "per_metre")
+    assert result.exit_code == 1
+    assert "1  a date far from" in result.stdout and "'per_metre' gives the price" in result.stdout

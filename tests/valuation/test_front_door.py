@@ -173,7 +173,8 @@ def test_odd_markets_are_survived(small):
     with warnings.catch_warnings(action="ignore", category=GeopossWarning):
         flat = streets.poss.value(sales.assign(price=1000.0))
         tower = streets.poss.value(
-            sales.set_geometry([sales.geometry[0]] * len(sales), crs=sales.crs)
+            sales.set_geometry([sales.geometry[0]] * len(sales), crs=sales.crs),
+            keep="vague-locations",
         )
     assert flat.streets["value_money"].to_numpy() == pytest.approx(1000)
     width = tower.streets.eval("upper_money / lower_money")
@@ -188,6 +189,7 @@ def test_bad_options_are_named(small):
         ({"home": {"rooms": 3}}, "not adjusted for 'rooms'"),
         ({"home": {"dwelling_type": "castle"}}, "flat, house"),
         ({"home": {"dwelling_type": "flat"}, "dwelling_type": "house"}, "Give: house"),
+        ({"home": {"area": 1500}}, "in m²"),
         ({"level": 90}, "such as 0.9"),
         ({"directions": {"fabric_height": "down"}}, "more is dearer"),
         ({"method": "paper"}, "price classes, not money"),

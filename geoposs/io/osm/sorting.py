@@ -11,6 +11,7 @@ from geoposs.io.layers import read_layer
 from geoposs.io.osm import tags
 from geoposs.io.tables.cells import TEXT
 from geoposs.streets.crs import metric_crs, require_crs
+from geoposs.streets.ways import is_street
 
 CREDIT = "© OpenStreetMap contributors (ODbL)"
 # A park or a station just beyond the boundary still bears on the streets inside it.
@@ -67,7 +68,7 @@ def _touching(layer: gpd.GeoDataFrame, outline: shapely.Geometry | None) -> gpd.
 
 
 def _streets(lines: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    streets = lines[tags.is_street(lines)]
+    streets = lines[is_street(lines)]
     # A passage through a building is tagged as a tunnel, but runs at street level.
     streets = streets.assign(
         tunnel=streets["tunnel"].mask(streets["tunnel"] == "building_passage"),

@@ -1,26 +1,10 @@
-"""What OpenStreetMap's tags mean for a street, a building, a place and the landscape."""
+"""What OpenStreetMap's tags mean for a building, a place and the landscape."""
 
 import numpy as np
 import pandas as pd
 
-#: For each key, the values that count; None stands for any value but "no".
-Rule = dict[str, tuple[str, ...] | None]
+from geoposs.streets.ways import NOT_STREETS, ROADS, STREETS_IF_NAMED, Rule, fits
 
-_ROADS = (
-    *("trunk", "primary", "secondary", "tertiary", "unclassified", "residential", "road"),
-    *("trunk_link", "primary_link", "secondary_link", "tertiary_link"),
-    *("motorway", "motorway_link", "living_street", "pedestrian"),
-)
-# Without a name these are yard entrances and park paths, which would take sales from the street.
-_STREETS_IF_NAMED = ("service", "footway", "path", "steps", "track")
-_NOT_STREETS: Rule = {
-    "service": ("driveway", "parking_aisle", "drive-through", "emergency_access", "slipway"),
-    "footway": ("sidewalk", "crossing", "traffic_island", "link", "access_aisle"),
-    "path": ("sidewalk", "crossing"),
-    "is_sidepath": None,
-    "indoor": None,
-    **dict.fromkeys(("proposed", "abandoned", "disused"), ("yes",)),
-}
 _NOT_BUILDINGS: Rule = {
     "building": ("roof", "proposed", "demolished", "razed"),
     "location": ("underground",),
@@ -91,7 +75,7 @@ KEYS = sorted(
             "height",
             "building:levels",
         ),
-        *keys_of(_NOT_STREETS, _NOT_BUILDINGS, _NOT_PLACES, _NOT_LANDSCAPE, _PRIVATE),
+        *keys_of(NOT_STREETS, _NOT_BUILDINGS, _NOT_PLACES, _NOT_LANDSCAPE, _PRIVATE),
         *keys_of(*PLACES.values(), *LANDSCAPE_AREAS.values(), *LANDSCAPE_LINES.values()),
     }
 )
@@ -100,30 +84,12 @@ KEYS = sorted(
 def wanted() -> dict[str, bool | list[str]]:
     """Every tag that can put a feature in a layer, in the form that OSMnx takes."""
     query: dict[str, bool | list[str]] = {}
-    rules: list[Rule] = [{"highway": (*_ROADS, *_STREETS_IF_NAMED), "building": None}]
+    rules: list[Rule] = [{"highway": (*ROADS, *STREETS_IF_NAMED), "building": None}]
     rules += [*PLACES.values(), *LANDSCAPE_AREAS.values(), *LANDSCAPE_LINES.values()]
     for key in keys_of(*rules):
         values = [rule[key] for rule in rules if key in rule]
         query[key] = None in values or sorted({value for each in values for value in each or ()})
     return query
-
-
-def fits(features: pd.DataFrame, rule: Rule) -> np.ndarray:
-    """Which features have any of the rule's tags."""
-    found = np.zeros(len(features), dtype=bool)
-    for key, values in rule.items():
-        tags = features[key]
-        found |= (tags.notna() & (tags != "no") if values is None else tags.isin(values)).to_numpy()
-    return found
-
-
-def is_street(ways: pd.DataFrame) -> np.ndarray:
-    alley = fits(ways, {"highway": _STREETS_IF_NAMED}) & fits(ways, {"service": ("alley",)})
-    road = fits(ways, {"highway": _ROADS}) | alley
-    named = fits(ways, {"highway": _STREETS_IF_NAMED}) & ways["name"].notna().to_numpy()
-    minor = fits(ways, {"highway": ("pedestrian", *_STREETS_IF_NAMED)})
-    underground = minor & fits(ways, {"tunnel": ("yes",)})
-    return (road | named) & ~fits(ways, _NOT_STREETS) & ~underground
 
 
 def is_building(areas: pd.DataFrame) -> np.ndarray:

@@ -13,11 +13,12 @@ from geoposs.io.sales import vocabulary as words
 from geoposs.io.sales.fields import Fields, area_unit, spelling
 from geoposs.io.tables.cells import BLANKS, row_name, says, to_text
 from geoposs.io.tables.columns import named_like, plain
+from geoposs.io.tables.numbers import to_numbers
 from geoposs.screening.stand_ins import stand_ins
 
 #: The typical home of any town lies between these floor areas, in m².
 SMALL_HOME, LARGE_HOME = 12.0, 500.0
-_SIZES = {unit: size for unit, (_, size) in words.AREA_UNITS.items()}
+SIZES = {unit: size for unit, (_, size) in words.AREA_UNITS.items()}
 
 
 def add_area(fields: Fields) -> None:
@@ -35,6 +36,11 @@ def add_area(fields: Fields) -> None:
         _take(fields, others[0])
 
 
+def in_square_metres(cells: pd.Series, unit: str) -> np.ndarray:
+    """Areas that are in `unit` unless their cell names another."""
+    return to_numbers(cells, decimal=".", units=dict(words.AREA_UNITS.values()), bare=SIZES[unit])
+
+
 def _take(fields: Fields, cells: pd.Series) -> bool:
     areas, unit = _measured(fields, cells)
     if fields.options.area is None:
@@ -46,16 +52,16 @@ def _take(fields: Fields, cells: pd.Series) -> bool:
                 "If it is one, name it with the area option."
             )
             return False
-    if not unit and (typical := _typical(areas)) > LARGE_HOME:
-        unit, areas = "sq ft", areas * _SIZES["sq ft"]
+    if not unit and fields.are_sales and (typical := _typical(areas)) > LARGE_HOME:
+        unit, areas = "sq ft", areas * SIZES["sq ft"]
         fields.notes.append(
             f"Half the areas in '{cells.name}' exceed {typical:,.0f}, so they were taken as square "
             "feet. To say which unit they are in, set the area_unit option to sqft or m2."
         )
     unit = unit or "m²"
     lost = np.isnan(areas) & cells.notna().to_numpy() & ~to_text(cells).str.lower().isin(BLANKS)
-    unknown = stand_ins((areas[areas > 0] / _SIZES[unit]).round(6))
-    is_stand_in = np.isin((areas / _SIZES[unit]).round(6), unknown)
+    unknown = stand_ins((areas[areas > 0] / SIZES[unit]).round(6))
+    is_stand_in = np.isin((areas / SIZES[unit]).round(6), unknown)
     for rows, fault in ((lost, "cannot be read"), (is_stand_in, "stand for an unknown one")):
         for label, cell in cells[np.asarray(rows)].head(1).items():
             fields.notes.append(
@@ -71,11 +77,11 @@ def _measured(fields: Fields, cells: pd.Series) -> tuple[np.ndarray, str | None]
     """Areas in m², by the unit in their cell, in a column of units, in the options or the name."""
     unit = area_unit(fields.options.area_unit or cells.name)
     written = area_unit(next(iter(cells.dropna().head(1)), ""))
-    areas = fields.numbers(cells, dict(words.AREA_UNITS.values()), _SIZES[unit or written or "m²"])
+    areas = fields.numbers(cells, dict(words.AREA_UNITS.values()), SIZES[unit or written or "m²"])
     if not (unit or written):
         for units in named_like(fields.table, words.AREA_UNIT_COLUMN)[:1]:
             found = units.map(area_unit, na_action="ignore").astype(object)
-            areas = areas * found.map(_SIZES).astype(float).fillna(1).to_numpy()
+            areas = areas * found.map(SIZES).astype(float).fillna(1).to_numpy()
             unit = next(iter(found.mode()), None)
     return areas, written or unit
 

@@ -1,6 +1,6 @@
 """What one file gives, and how the sales of several files are joined."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -46,7 +46,9 @@ class Batch:
         self.fates.mark(reason, rows)
 
 
-def open_fields(source: Source, options: Options, name: str) -> Fields:
+def open_fields(
+    source: Source, options: Options, name: str, like: Mapping[str, Any] | None = None
+) -> Fields:
     """Read and place the rows of a file or frame, with their area and dwelling type."""
     if isinstance(source, pd.DataFrame):
         table = source.loc[:, ~source.columns.duplicated()]
@@ -56,8 +58,8 @@ def open_fields(source: Source, options: Options, name: str) -> Fields:
     with about(subject(name, source)):
         if not len(table):
             raise InputError("There are no rows. Check the filter or period of the export.")
-        register = recognise(table)
-        fields = Fields(table, locate(table, options, register), register, options)
+        register, options = recognise(table), options.like(like or {}, table)
+        fields = Fields(table, locate(table, options, register), register, options, name == "sales")
         add_type(fields)
         add_area(fields)
     return fields
@@ -155,6 +157,8 @@ def _facts(fields: Fields, fates: Fates) -> dict[str, Any]:
     return {
         "columns": {role: str(column) for role, column in fields.columns.items()},
         "location": [str(column) for column in fields.positions.columns],
+        "crs": None if fields.options.crs is None else fields.positions.crs.to_string(),
+        "decimal": fields.options.decimal,
         "units": fields.units,
         "currency": fields.currency,
         "rents": are_rents(fields.table, fields.columns["price"], fates[SALE]),

@@ -60,7 +60,7 @@ def holds_days(cells: pd.Series) -> bool:
         return not first.empty
     return (
         cells.dtype.name != "geometry"
-        and first.astype(str).str.removesuffix(".0").str.fullmatch(_LIKE_A_DAY).mean() > 0.8
+        and first.astype(str).str.removesuffix(".0").str.fullmatch(_LIKE_A_DAY).mean() > 0.6
     )
 
 
@@ -111,5 +111,9 @@ def _full_dates(fields: Fields, known: Dates | None) -> Iterator[tuple[object, D
         except InputError:  # in doubt, and nobody asked for it
             continue
         agrees = dates.years == (dates.years if known is None else known.years)
-        if agrees.mean() > 0.9 and cells.nunique() > 1 and not are_years_built(dates.years):
+        if (
+            agrees.mean() > (0.6 if known is None else 0.8)
+            and cells.nunique() > 1
+            and not are_years_built(dates.years)
+        ):
             yield name, dates

@@ -26,6 +26,8 @@ class Fields:
     positions: Positions
     register: Register
     options: Options
+    #: A few homes to be valued may all be mansions, but half a town's sales are not.
+    are_sales: bool = True
     values: pd.DataFrame = field(init=False)
     columns: dict[str, Hashable] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)

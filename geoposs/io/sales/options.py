@@ -2,17 +2,18 @@
 
 import operator
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from geoposs.errors import InputError
 from geoposs.io.files import PathLike
+from geoposs.io.sales.vocabulary import AREA_UNIT_COLUMN
 from geoposs.io.tables.cells import TEXT, fold, to_text
-from geoposs.io.tables.columns import require
+from geoposs.io.tables.columns import find, named_like, require
 from geoposs.io.tables.dates import to_dates
 from geoposs.io.tables.numbers import to_numbers
 
@@ -67,6 +68,21 @@ class Options:
     def screens_off(self) -> set[str]:
         names = set(re.findall(r"[^,\s]+", ",".join(_listed(self.keep)).replace("_", "-").lower()))
         return names | set(SCREENS) if "all" in names else names
+
+    def like(self, reading: Mapping[str, Any], table: pd.DataFrame) -> "Options":
+        """With the gaps filled from an earlier `reading`, as far as the table has its columns."""
+        found: dict[str, Any] = {
+            role: column
+            for role, name in reading.get("columns", {}).items()
+            if role in ("area", "dwelling_type") and (column := find(table, [name]))
+        }
+        if "area" in found and self.area is None and not named_like(table, AREA_UNIT_COLUMN):
+            found["area_unit"] = reading.get("units", {}).get("area")
+        place = [find(table, [name]) for name in reading.get("location", ())]
+        if len(place) == 2 and all(place) and not (self.x or self.y):
+            found |= {"x": place[0], "y": place[1], "crs": reading.get("crs")}
+        found["decimal"] = reading.get("decimal")
+        return replace(self, **{k: v for k, v in found.items() if getattr(self, k) is None})
 
     def wanted(self, table: pd.DataFrame, values: pd.DataFrame) -> np.ndarray:
         """The rows that meet every `where` condition, on a parsed column or else the file's."""

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import geopandas as gpd
@@ -81,7 +81,7 @@ def read_sales(
     keep
         Screens to turn off, or "all": "duplicates", "listings", "token-prices",
         "impossible-dates", "not-market", "part-shares", "not-homes", "off-plan",
-        "several-parcels" and "vague-locations".
+        "several-parcels", "cancelled", "other-markets" and "vague-locations".
 
     Returns
     -------
@@ -135,6 +135,7 @@ def read_homes(
     *,
     known_types: Sequence[str] = (),
     traits: Sequence[str] | None = None,
+    like: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> gpd.GeoDataFrame:
     """Read every home in order, with `area` (m²), `dwelling_type` and all the file's columns.
@@ -143,6 +144,8 @@ def read_homes(
     location has no geometry. A type that differs from one of `known_types` only in case, accents
     or spacing takes that spelling. A sheet's rows of units, totals and notes are left out, with a
     warning. If `traits` are named, every other column keeps its cells as they were typed.
+    `like` is the ``attrs["read"]`` of some sales: where the homes have the same columns,
+    they are read in the same way.
 
     >>> import pandas as pd
     >>> rows = pd.DataFrame({"Type": ["FLAT"], "sqft": [1000], "lon": 2.35, "lat": 48.85})
@@ -150,7 +153,7 @@ def read_homes(
       dwelling_type      area            geometry
     0          Flat  92.90304  POINT (2.35 48.85)
     """
-    fields = open_fields(source, with_locations(Options(**options)), "homes")
+    fields = open_fields(source, with_locations(Options(**options)), "homes", like)
     ours = fields.values
     if "dwelling_type" in ours:
         spellings = {

@@ -55,6 +55,9 @@ def not_market(fields: Fields) -> np.ndarray:
         if says(cells, rf"{words.YES}|^(?:q|qualified|valid)$").any():
             is_coded = says(cells, r"^(?:[2-9]|\d\d+)$").any()
             failing |= says(cells, words.NO) & ~is_coded
+    for cells in named_like(fields.table, words.EXCLUSION_COLUMN):
+        is_coded = says(cells, r"[1-9a-z]") & ~says(cells, f"{words.NO}|{words.SOUND_DEAL}|^n/?a$")
+        failing |= is_coded & (is_coded.mean() < 0.7)
     terms = _saying(fields, words.TERMS_COLUMN, words.NOT_MARKET_TERMS)
     return failing | terms | fields.register.marks.get("not-market", False)
 

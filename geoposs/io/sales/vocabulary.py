@@ -140,6 +140,8 @@ NOT_MARKET_FLAG = (
     r"|foreclos(?:ure|ed)|distress(?:ed)?|belowmarket|familysale|nonuse?able)"
     r"(?:sale|price|value|transaction)?(?:flag|ind|indicator|yn)?"
 )
+#: Any entry in such a column gives the reason why a sale is not to be used.
+EXCLUSION_COLUMN = r"(?:nonuse?(?:able)?|nal|exclusion|reject(?:ion)?|disqual\w*)(?:code|reason)"
 TERMS_COLUMN = (
     r"(?:sales?|deed|transaction|transfer|instrument|document|doc)"
     r"(?:type|condition|terms|validity|qualification|desc|description|reason)"

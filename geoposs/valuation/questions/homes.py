@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 
 from geoposs.errors import InputError, LimitError, warn
 from geoposs.market.adjusting import spots_of
+from geoposs.market.assessments import with_assessments
 from geoposs.market.distributions import Prices
 from geoposs.market.market import sale_variance
 from geoposs.streets.columns import class_table
@@ -22,6 +23,7 @@ from geoposs.valuation.asking import (
     level_of,
     time_of,
 )
+from geoposs.valuation.door.homes import screen_homes
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -42,9 +44,12 @@ class Sited(NamedTuple):
     street: np.ndarray
     distance: np.ndarray
     flag: np.ndarray
+    traits: pd.DataFrame
 
     def prices(self, valuation: "Valuation") -> Prices:
-        return valuation.market.homes(self.spots, self.encoded, self.time)
+        market = valuation.market
+        prices = market.homes(self.spots, self.encoded, self.time)
+        return with_assessments(prices, market, self.traits, self.time)
 
 
 def sited(valuation: "Valuation", homes: gpd.GeoDataFrame, date: Date | None) -> Sited:
@@ -53,29 +58,30 @@ def sited(valuation: "Valuation", homes: gpd.GeoDataFrame, date: Date | None) ->
     shapes = to_metric(homes[[homes.geometry.name]], layout.crs, "homes").geometry.to_numpy()
     segments = valuation.segments
     street, distance = layout.nearest(shapes, open_to_homes(valuation.streets), _REMOTE_METRES)
-    time = np.full(len(homes), time_of(valuation, date))
-    if date is None and "date" in homes:
-        dates = dates_of(homes[["date"]])
-        time = np.where(dates.isna(), time, years_after(dates, valuation.market.latest))
+    traits, dates, faults, doubts = screen_homes(valuation, homes, dated=date is None)
+    time = np.where(dates.isna(), time_of(valuation, date), years_after(dates, market.latest))
+    faults[time < -market.span - 0.25] = "dated before the first sale, so not valued"
 
-    rows = np.flatnonzero(street >= 0)
+    rows = np.flatnonzero((street >= 0) & (faults == ""))
     spots = spots_of(market.ground, layout, street[rows], shapes[rows])
     sold_on = market.ground.middle[segments][class_table(valuation.streets, "own").any(axis=1)]
     to_sales = KDTree(sold_on).query(spots[["x", "y"]].to_numpy())[0]
-    flag = market.dwellings.strange(homes)
-    flag[time < -market.span - 0.25] = "dated before the first sale"
+    flag = np.where(doubts == "", market.dwellings.strange(traits), doubts)
     flag[rows[to_sales > _REMOTE_METRES]] = "no sale within 1 km"
     limit = valuation.parameters["value"]["max_distance"]
     flag[distance > limit] = f"more than {limit:g} m from a street"
+    flag = np.where(faults == "", flag, faults)
     flag[street < 0] = "more than 1 km from a street, so not valued"
     flag[shapely.is_missing(shapes) | shapely.is_empty(shapes)] = "no location, so not valued"
     if reasons := Counter(flag[flag != ""]):
         counts = "; ".join(f"{count:,}: {reason}" for reason, count in reasons.most_common())
         warn(f"{reasons.total():,} of {len(homes):,} homes are flagged ({counts}).")
-    if absent := [name for name in market.dwellings.names if name not in homes]:
+    if absent := [name for name in market.dwellings.names if name not in traits]:
         warn(f"The homes have no {', '.join(absent)}, so the usual is assumed and ranges widen.")
-    encoded = market.dwellings.encode(homes)[rows]
-    return Sited(rows, spots, encoded, time[rows], street[rows], distance[rows], flag)
+    encoded = market.dwellings.encode(traits)[rows]
+    return Sited(
+        rows, spots, encoded, time[rows], street[rows], distance[rows], flag, traits.iloc[rows]
+    )
 
 
 def homes(
@@ -153,7 +159,7 @@ def comparables(
         market.dwellings.encode(sold),
         years_after(dates_of(sold), valuation.market.latest),
     )
-    theirs = market.homes(spots, encoded, time).centre
+    theirs = with_assessments(market.homes(spots, encoded, time), market, sold, time).centre
     adjustment = site.prices(valuation).centre[:, None] - theirs[position]
     price = sold["price"].to_numpy(float)
 

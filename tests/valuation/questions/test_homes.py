@@ -75,7 +75,7 @@ def test_odd_homes_are_flagged_and_keep_their_rows(valuation, town):
     homes = (
         gpd.GeoDataFrame(
             {
-                "area": [60, 5000, 60, 60, 60, 60],
+                "area": [60, 1.9 * valuation.market.dwellings.traits[0].high, 60, 60, 60, 60],
                 "dwelling_type": ["FLAT ", "flat", "castle", *["flat"] * 3],
             },
             index=list("ffedcb"),
@@ -89,7 +89,7 @@ def test_odd_homes_are_flagged_and_keep_their_rows(valuation, town):
         valued = valuation.homes(homes)
     assert (list(valued.index), valued.crs) == (list("ffedcb"), homes.crs)
     assert valued["value"].notna().tolist() == [True] * 4 + [False] * 2
-    assert valued["value"].iloc[1] > 20 * valued["value"].iloc[0]
+    assert valued["value"].iloc[1] > 4 * valued["value"].iloc[0]
     assert pd.isna(valued["flag"].iloc[0])
     for flag, cause in zip(
         valued["flag"][1:], ["area", "dwelling_type", "50 m", "1 km", "no location"], strict=True
