@@ -194,6 +194,12 @@ class Dwellings:
                 raise InputError(
                     f"No sale has the {trait.name} {home[trait.name]!r}. Give: {seen}."
                 )
+            is_size = trait.name == AREA and AREA in given
+            if is_size and isinstance(trait, Number) and float(home[AREA]) > 1.5 * trait.high:
+                raise InputError(
+                    f"A home's area is in m², and {home[AREA]} is far more than the largest that "
+                    f"were sold ({trait.high:,.0f}). Convert it if it is in square feet."
+                )
             if trait.name in (*given, TYPE, AREA):
                 gap = np.nan_to_num(np.abs(trait.encode(alike[trait.name]) - wanted), nan=np.inf)
                 nearest = gap.min() if isinstance(trait, Kind) else np.sort(gap)[len(gap) // 5]

@@ -13,7 +13,8 @@ from geoposs.screening.stand_ins import stand_ins
 _FEWEST, _FEWEST_BLANK = 20, 10
 # No appraisal comes within 2% of half the prices. Cambridge's, made after the sale, are 5% off.
 _TOO_CLOSE = 0.02
-_MOST_CODES = 20
+_MOST_CODES, _MANY_VALUES = 20, 120
+_LEAST_ELASTICITY = 0.3
 
 
 def rule_for(cells: pd.Series) -> dict[str, Any]:
@@ -130,7 +131,9 @@ def is_assessment(base: Baseline, cells: pd.Series) -> bool:
     if cells.dtype.kind not in "iuf":
         return False
     numbers = cells.to_numpy(float, na_value=np.nan)
-    if (numbers > 0).sum() < 3 * _FEWEST:
+    known = numbers[numbers > 0]
+    # Sums of money take many values, which counts of rooms, storeys or years do not.
+    if len(known) < 3 * _FEWEST or len(set(known)) < min(_MANY_VALUES, len(known) / 2):
         return False
     base, logs = base[numbers > 0], np.log(numbers[numbers > 0])
     price, trait, rest = (
@@ -140,6 +143,10 @@ def is_assessment(base: Baseline, cells: pd.Series) -> bool:
     )
     price, trait, rest = (np.clip(e, *np.quantile(e, [0.01, 0.99])) for e in (price, trait, rest))
     place = base.shared(price, price)
+    # A small number may be thousands of money, but is more often a measure, so more is asked of it.
+    is_small = np.median(base.price - logs) > np.log(300)
+    if np.cov(price, trait)[0, 1] < _LEAST_ELASTICITY * (1 + is_small) * trait.var():
+        return False
     # Dear districts have large homes, so where size is unknown a measure of it rises part way.
     least = 0.5 if np.isfinite(base.size).mean() > 0.5 else 0.8
     return bool(

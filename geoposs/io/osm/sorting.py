@@ -97,6 +97,13 @@ def _places(
     nodes, plots = (_with_kind(each, tags.place_kind(each)) for each in (points, areas))
     # The middle of a town's outline is not its centre, which has a node of its own.
     plots = plots[plots["kind"] != "centre"]
+    # A school that is mapped as a point and as an outline is one school.
+    node, plot = plots.sindex.query(nodes.geometry, predicate="intersects")
+    inner, outer = nodes.iloc[node].reset_index(), plots.iloc[plot].reset_index()
+    is_same = (inner["kind"] == outer["kind"]) & (
+        (inner["name"] == outer["name"]) | inner["name"].isna() | outer["name"].isna()
+    )
+    plots = plots[~np.isin(np.arange(len(plots)), plot[is_same])]
     near = nodes.index.isin(_touching(nodes, around).index) | (nodes["kind"] == "centre")
     return pd.concat([nodes[near], plots.set_geometry(plots.representative_point())])
 

@@ -173,3 +173,11 @@ def test_the_forms_that_overpass_gives(tmp_path):
     layers = read_osm(written(tmp_path, f"{street}{ROAD}</way>{park}"))
     assert layers["streets"].geometry[0].wkt == "LINESTRING (2 48, 2.5 48)"
     assert layers["landscape"].geometry[0].area == 0.5
+
+
+def test_a_place_mapped_as_a_point_and_as_an_outline_counts_once(tmp_path):
+    school, mall = {"amenity": "school"}, {"shop": "mall", "name": "Arcade"}
+    inside = [(0.7, 0.3)]
+    features = [(RING, school), (inside, school), (RING, mall), (inside, mall | {"name": "Books"})]
+    places = read_osm(extract(tmp_path / "a.osm", *features))["places"]
+    assert sorted(places["kind"]) == ["school", "shop", "shop"]

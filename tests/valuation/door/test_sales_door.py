@@ -43,6 +43,11 @@ def test_real_sales_raise_no_alarm(real_data, city, traits):
     assert screen_sales(sales, traits).account() == NOTHING
 
 
+def test_a_lease_is_no_assessment_even_where_it_sets_the_prices(real_data):
+    sales = check_sales(real_data / "singapore" / "sales.parquet", where="town=Queenstown").sales
+    assert screen_sales(sales, ["remaining_lease_years"]).account() == NOTHING
+
+
 @pytest.mark.parametrize(
     "made",
     [
