@@ -59,6 +59,8 @@ nav:
       - dependencies.md
   - Data in and out:
       - sales.md
+      - places.md
+      - No coordinates: examples/no_coordinates.ipynb
       - inputs.md
       - metrics.md
       - regions.md

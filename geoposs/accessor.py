@@ -10,12 +10,13 @@ if TYPE_CHECKING:
     from geoposs import metrics, steps, streets
     from geoposs.display import geopackage, step_plots
     from geoposs.steps import dependencies, study
+    from geoposs.streets.addresses import matching
     from geoposs.valuation import front_door
 else:
     metrics, steps, streets = map(Unloaded, ["metrics", "steps", "streets"])
     geopackage, step_plots = map(Unloaded, ["display.geopackage", "display.step_plots"])
     dependencies, study = map(Unloaded, ["steps.dependencies", "steps.study"])
-    front_door = Unloaded("valuation.front_door")
+    front_door, matching = map(Unloaded, ["valuation.front_door", "streets.addresses.matching"])
 
 
 @pd.api.extensions.register_dataframe_accessor("poss")
@@ -30,6 +31,8 @@ class PossAccessor:
     value = Method(lambda: front_door.value, "_streets")
     segments = Method(lambda: streets.segments, "_streets")
     measure = Method(lambda: metrics.measure, "_streets")
+    place = Method(lambda: matching.place, "_streets")
+    unmatched = Method(lambda: matching.unmatched, "_streets")
     attach = Method(lambda: steps.attach, "_streets")
     deciles = Method(lambda: steps.deciles, "_streets")
     fit = Method(lambda: steps.fit, "_streets")

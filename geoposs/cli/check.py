@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from geoposs.cli.input_options import SalesOptions
+from geoposs.cli.input_options import MapOptions, SalesOptions
 from geoposs.cli.options import Json, grouped
 from geoposs.errors import InputError
 from geoposs.io.files import check_distinct, check_writable
@@ -16,6 +16,7 @@ from geoposs.io.files import check_distinct, check_writable
 @grouped
 def check(
     sold: SalesOptions,
+    layers: MapOptions,
     files: Annotated[
         list[str] | None, typer.Argument(help="The sales files.", show_default=False)
     ] = None,
@@ -26,24 +27,38 @@ def check(
     set_aside: Annotated[
         Path | None, typer.Option(help="Write the rows that are set aside to this CSV file.")
     ] = None,
+    unmatched: Annotated[
+        Path | None, typer.Option(help="Write the street names not on the map to this CSV file.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Show how a sales file is read, and which rows are set aside and why."""
     from geoposs.cli.inputs import files_named
+    from geoposs.cli.placing import placing_lines, placing_of
     from geoposs.io.sales import check_sales, reading_lines
     from geoposs.io.tables import write_csv
+    from geoposs.valuation.door.imprecise import imprecise_sales
     from geoposs.valuation.door.sales import screen_sales
 
     sold = replace(sold, sales=[*(files or []), *(sold.sales or [])])
     if not sold.sales:
         raise InputError("No sales were given. Name their file, as in: geoposs check sales.csv")
-    check_distinct(files_named(sold), [set_aside])
-    if set_aside:
-        check_writable(set_aside)
+    check_distinct(files_named(sold, layers), [set_aside, unmatched])
+    has_map = layers.streets or layers.osm
+    if (unmatched or files_named(layers)) and not has_map:
+        raise InputError("Sales are placed on streets. Give --streets or --osm too.")
+    for path in filter(None, (set_aside, unmatched)):
+        check_writable(path)
     options = asdict(sold)
     sales, others = check_sales(options.pop("sales"), **options)
     read = sales.attrs["read"]
-    screened = screen_sales(sales, trait or ())
+    placing = placing_of(layers, sales) if has_map and len(sales) else None
+    traits = trait or ()
+    screened = screen_sales(
+        imprecise_sales(sales, sales, traits), traits, None, placing and placing.vague
+    )
+    if unmatched and placing:
+        write_csv(placing.unmatched, unmatched)
     if set_aside:
         write_csv(others, set_aside)
 
@@ -57,12 +72,16 @@ def check(
         kinds = sales["dwelling_type"].value_counts()
         listed = [f"{kind} ({count:,})" for kind, count in kinds.head(8).items()]
         lines.append(("Types", ", ".join(listed) + (", ..." if len(kinds) > 8 else "")))
+    if placing:
+        lines += placing_lines(placing)
+        read = read | placing.counts
+    elif read["without_point"]:
+        lines.append(("Placed", "Add --streets to see how many of their names are on the map"))
     lines += screened.lines()
     if read["screens"]:
         screen = next(iter(read["screens"].values()))
         lines.append(("Screens", f"To turn one off, give its name, as in --keep {screen}"))
-    if set_aside:
-        lines.append(("Written", str(set_aside)))
+    lines += [("Written", str(path)) for path in (set_aside, unmatched) if path]
     text = "\n".join(f"{heading:<16}{sentence}" for heading, sentence in lines)
     typer.echo(json.dumps(read | {"valuing": screened.account()}, indent=2) if as_json else text)
     if sales.empty:

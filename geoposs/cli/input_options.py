@@ -17,6 +17,22 @@ def _column(text: str, *names: str) -> Any:
     return option("Sales", text, *names, metavar="COLUMN")
 
 
+Addresses = Annotated[str | None, _file("Points with a street and a number, to place sales by.")]
+Zones = Annotated[str | None, _file("Polygons with a zone, to place sales by.")]
+Names = Annotated[str | None, _file("The table from `check --unmatched`, with names filled in.")]
+
+
+@dataclass(frozen=True)
+class MapOptions:
+    """The layers that place sales, for a command that measures nothing."""
+
+    streets: Annotated[str | None, _file("Street lines, to see how the sales are placed.")] = None
+    osm: Annotated[str | None, _file("OpenStreetMap extract, for the same.")] = None
+    addresses: Addresses = None
+    zones: Zones = None
+    names: Names = None
+
+
 @dataclass(frozen=True)
 class LayerOptions:
     streets: Annotated[str | None, _file("Street lines. FILE:LAYER picks a layer.")] = None
@@ -42,6 +58,9 @@ class LayerOptions:
     parcels: Annotated[str | None, _file("Plots of land.")] = None
     elevation: Annotated[str | None, _file("Raster of ground heights.")] = None
     layer: Annotated[Files, _file("NAME=FILE: a layer of your own, by distance and count.")] = None
+    addresses: Addresses = None
+    zones: Zones = None
+    names: Names = None
     credit: Annotated[
         list[str] | None,
         option("Layers", "A source to name in every output. Repeat it.", metavar="TEXT"),
@@ -71,6 +90,18 @@ class SalesOptions:
     x: Annotated[str | None, _column("Longitude or easting.", "--x")] = None
     y: Annotated[str | None, _column("Latitude or northing.", "--y")] = None
     crs: Annotated[str | None, option("Sales", "Their coordinate system: EPSG:2154.")] = None
+    address: Annotated[str | None, _column("The address in one line, for rows with no point.")] = (
+        None
+    )
+    street: Annotated[str | None, _column("The street's name. A,B joins two columns.")] = None
+    number: Annotated[str | None, _column("The house number.")] = None
+    zone: Annotated[str | None, _column("The zone or district.")] = None
+    join: Annotated[
+        str | None, option("Sales", "Table of traits to add by a key.", metavar="FILE")
+    ] = None
+    on: Annotated[
+        list[str] | None, _column("That key: parcel, or parcel=pin where names differ.", "--on")
+    ] = None
     locations: Annotated[
         str | None, option("Sales", "Table that places sales by a key.", metavar="FILE")
     ] = None

@@ -9,10 +9,11 @@ from typing import Any, get_type_hints
 import geopandas as gpd
 import pandas as pd
 
-from geoposs.cli.input_options import LayerOptions, SalesOptions
+from geoposs.cli.input_options import LayerOptions, MapOptions, SalesOptions
 from geoposs.errors import InputError, import_extra
 from geoposs.io.files import split_source
 from geoposs.io.layers import read_layer
+from geoposs.io.layers.sources import read_source
 from geoposs.io.osm import read_osm
 from geoposs.io.osm.download import REACH_METRES, download_osm
 from geoposs.io.osm.sorting import CREDIT
@@ -22,7 +23,7 @@ from geoposs.streets.crs import require_crs
 _CONNECT_SECONDS = 15
 
 
-def files_named(*groups: LayerOptions | SalesOptions) -> list[str]:
+def files_named(*groups: LayerOptions | MapOptions | SalesOptions) -> list[str]:
     """The input files that these options name, for `check_distinct`."""
     paths = []
     for group in groups:
@@ -50,10 +51,21 @@ def sales_from(options: SalesOptions) -> gpd.GeoDataFrame:
     return read_sales(files, **named)
 
 
+def placing_from(options: LayerOptions, mapped: gpd.GeoDataFrame | None) -> dict[str, Any]:
+    """What helps to place sales, as arguments of `value`. `mapped` are an extract's addresses."""
+    return {
+        "addresses": read_layer(options.addresses, name="addresses")
+        if options.addresses
+        else mapped,
+        "zones": read_layer(options.zones, name="zones") if options.zones else None,
+        "names": read_source(Path(options.names), name="names") if options.names else None,
+    }
+
+
 def layers_from(
     options: LayerOptions, client: Any, sales: gpd.GeoDataFrame | None = None
 ) -> tuple[gpd.GeoDataFrame, dict[str, Any]]:
-    """Return the streets and the arguments for `measure`.
+    """Return the streets and the arguments for `measure`, with those for `value` as ``placing``.
 
     `sales` give the extent to download. The streets' ``attrs["sources"]`` lists the credits due.
     """
@@ -79,6 +91,7 @@ def layers_from(
 
     mapped = _from_openstreetmap(options, sales, layers.get("streets"))
     uses_map = bool(mapped.keys() - layers.keys())
+    placing = placing_from(options, mapped.pop("addresses", None))
     layers = mapped | layers
     if "streets" not in layers:
         raise InputError("OpenStreetMap has no street there. Give them with --streets.")
@@ -90,6 +103,7 @@ def layers_from(
         "metrics": options.metric,
         "work_dir": options.work_dir,
         "client": client,
+        "placing": placing,
     }
     if options.radius:
         measuring["radii"] = options.radius
@@ -111,9 +125,17 @@ def _from_openstreetmap(
     options: LayerOptions, sales: gpd.GeoDataFrame | None, streets: gpd.GeoDataFrame | None
 ) -> dict[str, gpd.GeoDataFrame]:
     if options.osm:
-        return read_osm(options.osm, boundary=options.boundary)
+        by_number = sales is not None and not options.addresses and sales.geometry.isna().any()
+        return read_osm(options.osm, boundary=options.boundary, addresses=by_number)
     if not options.download:
         return {}
+    if (
+        streets is None
+        and not options.boundary
+        and sales is not None
+        and sales.geometry.isna().all()
+    ):
+        raise InputError("The sales have no points to download around. Give the town's --boundary.")
     return download_osm(
         around=sales if streets is None else streets,
         boundary=options.boundary,

@@ -45,19 +45,14 @@ def sales_for(
 
 
 def measured(
-    layers: LayerOptions, sales: gpd.GeoDataFrame | None, client: Any, *, correct_edges: bool = True
-) -> gpd.GeoDataFrame:
-    return measured_with_landscape(layers, sales, client, correct_edges=correct_edges)[0]
-
-
-def measured_with_landscape(
     layers: LayerOptions, sales: gpd.GeoDataFrame | None, client: Any, *, correct_edges: bool
-) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame | Path | None]:
-    """The measured segments, and the layer that the report draws.
+) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame | Path | None, dict[str, Any]]:
+    """The measured segments, the layer that the report draws, and those that place the sales.
 
     The other layers, which are the bulk of a region, end with this call.
     """
     lines, measuring = layers_from(layers, client, sales)
+    placing = measuring.pop("placing")
     if sales is not None:  # sales from another town should not wait for the measuring
         align(
             sales[:: 1 + len(sales) // 10_000],
@@ -66,7 +61,7 @@ def measured_with_landscape(
         )
     log.info("Cutting streets into segments")
     streets = measure(segments(lines), **measuring, correct_edges=correct_edges)
-    return streets, measuring.get("landscape")
+    return streets, measuring.get("landscape"), placing
 
 
 def valuing(
@@ -112,9 +107,13 @@ def classes_of(
     model: Model | None = None,
 ) -> Tables:
     """The paper's steps on raw prices, with those of the `options` of `value` that apply."""
+    placing: dict[str, Any] = {
+        name: options[name] for name in ("addresses", "zones", "names") if name in options
+    }
     streets = attach(
         streets,
         sales,
+        **placing,
         max_distance=options["max_distance"] or USUAL_DISTANCE,
         method=options["distributions"],
         **{name: options[name] for name in ("dwelling_type", "per_area", "classes")},
@@ -122,4 +121,4 @@ def classes_of(
     if model is None:
         learning = ("features", "directions", "method", "block_size", "seed")
         model = fit(streets, client=client, **{name: options[name] for name in learning})
-    return Tables(**gathered(streets, model, sales, options["seed"]))
+    return Tables(**gathered(streets, model, sales, options["seed"], placing))

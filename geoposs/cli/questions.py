@@ -54,6 +54,12 @@ class HomesFile:
         None
     )
     crs: Annotated[str | None, option("Homes", "Their coordinate system: EPSG:2154.")] = None
+    address: Annotated[str | None, option("Homes", "The address.", metavar="COLUMN")] = None
+    street: Annotated[str | None, option("Homes", "The street's name.", metavar="COLUMN")] = None
+    number: Annotated[str | None, option("Homes", "The house number.", metavar="COLUMN")] = None
+    zone: Annotated[str | None, option("Homes", "The zone or district.", metavar="COLUMN")] = None
+    join: Annotated[str | None, option("Homes", "Table of traits to add.", metavar="FILE")] = None
+    on: Annotated[list[str] | None, option("Homes", "Its key.", "--on", metavar="COLUMN")] = None
     locations: Annotated[
         str | None, option("Homes", "Table that places homes by a key.", metavar="FILE")
     ] = None
@@ -86,7 +92,9 @@ def homes(
     from geoposs.cli import answers
 
     _check_dates(at)
-    valuation = answers.opened(stored, out, [file, reading.locations], second_table=comparables)
+    valuation = answers.opened(
+        stored, out, [file, reading.locations, reading.join], second_table=comparables
+    )
     given = answers.homes_in(file, valuation, asdict(reading))
     answers.deliver(answers.valued(given, valuation, out.level, at), valuation, out)
     if comparables:

@@ -67,7 +67,7 @@ def run(
     """Value every street from the sales, and write a GeoPackage for QGIS."""
     from geoposs.cli.delivery import deliver, planned
     from geoposs.cli.inputs import client_of, files_named
-    from geoposs.cli.job import measured_with_landscape, sales_for, valuing
+    from geoposs.cli.job import measured, sales_for, valuing
 
     if by_type and ranking.only_type:
         raise InputError("--by-type covers every dwelling type. Drop it, or drop --only-type.")
@@ -88,9 +88,10 @@ def run(
         )
     with client_of(layers.scheduler) as client:
         # The published method is kept as it was, with metrics that end at the edge of the data.
-        streets, landscape = measured_with_landscape(
+        streets, landscape, placing = measured(
             layers, sales, client, correct_edges=fitting.method != "paper"
         )
+        options |= placing
         if by_type:
             valuations = _by_type(streets, sales, list(plan), options, fitting, client)
         else:
@@ -116,7 +117,7 @@ def predict(
     from geoposs.cli.job import (
         check_without_money,
         classes_of,
-        measured_with_landscape,
+        measured,
         sales_for,
         valuing,
     )
@@ -146,9 +147,10 @@ def predict(
     sales = sales_for(sold, ranking, options["traits"], names_in(out.store)) if sold.sales else None
     layers = replace(layers, metric=layers.metric or metric_names(fitted.features))
     with client_of(layers.scheduler) as client:
-        streets, landscape = measured_with_landscape(
+        streets, landscape, placing = measured(
             layers, sales, client, correct_edges=learned.get("corrected_edges", False)
         )
+    options |= placing
     found: Valuation | Tables
     if sales is None:
         found = Tables(**gathered(streets, fitted, None, seed))

@@ -36,16 +36,18 @@ def study(
 
     check_writable(output / "study.md" if output.exists() else output)
     check_distinct(files_named(layers, sold), [output / f"study.{e}" for e in ("md", "csv", "png")])
+    placing: dict = {}
     if demo:
         town = simulate_town(seed=seed)
         streets, sales = town.streets.poss.measure(**town.layers), town.sales
     else:
         with client_of(layers.scheduler) as client:
             sales = sales_for(sold, ranking, [])
-            streets = measured(layers, sales, client)
+            streets, _, placing = measured(layers, sales, client, correct_edges=True)
     streets = attach(
         streets,
         sales,
+        **placing,
         dwelling_type=ranking.only_type,
         per_area=ranking.per_area,
         max_distance=ranking.max_distance or USUAL_DISTANCE,

@@ -45,5 +45,12 @@ PLACED_SALES = Layer(
         Column("segment", "any", "Segment", "Index label of the segment that the sale belongs to"),
         Column("distance", "number", "Distance to street", "Distance to it", "m", minimum=0),
         Column("status", "text", "Status", "`used`, or the reason the sale was set aside"),
+        Column(
+            "placed_by",
+            "text",
+            "Placed by",
+            "`point`, `address`, `street` or `zone`; for the last two, it is shown in the middle",
+        ),
+        Column("named_street", "text", "Street", "The map's name for the street in its address"),
     ),
 )

@@ -34,7 +34,20 @@ VALUED_STREETS = Layer(
         Column(
             "fronted", "boolean", "Has homes", "False where no home can front it, as on a bridge"
         ),
-        Column("own_sales", "integer", "Own sales", "Sales on the segment itself", minimum=0),
+        Column(
+            "own_sales",
+            "integer",
+            "Own sales",
+            "Sales on the segment itself, with its share of those known only by its street",
+            minimum=0,
+        ),
+        Column(
+            "zone_sales",
+            "integer",
+            "Zone's sales",
+            "Its share of the sales known only by zone, which its classes count too",
+            minimum=0,
+        ),
         Column("n_sales", "integer", "Pooled sales", "Its sales and its neighbours'", minimum=0),
         _classes("median", "Median of sales", "Median of the pooled sales; missing with none"),
         Column(

@@ -72,6 +72,16 @@ def _holdout_in_words(holdout: dict[str, float]) -> str:
     )
 
 
+def placed_in_words(counts: dict[str, int]) -> str:
+    ways = {
+        "point": "by their own point",
+        "address": "by their house number",
+        "street": "by their street",
+        "zone": "by their zone alone",
+    }
+    return ", ".join(f"{count:,} {ways[way]}" for way, count in counts.items())
+
+
 def _values(summary: dict[str, Any]) -> Lines:
     if "typical_value" not in summary:
         return []
@@ -136,12 +146,14 @@ def _data(summary: dict[str, Any]) -> Lines:
         segments += f", of which {summary['segments_with_sales']:,} have a pooled sale"
     lines = [("Segments", segments)]
     if "sales_used" in summary:
+        is_mixed = set(summary.get("placed_by", ())) - {"point"}
         near = (
             f", each within {summary['max_distance']:g} m of a street"
-            if "max_distance" in summary
+            if "max_distance" in summary and not is_mixed
             else ""
         )
         lines.append(("Sales used", f"{summary['sales_used']:,}{near}"))
+        lines += [("Placed", placed_in_words(summary["placed_by"]))] if is_mixed else []
         lines += reading_lines(summary["reading"], counts=False) if "reading" in summary else []
     if "rows_read" in summary:
         merged = f", of which {summary['rows_merged']:,} are annexes or land, part of another sale"

@@ -14,6 +14,8 @@ from geoposs.streets.layout import Layout
 
 # Converting between coordinate systems moves a segment by far less than this.
 _SAME_METRES = 0.5
+#: The columns that say where on the ground a row lies.
+SPOT = ("segment", "start", "end", "along", "x", "y")
 
 
 @dataclass(frozen=True)

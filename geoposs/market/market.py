@@ -13,14 +13,18 @@ from geoposs.market.calibration import HomeErrors, StreetErrors
 from geoposs.market.distributions import Prices
 from geoposs.market.dwellings import Dwellings
 from geoposs.market.field.patches import Field
+from geoposs.market.field.sets import at_rows
 from geoposs.market.field.solving import Variances
 from geoposs.market.ground import Ground
+from geoposs.market.ranges import cost_of_ranges
 from geoposs.market.trees import Trees, features, with_estimate
+from geoposs.market.vagueness import doors, own_variance, variance_within
 
 _SAME_ADDRESS_METRES = 3.0
 # Over this last stretch of years, a home's bounds grow to those of a sale that is yet to happen.
 _LAST_STRETCH = 0.25
 _CHUNK_ROWS = 250_000
+_UNSOLD = {"address": -1, "sale": -1, "doubt": 0.0}
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Estimator:
 
     def features(self, rows: pd.DataFrame) -> pd.DataFrame:
         parts = self.field.parts(rows)
-        parts["place"] += self.explained[rows["segment"].to_numpy()]
+        parts["place"] += at_rows(self.explained, rows)
         table = features(rows, parts)
         return with_estimate(table, self.trees.corrections(table), self.trees.blend)
 
@@ -73,7 +77,7 @@ class Market:
     ) -> pd.DataFrame:
         """Join places with the traits of one home, or of one home each, at no known address."""
         traits = {name: np.resize(column.to_numpy(), len(spots)) for name, column in table.items()}
-        rows = spots.assign(**traits, address=-1)
+        rows = spots.assign(**traits, **_UNSOLD, vagueness=spots.get("vagueness", 0.0))
         return rows.assign(time=np.clip(time, -self.span, 0)) if self.span else rows
 
     def streets(self, segments: np.ndarray, table: pd.DataFrame, time: float) -> Prices:
@@ -87,23 +91,30 @@ class Market:
         if time < 0:
             centre = centre + field.estimate(then) - field.estimate(latest)
         variance = self.street_errors.inflation * field.variance(then) + self.beyond(time)
+        variance += self.variances.terms.get("unplaced", 0.0)
         return Prices(centre, np.sqrt(variance), self.street_errors.tails)
 
     def homes(self, spots: pd.DataFrame, encoded: np.ndarray, time: np.ndarray) -> Prices:
         """The price of one sale of each home."""
         rows = self.rows(spots, self.dwellings.table(encoded), time)
         if len(self.addresses):
-            metres, address = self._address_tree.query(spots[["x", "y"]].to_numpy())
+            metres, address = self._address_tree.query(doors(spots, sold=False))
             rows["address"] = np.where(metres <= _SAME_ADDRESS_METRES, address, -1)
         table = self.estimator.features(rows)
         table["sold_here"] = np.append(self.sales_at_address, 0)[rows["address"].to_numpy()]
         shared = self.street_errors.inflation * self.estimator.field.variance(rows)
-        scale = np.sqrt(shared + sale_variance(self.variances)) * self.home_errors.factor(table)
+        own = own_variance(self.variances, rows)
+        scale = np.sqrt(shared + sale_variance(self.variances) + own) * self.home_errors.factor(
+            table
+        )
         lateness = np.clip(1 + time / _LAST_STRETCH, 0, 1) if self.span else 0
         scale = scale * (1 + lateness * (self.home_errors.growth - 1))
         # The tails are not normal, so what is added to them is matched at the 90% bounds.
         to_scale = 2 * 1.645 / np.ptp(self.home_errors.tails.bounds(0.9))
-        added = (self.beyond(time) + self._cost_of_gaps(encoded, spots)) * to_scale**2
+        field, is_new = self.estimator.field, table["sold_here"].to_numpy() == 0
+        vague = (variance_within(field, self.estimator.explained, rows) - own).clip(0) * is_new
+        unknown = self._cost_of_gaps(encoded, spots) + cost_of_ranges(field, rows) + vague
+        added = (self.beyond(time) + unknown) * to_scale**2
         centre = self.estimator.level + table["estimate"].to_numpy(float)
         return Prices(centre, np.sqrt(scale**2 + added), self.home_errors.tails)
 

@@ -15,12 +15,15 @@ from geoposs.market.calibration import HomeErrors, StreetErrors
 from geoposs.market.dwellings import Dwellings
 from geoposs.market.field.fitting import Fitting, Holdout
 from geoposs.market.field.patches import Field
+from geoposs.market.field.sets import at_rows
 from geoposs.market.field.solving import Variances
 from geoposs.market.field.terms import ROLES
 from geoposs.market.ground import Ground
 from geoposs.market.holdouts import hidden_streets, later_sales
 from geoposs.market.market import Estimator, Market, sale_variance
+from geoposs.market.ranges import narrowed, with_doubt, with_open_prices
 from geoposs.market.trees import LEARNERS, Learner, Trees, blend_for, features, with_estimate
+from geoposs.market.vagueness import doors, own_variance, with_unplaced
 
 log = logging.getLogger(__name__)
 
@@ -56,12 +59,13 @@ class MarketFit:
         self._ground, self._seed, self._without = ground, seed, without
         self._latest = latest
         self.dwellings = Dwellings.of(homes, traits)
-        rows = pd.concat([spots, self.dwellings.table(self.dwellings.encode(homes))], axis=1)
+        encoded, spread = narrowed(self.dwellings, homes)
+        rows = pd.concat([spots, self.dwellings.table(encoded)], axis=1)
         self._span = float(-time.min())
         if self._span:
             rows["time"] = time
-        self._point, points = pd.factorize(spots[["x", "y"]].to_numpy().round(1) @ [1, 1j])
-        if len(rows) - len(points) < max(_FEWEST_REPEATS, len(rows) / 50):
+        self._point, points = pd.factorize(doors(spots, sold=True).round(1) @ [1, 1j])
+        if "set" not in rows and len(rows) - len(points) < max(_FEWEST_REPEATS, len(rows) / 50):
             points = points[:0]
         else:
             rows["address"] = self._point
@@ -70,6 +74,7 @@ class MarketFit:
         self._level = float(np.log(np.median(price)))
         # Rounding keeps the currency's scale out of every later tie and threshold.
         self._observed = (np.log(price) - self._level).round(8)
+        self._rows = rows = with_doubt(rows, spread, self._observed, homes)
         self._fitting = Fitting(
             ground,
             rows,
@@ -78,6 +83,7 @@ class MarketFit:
             local=_telling(rows, self._observed),
             without=without,
         )
+        self._observed = with_open_prices(self._fitting, rows, self._observed, homes, seed)
         rounds = [True, False] if len(rows) > 20_000 else [True, False, True]
         self._first = self._fitting.learn(self._observed, [r and self._robust for r in rounds])
 
@@ -112,9 +118,12 @@ class MarketFit:
         explained, held_out, proven = (
             each - each[segment].mean() for each in (explained, held_out, proven)
         )
-        beyond = (held_out - proven)[segment]
-        worth = self._fitting.worth_of(beyond, self._observed - proven[segment])
-        explained, offset = proven + worth * (explained - proven), proven[segment] + worth * beyond
+        beyond = at_rows(held_out - proven, self._rows)
+        worth = self._fitting.worth_of(beyond, self._observed - at_rows(proven, self._rows))
+        explained, offset = (
+            proven + worth * (explained - proven),
+            at_rows(proven, self._rows) + worth * beyond,
+        )
 
         log.info("Testing the market on held-out sales")
         rng = np.random.default_rng(self._seed)
@@ -124,7 +133,7 @@ class MarketFit:
         if later.any():
             holdouts.append(Holdout(later, changes={"time": self._rows["time"][~later].max()}))
         field, found = self._fitting.finish(
-            self._observed - explained[segment],
+            self._observed - at_rows(explained, self._rows),
             rounds=rounds,
             holdouts=holdouts,
             in_holdouts=self._observed - offset,
@@ -154,7 +163,7 @@ class MarketFit:
             sales_at_address=np.bincount(self._point)[: len(self._addresses)].astype(np.int32),
             latest=self._latest,
             span=self._span,
-            variances=self._fitting.variances,
+            variances=with_unplaced(self._fitting.variances, field, self._rows),
             estimator=Estimator(self._level + bias, explained, field, trees),
             street_errors=street_errors,
             home_errors=home_errors,
@@ -233,7 +242,8 @@ class MarketFit:
             sales = sales.assign(time=sales["time"].mask(is_later, 0.0))
         shared = field.variance(sales)
         own_part = np.minimum(shared / sale_variance(variances), 0.7)
-        return errors.inflation * shared / (1 - own_part) + sale_variance(variances)
+        noise = sale_variance(variances) + own_variance(variances, sales)
+        return errors.inflation * shared / (1 - own_part) + noise
 
     def _sold_here(
         self, rows: pd.Index, fold: np.ndarray, later: np.ndarray, is_later: np.ndarray

@@ -9,6 +9,7 @@ import pandas as pd
 
 from geoposs.errors import InputError
 from geoposs.possibility import estimate_joint, sample_quantile
+from geoposs.streets.addresses.matching import Names, gazetteer_of
 from geoposs.streets.layout import Layout, layout_for
 from geoposs.streets.placement import USUAL_DISTANCE, place_sales, report_set_aside
 from geoposs.streets.pooling import attach_placed, samples_of
@@ -28,6 +29,9 @@ def attach(
     family: str = "deciles",
     adjust: bool = False,
     traits: Sequence[str] = (),
+    addresses: gpd.GeoDataFrame | None = None,
+    zones: gpd.GeoDataFrame | None = None,
+    names: Names | None = None,
     seed: int = 0,
     layout: Layout | None = None,
 ) -> gpd.GeoDataFrame:
@@ -52,6 +56,10 @@ def attach(
     adjust, traits, seed
         First adjust each price to one home at one date, as `value` does. Otherwise raw prices are
         ranked within their year and type, and a street of large homes is dear for that alone.
+    addresses, zones, names
+        These help to place sales that have no point, as in `value`. A sale that is known only by
+        its street or zone is dealt to one of its segments in ``own_01``..., and counts for less
+        in ``pi_01``...
 
     Examples
     --------
@@ -62,6 +70,7 @@ def attach(
     ['n_sales', 'median', 'pi_01', 'pi_02', 'pi_03']
     """
     layout = layout_for(streets, layout)
+    gazetteer = gazetteer_of(streets, layout, addresses, zones, names)
     options: dict[str, Any] = {
         "dwelling_type": dwelling_type,
         "per_area": per_area,
@@ -79,15 +88,16 @@ def attach(
             dwelling_type=dwelling_type,
             max_distance=max_distance,
             seed=seed,
+            gazetteer=gazetteer,
         )
-        placed = adjustment.placed(adjustment.usual_home({}), classes)
+        placed, found = adjustment.placed(adjustment.usual_home({}), classes), adjustment.found
     elif traits:
         raise InputError("Traits serve to adjust prices. Give adjust=True too, or drop them.")
     else:
-        placed = place_sales(streets, layout, sales, **options)
+        placed, found = place_sales(streets, layout, sales, gazetteer=gazetteer, **options)
         report_set_aside(placed["status"])
     options |= {"method": method, "family": family, "adjust": adjust}
-    return attach_placed(streets, layout, placed, options)
+    return attach_placed(streets, layout, placed, found, options)
 
 
 def deciles(streets: gpd.GeoDataFrame, *, family: str = "deciles") -> gpd.GeoDataFrame:

@@ -16,6 +16,7 @@ from geoposs.steps.fitting import metric_names
 from geoposs.steps.model import Model
 from geoposs.steps.predicting import predict
 from geoposs.streets import clusters, moran
+from geoposs.streets.addresses.matching import gazetteer_of
 from geoposs.streets.columns import class_columns, class_table, with_columns, with_results
 from geoposs.streets.layout import Layout
 from geoposs.streets.placement import USUAL_DISTANCE, place_sales, set_aside_counts
@@ -36,11 +37,20 @@ _TOLD_OF_READING = (
     "currency",
     "source",
     "notes",
+    "sales",
+    "without_point",
+    "words",
+    "joined",
+    "ranges",
 )
 
 
 def gathered(
-    streets: gpd.GeoDataFrame, model: Model | None, sales: gpd.GeoDataFrame | None, seed: int
+    streets: gpd.GeoDataFrame,
+    model: Model | None,
+    sales: gpd.GeoDataFrame | None,
+    seed: int,
+    placing: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
     """The tables and figures of the paper's steps, as far as those have been taken."""
     layout = Layout(streets)
@@ -49,7 +59,7 @@ def gathered(
     streets, shap, figures = diagnose(streets, layout, model, seed)
     if sales is not None and not {"status", "price_class"} <= set(sales):
         attached = streets.attrs.get("attach", {})
-        sales = place_sales(
+        sales, _ = place_sales(
             streets,
             layout,
             sales,
@@ -57,6 +67,7 @@ def gathered(
             per_area=bool(attached.get("per_area")),
             max_distance=attached.get("max_distance", USUAL_DISTANCE),
             classes=len(class_columns(streets, "own")) or 20,
+            gazetteer=gazetteer_of(streets, layout, **(placing or {})),
         )
     return {
         "streets": streets,
@@ -154,6 +165,8 @@ def _sales_figures(streets: gpd.GeoDataFrame, sales: gpd.GeoDataFrame | None) ->
         if sales is None
         else set_aside_counts(sales["status"]),
     }
+    if placed_by := streets.attrs.get("attach", {}).get("placed_by"):
+        figures["placed_by"] = placed_by
     if sales is not None and (read := sales.attrs.get("read")):
         figures |= {
             "rows_read": read["rows"],

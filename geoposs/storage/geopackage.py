@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 
 from geoposs.data_schemas.geopackage import SHAP
+from geoposs.data_schemas.ranges import range_columns
 from geoposs.data_schemas.sales import PLACED_SALES
 from geoposs.data_schemas.streets import VALUED_STREETS
 from geoposs.errors import GeopossError, InputError, warn
@@ -18,9 +20,11 @@ from geoposs.steps.model import Model
 from geoposs.storage.arrays import with_arrays, without_arrays
 from geoposs.storage.effects import described_effects, restored_effects
 from geoposs.storage.fields import to_json
+from geoposs.storage.gazetteer import described_gazetteer, restored_gazetteer
 from geoposs.storage.market import described_market, restored_market
 from geoposs.storage.model import load_model, model_from_json, model_to_json
 from geoposs.storage.package import read_frame, read_record
+from geoposs.streets.addresses.parts import PLACE_COLUMNS
 from geoposs.streets.layout import Layout
 from geoposs.valuation.valuation import Valuation
 
@@ -81,6 +85,7 @@ def read_gpkg(path: PathLike) -> Valuation | Tables:
             layout=Layout(streets, market.ground.crs),
             market=market,
             effects=restored_effects(stored["effects"]),
+            gazetteer=restored_gazetteer(stored.get("gazetteer", {})),
         )
     except GeopossError:
         raise
@@ -121,6 +126,7 @@ def record_of(held: Valuation | Tables, path: PathLike) -> dict[str, str | bytes
             "per_area": held.per_area,
             "market": described_market(held.market),
             "effects": described_effects(held.effects),
+            "gazetteer": described_gazetteer(held.gazetteer),
         }
         texts["valuation"] = to_json(without_arrays(described, "valuation", arrays))
     return {**texts, **arrays}
@@ -130,5 +136,13 @@ def storable_sales(sales: gpd.GeoDataFrame, more: Sequence[str]) -> gpd.GeoDataF
     """The columns that geoposs uses, the sale's id and `more`. Others may name or locate people."""
     if absent := [name for name in more if name not in sales]:
         raise InputError(f"The sales have no column {absent[0]!r} to store. Check its name.")
-    wanted = (*more, sales.geometry.name)
+    wanted = [*more, *range_columns(["price", "area", *more]), sales.geometry.name]
+    # An address is kept only where it is the sale's place.
+    has_point = sales.get("placed_by", pd.Series("point", sales.index)).isin(
+        ["point", None, np.nan]
+    )
+    if not has_point.all():
+        places = [name for name in PLACE_COLUMNS if name in sales and name not in wanted]
+        sales = sales.assign(**{name: sales[name].mask(has_point.to_numpy()) for name in places})
+        wanted += places
     return sales[[name for name in sales if PLACED_SALES.column(name) or name in wanted]]

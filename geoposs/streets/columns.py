@@ -20,7 +20,7 @@ class Step(NamedTuple):
 
 
 STEPS = {
-    "attach": Step("own_01", "n_sales median", "predict clusters value"),
+    "attach": Step("own_01", "n_sales median zone_sales", "predict clusters value"),
     "predict": Step(
         "unfamiliar_metric", "predicted residual held_out unfamiliar unfamiliar_metric", "clusters"
     ),

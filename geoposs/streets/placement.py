@@ -7,18 +7,32 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from geoposs.data_schemas.ranges import with_stand_ins
 from geoposs.data_schemas.sales import SALES
 from geoposs.errors import InputError, warn
 from geoposs.possibility import rank_classes, samples
+from geoposs.streets.addresses.gazetteer import Gazetteer
+from geoposs.streets.addresses.locating import (
+    FURTHEST_METRES,
+    REMEDIES,
+    WAYS,
+    Located,
+    locate,
+    settle_corners,
+)
+from geoposs.streets.addresses.matching import named_streets, shapes_for
+from geoposs.streets.addresses.named import NamedStreets
+from geoposs.streets.addresses.parts import NAMED
+from geoposs.streets.addresses.records import as_layer, read_records
+from geoposs.streets.addresses.surveying import surveyed
 from geoposs.streets.columns import moved_aside
-from geoposs.streets.crs import align, require_crs, to_metric
+from geoposs.streets.crs import require_crs, to_metric
 from geoposs.streets.dates import dates_of
 from geoposs.streets.frontage import takes_sales
 from geoposs.streets.layout import Layout
 
 USED = "used"
 USUAL_DISTANCE = 50.0
-_FURTHEST_CHOSEN = 500.0
 # Converting between coordinate systems moves a sale by far less than this.
 _SAME_METRES = 0.5
 _ADDED = ("adjusted_price", "price_class", "segment", "distance", "status")
@@ -37,6 +51,7 @@ class Placing:
     ) -> None:
         if not streets.index.is_unique:
             raise InputError("The streets' index repeats labels. Call streets.reset_index() first.")
+        sales = with_stand_ins(as_layer(sales, streets, "sales"), ["price", "area"])
         require_crs(sales, "sales")
         if {"price_class", "status"} <= set(sales.columns):  # placed before
             sales = sales.drop(columns=list(_ADDED), errors="ignore")
@@ -59,30 +74,38 @@ class Placing:
         if (chosen := where & self.used).any():
             self.status = self.status.cat.add_categories(reason).mask(chosen, reason)
 
-    def locate(self, max_distance: float | None, among: np.ndarray) -> float:
+    def locate(
+        self, max_distance: float | None, among: np.ndarray, given: Gazetteer | None
+    ) -> float:
         """Find each sale's segment `among` those marked. Returns the limit, chosen if None."""
         if max_distance is not None and not max_distance > 0:
             raise InputError(f"max_distance is a distance in metres, above 0; got {max_distance}.")
-        layout, geometry = self.layout, self.sales[[self.sales.geometry.name]]
-        self.points = align(geometry, layout.lines, "sales").geometry.to_numpy()
-        reach = max_distance or _FURTHEST_CHOSEN
-        self.position, self.distance = layout.nearest(self.points, among, reach)
+        named, given = NamedStreets(self.streets, self.layout, among), given or Gazetteer()
+        records = read_records(self.sales, named, given, "sales")
+        self.gazetteer = surveyed(given, records, named)
+        self.found = found = locate(records, named, self.gazetteer, max_distance or FURTHEST_METRES)
         if max_distance is None:
-            max_distance = _usual_reach(self.distance[self.used])
-        self.set_aside("no location", (geometry.geometry.isna() | geometry.is_empty).to_numpy())
-        self.set_aside(
-            f"more than {max_distance:g} m from a street", ~(self.distance <= max_distance)
-        )
+            max_distance = _usual_reach(found.distance[self.used])
+        settle_corners(found, records, named, max_distance)
+        self._named = named_streets(found, records, named)
+        for reason in sorted(set(found.failure[found.way < 0])):
+            self.set_aside(reason, found.failure == reason)
+        is_near = (found.distance <= max_distance) | (found.set >= 0)
+        self.set_aside(f"more than {max_distance:g} m from a street", ~is_near)
         return max_distance
 
     def placed(self, price_class: np.ndarray, **more: np.ndarray) -> gpd.GeoDataFrame:
         labels = pd.Series(self.streets.index.to_flat_index()).convert_dtypes().array
+        found, named = self.found, {NAMED: self._named} if self._named.notna().any() else {}
         return self.sales.assign(
+            **{self.sales.geometry.name: shapes_for(self.sales, found, self.layout)},
             **more,
             price_class=pd.array(price_class, dtype="Int16"),
-            segment=labels.take(np.where(self.used, self.position, -1), allow_fill=True),
-            distance=np.where(self.used, self.distance, np.nan),
+            segment=labels.take(np.where(self.used, found.position, -1), allow_fill=True),
+            distance=np.where(self.used, found.distance, np.nan),
             status=self.status.array,
+            placed_by=pd.Categorical.from_codes(np.where(self.used, found.way, -1), WAYS),
+            **named,
         )
 
 
@@ -95,13 +118,15 @@ def place_sales(
     per_area: bool = False,
     max_distance: float = USUAL_DISTANCE,
     classes: int = 20,
-) -> gpd.GeoDataFrame:
+    gazetteer: Gazetteer | None = None,
+) -> tuple[gpd.GeoDataFrame, Located]:
     """Return the sales with their ``price_class``, ``segment``, ``distance`` and ``status``.
 
     Prices are ranked within each year and dwelling type, among all the sales given; a group
     with fewer sales than classes is set aside. A sale belongs to the nearest segment within
     `max_distance` metres that is no tunnel, bridge or motorway. ``segment`` is an index label of
-    `streets`, and ``status`` is ``"used"`` or the reason why not.
+    `streets`, and ``status`` is ``"used"`` or the reason why not. The sets of those that have
+    no point come back beside them.
     """
     check_classes(classes)
     placing = Placing(streets, layout, sales, dwelling_type, per_area)
@@ -114,8 +139,8 @@ def place_sales(
                 placing.amounts[rows[members]], classes=classes
             )
     placing.set_aside(f"fewer than {classes} sales of its year and type", np.isnan(price_class))
-    placing.locate(max_distance, takes_sales(streets))
-    return placing.placed(price_class)
+    placing.locate(max_distance, takes_sales(streets), gazetteer)
+    return placing.placed(price_class), placing.found
 
 
 def used_sales(
@@ -148,14 +173,20 @@ def set_aside_counts(status: pd.Series) -> dict[str, int]:
     }
 
 
+def placed_counts(placed: pd.DataFrame) -> dict[str, int]:
+    counts = placed["placed_by"].value_counts()
+    return {way: int(counts[way]) for way in WAYS if counts.get(way)}
+
+
 def report_set_aside(status: pd.Series, fewest: int = 1) -> None:
     """Warn of the sales that were set aside, and refuse if fewer than `fewest` are left."""
     counts, used = set_aside_counts(status), int((status == USED).sum())
     reasons = "; ".join(f"{count:,}: {reason}" for reason, count in counts.items())
+    remedy = "".join(f" {REMEDIES[reason]}" for reason in counts if reason in REMEDIES)
     if not used:
         raise InputError(
             f"None of the {len(status):,} sales can be used ({reasons or 'there are none'}). "
-            "Check the prices, the locations and the dwelling type, or give more sales."
+            f"Check the prices, the locations and the dwelling type, or give more sales.{remedy}"
         )
     if used < fewest:
         raise InputError(
@@ -163,7 +194,7 @@ def report_set_aside(status: pd.Series, fewest: int = 1) -> None:
             f"be told from fewer than {fewest} sales. Give more years or a wider area."
         )
     if counts:
-        warn(f"{len(status) - used:,} of {len(status):,} sales were set aside ({reasons}).")
+        warn(f"{len(status) - used:,} of {len(status):,} sales were set aside ({reasons}).{remedy}")
 
 
 def ranked_amounts(sales: gpd.GeoDataFrame, *, per_area: bool) -> np.ndarray:
@@ -203,4 +234,4 @@ def _usual_reach(distance: np.ndarray) -> float:
     """Four times the usual distance to a street, in steps of 50 m."""
     found = distance[np.isfinite(distance)]
     steps = math.ceil(4 * np.median(found) / USUAL_DISTANCE) if found.size else math.inf
-    return min(max(steps, 1) * USUAL_DISTANCE, _FURTHEST_CHOSEN)
+    return min(max(steps, 1) * USUAL_DISTANCE, FURTHEST_METRES)

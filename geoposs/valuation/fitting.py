@@ -18,7 +18,8 @@ from geoposs.steps import fit
 from geoposs.steps.diagnostics import counts, diagnose, parameters
 from geoposs.steps.model import Model
 from geoposs.steps.predicting import with_predictions
-from geoposs.streets.columns import class_table, without_results
+from geoposs.streets.addresses.gazetteer import Gazetteer
+from geoposs.streets.columns import without_results
 from geoposs.streets.dates import dates_of, years_after
 from geoposs.streets.frontage import with_frontage
 from geoposs.streets.layout import Layout
@@ -58,6 +59,7 @@ def fit_parts(
     client: Any = None,
     set_aside: np.ndarray | None = None,
     without: Collection[str] = (),
+    gazetteer: Gazetteer | None = None,
 ) -> dict[str, Any]:
     """The fields of a `Valuation`. `without` names parts of the market to leave out of a study."""
     streets = without_results(streets, "attach")
@@ -69,6 +71,7 @@ def fit_parts(
         sales,
         set_aside=set_aside,
         without=without,
+        gazetteer=gazetteer,
         **{n: getattr(options, n) for n in placing},
     )
     options = replace(options, max_distance=adjustment.max_distance)
@@ -82,9 +85,8 @@ def fit_parts(
         "method": options.distributions,
         "adjust": True,
     }
-    streets = attach_placed(streets, layout, placed, attaching)
-    sold_on = class_table(streets, "own").sum(axis=1) > 0
-    streets = with_frontage(streets, layout, sold_on, adjustment.spots[["x", "y"]].to_numpy())
+    streets = attach_placed(streets, layout, placed, adjustment.found, attaching)
+    streets = with_frontage(streets, layout, *adjustment.sold(layout))
     release_freed_memory()
     is_given = model is not None
     if model is None:
@@ -131,6 +133,7 @@ def fit_parts(
         "parameters": parameters(streets, placed, model) | {"value": asdict(options)},
         "market": market,
         "effects": effects,
+        "gazetteer": adjustment.gazetteer,
     }
 
 

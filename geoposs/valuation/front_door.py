@@ -10,9 +10,11 @@ from geoposs.market.distributions import check_level
 from geoposs.metrics import measure
 from geoposs.steps.fitting import feature_frame, metric_names
 from geoposs.steps.model import Model
+from geoposs.streets.addresses.matching import Names, gazetteer_of
 from geoposs.streets.dates import Date, as_date, dates_of
 from geoposs.streets.layout import Layout
 from geoposs.streets.placement import check_classes
+from geoposs.valuation.door.imprecise import at_centres, imprecise_sales
 from geoposs.valuation.door.sales import screen_sales
 from geoposs.valuation.fitting import Options, fit_parts
 from geoposs.valuation.questions.pricing import priced
@@ -33,6 +35,9 @@ def value(
     dwelling_type: str | None = None,
     max_distance: float | None = None,
     keep: str | Sequence[str] | None = None,
+    addresses: gpd.GeoDataFrame | None = None,
+    zones: gpd.GeoDataFrame | None = None,
+    names: Names | None = None,
     features: Sequence[str] | None = None,
     directions: Mapping[str, int] | None = None,
     model: Model | None = None,
@@ -69,6 +74,10 @@ def value(
         times the median sale's distance, from 50 to 500 m.
     keep
         Screens to turn off, as in `read_sales`. The sales are screened however they were read.
+    addresses, zones, names
+        A sale with no point is placed by its ``address``, or ``street`` and ``number``, or else by
+        its ``zone``, ``postcode`` or ``town``. These help: points with a ``street`` and a
+        ``number``; polygons with a ``zone``; and the table of `unmatched` names, corrected.
     features, directions
         The columns of the streets to learn from (by default, every metric), and any that can only
         raise (1) or only lower (-1) a price.
@@ -88,13 +97,17 @@ def value(
     True
     """
     check_level(level)
+    traits = [traits] if isinstance(traits, str) else list(traits)
+    sales = imprecise_sales(sales, streets, traits)
+    layout = Layout(streets)
+    gazetteer = gazetteer_of(streets, layout, addresses, zones, names)
     check_classes(classes)
     if method not in ("tempered", "sign"):
         raise InputError(
             f"method is 'tempered' or 'sign'; got {method!r}. The paper's method gives price "
             "classes, not money: take its steps with attach, fit(method='paper') and predict."
         )
-    screened = screen_sales(sales, traits, keep)
+    screened = screen_sales(sales, traits, keep, at_centres(sales, streets, layout, gazetteer))
     if screened.refusals:
         raise InputError(" ".join(screened.refusals))
     if screened.notes:
@@ -104,15 +117,15 @@ def value(
         features, classes = model.features, model.classes
     if not metric_names(streets.columns) and (features is None or model is not None):
         streets = measure(streets, client=client)
-    names = list(feature_frame(streets, features))
+    metrics = list(feature_frame(streets, features))
     options = Options(
         traits=screened.traits,
         assessments=screened.assessments,
         rules=screened.rules,
         dwelling_type=dwelling_type,
         max_distance=max_distance,
-        features=None if features is None else names,
-        directions=checked_directions(directions or {}, names),
+        features=None if features is None else metrics,
+        directions=checked_directions(directions or {}, metrics),
         method=method,
         distributions=distributions,
         classes=classes,
@@ -124,7 +137,6 @@ def value(
         raise InputError("The sales have no dates, so values cannot be given at a date.")
     if per_area and "area" not in sales:
         raise InputError("Price per area needs an 'area' column in the sales. Name it with --area.")
-    layout = Layout(streets)
     parts = fit_parts(
         streets,
         layout,
@@ -135,6 +147,7 @@ def value(
         model=model,
         client=client,
         set_aside=screened.reasons,
+        gazetteer=gazetteer,
     )
     if per_area and "area" not in parts["home"]:
         raise InputError("Too few sales differ in floor area to give a price per area.")

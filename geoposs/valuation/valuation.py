@@ -13,7 +13,9 @@ from geoposs.lazy import Method, Unloaded
 from geoposs.market.effects.effects import Effects
 from geoposs.market.market import Market
 from geoposs.steps.model import Model
-from geoposs.streets.frontage import is_fronted
+from geoposs.streets.addresses.gazetteer import Gazetteer
+from geoposs.streets.addresses.named import NamedStreets
+from geoposs.streets.frontage import is_fronted, open_to_homes
 from geoposs.streets.layout import Layout
 from geoposs.streets.placement import used_sales
 from geoposs.valuation.questions.backtest import backtest
@@ -68,6 +70,7 @@ class Valuation:
     layout: Layout
     market: Market
     effects: Effects
+    gazetteer: Gazetteer
 
     at = at
     homes = homes
@@ -91,6 +94,11 @@ class Valuation:
     def segments(self) -> np.ndarray:
         """Each street's place on the market's ground."""
         return self.market.ground.segments_of(self.layout, self.streets.index)
+
+    @cached_property
+    def named(self) -> NamedStreets:
+        """The streets by name, on which homes are placed."""
+        return NamedStreets(self.streets, self.layout, open_to_homes(self.streets))
 
     @cached_property
     def frontage(self) -> np.ndarray:

@@ -13,7 +13,7 @@ from geoposs.streets.pooling import samples_of
 
 
 def place_sales(streets, sales, **options):
-    return placement.place_sales(streets, Layout(streets), sales, **options)
+    return placement.place_sales(streets, Layout(streets), sales, **options)[0]
 
 
 @pytest.fixture

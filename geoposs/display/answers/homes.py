@@ -30,6 +30,7 @@ def beside_homes(homes: gpd.GeoDataFrame, valued: gpd.GeoDataFrame) -> gpd.GeoDa
     added = valued.drop(columns=valued.geometry.name).rename(columns={"date": "valued_on"})
     kept = moved_aside(homes, added.columns, "homes")
     joined = kept.assign(**{name: values.array for name, values in added.items()})
+    joined[joined.geometry.name] = valued.geometry.array  # homes with an address gain a point
     joined.attrs = valued.attrs
     return joined
 
@@ -44,7 +45,9 @@ def _legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | Non
 
 def _label(answer: pd.DataFrame) -> Any:
     """A text such as an address."""
-    own = answer.drop(columns=["dwelling_type", "assumed", "flag", "segment"], errors="ignore")
+    own = answer.drop(
+        columns=["dwelling_type", "assumed", "flag", "segment", "placed_by"], errors="ignore"
+    )
     return telling_text(own, _MOSTLY)
 
 

@@ -26,7 +26,10 @@ def latest_sales(streets: pd.DataFrame, sales: gpd.GeoDataFrame | None) -> dict[
     """The latest few of each segment: their price, month, size, type and place, and no more."""
     if sales is None or not {"segment", "status"} <= set(sales) or not streets.index.is_unique:
         return None
-    used = sales.filter([*_READ, sales.geometry.name])[(sales["status"] == USED).to_numpy()]
+    is_listed = sales["status"] == USED
+    if "placed_by" in sales:  # a zone's sales are no one street's
+        is_listed &= sales["placed_by"] != "zone"
+    used = sales.filter([*_READ, sales.geometry.name])[is_listed.to_numpy()]
     dates = dates_of(used)
     table = pd.DataFrame(
         {

@@ -1,12 +1,14 @@
 """Reading an OpenStreetMap extract through GDAL."""
 
 import logging
+import re
 import tempfile
 import warnings
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 import geopandas as gpd
+import pandas as pd
 import pyogrio
 import shapely
 
@@ -15,7 +17,7 @@ from geoposs.io.files import PathLike, split_source
 from geoposs.io.layers.sources import GDAL_FAILURES
 from geoposs.io.osm import tags
 from geoposs.io.osm.repairs import cut_at_gaps, rewrite_xml
-from geoposs.io.osm.sorting import outlines, sort_into_layers
+from geoposs.io.osm.sorting import CREDIT, outlines, sort_into_layers
 from geoposs.io.tables.reading import reading
 
 _CLOSED_WAYS_THAT_ARE_AREAS = (
@@ -31,10 +33,16 @@ _WANTED = {
         *tags.keys_of(*tags.PLACES.values(), *tags.LANDSCAPE_AREAS.values()),
     ],
 }
+_ADDRESS = {
+    "addr:street": "street",
+    "addr:housenumber": "number",
+    "addr:postcode": "postcode",
+    "addr:city": "town",
+}
 
 
 def read_osm(
-    path: PathLike, *, boundary: gpd.GeoDataFrame | PathLike | None = None
+    path: PathLike, *, boundary: gpd.GeoDataFrame | PathLike | None = None, addresses: bool = False
 ) -> dict[str, gpd.GeoDataFrame]:
     """Read an OpenStreetMap extract (``.osm.pbf`` or ``.osm``) into layers.
 
@@ -45,6 +53,8 @@ def read_osm(
     boundary
         Polygons, or a file of them. Streets that touch them are kept whole. The other layers
         reach 2 km further, and town centres are kept wherever they lie.
+    addresses
+        Also give the layer ``addresses``, which `value` takes to place house numbers.
 
     Returns
     -------
@@ -82,7 +92,9 @@ def read_osm(
         settings = Path(work) / "osmconf.ini"
         settings.write_text(_driver_settings(), encoding="utf-8")
         points, lines, areas = (
-            _features(source, layer, None if layer == "points" else around, settings, is_binary)
+            _features(
+                source, layer, None if layer == "points" else around, settings, is_binary, addresses
+            )
             for layer in _WANTED
         )
         lines = cut_at_gaps(lines, source, "pbf" if is_binary else "osm", _WANTED["lines"])
@@ -98,20 +110,39 @@ def read_osm(
             f"{file} has no street, building, place or landscape. Download the extract again, "
             "with the nodes of its ways."
         )
+    if addresses and len(doors := _addresses(points, areas)):
+        layers["addresses"] = doors
     return layers
 
 
+def _addresses(points: gpd.GeoDataFrame, areas: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """A point for each house number. One building may list several, as "12;14"."""
+    both = pd.concat([each[[*_ADDRESS, "geometry"]] for each in (points, areas)])
+    both = both.rename(columns=_ADDRESS).dropna(subset=["street", "number", "geometry"])
+    numbers = [re.split("[;,]", text) for text in both["number"]]
+    doors = both.assign(number=numbers, geometry=shapely.centroid(both.geometry.to_numpy()))
+    doors = doors.explode("number", ignore_index=True).set_crs(4326, allow_override=True)
+    doors.attrs = {"sources": [CREDIT]}
+    return doors
+
+
 def _features(
-    file: Path, layer: str, around: shapely.Geometry | None, settings: Path, is_binary: bool
+    file: Path,
+    layer: str,
+    around: shapely.Geometry | None,
+    settings: Path,
+    is_binary: bool,
+    addresses: bool,
 ) -> gpd.GeoDataFrame:
     """One of GDAL's layers, with a column for each tag in use."""
+    keys = [*_WANTED[layer], *["addr:housenumber"] * (addresses and layer != "lines")]
     with warnings.catch_warnings():
         # Every extract cuts some outlines open at its edge.
         warnings.filterwarnings("ignore", "Non closed ring|organizePolygons", RuntimeWarning)
         return pyogrio.read_dataframe(
             file,
             layer=layer,
-            where=" OR ".join(f'"{key}" IS NOT NULL' for key in _WANTED[layer]),
+            where=" OR ".join(f'"{key}" IS NOT NULL' for key in keys),
             bbox=None if around is None else around.bounds,
             on_invalid="ignore",
             CONFIG_FILE=str(settings),
@@ -125,6 +156,6 @@ def _driver_settings() -> str:
         "[general]\nattribute_name_laundering=no\n"
         f"closed_ways_are_polygons={','.join(_CLOSED_WAYS_THAT_ARE_AREAS)}\n"
     )
-    fields = f"osm_id=yes\nother_tags=no\nattributes={','.join(tags.KEYS)}\n"
+    fields = f"osm_id=yes\nother_tags=no\nattributes={','.join([*tags.KEYS, *_ADDRESS])}\n"
     sections = (*_WANTED, "multilinestrings", "other_relations")
     return general + "".join(f"[{section}]\n{fields}" for section in sections)

@@ -10,6 +10,7 @@ import shapely
 from geoposs.io.layers.coordinates import Positions
 from geoposs.io.sales.batches import Batch
 from geoposs.io.sales.fates import MERGED, SALE
+from geoposs.io.sales.joining import join_in_words
 from geoposs.screening.points import on_centres
 
 _HEADINGS = {
@@ -49,11 +50,31 @@ def account(sales: gpd.GeoDataFrame, batches: list[Batch]) -> dict[str, Any]:
         "currency": next(filter(None, currencies), None),
         "source": credits.format(last=last, year=today.year) or None,
         "dates": dates,
+        "joined": _joined(batches),
+        "without_point": int(sales.geometry.isna().sum()),
+        "ranges": _ranges(sales),
         "with_area": int(sales["area"].count()) if "area" in sales else 0,
         "screens": {reason: screens[reason] for reason in set_aside if reason in screens},
         "examples": {reason: examples[reason] for reason in set_aside if reason in examples},
         "notes": [*dict.fromkeys(notes), *_doubts(sales)],
     }
+
+
+def _joined(batches: list[Batch]) -> dict[str, Any] | None:
+    counts = [batch.facts["joined"] for batch in batches]
+    names = ("matched", "several", "unmatched")
+    return counts[0] and counts[0] | {name: sum(each[name] for each in counts) for name in names}
+
+
+def _ranges(sales: gpd.GeoDataFrame) -> dict[str, int]:
+    """How many sales have only a range, for each column that has any."""
+    names = {str(c).rpartition("_")[0] for c in sales if str(c).endswith(("_low", "_high"))}
+    ends = {name: sales.reindex(columns=[f"{name}_low", f"{name}_high"]) for name in sorted(names)}
+    counts = {
+        name: (each.iloc[:, 0].ne(each.iloc[:, 1]) & each.notna().any(axis=1)).sum()
+        for name, each in ends.items()
+    }
+    return {name: int(count) for name, count in counts.items() if count}
 
 
 def _period(sales: gpd.GeoDataFrame) -> list[str] | None:
@@ -103,7 +124,10 @@ def caveats(read: dict[str, Any]) -> str:
     """What a user should hear without asking, or nothing."""
     rows = sum(read["set_aside"].values())
     counts = f"Read {read['sales']:,} sales from {read['rows']:,} rows, and set aside {rows:,}"
-    return " ".join([*([f"{counts} ({reasons(read)})."] if rows else []), *read["notes"]])
+    said = [f"{counts} ({reasons(read)})."] if rows else []
+    if (joined := read["joined"]) and (joined["unmatched"] or joined["several"]):
+        said.append(f"Joined: {join_in_words(joined)}.")
+    return " ".join([*said, *read["notes"]])
 
 
 def _example(read: dict[str, Any], reason: str) -> str:
@@ -146,7 +170,13 @@ def reading_lines(read: dict[str, Any], *, counts: bool = True) -> list[tuple[st
     ]
     if "location" in read:
         columns = " and ".join(f"'{name}'" for name in read["location"])
-        lines.append(("Location", columns or "From the table of locations"))
+        if not columns and read.get("without_point") != read.get("sales", 0):
+            columns = "From the table of locations"
+        lines += _listed("Location", [*filter(None, [columns]), *_worded(read)])
+    if read.get("joined"):
+        lines.append(("Joined", join_in_words(read["joined"])))
+    if ranges := read.get("ranges"):
+        lines.append(("Ranges", ", ".join(f"{name} ({n:,} sales)" for name, n in ranges.items())))
     if read.get("source"):
         lines.append(("Source", read["source"]))
     return [
@@ -154,6 +184,13 @@ def reading_lines(read: dict[str, Any], *, counts: bool = True) -> list[tuple[st
         *(_count_lines(read) if counts else []),
         *_listed("Note", read.get("notes", [])),
     ]
+
+
+def _worded(read: dict[str, Any]) -> list[str]:
+    if not read.get("without_point"):
+        return []
+    roles = (f"{role} '{' '.join(names)}'" for role, names in read["words"].items())
+    return [f"{read['without_point']:,} sales have no point, and go by {', '.join(roles)}"]
 
 
 def _count_lines(read: dict[str, Any]) -> list[tuple[str, str]]:

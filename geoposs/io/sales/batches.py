@@ -10,20 +10,27 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from geoposs.data_schemas.ranges import range_columns
 from geoposs.data_schemas.sales import PLACED_SALES
 from geoposs.errors import InputError
 from geoposs.io.layers.sources import about, read_source
+from geoposs.io.sales import vocabulary as words
+from geoposs.io.sales.addresses import find_words
 from geoposs.io.sales.areas import add_area
+from geoposs.io.sales.bands import ROLES, with_columns_for_bounds
 from geoposs.io.sales.days import add_date
 from geoposs.io.sales.deals import are_rents
 from geoposs.io.sales.deeds import first_alike
 from geoposs.io.sales.fates import NO_DATE, SALE, TEXT_PRICE, Fates, judge
 from geoposs.io.sales.fields import Fields, add_id, add_price, add_type
+from geoposs.io.sales.joining import join_in_words, joined
 from geoposs.io.sales.locations import locate
 from geoposs.io.sales.options import Options, Source
 from geoposs.io.sales.registers import postcode_credit, price_paid_header, recognise
 from geoposs.io.tables.cells import TEXT, row_name, to_labels, to_text
+from geoposs.io.tables.columns import find_all
 from geoposs.io.tables.numbers import typed
+from geoposs.io.tables.ranges import with_ranges
 
 _OURS = [column.name for column in PLACED_SALES.columns]
 _IDENTITY = ["price", "year", "date", "dwelling_type", "area"]
@@ -58,8 +65,16 @@ def open_fields(
     with about(subject(name, source)):
         if not len(table):
             raise InputError("There are no rows. Check the filter or period of the export.")
-        register, options = recognise(table), options.like(like or {}, table)
-        fields = Fields(table, locate(table, options, register), register, options, name == "sales")
+        register, counts = recognise(table), None
+        if options.join is not None:
+            table, counts = joined(table, options)
+        options = options.like(like or {}, table)
+        table = with_columns_for_bounds(table, options)
+        place = find_words(table, options)
+        positions = locate(table, options, place.name_a_place)
+        fields = Fields(table, positions, register, options, name == "sales", place, counts)
+        if counts and name == "homes" and (counts["unmatched"] or counts["several"]):
+            fields.notes.append(f"Joined: {join_in_words(counts)}.")
         add_type(fields)
         add_area(fields)
     return fields
@@ -78,7 +93,7 @@ def read_batch(source: Source, options: Options, *, keep_table: bool) -> Batch:
             add(fields)
         fates = judge(fields)
     rows = np.flatnonzero(fates[SALE])
-    ours = fields.values.iloc[rows].filter(_OURS)
+    ours = fields.values.filter(_OURS).assign(**fields.bounds()).iloc[rows]
     ours = ours.dropna(axis="columns", how="all") if len(rows) else ours
     if "year" in ours:
         ours["year"] = ours["year"].astype("int64")
@@ -115,7 +130,11 @@ def with_traits(
     ours = ours.reset_index(drop=True).assign(geometry=fields.positions[rows].points())
     table = fields.table
     others: dict[Hashable, pd.Series] = {}
-    for name in table.columns.drop(list(without), errors="ignore"):
+    # The file's own bounds of the price and the area are among ours, in our units.
+    bounds = find_all(table, range_columns(str(fields.columns.get(role)) for role in ROLES))
+    place = {r: cells for r, cells in fields.place.cells.items() if fields.place.columns[r] != [r]}
+    reserved = [*reserved, *place, *ours.columns.intersection(range_columns(ROLES))]
+    for name in table.columns.drop([*without, *bounds], errors="ignore"):
         cells = table[name].iloc[rows].reset_index(drop=True)
         read = typed(cells, decimal=fields.options.decimal or fields.decimal)
         is_asked = numbers is None or str(name).casefold() in map(str.casefold, numbers)
@@ -129,7 +148,14 @@ def with_traits(
             while name in (*table.columns, *others):
                 name = f"{name}_in_file"
         others[name] = cells
-    return gpd.GeoDataFrame({**dict(ours.items()), **others}, geometry="geometry", copy=False)
+    frame = gpd.GeoDataFrame({**dict(ours.items()), **others}, geometry="geometry", copy=False)
+    no_traits = [*fields.columns.values(), *find_all(table, words.PARCEL_COLUMNS)]
+    no_traits += [name for names in fields.place.columns.values() for name in names]
+    traits = [name for name in others if name in table.columns and name not in no_traits]
+    frame = with_ranges(frame, traits, fields.options.decimal or fields.decimal)
+    for role, cells in place.items():
+        frame[role] = _without_unused(cells.iloc[rows])
+    return frame
 
 
 def _without_unused(cells: pd.Series) -> pd.Series:
@@ -159,6 +185,8 @@ def _facts(fields: Fields, fates: Fates) -> dict[str, Any]:
         "location": [str(column) for column in fields.positions.columns],
         "crs": None if fields.options.crs is None else fields.positions.crs.to_string(),
         "decimal": fields.options.decimal,
+        "words": {role: list(map(str, names)) for role, names in fields.place.columns.items()},
+        "joined": fields.joined,
         "units": fields.units,
         "currency": fields.currency,
         "rents": are_rents(fields.table, fields.columns["price"], fates[SALE]),
@@ -180,7 +208,9 @@ def combine(batches: list[Batch]) -> gpd.GeoDataFrame:
     sales = _stacked(frames)
     # Deed ids are not comparable between files, so repeats are found by all else.
     file = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])
-    place = shapely.get_coordinates(sales.geometry.array).T
+    place = [*shapely.bounds(sales.geometry.array)[:, :2].T]
+    worded = dict.fromkeys(role for batch in batches for role in batch.facts["words"])
+    place += [sales[role].where(sales.geometry.isna()) for role in worded]
     compared = [*(sales[name] for name in _IDENTITY if name in sales), *place]
     repeated = file[first_alike(compared)] != file
     for number, batch in enumerate(batches):

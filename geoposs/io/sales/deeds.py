@@ -56,14 +56,16 @@ def find_deeds(fields: Fields, kinds: list[pd.Series], same_sale: np.ndarray) ->
 def same_home_and_day(fields: Fields) -> np.ndarray:
     """For each row, the first that has its place, size and date."""
     known = fields.values.filter(["date", "year", "area"])
-    return first_alike([fields.positions.x, fields.positions.y, *_cells(known)])
+    words = [cells.mask(fields.positions.known) for cells in fields.place.cells.values()]
+    return first_alike([fields.positions.x, fields.positions.y, *_cells(known), *words])
 
 
 def has_days(fields: Fields) -> np.ndarray:
     """The rows that are placed, and dated to the day, in a file that does not give only months."""
     if "date" not in fields.values or (fields.values["date"].dropna().dt.day == 1).all():
         return np.full(len(fields.table), False)
-    return fields.values["date"].notna().to_numpy() & fields.positions.known
+    is_placed = fields.positions.known | fields.place.any_of("address", "number")
+    return fields.values["date"].notna().to_numpy() & is_placed
 
 
 def _listed_again(fields: Fields, table: pd.DataFrame, same_sale: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """What becomes of each row: a sale, a part of one, or set aside for a reason."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -66,8 +68,8 @@ def judge(fields: Fields) -> Fates:
         """These dwellings, and the rest of each deed that has no other."""
         return np.where(dwelling, rows, _in_deed(deeds, dwelling & fates[SALE] & ~rows) == 0)
 
-    fates.mark("no location", with_annexes(~fields.positions.known))
-    vague = with_annexes(screens.vague_locations(fields))
+    fates.mark("no location", with_annexes(~fields.is_placed))
+    vague = with_annexes(_rough_points(fates, fields))
     fates.mark("placed only roughly, as at the centre of a town", vague, "vague-locations")
     fates.mark(MERGED, ~dwelling)
     if fields.options.where:
@@ -76,6 +78,25 @@ def judge(fields: Fields) -> Fates:
         unwanted = np.where(fates[MERGED], with_annexes(unwanted), unwanted)
         fates.overrule("left out by the where option", unwanted)
     return fates
+
+
+def _rough_points(fates: Fates, fields: Fields) -> np.ndarray:
+    """Drop the rough points of rows that can be placed by name, and return the other such rows."""
+    rough, old = screens.vague_locations(fields) & fields.positions.known, fields.positions
+    dropped = rough & fields.place.any_of("address", "street", "zone") & fates[SALE]
+    if dropped.any() and "vague-locations" not in fates.screens_off:
+        x, y = np.where(dropped, np.nan, [old.x, old.y])
+        fields.positions = replace(old, x=x, y=y)
+        fields.notes.append(
+            f"{dropped.sum():,} sales were placed only roughly, as at the centre of a town, so "
+            "they will be placed by their address or zone."
+        )
+    return rough & ~dropped
+
+
+def _is_exact(fields: Fields) -> np.ndarray | bool:
+    multiples = fields.ranges.get(fields.columns.get("price"))
+    return multiples is None or np.isnan(multiples).all(axis=0)
 
 
 def _in_deed(deeds: Deeds, rows: np.ndarray) -> np.ndarray:
@@ -143,6 +164,6 @@ def _judge_contents(fates: Fates, fields: Fields, deeds: Deeds) -> np.ndarray:
     apart = fields.positions.spread(deeds.number) > SAME_PLACE_METRES
     fates.mark(f"parts of the sale lie over {SAME_PLACE_METRES:.0f} m apart", apart, several)
     parcels = screens.marked_as_several(fields, _in_deed(deeds, ~deeds.is_duplicate).clip(1))
-    parcels |= screens.priced_together(fields, dwelling & fates[SALE])
+    parcels |= screens.priced_together(fields, dwelling & fates[SALE] & _is_exact(fields))
     fates.mark("one price for several parcels", _in_deed(deeds, parcels) > 0, several)
     return dwelling

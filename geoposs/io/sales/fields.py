@@ -4,13 +4,18 @@ import re
 import unicodedata
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from geoposs.data_schemas.ranges import range_columns
 from geoposs.errors import InputError
 from geoposs.io.layers.coordinates import Positions
 from geoposs.io.sales import vocabulary as words
+from geoposs.io.sales.addresses import Words
+from geoposs.io.sales.bands import ROLES, numbers_or_ranges
 from geoposs.io.sales.options import Options
 from geoposs.io.sales.registers import Register
 from geoposs.io.tables.cells import says, to_labels, to_text
@@ -28,11 +33,15 @@ class Fields:
     options: Options
     #: A few homes to be valued may all be mansions, but half a town's sales are not.
     are_sales: bool = True
+    place: Words = field(default_factory=lambda: Words({}, {}))
+    joined: dict[str, Any] | None = None
     values: pd.DataFrame = field(init=False)
     columns: dict[str, Hashable] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     currency: str | None = None
+    #: By column of the file, the two bounds of each of its ranges, as multiples of the stand-in.
+    ranges: dict[Hashable, np.ndarray] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.values = pd.DataFrame(index=range(len(self.table)))
@@ -44,6 +53,23 @@ class Fields:
             return decimal_mark(self.table[self.positions.columns[0]]) or self.register.decimal
         return self.register.decimal
 
+    @property
+    def is_placed(self) -> np.ndarray:
+        """A postcode or a town alone is a place only in a file that has nothing better."""
+        known = self.positions.known
+        rough = () if known.any() else ("postcode", "town")
+        return known | self.place.any_of("address", "street", "zone", *rough)
+
+    def bounds(self) -> dict[str, np.ndarray]:
+        """``price_low``, ``area_high`` and so on, for the roles that have ranges."""
+        found: dict[str, np.ndarray] = {}
+        for role in ROLES:
+            multiples = self.ranges.get(self.columns.get(role))
+            if multiples is not None and np.isfinite(multiples).any():
+                ends = (multiples * self.values[role].to_numpy()).round(9)
+                found |= dict(zip(range_columns([role]), ends, strict=True))
+        return found
+
     def candidates(self, role: str) -> list[pd.Series]:
         """The column named for a role, or else those with a usual name, unless they are empty."""
         if (named := getattr(self.options, role)) is not None:
@@ -53,8 +79,10 @@ class Fields:
         return [self.table[name] for name in names if role == "price" or self.table[name].count()]
 
     def numbers(self, cells: pd.Series, units: dict[str, float], bare: float) -> np.ndarray:
-        decimal = self.options.decimal
-        return to_numbers(cells, decimal=decimal, elsewhere=self.decimal, units=units, bare=bare)
+        marks = {"decimal": self.options.decimal, "elsewhere": self.decimal}
+        parse = partial(to_numbers, **marks, units=units, bare=bare)
+        numbers, self.ranges[cells.name] = numbers_or_ranges(self.table, cells, parse)
+        return numbers
 
 
 def add_price(fields: Fields) -> None:

@@ -12,15 +12,14 @@ from geoposs.errors import InputError
 from geoposs.io.files import split_source
 from geoposs.io.layers.coordinates import Positions, find_positions, parse_crs
 from geoposs.io.layers.sources import about, read_source
+from geoposs.io.sales.keys import example, keys_of, named_keys
 from geoposs.io.sales.options import Options
 from geoposs.io.sales.registers import (
     CODE_POINT_COLUMNS,
-    Register,
     code_point_header,
     with_parcel_id,
 )
-from geoposs.io.tables.cells import distinct_texts, fold
-from geoposs.io.tables.columns import find, find_all, listing, require
+from geoposs.io.tables.columns import find, find_all, listing
 
 _BRITISH_GRID = CRS.from_epsg(27700)
 # Rows further apart than this are not one place.
@@ -50,19 +49,25 @@ def with_locations(options: Options) -> Options:
     return replace(options, locations=pd.concat(tables) if len(tables) > 1 else tables[0])
 
 
-def locate(sales: pd.DataFrame, options: Options, register: Register) -> Positions:
-    """Each row's own position, or else that of its key among the locations."""
+def locate(sales: pd.DataFrame, options: Options, has_words: bool) -> Positions:
+    """Each row's own position, or else that of its key among the locations.
+
+    A file that `has_words` for its places needs neither.
+    """
     x, y, crs = options.x, options.y, parse_crs(options.crs)
     locations: pd.DataFrame | None = options.locations
     names_locations = locations is not None and x and not find(sales, [x])
     own = None if names_locations else find_positions(sales, x=x, y=y, crs=crs)
     if locations is None:
+        if own is None and has_words:
+            nowhere = np.full(len(sales), np.nan)
+            return Positions(nowhere, nowhere, crs or CRS.from_epsg(4326))
         if own is None:
-            remedy = register.how_to_locate or (
-                "Name their columns with the x and y options, or give a table of parcels, "
-                f"postcodes or addresses with the locations option. {listing(sales)}"
+            raise InputError(
+                "The rows have no coordinates, address, street or zone. Name their columns with "
+                "the x and y, address, street or zone options, or give a table of parcels or "
+                f"postcodes with the locations option. {listing(sales)}"
             )
-            raise InputError(f"The rows have no coordinates. {remedy}")
         return own
 
     if own is None or not own.known.any():
@@ -96,9 +101,11 @@ def _look_up(
     key: str | Sequence[str] | None,
 ) -> Positions:
     """The position of each sale's key among `locations`, whose rows lie at `positions`."""
-    pairs = _named_keys(sales, locations, key) if key else _usual_key(sales, locations)
-    wanted = _keys(sales, [own for own, _ in pairs])
-    offered = _keys(locations, [other for _, other in pairs])
+    pairs = (
+        named_keys(sales, locations, key, "location_key") if key else _usual_key(sales, locations)
+    )
+    wanted = keys_of(sales, [own for own, _ in pairs])
+    offered = keys_of(locations, [other for _, other in pairs])
     codes, keys = pd.factorize(offered)
     # One key in two towns would put a sale in the fields between them.
     sure = (codes >= 0) & (positions.spread(codes) <= SAME_PLACE_METRES)
@@ -108,8 +115,8 @@ def _look_up(
         own, other = pairs[0]
         raise InputError(
             f"No sale was found among the locations. The sales' '{own}' has values such as "
-            f"{_example(sales[own])}, and the locations' '{other}' such as "
-            f"{_example(locations[other])}. Check that both cover the same area and that each "
+            f"{example(sales[own])}, and the locations' '{other}' such as "
+            f"{example(locations[other])}. Check that both cover the same area and that each "
             "key stands for one place, or name other columns with the location_key option."
         )
     return Positions(found["x"].to_numpy(), found["y"].to_numpy(), positions.crs)
@@ -125,32 +132,3 @@ def _usual_key(sales: pd.DataFrame, locations: pd.DataFrame) -> list[tuple[Hasha
         "location_key option: 'column', or 'sales column=locations column'. "
         f"Sales: {listing(sales)} Locations: {listing(locations)}"
     )
-
-
-def _named_keys(
-    sales: pd.DataFrame, locations: pd.DataFrame, key: str | Sequence[str]
-) -> list[tuple[Hashable, Hashable]]:
-    parts = [part.partition("=") for part in (key.split(",") if isinstance(key, str) else key)]
-    return [
-        (
-            require(sales, own, "the sales' location_key"),
-            require(locations, other or own, "the locations' location_key"),
-        )
-        for own, _, other in parts
-    ]
-
-
-def _keys(table: pd.DataFrame, columns: list[Hashable]) -> pd.Series:
-    """One text per row, blind to case, spacing and the leading zeros that spreadsheets lose."""
-    parts = []
-    for column in columns:
-        codes, texts = distinct_texts(table[column])
-        plain = fold(texts.str.removesuffix(".0")).str.replace(",", "")
-        plain = plain.str.replace(r"^0+(.)", r"\1", regex=True)
-        parts.append(plain.fillna("").iloc[codes].reset_index(drop=True) + "|")
-    keys = sum(parts[1:], start=parts[0])
-    return keys.where(np.asarray(keys.str.len() > len(columns)))
-
-
-def _example(cells: pd.Series) -> str:
-    return next((f"'{cell}'" for cell in cells.dropna().head(1)), "none")

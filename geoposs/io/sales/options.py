@@ -38,6 +38,12 @@ class Options:
     x: str | None = None
     y: str | None = None
     crs: object = None
+    address: str | None = None
+    street: str | None = None
+    number: str | None = None
+    zone: str | None = None
+    join: Source | None = None
+    on: str | Sequence[str] | None = None
     locations: Source | None = None
     location_key: str | Sequence[str] | None = None
     decimal: str | None = None
@@ -52,6 +58,8 @@ class Options:
             raise InputError(f"The decimal option must be '.' or ',', not {self.decimal!r}.")
         if self.location_key and self.locations is None:
             raise InputError("location_key needs a table to look in. Give it as locations.")
+        if self.on and self.join is None:
+            raise InputError("The on option needs a table to look in. Give it as join.")
         if unknown := sorted(self.screens_off - {"all", *SCREENS}):
             raise InputError(
                 f"There is no screen {unknown[0]!r} to turn off. The keep option takes "
@@ -81,6 +89,9 @@ class Options:
         place = [find(table, [name]) for name in reading.get("location", ())]
         if len(place) == 2 and all(place) and not (self.x or self.y):
             found |= {"x": place[0], "y": place[1], "crs": reading.get("crs")}
+        for role, names in reading.get("words", {}).items():
+            if hasattr(self, role) and all(find(table, [name]) for name in names):
+                found[role] = ",".join(names)
         found["decimal"] = reading.get("decimal")
         return replace(self, **{k: v for k, v in found.items() if getattr(self, k) is None})
 

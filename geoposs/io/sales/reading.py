@@ -14,6 +14,7 @@ from geoposs.io.sales.account import account, caveats, reasons, set_aside_rows
 from geoposs.io.sales.batches import Batch, combine, open_fields, read_batch, with_traits
 from geoposs.io.sales.fates import NO_DATE
 from geoposs.io.sales.fields import Fields
+from geoposs.io.sales.joining import with_join
 from geoposs.io.sales.locations import with_locations
 from geoposs.io.sales.options import Options, Source
 from geoposs.io.sales.registers import PRICE_PAID_TYPES
@@ -39,6 +40,12 @@ def read_sales(
     x: str | None = None,
     y: str | None = None,
     crs: object = None,
+    address: str | None = None,
+    street: str | None = None,
+    number: str | None = None,
+    zone: str | None = None,
+    join: Source | None = None,
+    on: str | Sequence[str] | None = None,
     locations: Source | None = None,
     location_key: str | Sequence[str] | None = None,
     decimal: str | None = None,
@@ -48,7 +55,7 @@ def read_sales(
     where: str | Sequence[str] | None = None,
     keep: str | Sequence[str] | None = None,
 ) -> gpd.GeoDataFrame:
-    """Read sales as points, one for each usable sale of one dwelling.
+    """Read sales, with a row for each usable sale of one dwelling.
 
     French DVF and UK Price Paid are recognised, as are columns with usual names. Rows that are
     no usable sale are set aside, and one warning counts them by reason.
@@ -61,6 +68,12 @@ def read_sales(
         Names of the columns, where they are not the usual ones. `date` may hold years.
     crs
         The coordinate system, unless the file declares it or has longitude and latitude.
+    address, street, number, zone
+        The columns that place a row with no coordinates, where they are not the usual ones. Such
+        a row has no geometry until `value` places it. ``"prefix,name,suffix"`` joins columns.
+    join, on
+        A second table, such as an assessor's roll, whose columns are added by a key: ``"parcel"``,
+        or ``"parcel=pin"`` where the names differ, or a list of such. No sale is lost or repeated.
     locations
         A file or frame of parcels, postcodes or addresses that places sales without coordinates.
         Where the sales have none at all, `x`, `y` and `crs` describe this table.
@@ -88,6 +101,8 @@ def read_sales(
     GeoDataFrame
         `price` and, where the source has them, `year`, `date`, `dwelling_type`, `area` (in m²)
         and `sale_id`; then the file's other columns, as numbers where they hold only numbers.
+        Ranges such as "700-799" add ``NAME_low`` and ``NAME_high``. Last come `address`,
+        `street`, `number`, `zone`, `postcode` and `town`, where the file has other names for them.
         ``attrs["read"]`` accounts for every row: its `rows` equal `sales`, plus `merged`
         (annexes and land that are part of a sale), plus the counts in `set_aside`. Its `columns`
         names the column that was taken for each role.
@@ -153,8 +168,8 @@ def read_homes(
       dwelling_type      area            geometry
     0          Flat  92.90304  POINT (2.35 48.85)
     """
-    fields = open_fields(source, with_locations(Options(**options)), "homes", like)
-    ours = fields.values
+    fields = open_fields(source, with_join(with_locations(Options(**options))), "homes", like)
+    ours = fields.values.assign(**fields.bounds())
     if "dwelling_type" in ours:
         spellings = {
             code.lower(): name for code, name in PRICE_PAID_TYPES.items() if name in known_types
@@ -180,7 +195,8 @@ def _home_rows(fields: Fields) -> np.ndarray:
     is_case = table.index.isin(cases.index)
     # Totals have a position too where they add up the coordinates, but no home comes below them.
     has_case_below = np.cumsum(is_case[::-1])[::-1] > 0
-    is_home = is_case | (fields.positions.known & has_case_below)
+    is_placed = fields.positions.known if fields.positions.known.any() else fields.is_placed
+    is_home = is_case | (is_placed & has_case_below)
     for what, rows in extras.items():
         rows = rows.intersection(table.index[~is_home])
         if len(rows) == 1:
@@ -201,7 +217,7 @@ def _read(
     if not sources:
         raise InputError("No sales file was given. Check the pattern that lists the files.")
     logging.getLogger(__name__).info("Reading sales")
-    options = with_locations(options)
+    options = with_join(with_locations(options))
     batches = [read_batch(each, options, keep_table=keep_tables) for each in sources]
     sales = combine(batches)
     sales.attrs = {"read": account(sales, batches)}

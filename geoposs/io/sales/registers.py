@@ -63,7 +63,6 @@ class Register:
     #: Each row's record id, and whether it adds (A), changes (C) or deletes (D) that record.
     records: pd.DataFrame | None = None
     type_names: dict[str, str] = field(default_factory=dict)
-    how_to_locate: str = ""
 
 
 def price_paid_header(first_row: Sequence[str]) -> Sequence[str] | None:
@@ -123,8 +122,6 @@ def _dvf(table: pd.DataFrame, nature: pd.Series) -> Register:
             "not-market": says(nature, "echange|adjudication|expropriation"),
             "off-plan": says(nature, "futur"),
         },
-        how_to_locate="Use the geolocated edition of DVF, which has them, or give the cadastre's "
-        "parcels with the locations option.",
     )
 
 
@@ -151,8 +148,6 @@ def _price_paid(table: pd.DataFrame) -> Register:
         },
         records=pd.DataFrame(records, index=range(len(table))),
         type_names=PRICE_PAID_TYPES,
-        how_to_locate="Give a table of postcodes and their coordinates, such as Code-Point Open or "
-        "the ONS Postcode Directory, with the locations option.",
     )
 
 

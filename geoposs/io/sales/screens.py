@@ -113,6 +113,10 @@ def priced_together(fields: Fields, among: np.ndarray) -> np.ndarray:
     same_price = pd.factorize(sales["price"])[0]
     only_day = np.bincount(same_price)[same_price] == size
     near = fields.positions[rows].spread(group) <= _NEIGHBOURING_METRES * (size - 1)
+    if "street" in fields.place.cells:
+        street = fields.place.cells["street"].cat.codes.iloc[rows].groupby(group)
+        is_one = (street.transform("nunique") == 1) & (street.transform("min") >= 0)
+        near = near | (is_one.to_numpy() & ~fields.positions.known[rows])
     failing[rows] = (size > 1) & too_dear & (near | (only_day & (size > 2)))
     return failing
 

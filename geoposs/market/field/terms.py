@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from geoposs.market.field.bases import Basis, Constant, Curve, Lattice, Levels, Slopes, Streets
+from geoposs.market.field.sets import spread_out
 from geoposs.market.ground import Ground
 
 #: What a term speaks of: the home and the date anywhere, the place, one address, the local worth
@@ -35,6 +36,8 @@ class Term:
         return math.prod(map(len, self.bases))
 
     def design(self, rows: pd.DataFrame) -> sparse.csr_array:
+        if "set" in rows and self.role in ("place", "slope", "drift"):
+            return self._over_sets(rows)
         columns, weights = self.bases[0].design(rows)
         for basis in self.bases[1:]:
             inner, factors = basis.design(rows)
@@ -44,6 +47,21 @@ class Term:
         parts = weights.flatten(), columns.astype(np.int32).ravel(), starts
         matrix = sparse.csr_array(parts, shape=(len(rows), len(self)))
         matrix.eliminate_zeros()
+        return matrix
+
+    def _over_sets(self, rows: pd.DataFrame) -> sparse.csr_array:
+        """The first basis is the one that reads the place, so it is averaged over each set."""
+        spots, means, which = spread_out(rows)
+        matrix = (means @ replace(self, bases=self.bases[:1]).design(spots))[which]
+        for basis in self.bases[1:]:
+            inner, factors = (each.repeat(np.diff(matrix.indptr), 0) for each in basis.design(rows))
+            columns = (matrix.indices[:, None] * len(basis) + inner).astype(np.int32).ravel()
+            parts = (
+                (matrix.data[:, None] * factors).ravel(),
+                columns,
+                matrix.indptr * inner.shape[1],
+            )
+            matrix = sparse.csr_array(parts, shape=(len(rows), matrix.shape[1] * len(basis)))
         return matrix
 
     def precision(self) -> sparse.sparray:
@@ -89,7 +107,7 @@ def terms_for(
     if "address" in sales:
         addresses = Levels("address", np.unique(sales["address"]))
         terms.append(Term("address", "address", 0.04, [addresses]))
-    return terms
+    return terms + _imprecision_terms(sales)
 
 
 def cells(xy: np.ndarray) -> int:
@@ -108,6 +126,18 @@ def _dwelling_terms(sales: pd.DataFrame) -> list[Term]:
         terms.append(Term("elasticity", "home", 1.0, [Slopes(["size"])]))
     if straight := list(sales.filter(regex="^(number|gap)_")):
         terms.append(Term("slopes", "home", 0.06, [Slopes(straight)]))
+    return terms
+
+
+def _imprecision_terms(sales: pd.DataFrame) -> list[Term]:
+    """How a building differs from the mean of its set, and a sale from the middle of its ranges."""
+    terms = []
+    for name, key, scale, usual in (
+        ("position", "address", "vagueness", 0.12),
+        ("ranges", "sale", "doubt", 1.0),
+    ):
+        if scale in sales and len(keys := np.unique(sales[key][sales[scale] > 0])):
+            terms.append(Term(name, "address", usual, [Levels(key, keys), Slopes([scale])]))
     return terms
 
 

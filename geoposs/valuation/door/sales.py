@@ -68,9 +68,14 @@ class Screened:
 
 
 def screen_sales(
-    sales: gpd.GeoDataFrame, traits: Sequence[str] = (), keep: str | Sequence[str] | None = None
+    sales: gpd.GeoDataFrame,
+    traits: Sequence[str] = (),
+    keep: str | Sequence[str] | None = None,
+    at_centre: np.ndarray | None = None,
 ) -> Screened:
     """Check what the sales do, whatever their columns are called. The input is not changed.
+
+    The points marked `at_centre` stand for zones, and do not count as points.
 
     >>> import geoposs
     >>> sales = geoposs.simulate_town(size=200).sales
@@ -85,6 +90,9 @@ def screen_sales(
     )
     found.screens_off = Options(keep=keep).screens_off | set((read or {}).get("kept", ()))
     positions, dates = _positions(sales), dates_of(sales)
+    if at_centre is not None:
+        x, y = np.where(at_centre, np.nan, [positions.x, positions.y])
+        positions = Positions(x, y, positions.crs)
     xy = positions.metres()
     facts = pd.DataFrame({name: _positive(sales, name) for name in ("price", AREA)})
     facts = facts.assign(date=dates, year=dates.dt.year.astype(float), x=xy[:, 0], y=xy[:, 1])
@@ -214,7 +222,8 @@ def _check_points(found: Screened, xy: np.ndarray) -> None:
         fault = f"The sales lie on only {points} points, which says nothing of other streets."
     if fault and "vague-locations" not in found.screens_off:
         found.refusals.append(
-            f"{fault} Give each sale its own point. If these are real buildings, set the keep "
+            f"{fault} Give each sale its own point or address, or give the zones. "
+            "If these are real buildings, set the keep "
             "option to vague-locations, and trust no value away from them."
         )
 

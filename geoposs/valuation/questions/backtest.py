@@ -60,7 +60,10 @@ def backtest(
     with warnings.catch_warnings(action="ignore", category=GeopossWarning):
         options = Options(**valuation.parameters["value"])
         before = replace(
-            valuation, **fit_parts(valuation.streets, valuation.layout, earlier, options)
+            valuation,
+            **fit_parts(
+                valuation.streets, valuation.layout, earlier, options, gazetteer=valuation.gazetteer
+            ),
         )
         dated = before.homes(later, level=level)
         at_the_end = before.homes(later, level=level, date=before.market.latest)

@@ -9,21 +9,26 @@ import pandas as pd
 import shapely
 from scipy.spatial import KDTree
 
+from geoposs.data_schemas.ranges import range_columns
 from geoposs.errors import InputError, LimitError, warn
 from geoposs.market.adjusting import spots_of
 from geoposs.market.assessments import with_assessments
 from geoposs.market.distributions import Prices
 from geoposs.market.market import sale_variance
+from geoposs.market.ranges import narrowed
+from geoposs.streets.addresses.locating import Located, locate, settle_corners
+from geoposs.streets.addresses.matching import shapes_for
+from geoposs.streets.addresses.records import as_layer, read_records
 from geoposs.streets.columns import class_table
-from geoposs.streets.crs import require_crs, to_metric
+from geoposs.streets.crs import to_metric
 from geoposs.streets.dates import Date, dates_of, years_after
-from geoposs.streets.frontage import open_to_homes
 from geoposs.valuation.asking import (
     answer_to,
     level_of,
     time_of,
 )
 from geoposs.valuation.door.homes import screen_homes
+from geoposs.valuation.door.imprecise import imprecise_homes
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -45,6 +50,7 @@ class Sited(NamedTuple):
     distance: np.ndarray
     flag: np.ndarray
     traits: pd.DataFrame
+    found: Located
 
     def prices(self, valuation: "Valuation") -> Prices:
         market = valuation.market
@@ -52,18 +58,26 @@ class Sited(NamedTuple):
         return with_assessments(prices, market, self.traits, self.time)
 
 
+def located(valuation: "Valuation", homes: gpd.GeoDataFrame) -> Located:
+    """Place homes as the sales were placed."""
+    named, gazetteer = valuation.named, valuation.gazetteer
+    records = read_records(homes, named, gazetteer, "homes")
+    found = locate(records, named, gazetteer, _REMOTE_METRES)
+    settle_corners(found, records, named, valuation.parameters["value"]["max_distance"])
+    return found
+
+
 def sited(valuation: "Valuation", homes: gpd.GeoDataFrame, date: Date | None) -> Sited:
-    require_crs(homes, "homes")
-    market, layout = valuation.market, valuation.layout
-    shapes = to_metric(homes[[homes.geometry.name]], layout.crs, "homes").geometry.to_numpy()
-    segments = valuation.segments
-    street, distance = layout.nearest(shapes, open_to_homes(valuation.streets), _REMOTE_METRES)
+    market, layout, segments = valuation.market, valuation.layout, valuation.segments
+    homes = imprecise_homes(homes, valuation.streets, market.dwellings)
+    found = located(valuation, homes)
+    street, distance = found.position, found.distance
     traits, dates, faults, doubts = screen_homes(valuation, homes, dated=date is None)
     time = np.where(dates.isna(), time_of(valuation, date), years_after(dates, market.latest))
     faults[time < -market.span - 0.25] = "dated before the first sale, so not valued"
 
     rows = np.flatnonzero((street >= 0) & (faults == ""))
-    spots = spots_of(market.ground, layout, street[rows], shapes[rows])
+    spots = spots_of(market.ground, layout, found, rows)
     sold_on = market.ground.middle[segments][class_table(valuation.streets, "own").any(axis=1)]
     to_sales = KDTree(sold_on).query(spots[["x", "y"]].to_numpy())[0]
     flag = np.where(doubts == "", market.dwellings.strange(traits), doubts)
@@ -72,15 +86,18 @@ def sited(valuation: "Valuation", homes: gpd.GeoDataFrame, date: Date | None) ->
     flag[distance > limit] = f"more than {limit:g} m from a street"
     flag = np.where(faults == "", flag, faults)
     flag[street < 0] = "more than 1 km from a street, so not valued"
-    flag[shapely.is_missing(shapes) | shapely.is_empty(shapes)] = "no location, so not valued"
+    flag[found.way < 0] = found.failure[found.way < 0] + ", so not valued"
     if reasons := Counter(flag[flag != ""]):
         counts = "; ".join(f"{count:,}: {reason}" for reason, count in reasons.most_common())
         warn(f"{reasons.total():,} of {len(homes):,} homes are flagged ({counts}).")
     if absent := [name for name in market.dwellings.names if name not in traits]:
         warn(f"The homes have no {', '.join(absent)}, so the usual is assumed and ranges widen.")
-    encoded = market.dwellings.encode(traits)[rows]
+    bounds = pd.DataFrame(homes).filter(range_columns(traits)).reset_index(drop=True)
+    traits = traits.join(bounds.drop(columns=traits.columns, errors="ignore")).iloc[rows]
+    encoded, spread = narrowed(market.dwellings, traits)
+    spots = spots.join(spread)
     return Sited(
-        rows, spots, encoded, time[rows], street[rows], distance[rows], flag, traits.iloc[rows]
+        rows, spots, encoded, time[rows], street[rows], distance[rows], flag, traits, found
     )
 
 
@@ -91,7 +108,7 @@ def homes(
     level: float | None = None,
     date: Date | None = None,
 ) -> gpd.GeoDataFrame:
-    """Value whole homes, given as points with ``area``, ``dwelling_type`` and the traits.
+    """Value whole homes, by point or address, with ``area``, ``dwelling_type`` and the traits.
 
     ``lower`` and ``upper`` are for one sale of the home, so they lie far wider than a street's.
     Each home is valued at `date`, or else at its own ``date``, or else at the valuation's.
@@ -99,8 +116,8 @@ def homes(
     or why there is none.
 
     >>> valued = valuation.homes(town.sales[["area", "dwelling_type", "geometry"]].head(3))
-    >>> list(valued)
-    ['value', 'lower', 'upper', 'date', 'segment', 'distance', 'assumed', 'flag', 'geometry']
+    >>> list(valued)[:7]
+    ['value', 'lower', 'upper', 'date', 'segment', 'distance', 'placed_by']
     """
     level, site = level_of(valuation, level), sited(valuation, frame, date)
     prices = site.prices(valuation)
@@ -117,11 +134,13 @@ def homes(
         "date": _dates(valuation, site.time),
         "segment": _labels(valuation.streets.index, site.street),
         "distance": site.distance,
+        "placed_by": site.found.placed_by[site.rows],
         "assumed": assumed.str[2:].replace("", None).array,
     }
     table = pd.DataFrame(columns).set_axis(site.rows).reindex(range(len(frame)))
     table["flag"] = pd.Series(site.flag, dtype=object).replace({"": None})
-    table = gpd.GeoDataFrame(table.set_axis(frame.index), geometry=frame.geometry.array)
+    shapes = shapes_for(as_layer(frame, valuation.streets, "homes"), site.found, valuation.layout)
+    table = gpd.GeoDataFrame(table.set_axis(frame.index), geometry=shapes)
     return answer_to("homes", table)
 
 
@@ -153,8 +172,8 @@ def comparables(
     # Each sale is adjusted by the ratio of the home's value to that of the home that was sold.
     needed, position = np.unique(candidate, return_inverse=True)
     position, sold = position.reshape(candidate.shape), sales.iloc[needed]
-    street = valuation.layout.nearest(points[needed], open_to_homes(valuation.streets))[0]
-    spots = spots_of(market.ground, valuation.layout, street, points[needed])
+    found = located(valuation, sold)
+    spots = spots_of(market.ground, valuation.layout, found, np.arange(len(sold)))
     encoded, time = (
         market.dwellings.encode(sold),
         years_after(dates_of(sold), valuation.market.latest),

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
-from geoposs.streets.columns import class_table, with_results
+from geoposs.streets.columns import with_results
 from geoposs.streets.dates import Date, as_date
 from geoposs.streets.frontage import is_fronted
+from geoposs.streets.pooling import own_sales
 from geoposs.valuation.asking import divisor, home_of, level_of, street_prices, time_of
 from geoposs.valuation.questions.drivers import LOCATION, typical_value
 from geoposs.valuation.questions.time import yearly_change
@@ -50,7 +51,7 @@ def priced(valuation: "Valuation") -> "Valuation":
     each = sparse.eye_array(len(valuation.streets), format="csr")
     columns = {
         **dict(zip(names, money / divisor(valuation, valuation.home), strict=True)),
-        "own_sales": class_table(valuation.streets, "own").sum(axis=1),
+        "own_sales": own_sales(valuation.streets),
         "yearly_change": yearly_change(valuation, each, valuation.level)[0],
     }
     valuation = replace(valuation, streets=with_results(valuation.streets, "value", columns))

@@ -20,6 +20,7 @@ def test_sales_keep_their_other_columns_as_traits(tmp_path):
         "commune": ["06088", "69001"],
         "year_in_file": [1930, 1975],
         "status_in_file": ["sold", "sold"],
+        "town": ["06088", "69001"],
     }
     assert sales["garden"].fillna(-1).tolist() == [12.5, -1]
     assert sales.attrs["read"]["currency"] == "EUR"

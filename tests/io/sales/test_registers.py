@@ -114,8 +114,8 @@ def test_price_paid_in_bulk_and_as_exported(tmp_path, header, braces):
     ]
     (tmp_path / "pp.csv").write_text(header + "".join(lines))
     (tmp_path / "codes.csv").write_text("pcd,lat,long\nZZ11AA,54.97,-1.61\nZZ9,99.999999,0\n")
-    with pytest.raises(InputError, match=r"no coordinates.*postcodes"):
-        read_sales(tmp_path / "pp.csv")
+    bare = read_sales(tmp_path / "pp.csv")
+    assert bare["street"].tolist() == ["HIGH ST"] * 2 and bare.geometry.isna().all()
     sales = read_sales(tmp_path / "pp.csv", locations=tmp_path / "codes.csv")
     assert sales["price"].tolist() == [100_000, 200_000]
     assert sales["dwelling_type"].tolist() == ["Terraced", "Flat"]
@@ -127,7 +127,7 @@ def test_real_dvf_agrees_with_a_plain_selection(real_data):
     rows = pd.read_parquet(path)
     shops = rows.loc[rows["type_local"] == SHOP["type_local"], "id_mutation"]
     homes = rows[rows["type_local"].isin(["Maison", "Appartement"])]
-    homes = homes.drop_duplicates("id_mutation", keep=False).dropna(subset="longitude")
+    homes = homes.drop_duplicates("id_mutation", keep=False)
     homes = homes[homes["nature_mutation"].str.startswith("Vente")]
     homes = homes[(homes["valeur_fonciere"] >= 1000) & ~homes["id_mutation"].isin(shops)]
 

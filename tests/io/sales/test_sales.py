@@ -182,9 +182,9 @@ def test_addresses_place_sales_by_several_columns(table):
         columns=["number", "street", "e", "n"],
     )
     options = {"locations": addresses, "x": "e", "y": "n", "crs": 2154}
-    with pytest.warns(GeopossWarning, match="no location: 1"):
-        placed = read_sales(sales, location_key="no=number,street", **options)
-    assert (placed.geometry.x.tolist(), placed.crs) == ([600_000, 600_110], 2154)
+    placed = read_sales(sales, location_key="no=number,street", **options)
+    assert (placed.geometry.x.tolist()[:2], placed.crs) == ([600_000, 600_110], 2154)
+    assert placed.geometry.iloc[2] is None
     with pytest.raises(InputError, match="not clear which column"):
         read_sales(sales, **options)
     with pytest.raises(InputError, match=r"No sale was found.*'Flat'"):

@@ -96,7 +96,7 @@ def test_a_block_may_share_a_point_but_scattered_addresses_may_not():
     assert len(check_sales(table.assign(address=block)).sales) == 6
     farms = ["1 Mill Rd", "Oak Farm", "9 Elm St", "The Forge", "Long Acre", "3 Ash Way"]
     table = table.assign(address=[f"{each}, Thorpe" for each in farms], lon=[4.0] * 4 + [4.1, 4.2])
-    assert check_sales(table).set_aside["line"].tolist() == [0, 1, 2, 3]
+    assert check_sales(table).sales.geometry.isna().tolist() == [True] * 4 + [False] * 2
 
 
 def test_a_crowded_point_without_addresses_is_pointed_out():

@@ -1,0 +1,96 @@
+"""Sales and homes that have no point: their sets on the ground, and the doubt that those leave."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from geoposs.market.field.patches import Field
+from geoposs.market.field.sets import Sample, spread_out
+from geoposs.market.field.solving import Variances
+from geoposs.market.ground import SPOT, Ground
+from geoposs.streets.addresses.locating import Located
+from geoposs.streets.layout import Layout
+from geoposs.streets.sharing import vagueness
+
+# Addresses with no point are told apart on a grid that lies this far off any map.
+_OFF_THE_MAP, _GRID_METRES = -1e9, 10.0
+# With no house numbers, nothing tells place from noise. In the widest set, this much may be place.
+_MAY_BE_PLACE = 2 / 3
+_ENOUGH_SALES = 2_000
+
+
+def with_sets(
+    spots: pd.DataFrame, ground: Ground, layout: Layout, found: Located, rows: np.ndarray
+) -> pd.DataFrame:
+    """Add ``set``, ``vagueness`` and ``building`` to the spots of `rows`, if any has a set."""
+    if (found.set[rows] < 0).all():
+        return spots
+    sets = found.sets[:, layout.order].sorted_indices()
+    middles = ground.spots(ground.find(layout.centres[layout.order[sets.indices]]))
+    parts = (
+        np.split(each, sets.indptr[1:-1]) for each in (middles[list(SPOT)].to_numpy(), sets.data)
+    )
+    samples = np.array([*map(Sample.of, *parts), None], object)
+    return spots.assign(
+        set=samples[found.set[rows]],
+        vagueness=np.append(vagueness(found.sets, layout), 0)[found.set[rows]],
+        building=found.building[rows],
+    )
+
+
+def doors(spots: pd.DataFrame, *, sold: bool) -> np.ndarray:
+    """Coordinates that are the same for the rows of one building, and differ for all others."""
+    xy = spots[["x", "y"]].to_numpy(float, copy=True)
+    if "set" in spots:
+        building, is_vague = spots["building"].to_numpy(), spots["set"].notna().to_numpy()
+        across, up = (building >> np.uint64(40)) + 2.0, (building % np.uint64(2**24)).astype(float)
+        # With no number, each sale is a building of its own, and no home is in one of those.
+        across[building == 0], up[building == 0] = sold, np.flatnonzero(building == 0)
+        xy[is_vague] = (_OFF_THE_MAP - _GRID_METRES * np.column_stack([across, up]))[is_vague]
+    return xy
+
+
+def own_variance(variances: Variances, rows: pd.DataFrame) -> np.ndarray:
+    """What a vague place, and a sale's ranges, add to the variance of each row's price."""
+    vague, doubt = (np.asarray(rows.get(name, 0.0)) for name in ("vagueness", "doubt"))
+    terms = variances.terms
+    return (
+        np.where(vague > 0, terms.get("position", 0) * vague**2, terms.get("unplaced", 0))
+        + doubt**2
+    )
+
+
+def variance_within(field: Field, explained: np.ndarray | None, rows: pd.DataFrame) -> np.ndarray:
+    """How much the price of a place varies within each row's set, as far as the field can tell.
+
+    Without what the metrics have `explained`, this is only the part that the field leaves open.
+    """
+    if "set" not in rows:
+        return np.zeros(len(rows))
+    is_vague, variance = rows["set"].notna().to_numpy(), np.zeros(len(rows))
+    spots, means, which = spread_out(rows[is_vague])
+    first = np.flatnonzero(is_vague)[np.unique(which, return_index=True)[1]]
+    homes = rows.drop(columns=["set", *SPOT]).iloc[first.repeat(np.diff(means.indptr))]
+    homes = spots.join(homes.reset_index(drop=True)).assign(address=-1)
+    possible = field.draws(homes).astype(float)
+    if explained is not None:
+        possible += (field.estimate(homes) + explained[spots["segment"].to_numpy()])[:, None]
+    variance[is_vague] = np.mean(means @ possible**2 - (means @ possible) ** 2, axis=1)[which]
+    return variance
+
+
+def with_unplaced(variances: Variances, field: Field, sales: pd.DataFrame) -> Variances:
+    """Add ``unplaced``: how much more sales differ within their sets than the field allows for.
+
+    The field sees only the sets' means, which are smooth. A single street's range needs the rest.
+    """
+    if "set" not in sales:
+        return variances
+    sales, terms = sales[:: 1 + len(sales) // _ENOUGH_SALES], variances.terms
+    untold = _MAY_BE_PLACE * (variances.noise + terms.get("address", 0.0))
+    seen = (terms.get("position", 0.0) + untold * (sales["building"] == 0)) * sales[
+        "vagueness"
+    ] ** 2
+    excess = float(np.mean(seen - variance_within(field, None, sales)))
+    return replace(variances, terms=terms | {"unplaced": max(excess, 0.0)})
