@@ -210,8 +210,7 @@ def _on_street(
     match: Match, stated: dict[str, Zone], register: Zone | None, zones: Zones, named: NamedStreets
 ) -> _Place | None:
     """The part of a street that lies in its zones, or None if they put the row somewhere else."""
-    lines = named.lines_of(match.streets)
-    rows, stretch = (named.members[name].to_numpy()[lines] for name in ("row", "stretch"))
+    rows, stretch = named.rows_of(match.streets)
     weights, centres = np.ones(len(rows)), named.layout.centres
     is_confirmed = False
     for kind, zone in stated.items():

@@ -64,9 +64,9 @@ class NamedStreets:
         found = pd.DataFrame({"x": x, "y": y, "extent": extent, "stretches": stretches}, low.index)
         return found.reindex(range(len(self.index.names)))
 
-    def lines_of(self, streets: tuple[int, ...]) -> np.ndarray:
-        """The positions in `members` of these streets."""
-        return np.concatenate([np.arange(*self._starts[each : each + 2]) for each in streets])
+    def rows_of(self, streets: tuple[int, ...]) -> np.ndarray:
+        """The rows of these streets, above the stretch of each."""
+        return np.hstack([self._by_street[each] for each in streets])
 
     def nearest(
         self, xy: np.ndarray, street: np.ndarray, limit: float
@@ -80,8 +80,9 @@ class NamedStreets:
         return np.where(np.isnan(distance), -1, found), distance
 
     @cached_property
-    def _starts(self) -> np.ndarray:
-        return np.searchsorted(self.members["street"], np.arange(len(self.index.names) + 1))
+    def _by_street(self) -> list[np.ndarray]:
+        starts = np.searchsorted(self.members["street"], np.arange(1, len(self.index.names)))
+        return np.split(self.members[["row", "stretch"]].to_numpy().T, starts, axis=1)
 
     @cached_property
     def _tree(self) -> shapely.STRtree:

@@ -267,6 +267,8 @@ def _leftovers(
                 return _FURTHEST + 1
     if all(kinds):
         return cost + _OTHER_KIND
+    if kinds[0] and written[0] in extra and known[0] in KINDS:  # Avenue Corniche Fleurie
+        return cost + _NO_WORD
     # "Park Avenue Mews" is not Park Avenue, though "Acacia" may be Acacia Road.
     return cost + any(kinds) * (_NO_KIND if KINDS.isdisjoint(shared) else _OTHER_KIND)
 

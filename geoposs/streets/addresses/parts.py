@@ -8,7 +8,7 @@ import pandas as pd
 
 from geoposs.streets.addresses.names import NameIndex
 from geoposs.streets.addresses.numbers import normal_number
-from geoposs.streets.addresses.splitting import Address, split_addresses
+from geoposs.streets.addresses.splitting import split_many
 from geoposs.streets.addresses.words import folded
 
 ZONE_KINDS = ("zone", "postcode", "town")
@@ -65,17 +65,14 @@ def distinct_rows(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return codes, first
 
 
-def _categories(codes: np.ndarray, texts: Sequence[str]) -> pd.Categorical:
+def _categories(codes: np.ndarray, texts: Sequence[str] | np.ndarray) -> pd.Categorical:
     merged, distinct = pd.factorize(np.array(texts, object))
     return pd.Categorical.from_codes(merged[codes], pd.Index(distinct, object))
 
 
 def _split(lines: pd.Categorical, index: NameIndex) -> dict[str, pd.Categorical]:
-    columns = zip(*split_addresses(list(lines.categories), index), strict=True)
-    return {
-        name: _categories(lines.codes, texts)
-        for name, texts in zip(Address._fields, columns, strict=True)
-    }
+    table = split_many(lines.categories.to_numpy(object), index)
+    return {name: _categories(lines.codes, texts) for name, texts in table.items()}
 
 
 def _first(*choices: pd.Categorical) -> pd.Categorical:
@@ -84,4 +81,5 @@ def _first(*choices: pd.Categorical) -> pd.Categorical:
     for choice in reversed(choices):
         codes = np.where(choice == "", codes, choice.codes.astype(np.int64) + len(texts))
         texts += list(choice.categories)
-    return _categories(codes, texts).remove_unused_categories()
+    codes, used = pd.factorize(codes)
+    return _categories(codes, np.array(texts, object)[used])

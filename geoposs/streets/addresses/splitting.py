@@ -5,6 +5,11 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from geoposs.streets.addresses.names import NameIndex
 from geoposs.streets.addresses.words import DIRECTIONS, KINDS, LISTS, QUALIFIERS, words_of
 
@@ -31,6 +36,9 @@ _POSTCODE = re.compile(
 )
 # Chinese, Japanese and Korean addresses run from the province down, and these end each division.
 _DIVISION = re.compile(r"[省市区區县縣镇鎮乡鄉町村郡都府県]\s*|街道|[도시군구읍면]\s+")
+_NUMBERED_UNIT = rf"(?i)\b(?:{'|'.join(LISTS['before_unit'].split())})\b\.? *#?[a-z]?\d[\w-]*"
+_AROUND_NUMBER = r"^(?P<before>(?:\D*[ ,])?)(?P<number>\d{1,4}[a-zA-Z]?)(?P<after>(?:[ ,].*)?)$"
+_ANY_NUMBER = "777"
 
 
 class Address(NamedTuple):
@@ -47,6 +55,26 @@ class _Reading(NamedTuple):
     number: str = ""
     rest: str = ""
     is_cut: bool = False
+
+
+def split_many(lines: np.ndarray, index: NameIndex) -> pd.DataFrame:
+    """As `split_addresses`, but lines that differ only in their flat and number are split once."""
+    bare = pc.replace_substring_regex(pa.array(lines, pa.string()), _NUMBERED_UNIT, ",")
+    before, number, after = pc.extract_regex(bare, _AROUND_NUMBER).flatten()
+    patterns = pc.binary_join_element_wise(before, after, _ANY_NUMBER).fill_null("")
+    patterns = patterns.dictionary_encode()
+    fields, which = list(Address._fields), patterns.indices.to_numpy()
+    found = split_addresses(patterns.dictionary.to_pylist(), index)
+    # Where the number is part of the name, another in its place names no street.
+    holds = [
+        each.number == _ANY_NUMBER and bool(index.exact(each.street).streets) for each in found
+    ]
+    table = np.array(found, object).reshape(-1, len(fields))[which]
+    table[:, fields.index("number")] = number.to_numpy(zero_copy_only=False)
+    others = ~np.array(holds, bool)[which]
+    if others.any():
+        table[others] = split_addresses(list(lines[others]), index)
+    return pd.DataFrame(table, columns=fields, dtype=object)
 
 
 def split_addresses(lines: list[str], index: NameIndex) -> list[Address]:

@@ -191,7 +191,9 @@ def _cells(sales: Records, point: np.ndarray, xy: np.ndarray) -> pd.DataFrame:
         if np.median(spacing) > _SMALL_ZONE_METRES:
             discs = shapely.buffer(shapely.points(centres), 2 * spacing)
             around = shapely.geometrycollections(discs)
-            cells = shapely.voronoi_polygons(shapely.multipoints(centres), 0, around, ordered=True)
+            cells = shapely.voronoi_polygons(
+                shapely.multipoints(centres), extend_to=around, ordered=True
+            )
             outlines = shapely.intersection(shapely.get_parts(cells), discs)
             return pd.DataFrame({"zone": pairs["zone"].to_numpy(object), "outline": outlines})
     return Gazetteer().zones

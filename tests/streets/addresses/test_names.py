@@ -1,8 +1,9 @@
+import numpy as np
 import pytest
 
 from geoposs.streets.addresses.names import NameIndex
 from geoposs.streets.addresses.numbers import normal_number
-from geoposs.streets.addresses.splitting import split_addresses
+from geoposs.streets.addresses.splitting import split_addresses, split_many
 
 MAP = NameIndex(
     [
@@ -11,7 +12,7 @@ MAP = NameIndex(
         *("Mill Road", "Mill Lane", "Hill Road", "St John's Wood Road", "Elmwood Avenue"),
         *("5th Avenue", "North Main Street", "South Main Street", "Upper Richmond Road"),
         *("Ang Mo Kio Avenue 3", "Ang Mo Kio Avenue 10", "Bukit Batok East Avenue 3"),
-        *("улица Ленина", "中山路", "Storgatan", "Ashby St NW"),
+        *("улица Ленина", "中山路", "Storgatan", "Ashby St NW", "Corniche Fleurie"),
     ]
 )
 
@@ -39,6 +40,7 @@ def matched(name):
         ("N MAIN ST", "North Main Street"),
         ("BT BATOK EAST AVE 3", "Bukit Batok East Avenue 3"),
         ("ул. Ленина", "улица Ленина"),
+        ("AV CORNICHE FLEURIE", "Corniche Fleurie"),
         ("Storg.", "Storgatan"),
         ("ASHBY STREET NORTHWEST", "Ashby St NW"),
     ],
@@ -81,3 +83,4 @@ def test_a_name_that_fits_several_streets_keeps_them_all():
 def test_one_line_is_taken_apart(line, parts):
     ((street, number, *zones),) = split_addresses([line], MAP)
     assert (street, normal_number(number), *zones) == parts
+    assert tuple(split_many(np.array([line], object), MAP).iloc[0]) == (street, number, *zones)
