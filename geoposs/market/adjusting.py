@@ -103,8 +103,11 @@ class Adjustment:
         sold_on = np.zeros(len(layout.centres), bool)
         sold_on[found.position[rows[found.set[rows] < 0]]] = True
         sold_on[found.sets[np.unique(by_street)].indices] = True
-        in_sets = found.sets[np.setdiff1d(found.set[rows], [-1])].indices
-        return sold_on, np.vstack([self.spots[["x", "y"]].to_numpy(), layout.centres[in_sets]])
+        # A zone reaches far beyond its homes, so it counts only where little else is known.
+        by_zone = found.set[rows[found.way[rows] == WAYS.index("zone")]]
+        telling = np.union1d(by_street, by_zone if 4 * len(by_zone) > len(rows) else by_street)
+        in_sets = layout.centres[found.sets[telling].indices]
+        return sold_on, np.vstack([self.spots[["x", "y"]].to_numpy(), in_sets])
 
     def placed(self, home: Mapping[str, Any], classes: int) -> gpd.GeoDataFrame:
         """The sales, with what `home` would have fetched in their place at the latest date."""

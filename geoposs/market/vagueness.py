@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
 from geoposs.market.field.patches import Field
 from geoposs.market.field.sets import Sample, spread_out
@@ -11,7 +12,7 @@ from geoposs.market.field.solving import Variances
 from geoposs.market.ground import SPOT, Ground
 from geoposs.streets.addresses.locating import Located
 from geoposs.streets.layout import Layout
-from geoposs.streets.sharing import vagueness
+from geoposs.streets.sharing import radius, vagueness
 
 # Addresses with no point are told apart on a grid that lies this far off any map.
 _OFF_THE_MAP, _GRID_METRES = -1e9, 10.0
@@ -49,6 +50,27 @@ def doors(spots: pd.DataFrame, *, sold: bool) -> np.ndarray:
         across[building == 0], up[building == 0] = sold, np.flatnonzero(building == 0)
         xy[is_vague] = (_OFF_THE_MAP - _GRID_METRES * np.column_stack([across, up]))[is_vague]
     return xy
+
+
+def nearest_sales(
+    homes: pd.DataFrame, sales: pd.DataFrame, ranks: list[int]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each home: the likely metres to its nearest sales, which they are, and which are sure."""
+    buildings = [
+        np.asarray(each.get("building", np.zeros(len(each), np.uint64))) for each in (homes, sales)
+    ]
+    # A set's sales share its middle, so a slight height for each building puts the home's first.
+    asked, sold = (
+        np.column_stack([each[["x", "y"]].to_numpy(), (building % np.uint64(2**20)) / 2**20])
+        for each, building in zip((homes, sales), buildings, strict=True)
+    )
+    metres, found = KDTree(sold).query(asked, ranks)
+    ours, theirs = (
+        radius(np.asarray(each.get("vagueness", np.zeros(len(each))))) for each in (homes, sales)
+    )
+    is_same = (buildings[0][:, None] == buildings[1][found]) & (buildings[0][:, None] > 0)
+    doubt = np.hypot(ours[:, None], theirs[found])
+    return np.hypot(metres, doubt) * ~is_same, found, is_same | (doubt == 0)
 
 
 def own_variance(variances: Variances, rows: pd.DataFrame) -> np.ndarray:

@@ -35,7 +35,7 @@ USED = "used"
 USUAL_DISTANCE = 50.0
 # Converting between coordinate systems moves a sale by far less than this.
 _SAME_METRES = 0.5
-_ADDED = ("adjusted_price", "price_class", "segment", "distance", "status")
+_ADDED = ("adjusted_price", "price_class", "segment", "distance", "status", "placed_by")
 
 
 class Placing:
@@ -53,6 +53,7 @@ class Placing:
             raise InputError("The streets' index repeats labels. Call streets.reset_index() first.")
         sales = with_stand_ins(as_layer(sales, streets, "sales"), ["price", "area"])
         require_crs(sales, "sales")
+        self._given = sales
         if {"price_class", "status"} <= set(sales.columns):  # placed before
             sales = sales.drop(columns=list(_ADDED), errors="ignore")
         self.streets, self.layout = streets, layout
@@ -81,7 +82,7 @@ class Placing:
         if max_distance is not None and not max_distance > 0:
             raise InputError(f"max_distance is a distance in metres, above 0; got {max_distance}.")
         named, given = NamedStreets(self.streets, self.layout, among), given or Gazetteer()
-        records = read_records(self.sales, named, given, "sales")
+        records = read_records(self._given, named, given, "sales")
         self.gazetteer = surveyed(given, records, named)
         self.found = found = locate(records, named, self.gazetteer, max_distance or FURTHEST_METRES)
         if max_distance is None:

@@ -18,8 +18,13 @@ def vagueness(sets: sparse.csr_array, layout: Layout) -> np.ndarray:
     """How much places in each set may differ: 0 for a point, and towards 1 for a whole city."""
     xy, length = layout.centres - layout.centres[layout.order[0]], layout.lines.length.fillna(0)
     square = sets @ ((xy**2).sum(axis=1) + length.to_numpy() ** 2 / 12)
-    radius = np.sqrt((square - ((sets @ xy) ** 2).sum(axis=1)).clip(1))
-    return np.sqrt(radius / (radius + _HALF_METRES)).round(4)
+    metres = np.sqrt((square - ((sets @ xy) ** 2).sum(axis=1)).clip(1))
+    return np.sqrt(metres / (metres + _HALF_METRES)).round(4)
+
+
+def radius(vague: np.ndarray) -> np.ndarray:
+    """In metres, of a set with this `vagueness`."""
+    return _HALF_METRES * vague**2 / (1 - vague**2).clip(1e-4)
 
 
 def dealt(sets: sparse.csr_array, counts: np.ndarray, layout: Layout) -> np.ndarray:

@@ -69,6 +69,13 @@ def test_a_stored_valuation_places_homes_alike(by_address, register, tmp_path):
     assert 0.8 < stored.backtest().loc[("all", "all", "geoposs"), "coverage_given_level"] < 0.97
 
 
+def test_comparables_claim_a_distance_only_within_one_building(by_address, register):
+    found = by_address.comparables(register[:50])
+    homes, sales = (register["address"][found.index.get_level_values(n)].to_numpy() for n in (0, 1))
+    assert (found["distance"].notna() == (homes == sales)).all()
+    assert found["distance"].max() == 0 and (homes == sales).sum() > 50
+
+
 def test_the_order_of_the_rows_changes_nothing(attached, register):
     one, other = (
         attached.poss.attach(sales, adjust=True) for sales in (register[:400], register[:400][::-1])

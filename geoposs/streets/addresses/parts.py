@@ -37,7 +37,10 @@ def texts_of(frame: pd.DataFrame, column: str) -> pd.Categorical:
     """A column as text, in which the number 6000.0 is "6000"."""
     if column not in frame.columns:
         return _categories(np.zeros(len(frame), int), [""])
-    codes, distinct = pd.factorize(frame[column])
+    cells = frame[column]
+    if cells.dtype == object:  # it may hold lists
+        cells = cells.map(str, na_action="ignore")
+    codes, distinct = pd.factorize(cells)
     texts = [str(cell).strip().removesuffix(".0") for cell in np.asarray(distinct, object)]
     return _categories(codes, [*texts, ""])
 

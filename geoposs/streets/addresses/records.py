@@ -87,6 +87,10 @@ def as_layer(frame: pd.DataFrame, streets: gpd.GeoDataFrame, name: str) -> gpd.G
     return layer
 
 
+def was_placed(frame: pd.DataFrame) -> bool:
+    return "placed_by" in frame and ("segment" in frame or "segments" in frame)
+
+
 def read_records(
     frame: gpd.GeoDataFrame, named: NamedStreets, gazetteer: Gazetteer, name: str
 ) -> Records:
@@ -100,7 +104,7 @@ def read_records(
     xy = shapely.bounds(shapes)[:, :2]
     extended = shapely.get_type_id(shapes) > shapely.GeometryType.POINT
     xy[extended] = shapely.bounds(shapely.centroid(shapes[extended]))[:, :2]
-    if "placed_by" in frame:  # the points that an earlier placing gave them are not their own
+    if was_placed(frame):  # the points that it gave them are not their own
         is_given = frame["placed_by"].isin(["address", "street", "zone"]).to_numpy(copy=True)
         is_given[_at_centres(xy, gazetteer.centres)[0]] = False
         shapes[is_given], xy[is_given] = None, np.nan

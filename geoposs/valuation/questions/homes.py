@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-import shapely
 from scipy.spatial import KDTree
 
 from geoposs.data_schemas.ranges import range_columns
@@ -16,6 +15,7 @@ from geoposs.market.assessments import with_assessments
 from geoposs.market.distributions import Prices
 from geoposs.market.market import sale_variance
 from geoposs.market.ranges import narrowed
+from geoposs.market.vagueness import nearest_sales
 from geoposs.streets.addresses.locating import Located, locate, settle_corners
 from geoposs.streets.addresses.matching import shapes_for
 from geoposs.streets.addresses.records import as_layer, read_records
@@ -162,18 +162,13 @@ def comparables(
     if len(frame) > MOST_COMPARED:
         raise LimitError(f"Comparables are listed for up to {MOST_COMPARED:,} homes at a time.")
     site, sales, market = sited(valuation, frame, date), valuation.used_sales, valuation.market
-    points = to_metric(
-        sales[[sales.geometry.name]], valuation.layout.crs, "sales"
-    ).centroid.to_numpy()
     nearest = [*range(1, min(_CANDIDATES, len(sales)) + 1)]
-    tree = KDTree(shapely.get_coordinates(points))
-    metres, candidate = tree.query(site.spots[["x", "y"]].to_numpy(), nearest)
+    metres, candidate, is_sure = nearest_sales(site.spots, _places(valuation, sales), nearest)
 
     # Each sale is adjusted by the ratio of the home's value to that of the home that was sold.
     needed, position = np.unique(candidate, return_inverse=True)
     position, sold = position.reshape(candidate.shape), sales.iloc[needed]
-    found = located(valuation, sold)
-    spots = spots_of(market.ground, valuation.layout, found, np.arange(len(sold)))
+    spots = _spots(valuation, sold)
     encoded, time = (
         market.dwellings.encode(sold),
         years_after(dates_of(sold), valuation.market.latest),
@@ -191,6 +186,7 @@ def comparables(
     doubt += 0.2 * market.dwellings.unlikeness(site.encoded, encoded, position) * noise
     doubt += (0.25 * adjustment) ** 2
     best = np.argsort(doubt, axis=1, kind="stable")[:, :count]
+    metres = np.where(is_sure, metres, np.nan)
     doubt, metres, adjustment, position = (
         np.take_along_axis(each, best, 1) for each in (doubt, metres, adjustment, position)
     )
@@ -209,6 +205,19 @@ def comparables(
     ]
     table.attrs = {}
     return table.set_axis(pd.MultiIndex.from_arrays(labels, names=["home", "sale"]))
+
+
+def _spots(valuation: "Valuation", sales: gpd.GeoDataFrame) -> pd.DataFrame:
+    found = located(valuation, sales)
+    return spots_of(valuation.market.ground, valuation.layout, found, np.arange(len(sales)))
+
+
+def _places(valuation: "Valuation", sales: gpd.GeoDataFrame) -> pd.DataFrame:
+    """Where all the sales are. Points alone need no search for their streets."""
+    if set(valuation.summary.get("placed_by", ())) - {"point"}:
+        return _spots(valuation, sales)
+    points = to_metric(sales[[sales.geometry.name]], valuation.layout.crs, "sales").centroid
+    return points.get_coordinates()
 
 
 def _labels(index: pd.Index, rows: np.ndarray) -> pd.api.extensions.ExtensionArray:

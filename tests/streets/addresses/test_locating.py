@@ -142,6 +142,13 @@ def test_a_set_counts_in_full_only_where_it_lies_within_the_pool(streets, sketch
     assert width[0][4] < width[1][4] < width[1][6] == 5
 
 
+def test_columns_of_the_users_own_do_no_harm(streets, sketch):
+    sales = sketch(*["POINT (5 50)"] * 2, price=[1, 2], placed_by="street", address=[{"a": 1}, []])
+    with pytest.warns(GeopossWarning, match="'placed_by' is now 'user_placed_by'"):
+        attached = streets.poss.attach(sales, classes=2)
+    assert attached.attrs["attach"]["placed_by"] == {"point": 2}
+
+
 def test_what_is_missing_is_named(streets):
     with pytest.raises(InputError, match="no column 'address', 'street' or 'zone'"):
         streets.poss.attach(pd.DataFrame({"price": [1, 2]}), classes=2)
