@@ -57,6 +57,7 @@ nav:
       - drivers.md
       - A study of Paris: examples/paris_drivers.ipynb
       - dependencies.md
+      - kinds.md
   - Data in and out:
       - sales.md
       - places.md

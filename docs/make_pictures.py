@@ -20,10 +20,10 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import geoposs
-from geoposs.market.effects.surface import Surface, placebo_maps
 from geoposs.possibility import estimate, loss
 
 INK, ACCENT = "#3b2a6b", "#e07b39"
+NICE_LAYERS = ("streets", "buildings", "places", "landscape")
 HOME = {"area": 60, "built": 1970}
 
 
@@ -115,26 +115,16 @@ def losses() -> Figure:
     return figure
 
 
-def placebo(valuation: geoposs.Valuation) -> Figure:
-    """Of forty smooth noise maps, this takes the one that looks most like the prices."""
-    sales, rng = valuation.sales.query("status == 'used'"), np.random.default_rng(0)
-    sold = np.log(sales["adjusted_price"]).groupby(sales["segment"]).agg(["mean", "size"])
-    streets, price = valuation.streets.loc[sold.index], sold["mean"].to_numpy()
-    xy = streets.centroid.get_coordinates().to_numpy()
-    noise = placebo_maps(xy, 600, rng)[:, :40]
-    luckiest = noise[:, np.abs(np.corrcoef(price, noise.T)[0, 1:]).argmax()]
-    maps = np.column_stack([price, np.log(streets["landscape_green_distance"] + 20), luckiest])
-    left = Surface(xy, price, 0.02 / sold["size"].to_numpy(), rng).removed(maps)[0]
-    figure, axes = plt.subplots(2, 2, figsize=(7.5, 5), layout="constrained")
-    names = ("Distance to a park, a planted driver", "A map of pure noise")
-    for row, table, when in zip(
-        axes, (maps, left), ("As they are", "Without location"), strict=True
-    ):
-        for at, (ax, name) in enumerate(zip(row, names, strict=True), 1):
-            ax.plot(table[:, at], table[:, 0], ".", markersize=2, color=(INK, ACCENT)[at - 1])
-            correlation = np.corrcoef(table[:, at], table[:, 0])[0, 1]
-            ax.set(xticks=[], yticks=[], xlabel=name, ylabel="Simulated price")
-            ax.set_title(f"{when}: correlation {correlation:z.2f}", loc="left")
+def curves(folder: Path) -> Figure:
+    layers = {name: gpd.read_parquet(folder / f"{name}.parquet") for name in NICE_LAYERS}
+    streets = layers.pop("streets").poss.segments()
+    streets = streets.poss.measure(**layers, elevation=folder / "elevation.tif")
+    streets.attrs["sources"] = ["© OpenStreetMap contributors", "OpenMapTiles", "NASA SRTM"]
+    valuation = streets.poss.value(geoposs.read_sales(folder / "sales.parquet"))
+    figure, axes = plt.subplots(1, 2, figsize=(11, 4), layout="constrained")
+    for ax, name in zip(axes, ("railway", "coast"), strict=True):
+        curve = valuation.curve(f"landscape_{name}_distance", against=500)
+        valuation.plot(curve, ax=ax, legend=False)
     return figure
 
 
@@ -166,10 +156,11 @@ if __name__ == "__main__":
     town = geoposs.simulate_town(size=1500)
     streets = town.streets.poss.measure(**town.layers)
     valuation = streets.poss.value(town.sales, traits=["built"], home=HOME)
-    figures = {draw.__name__: draw(valuation) for draw in (stages, distribution, placebo)}
+    figures = {draw.__name__: draw(valuation) for draw in (stages, distribution)}
     figures["loss"] = losses()
     if sys.argv[1:]:
         figures["paris"] = paris(Path(sys.argv[1]) / "paris")
+        figures["curves"] = curves(Path(sys.argv[1]) / "nice")
     for name, figure in figures.items():
         figure.savefig(png := io.BytesIO(), dpi=130)
         save(name, png.getvalue())

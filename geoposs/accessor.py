@@ -33,6 +33,7 @@ class PossAccessor:
     measure = Method(lambda: metrics.measure, "_streets")
     place = Method(lambda: matching.place, "_streets")
     unmatched = Method(lambda: matching.unmatched, "_streets")
+    types = Method(lambda: metrics.types, "_streets")
     attach = Method(lambda: steps.attach, "_streets")
     deciles = Method(lambda: steps.deciles, "_streets")
     fit = Method(lambda: steps.fit, "_streets")

@@ -112,7 +112,10 @@ def _write_report(
 def _write_dependencies(valuation: Valuation | Tables, path: Path, seed: int) -> None:
     from geoposs.steps.dependencies import PRICE, dependencies
 
-    network = dependencies(valuation.streets, seed=seed)
+    if isinstance(valuation, Valuation):
+        network = valuation.dependencies(seed=seed)
+    else:
+        network = dependencies(valuation.streets, seed=seed)
     labels = {**describe(valuation.streets.columns)["label"], PRICE: PRICE}
     valuation.summary["dependencies"] = [[labels[end] for end in edge] for edge in network.edges]
     network.save(path)

@@ -164,9 +164,41 @@ def drivers(
     stored: Stored,
     out: Answering,
     by: Annotated[Literal["theme", "metric"], typer.Option(help="What a row is.")] = "theme",
+    among: Annotated[
+        str | None,
+        typer.Option(
+            help="Compare groups: a column of the sales or the streets, or a file of polygons.",
+            metavar="COLUMN|FILE",
+        ),
+    ] = None,
+    stability: Annotated[
+        bool, typer.Option("--stability", help="Refit without parts of the city and the period.")
+    ] = False,
 ) -> None:
-    """Say what about a street moves prices, tested against placebo maps."""
-    _ask(stored, out, lambda found, _: found.drivers(by, level=out.level), has_shapes=False)
+    """Say what about a street moves prices, tested against placebos."""
+    _ask(
+        stored,
+        out,
+        lambda found, groups: found.drivers(by, among=groups, stability=stability, level=out.level),
+        among,
+        has_shapes=False,
+    )
+
+
+@grouped
+def curve(
+    stored: Stored,
+    name: Annotated[str, typer.Argument(help="A metric, or a trait such as area.")],
+    out: Answering,
+    against: Annotated[str | None, typer.Option(help="The value to compare with.")] = None,
+) -> None:
+    """Give the effect of one metric or trait on the price, over its whole range."""
+    _ask(
+        stored,
+        out,
+        lambda found, _: found.curve(name, against=against, level=out.level),
+        has_shapes=False,
+    )
 
 
 @grouped
@@ -206,4 +238,4 @@ def _ask(
     answers.deliver(answers.rounded(answers.named(answer, valuation)), valuation, out)
 
 
-COMMANDS = [homes, under, summarise, change, index, drivers, backtest]
+COMMANDS = [homes, under, summarise, change, index, drivers, curve, backtest]

@@ -37,8 +37,9 @@ def plot(
     """Map the values, or draw an `answer` that this valuation gave.
 
     Answers of `under`, `summarise`, `change`, `what_if` and `homes` become maps, as does
-    ``streets.poss.deciles()``. Those of `index`, `drivers`, `reasons` and `backtest` become charts.
-    An answer that was merged with another table no longer knows its `question`, so name that.
+    ``streets.poss.deciles()``. Those of `index`, `drivers`, `curve`, `reasons` and `backtest`
+    become charts. An answer that was merged with another table no longer knows its `question`, so
+    name that.
 
     `column` maps another column of the streets or of the answer, or a value for each row.
     ``"range"`` maps how wide the ranges are. `cmap` gives a map other colours. With the index label

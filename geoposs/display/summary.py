@@ -4,9 +4,9 @@ import textwrap
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from geoposs.display.wording import date_in_words, home_in_words, number, percent, span
+from geoposs.display.wording import PLAIN_NAMES, date_in_words, home_in_words, number, percent, span
 from geoposs.io.sales import reading_lines
-from geoposs.valuation.questions.drivers import SMOOTH
+from geoposs.market.effects.curves import SUPPORTED
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -16,9 +16,7 @@ Lines = list[tuple[str, str]]
 # A rank correlation weaker than this is no direction to speak of.
 _CLEAR_TREND = 0.3
 _DRIVERS_SHOWN = 5
-_SMOOTH_CAUTION = "a smooth map, so a hidden cause may be behind it"
 _MARGIN, _WIDTH = 16, 100
-_PLAIN_NAMES = {"date": "the date", "area": "floor area", "dwelling_type": "dwelling type"}
 
 
 def as_text(valuation: "Valuation") -> str:
@@ -112,7 +110,7 @@ def _values(summary: dict[str, Any]) -> Lines:
     if summary.get("rents"):
         lines.insert(0, ("Rents", "The prices given are rents, so every value is a rent too."))
     for heading, key in (("Adjusted for", "adjusted_for"), ("Not adjusted", "not_adjusted_for")):
-        if names := ", ".join(_PLAIN_NAMES.get(name, name) for name in summary[key]):
+        if names := ", ".join(PLAIN_NAMES.get(name, name) for name in summary[key]):
             reason = ", which the sales lack or do not differ in" if key.startswith("not") else ""
             lines.append((heading, f"{names}{reason}"))
     return lines
@@ -122,15 +120,17 @@ def _themes(summary: dict[str, Any]) -> Lines:
     if "themes" not in summary:
         return []
     texts = [
-        f"{each['theme']}: {each['effect']:+.1f}% ({each['low']:+.1f}% to {each['high']:+.1f}%) as "
-        f"{each['label'][:1].lower()}{each['label'][1:]} goes "
+        f"{theme['theme']}: {each['effect']:+.1f}% ({each['low']:+.1f}% to {each['high']:+.1f}%) "
+        f"as {each['label'][:1].lower()}{each['label'][1:]} goes "
         + span(each["from"], each["to"], each["unit"])
-        + f" ({_SMOOTH_CAUTION})" * (each.get("verdict") == SMOOTH)
-        for each in summary["themes"]
+        + f" ({each['verdict']})" * (each.get("verdict", SUPPORTED) != SUPPORTED)
+        for theme in summary["themes"]
+        for each in (theme, *theme.get("others", []))
     ]
     texts.append(
-        f"{len(texts) or 'None'} of the {summary['themes_tested']} themes beat placebo maps. "
-        f"Location accounts for {summary['location_share']:.0%} of the differences between streets."
+        f"{len(summary['themes']) or 'None'} of the {summary['themes_tested']} themes beat their "
+        f"placebos. Location is left with {summary['location_share']:.0%} of the variance between "
+        "streets."
     )
     return _listed("Top drivers", texts)
 

@@ -12,6 +12,7 @@ from geoposs.metrics import describe
 
 # Units that add nothing to a label.
 _SILENT_UNITS = ("", "ratio", "share", "rank", "places", "pairs", "segments", "streets", "rooms")
+PLAIN_NAMES = {"date": "the date", "area": "floor area", "dwelling_type": "dwelling type"}
 _NAMING = ("area", "dwelling_type")
 
 

@@ -128,6 +128,21 @@ def estimate_joint(
     return Joint(triples, degrees.reshape(*table.shape[:-1], len(triples)))
 
 
+def estimate_mix(counts: np.ndarray, family: str | ArrayLike = "deciles") -> np.ndarray:
+    """How possible it is that each sample's population is not mixed, and that it is.
+
+    It is mixed if its d1 lies in the lowest quarter of the classes and its d9 in the highest. Only
+    the counts in those quarters and between them are weighed. A candidate with all its mass on one
+    class would otherwise fit a single sale so well as to rule out every wide one.
+    """
+    classes = counts.shape[1]
+    masses, labels = _masses(family, classes), np.arange(1, classes + 1)
+    part = (labels > max(classes / 4, 1)).astype(int) + (labels > 3 * classes / 4)
+    d1, d9 = (part[quantile_class(masses, level) - 1] for level in (0.1, 0.9))
+    merge, is_mixed = np.eye(3)[part], ((d1 == 0) & (d9 == 2)).astype(int)
+    return _by_likelihood(counts @ merge, masses @ merge, is_mixed[None], 2, "likelihood")[0]
+
+
 def _masses(family: str | ArrayLike, classes: int) -> np.ndarray:
     if isinstance(family, str):
         if family not in _FAMILIES:

@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from geoposs.errors import InputError
-from geoposs.possibility import estimate_joint, sample_quantile
+from geoposs.possibility import sample_quantile
+from geoposs.possibility.estimation import estimate_mix
 from geoposs.streets.addresses.matching import Names, gazetteer_of
 from geoposs.streets.layout import Layout, layout_for
 from geoposs.streets.placement import USUAL_DISTANCE, place_sales, report_set_aside
 from geoposs.streets.pooling import attach_placed, samples_of
-
-_CHUNK_CELLS = 2**22
 
 
 def attach(
@@ -113,11 +112,7 @@ def deciles(streets: gpd.GeoDataFrame, *, family: str = "deciles") -> gpd.GeoDat
     ['d1', 'median', 'd9', 'mixed_possibility', 'mixed_necessity', 'geometry']
     """
     pooled = samples_of(streets, Layout(streets)).pooled
-    classes, degrees = pooled.shape[1], []
-    for counts in np.array_split(pooled, 1 + len(pooled) * classes**3 // 6 // _CHUNK_CELLS):
-        triples, joint = estimate_joint(counts, family=family)
-        is_mixed = (triples[:, 0] <= max(classes / 4, 1)) & (triples[:, 2] > 3 * classes / 4)
-        degrees.append(np.column_stack([joint[:, is_mixed].max(1), 1 - joint[:, ~is_mixed].max(1)]))
+    unmixed, mixed = estimate_mix(pooled, family).T
     found = pd.DataFrame(
         {
             name: sample_quantile(pooled, q)
@@ -125,7 +120,7 @@ def deciles(streets: gpd.GeoDataFrame, *, family: str = "deciles") -> gpd.GeoDat
         },
         streets.index,
     )
-    found[["mixed_possibility", "mixed_necessity"]] = np.vstack(degrees)
+    found[["mixed_possibility", "mixed_necessity"]] = np.column_stack([mixed, 1 - unmixed])
     answer = gpd.GeoDataFrame(found, geometry=streets.geometry.array)
     answer.attrs["question"] = "deciles"
     return answer

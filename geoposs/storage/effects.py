@@ -1,23 +1,40 @@
-"""The metrics' effects as named parts."""
+"""The metrics' curves as named parts."""
 
 from typing import Any
 
-from geoposs.market.effects.effects import Effect, Effects
+import numpy as np
 
-_OF_AN_EFFECT = "name low high shape slope error freedom p_value distinct supported"
+from geoposs.market.effects.curves import Curve, Effects
+
+_FACTS = ("start", "end", "supported", "verdict", "p_value", "relative")
+_ARRAYS = {"knots": np.float64, "heights": np.float64, "errors": np.float32}
 
 
 def described_effects(effects: Effects) -> dict[str, Any]:
-    names = _OF_AN_EFFECT.split()
-    return {
-        "metrics": [{name: getattr(each, name) for name in names} for each in effects.metrics],
-        "correlation": effects.correlation,
-        "directions": effects.directions,
+    """Each array holds the numbers of all the curves, one after another."""
+    curves = [
+        {"name": name, "knots": len(curve.knots), "sources": curve.errors.shape[1]}
+        | {fact: getattr(curve, fact) for fact in _FACTS}
+        for name, curve in effects.curves.items()
+    ]
+    arrays = {
+        part: np.concatenate(
+            [[], *(getattr(curve, part).ravel() for curve in effects.curves.values())], dtype=kind
+        )
+        for part, kind in _ARRAYS.items()
     }
+    return {"curves": curves, "directions": effects.directions, **arrays}
 
 
 def restored_effects(stored: dict[str, Any]) -> Effects:
-    metrics = [
-        Effect(*(each[name] for name in _OF_AN_EFFECT.split())) for each in stored["metrics"]
-    ]
-    return Effects(metrics, stored["correlation"], stored["directions"])
+    curves, knot, cell = {}, 0, 0
+    for each in stored["curves"]:
+        count, sources = each["knots"], each["sources"]
+        curves[each["name"]] = Curve(
+            stored["knots"][knot : knot + count],
+            stored["heights"][knot : knot + count],
+            stored["errors"][cell : cell + count * sources].reshape(count, sources),
+            **{fact: each[fact] for fact in _FACTS},
+        )
+        knot, cell = knot + count, cell + count * sources
+    return Effects(curves, stored["directions"])

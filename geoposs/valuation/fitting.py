@@ -11,8 +11,9 @@ import pandas as pd
 
 from geoposs.market.adjusting import Adjustment
 from geoposs.market.assessments import learn_assessments
-from geoposs.market.effects.effects import Effects, find_effects
-from geoposs.market.market import sale_variance
+from geoposs.market.effects.curves import Effects
+from geoposs.market.effects.finding import find_effects, predictors
+from geoposs.market.effects.sample import observations
 from geoposs.memory import release_freed_memory
 from geoposs.steps import fit
 from geoposs.steps.diagnostics import counts, diagnose, parameters
@@ -101,7 +102,8 @@ def fit_parts(
     held_out = streets["predicted"] if is_given else model.held_out
     log.info("Testing the drivers against placebos")
     release_freed_memory()
-    effects, proven = _effects(streets[model.features], layout.order, adjustment, adjusted, options)
+    metrics = pd.DataFrame(streets[model.features]).iloc[layout.order]
+    effects, proven = _effects(metrics, adjustment, placed, options)
     proven *= "effects" not in without
     explained = np.vstack([proven, proven])  # an untested model is not believed
     if held_out is not None and "metrics" not in without:
@@ -138,28 +140,17 @@ def fit_parts(
 
 
 def _effects(
-    metrics: pd.DataFrame,
-    order: np.ndarray,
-    adjustment: Adjustment,
-    adjusted: np.ndarray,
-    options: Options,
+    metrics: pd.DataFrame, adjustment: Adjustment, placed: gpd.GeoDataFrame, options: Options
 ) -> tuple[Effects, np.ndarray]:
-    """Test the metrics against the mean adjusted price of each segment that has sales.
+    """Fit and test each metric's curve. Also returns what curves add to each segment's log price.
 
-    Also returns what the supported ones add to the log price of each segment, in `order`.
+    `metrics` are in the order of the ground.
     """
-    features = pd.DataFrame(metrics).iloc[order]
-    segment, weight = adjustment.spots["segment"].to_numpy(), adjustment.fit.weights
-    sold_on, position = np.unique(segment, return_inverse=True)
-    count = np.bincount(position, weight)
-    price = np.bincount(position, weight * np.log(adjusted / adjusted[0]).round(8)) / count
-    variances = adjustment.fit.variances
-    local = sum(variances.terms.get(name, 0) for name in ("segment", "street graph"))
-    variance = sale_variance(variances) / count + local
-    numeric = features.select_dtypes(["number", "bool"]).iloc[sold_on]
-    directions = options.directions or {}
-    effects = find_effects(
-        numeric, adjustment.ground.middle[sold_on], price, variance, directions, options.seed
+    spots, xy = adjustment.spots, adjustment.ground.middle
+    sales = observations(
+        spots["segment"].to_numpy(), spots[["x", "y"]].to_numpy(), placed.iloc[adjustment.rows]
     )
-    added = effects.contributions(features, np.ones(len(features))).sum(axis=1)
-    return effects, added.to_numpy().round(8)
+    numeric = metrics.select_dtypes(["number", "bool"])
+    effects = find_effects(numeric, xy, sales, options.directions or {})
+    added = predictors(numeric, xy, sales, effects).contributions(numeric, np.ones(len(xy)))
+    return effects, added.sum(axis=1).to_numpy().round(8)

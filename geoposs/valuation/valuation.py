@@ -10,7 +10,7 @@ import pandas as pd
 
 from geoposs.errors import InputError
 from geoposs.lazy import Method, Unloaded
-from geoposs.market.effects.effects import Effects
+from geoposs.market.effects.curves import Effects
 from geoposs.market.market import Market
 from geoposs.steps.model import Model
 from geoposs.streets.addresses.gazetteer import Gazetteer
@@ -19,6 +19,8 @@ from geoposs.streets.frontage import is_fronted, open_to_homes
 from geoposs.streets.layout import Layout
 from geoposs.streets.placement import used_sales
 from geoposs.valuation.questions.backtest import backtest
+from geoposs.valuation.questions.curves import curve
+from geoposs.valuation.questions.dependencies import dependencies
 from geoposs.valuation.questions.drivers import drivers, reasons
 from geoposs.valuation.questions.homes import comparables, homes
 from geoposs.valuation.questions.places import possibility, summarise, under
@@ -28,11 +30,13 @@ from geoposs.valuation.questions.time import change, index
 
 if TYPE_CHECKING:
     from geoposs.display import geopackage, plotting, report
+    from geoposs.display import methods as paragraph
     from geoposs.display import summary as words
 else:
     geopackage, plotting, report, words = (
         Unloaded(f"display.{name}") for name in ("geopackage", "plotting", "report", "summary")
     )
+    paragraph = Unloaded("display.methods")
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -82,12 +86,15 @@ class Valuation:
     change = change
     backtest = backtest
     drivers = drivers
+    curve = curve
     reasons = reasons
     what_if = what_if
+    dependencies = dependencies
 
     plot = Method(lambda: plotting.plot)
     to_gpkg = Method(lambda: geopackage.to_gpkg)
     to_report = Method(lambda: report.to_report)
+    methods = Method(lambda: paragraph.methods)
     explore = Method(lambda: report.explore)
 
     @cached_property

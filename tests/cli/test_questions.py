@@ -67,8 +67,11 @@ def ask(files, tmp_path, monkeypatch):
         ),
         ("index --period year", "index", lambda found: found.index(period="year")),
         ("drivers --by metric", "effect", lambda found: found.drivers("metric")),
+        ("drivers --among year", "low", lambda found: found.drivers(among="year")),
+        ("drivers --stability", "stable_in_time", lambda found: found.drivers(stability=True)),
+        ("curve area --against 50", "high", lambda found: found.curve("area", against=50)),
     ],
-    ids=["under", "summarise", "change", "index", "drivers"],
+    ids=["under", "summarise", "change", "index", "drivers", "among", "stability", "curve"],
 )
 def test_a_command_writes_and_draws_the_methods_answer(ask, valuation, line, column, in_python):
     printed = ask(f"{line} -o answer.csv --plot answer.png").stdout

@@ -72,6 +72,24 @@ def test_a_version_2_valuation_gives_the_answers_it_gave(version_2, question):
     assert found == pytest.approx(expected, rel=1e-4, abs=1e-6)
 
 
+def test_version_2_slopes_became_curves_with_the_same_figures(version_2):
+    expected = json.loads((SECOND / "effects-v2.json").read_text())
+    found, streets = version_2.drivers(by="metric"), version_2.streets
+    for name, (*figures, verdict) in expected["metrics"].items():
+        assert found.loc[name, ["effect", "low", "high"]].tolist() == pytest.approx(
+            figures, abs=2e-3
+        )
+        assert found.loc[name, "verdict"] == verdict
+    changed = streets.assign(
+        fabric_height=streets["fabric_height"] * 0.9,
+        landscape_green_distance=streets["landscape_green_distance"] / 2,
+    )
+    change, *bounds = version_2.what_if(changed)[["change", "low", "high"]].head(4).to_numpy().T
+    assert change == pytest.approx(np.array(expected["what_if"])[:, 0], rel=1e-4)
+    # The bounds come from 400 random draws.
+    assert np.transpose(bounds) == pytest.approx(np.array(expected["what_if"])[:, 1:], rel=0.03)
+
+
 def test_a_version_2_model_gives_the_predictions_it_gave(version_2):
     for model in (version_2.model, geoposs.load_model(SECOND / "model-v2.json")):
         again = version_2.streets.drop(columns="predicted").poss.predict(model)["predicted"]

@@ -153,6 +153,15 @@ def test_no_home_fronts_a_tunnel_a_bridge_or_a_motorway(sketch, sales_at, tags):
     assert streets.poss.attach(sales_at(*["50 16"] * 20))["n_sales"].tolist() == [20, 0]
 
 
+@pytest.mark.parametrize("family", ["deciles", "normal", "two-humped"])
+def test_a_few_sales_settle_nothing_about_a_mix(sketch, sales_at, family):
+    streets = sketch(*(f"LINESTRING (0 {200 * y}, 100 {200 * y})" for y in range(41)))
+    places = [f"5 {200 * y + 5}" for y in [*range(20), *np.repeat(range(20, 40), 2)]]
+    prices = [*range(1, 60, 3), *np.delete(range(1, 61), range(0, 60, 3))]
+    found = streets.poss.attach(sales_at(*places, price=prices)).poss.deciles(family=family)
+    assert found["mixed_possibility"].min() > 0.1 and found["mixed_necessity"].max() < 0.5
+
+
 def test_deciles_show_where_cheap_and_dear_homes_mix(sketch, sales_at):
     streets = sketch(*(f"LINESTRING (0 {y}, 100 {y})" for y in (0, 200, 400, 600)))
     prices = [*range(10), *range(90, 100), *range(40, 60), *range(10, 40), *range(60, 90)]

@@ -38,7 +38,7 @@ def parks(attached):
     """Money grows by a tenth with each class, so the edges of its bins are known."""
     value = np.linspace(1, 20, len(attached))
     streets = attached.assign(median=value, value_money=1000 * 1.1**value)
-    return dependencies(streets, [PARK, "highway"], cuts={PARK: [50, 200]})
+    return dependencies(streets, [PARK, "highway"], cuts={PARK: [50, 200]}, margin=0)
 
 
 @pytest.mark.filterwarnings("ignore:The table is too sparse")
@@ -58,6 +58,29 @@ def test_price_is_linked_to_the_planted_drivers_and_to_nothing_else(seed):
     assert linked_to_price(network) == set(DRIVERS)
     assert network.query("price", dict.fromkeys(DRIVERS, "low")).idxmax() == "high"
     assert network.query("price", dict.fromkeys(DRIVERS, "high")).idxmax() == "low"
+
+
+def test_location_is_taken_out_of_the_price(town, attached):
+    """Prices climb steeply eastward, as does an idle metric. A rough one moves them a little."""
+    rng, x = np.random.default_rng(0), attached.centroid.x
+    streets = town.streets.assign(east=(x - x.mean()) / x.std(), rough=rng.normal(size=len(x)))
+    at = streets.iloc[streets.sindex.nearest(town.sales.geometry, return_all=False)[1]]
+    price = rng.lognormal(12 + 0.3 * at["east"] + 0.1 * at["rough"], 0.05)
+    streets = attach(streets, town.sales[["geometry"]].assign(price=price))
+    assert linked_to_price(dependencies(streets, ["east", "rough"])) == {"rough"}
+    for name, margin, ratios in [("rough", 1.5, (1.2, 9)), ("east", 0, (9, np.inf))]:
+        answer = dependencies(streets, [name], margin=margin).query("price", {name: "high"})
+        assert ratios[0] < answer["high"] / answer["low"] < ratios[1]
+
+
+def test_a_metric_that_few_streets_have_is_left_out_unless_it_is_named(attached):
+    corner = attached.centroid.x < attached.centroid.x.quantile(0.1)
+    noise = np.random.default_rng(0).random(len(attached))
+    streets = attached.filter(regex=f"^pi_|^own_|geometry|{PARK}")
+    streets = streets.assign(fabric_height=np.where(corner, noise, np.nan))
+    assert dependencies(streets).attributes == (PARK, "price")
+    with pytest.warns(GeopossWarning, match="fabric_height is known on only 10%"):
+        dependencies(streets, [PARK, "fabric_height"])
 
 
 def test_a_theme_enters_as_one_of_its_metrics(attached):
@@ -176,7 +199,7 @@ def test_noise_stays_apart_unless_the_margin_is_lifted(attached):
 
 def test_too_many_combinations_are_called_sparse(attached):
     with pytest.warns(GeopossWarning, match="too sparse.*fewer columns or fewer bins"):
-        dependencies(attached, [*DRIVERS, "fabric_length"], bins=5)
+        dependencies(attached, [*DRIVERS, "fabric_length"], bins=5, margin=0)
 
 
 @pytest.mark.parametrize(

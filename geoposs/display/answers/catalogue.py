@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from geoposs.display.answers import backtest, drivers, homes, places, scenarios, time
+from geoposs.display.answers import backtest, curves, drivers, homes, places, scenarios, time
 from geoposs.display.answers.question import Question
 from geoposs.errors import InputError
 
@@ -11,9 +11,11 @@ QUESTIONS = {
     "under": places.UNDER,
     "summarise": places.SUMMARISE,
     "deciles": places.DECILES,
+    "types": places.TYPES,
     "change": time.CHANGE,
     "index": time.INDEX,
     "drivers": drivers.DRIVERS,
+    "curve": curves.CURVE,
     "reasons": drivers.REASONS,
     "what_if": scenarios.WHAT_IF,
     "backtest": backtest.BACKTEST,

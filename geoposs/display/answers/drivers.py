@@ -34,9 +34,10 @@ _VERBS, _NO_DRIVER, _LEAST_SHARE = ("adds value", "lowers value"), "none", 0.01
 
 def _contrast(driver: pd.Series) -> str:
     """The two streets that a row of `drivers` compares, as far as its columns say."""
-    if driver.name == LOCATION:
+    name = driver.name[0] if isinstance(driver.name, tuple) else driver.name
+    if name == LOCATION:
         return "Location, from cheap to dear"
-    label = driver.get("label") or capitalised(str(metric_labels([driver.name])[driver.name]))
+    label = driver.get("label") or capitalised(str(metric_labels([name])[name]))
     ends = driver.reindex(["from", "to", "unit"])
     return label if ends.isna().any() else f"{label}, {span(*ends)}"
 
@@ -49,6 +50,9 @@ def _drivers_chart(
     has_money = {"low_money", "high_money"} <= set(table)
     suffix = one_of(column, ["effect", "effect_money"][: 1 + has_money], table)[len("effect") :]
     tested = table[table["effect"].notna()]
+    x_label = caption.priced("Change in price") if suffix else "Change in price (%)"
+    if "differs" in table:
+        return _groups_chart(tested, suffix, x_label=x_label, **look)
     is_location = tested.index.isin([LOCATION])
     most = rows_that_fit(look["ax"], _MOST_ROWS)
     shown = pd.concat([tested[~is_location].head(most), tested[is_location]])
@@ -64,10 +68,57 @@ def _drivers_chart(
         ),
         _KINDS,
         title="What about a street moves the price of the same home",
-        x_label=caption.priced("Change in price") if suffix else "Change in price (%)",
+        x_label=x_label,
         note=note,
         **look,
     )
+
+
+def _groups_chart(table: pd.DataFrame, suffix: str, **look: Any) -> "Axes":
+    """The metrics that matter in some group, or else the first few, with a row for each group."""
+    from geoposs.display.figures.answer_charts import ranges, rows_that_fit
+
+    matters = (table["supported"] | table["differs"]).groupby(level=0).transform("any")
+    blocks = [
+        rows
+        for _, rows in (table[matters] if matters.any() else table).groupby(level=0, sort=False)
+    ]
+    if not blocks:
+        raise InputError("There is nothing to draw: no group has enough streets with sales.")
+    shown = blocks[: max(1, rows_that_fit(look["ax"], 48) // (1 + len(blocks[0])))]
+    parts = []
+    for rows in shown:
+        heading = _contrast(rows.iloc[0]) + " *" * bool(rows["differs"].iloc[0])
+        figures = pd.DataFrame({name: rows[name + suffix] for name in ("effect", "low", "high")})
+        figures["kind"] = np.where(rows["supported"], _KINDS[0], _KINDS[2])
+        labels = [str(group) for group in rows.index.get_level_values(1)]
+        parts.append(
+            figures.set_axis(labels)
+            .reset_index(drop=True)
+            .reindex(range(-1, len(rows)))
+            .set_axis([heading, *labels])
+        )
+    note = "Lines are ranges. A star marks an effect that surely differs between the groups"
+    if len(shown) < len(blocks):
+        note += f". The first {len(shown)} of {len(blocks)}"
+    rows = pd.concat(parts)
+    ax = ranges(rows, _KINDS, title="What moves prices, group by group", note=note, **look)
+    for label, is_heading in zip(ax.get_yticklabels(), rows["kind"].isna(), strict=True):
+        label.set_fontweight("bold" if is_heading else "normal")
+    return ax
+
+
+def _verdict(row: pd.Series) -> str:
+    if "differs" in row:
+        said = "supported" if row["supported"] else "not supported"
+        return (
+            "too few streets"
+            if pd.isna(row["effect"])
+            else said + ", groups differ" * row["differs"]
+        )
+    if isinstance(row.get("relative"), str):
+        return f"explained by {row['relative']}"
+    return row["verdict"]
 
 
 def _drivers_printed(answer: pd.DataFrame, caption: Caption) -> Printed:
@@ -75,12 +126,14 @@ def _drivers_printed(answer: pd.DataFrame, caption: Caption) -> Printed:
         figures = (with_sign(round(row[name], 1), 9) for name in ("effect", "low", "high"))
         return "" if pd.isna(row["effect"]) else "{}% ({} to {})".format(*figures)
 
-    rows = [(effect(row), _contrast(row), row["verdict"]) for _, row in answer.iterrows()]
+    rows = [(effect(row), _contrast(row), _verdict(row)) for _, row in answer.iterrows()]
     shown = pd.DataFrame(rows, answer.index, ["effect", "metric", "verdict"])
+    for name in answer.filter(like="stable_in_"):
+        shown[name.replace("_", " ")] = answer[name].map("{:.0%}".format, na_action="ignore")
     sentences = [
-        "How the price of the same home differs as a metric goes from low to high",
+        "How the price of the same home differs between two values of a metric",
         f"The {caption.range}s are in brackets",
-        "Quote only the supported effects: the rest do not beat placebo maps",
+        "Quote only the supported effects: the rest do not beat their placebos",
     ]
     return Printed(sentences, shown.set_index("metric") if answer.index.name == "metric" else shown)
 

@@ -1,4 +1,4 @@
-"""The answers of `under`, `summarise` and `deciles`."""
+"""The answers of `under`, `summarise`, `deciles` and `types`."""
 
 from dataclasses import replace
 from typing import Any
@@ -14,7 +14,7 @@ from geoposs.display.answers.question import (
     in_round_money,
     price_legend,
 )
-from geoposs.display.legends import Legend, blank, categorical, masked, signed
+from geoposs.display.legends import PAIRS, Legend, blank, categorical, masked, signed
 from geoposs.display.qgis.tips import Cell, Line, price_lines
 from geoposs.display.street_legends import mix_legend
 from geoposs.display.wording import Caption, home_in_words, number
@@ -26,6 +26,8 @@ _VERDICTS = {
     VERDICTS[1]: ("Possibly under", "#f0a830"),
     VERDICTS[2]: ("Surely not under", "#bfaed2"),
 }
+# Dark and light shades by turns, so that kinds next in order are easily told apart.
+_SPACED = (4, 7, 2, 6, 3, 11, 0, 8, 1, 9, 5, 10)
 
 
 def _budget_legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | None:
@@ -78,6 +80,18 @@ def _area_tip(caption: Caption) -> list[Line]:
     ]
 
 
+def _kind_legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | None:
+    if column not in (None, "kind"):
+        return None
+    kinds = sorted(answer["kind"].dropna().unique(), key=lambda kind: (str(kind).find("."), kind))
+    colours = [pair[shade] for shade in (0, 1) for pair in PAIRS]
+    entries = {kind: (kind, colours[_SPACED[at]]) for at, kind in enumerate(kinds[: len(colours)])}
+    note = "By the form of each segment and of its surroundings"
+    return masked(
+        categorical(blank("kind", "Kinds of street", "kind", note=note), entries, "Other"), answer
+    )
+
+
 UNDER = Question(
     columns=("verdict",), legend=_budget_legend, printed=_budget_printed, tip=_budget_tip
 )
@@ -88,3 +102,4 @@ DECILES = Question(
     columns=("mixed_possibility", "mixed_necessity"),
     legend=lambda answer, _, column: mix_legend(answer) if column is None else None,
 )
+TYPES = Question(columns=("kind",), legend=_kind_legend)

@@ -64,6 +64,29 @@ def over_time(series: dict[str, pd.DataFrame], column: str, ax: Axes | None, **w
     return finish(ax, x_label="", **words)
 
 
+def banded(table: pd.DataFrame, is_sure: bool, ax: Axes | None, **words: Any) -> Axes:
+    """An ``effect`` over the numbers of its index, with a band from ``low`` to ``high``."""
+    ax, x = axes(ax, (6.5, 4)), table.index.to_numpy(float)
+    colour, dashes = (_DARK, "-") if is_sure else (GREY, "--")
+    ax.plot(x, table["effect"], color=colour, linewidth=2, linestyle=dashes, marker=".", ms=5)
+    ax.fill_between(
+        x, table["low"], table["high"], color=colour, alpha=0.2, lw=0, label="Its range"
+    )
+    ax.axhline(0, color=INK, linewidth=0.6)
+    _plain_numbers(ax.xaxis)
+    # Distances act at their near end, which an even scale would squeeze into the margin.
+    if len(x) > 8 and x[0] >= 0 and np.median(x) - x[0] < (x[-1] - x[0]) / 4:
+        formatter = ax.xaxis.get_major_formatter()
+        ax.set_xscale("function", functions=(lambda v: np.abs(v) ** 0.5 * np.sign(v), np.square))
+        ticks = (x[0] ** 0.5 + np.array([0.06, 0.2, 0.4, 0.65, 0.9]) * np.ptp(x**0.5)) ** 2
+        ax.set_xticks(sorted({float(f"{tick:.1g}") for tick in ticks}))
+        ax.set_xlim(x[0], x[-1])
+        ax.xaxis.set_major_formatter(formatter)
+        words["x_label"] += ", on a square-root scale"
+    _plain_numbers(ax.yaxis)
+    return finish(ax, **words)
+
+
 def ranges(table: pd.DataFrame, kinds: list[str], ax: Axes | None, **words: Any) -> Axes:
     """A row for each ``effect``, from ``low`` to ``high``. The last of the `kinds` is grey."""
     ax = _rows(ax, list(table.index), 8.5)

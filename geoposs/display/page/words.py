@@ -2,12 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from geoposs.display.legends import with_sign
 from geoposs.display.summary import summary_lines
 from geoposs.display.wording import percent, quantity
 from geoposs.storage.handover import FEWEST_SALES, public_summary
-from geoposs.valuation.questions.drivers import SMOOTH
 from geoposs.valuation.valuation import Valuation
 
 
@@ -24,20 +25,55 @@ def report_words(
         "summary": summary,
         "parameters": valuation.parameters,
         "lines": summary_lines(summary),
-        "themes": [_theme(theme) for theme in summary["themes"]],
+        "themes": _themes(valuation),
         "trust": _trust(summary, backtest),
         "backtest": None if backtest is None else backtest.reset_index().to_dict("records"),
         "fewest": FEWEST_SALES,
     }
 
 
-def _theme(theme: dict[str, Any]) -> dict[str, Any]:
-    """A theme's effect as a comparison of two streets, which cannot be read backwards."""
-    start, end = (quantity(theme[key], theme["unit"]) for key in ("from", "to"))
-    label = theme["label"][:1].lower() + theme["label"][1:]
-    size = f"{abs(theme['effect']):.1f}% {'more' if theme['effect'] > 0 else 'less'}"
+def _themes(valuation: Valuation) -> list[dict[str, Any]]:
+    supported = valuation.drivers(by="metric").query("supported").reset_index()
+    themes = [
+        {
+            "theme": theme,
+            "share": rows["share"].sum(),
+            "drivers": [_driver(valuation, row) for row in rows.to_dict("records")],
+        }
+        for theme, rows in supported.groupby("theme")
+    ]
+    return sorted(themes, key=lambda theme: -theme["share"])
+
+
+def _driver(valuation: Valuation, row: dict[str, Any]) -> dict[str, Any]:
+    """An effect as a comparison of two streets, which cannot be read backwards, and its curve."""
+    start, end = (quantity(row[key], row["unit"]) for key in ("from", "to"))
+    label = row["label"][:1].lower() + row["label"][1:]
+    size = f"{abs(row['effect']):.1f}% {'more' if row['effect'] > 0 else 'less'}"
     sentence = f"The same home is worth {size} where the {label} is {end} than where it is {start}."
-    return theme | {"sentence": sentence, "is_smooth": theme.get("verdict") == SMOOTH}
+    return row | {"sentence": sentence, "curve": _sketch(valuation, row)}
+
+
+def _sketch(valuation: Valuation, row: dict[str, Any]) -> dict[str, Any]:
+    """The curve in a box of 100 by 100, with its knots evenly spaced, so that its tails show."""
+    curve = valuation.curve(row["metric"])
+    curve = curve.iloc[np.unique(np.linspace(0, len(curve) - 1, 40).astype(int))].dropna()
+    x, top, bottom = np.linspace(0, 100, len(curve)), curve["high"].max(), curve["low"].min()
+    y = 100 * (top - curve) / (top - bottom)
+
+    def points(across: np.ndarray, down: pd.Series) -> str:
+        return " ".join(f"{a:.1f},{b:.1f}" for a, b in zip(across, down, strict=True))
+
+    ticks = np.linspace(0, len(curve) - 1, 5)
+    return {
+        "line": points(x, y["effect"]),
+        "band": f"{points(x, y['low'])} {points(x[::-1], y['high'].iloc[::-1])}",
+        "zero": round(100 * top / (top - bottom), 1),
+        "ends": [f"{with_sign(each, 2)}%" for each in (top, bottom)],
+        "ticks": [
+            quantity(each, row["unit"]) for each in np.interp(ticks, range(len(x)), curve.index)
+        ],
+    }
 
 
 def _trust(summary: dict[str, Any], backtest: pd.DataFrame | None) -> str:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from geoposs.errors import InputError, LimitError
 from geoposs.graphs.data.bins import Bins, figure
+from geoposs.possibility.families import normal_scores
 
 PRICE = "price"
 _BOTH_SCALES = ["median", "value_money"]
@@ -70,18 +72,47 @@ def _checked(name: object, cuts: Sequence[float], values: np.ndarray) -> np.ndar
     return inner
 
 
-def price_bins(streets: pd.DataFrame, pi: np.ndarray, count: int) -> tuple[np.ndarray, Bins]:
-    """Return each street's degree for each price bin, and the bins: in money if that is known."""
+def price_bins(
+    streets: pd.DataFrame, pi: np.ndarray, count: int, location: np.ndarray | None
+) -> tuple[np.ndarray, Bins]:
+    """Return each street's degree for each price bin, and the bins: in money if that is known.
+
+    With what each street's `location` adds, the prices are those of an average location.
+    """
     classes = pi.shape[1]
     if classes < count:
         raise InputError(f"The streets have only {classes} price classes. Lower bins to match.")
-    bin_of_class = (np.arange(classes) + 0.5) * count // classes
-    degrees = np.column_stack([pi[:, bin_of_class == k].max(axis=1) for k in range(count)])
-    inner = np.flatnonzero(np.diff(bin_of_class)) + 1.5
+    if location is None:
+        bin_of_class = (np.arange(classes) + 0.5) * count // classes
+        degrees = np.column_stack([pi[:, bin_of_class == k].max(axis=1) for k in range(count)])
+        inner = np.flatnonzero(np.diff(bin_of_class)) + 1.5
+    else:
+        degrees, cuts = _without_location(pi, location, count)
+        inner = (classes * ndtr(cuts) + 0.5).clip(1, classes)
     edges, unit = _in_money(streets, inner), "money"
     if edges is None:
         edges, unit = np.r_[1, inner, classes], "class"
     return degrees, Bins(BIN_NAMES[count], tuple(edges.tolist()), unit)
+
+
+def _without_location(
+    pi: np.ndarray, location: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Shift each distribution along the normal scores, and cut those into equally filled bins."""
+    scores, rows = normal_scores(pi.shape[1]), np.arange(len(pi))[:, None]
+    likeliest = (pi == 1) @ scores / np.sum(pi == 1, axis=1).clip(1) - location
+    cuts = np.quantile(likeliest[pi.min(axis=1) < 1], np.arange(1, count) / count)
+    cuts += 1e-6 * np.arange(count - 1)  # equal cuts would make a bin of no width
+    edges = np.concatenate([[-np.inf], cuts, [np.inf]]) + location[:, None]
+    # A bin may be narrower than a class, so the degrees at its edges count too.
+    position = np.interp(edges, scores, np.arange(len(scores)))
+    left = position.astype(int).clip(max=len(scores) - 2)
+    at_edges = pi[rows, left] + (position - left) * (pi[rows, left + 1] - pi[rows, left])
+    within = [
+        np.max(pi * ((edges[:, [k]] < scores) & (scores <= edges[:, [k + 1]])), axis=1)
+        for k in range(count)
+    ]
+    return np.max([np.transpose(within), at_edges[:, :-1], at_edges[:, 1:]], axis=0).round(6), cuts
 
 
 def _in_money(streets: pd.DataFrame, inner: np.ndarray) -> np.ndarray | None:

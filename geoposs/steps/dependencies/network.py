@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import compress
 
 import geopandas as gpd
@@ -14,10 +15,12 @@ from geoposs.graphs import ImpreciseTable, Network
 from geoposs.graphs.data.bins import Bins
 from geoposs.graphs.inference.notes import Notes
 from geoposs.graphs.limits import check_at_least, not_found
+from geoposs.market.effects.curves import Effects
 from geoposs.metrics import FAMILIES, describe
 from geoposs.possibility.measures import as_distributions
 from geoposs.steps.dependencies import binning
 from geoposs.steps.dependencies.binning import BIN_NAMES, PRICE
+from geoposs.steps.dependencies.prices import PriceLinks, price_links, sales_of_classes
 from geoposs.steps.dependencies.selection import Selection
 from geoposs.steps.dependencies.stability import Bootstrap
 from geoposs.streets.blocks import spatial_blocks
@@ -26,6 +29,22 @@ from geoposs.streets.layout import Layout
 
 DEFAULT_THEMES = 4  # with more, few streets share a combination of bins
 STREETS_PER_COMBINATION = 5  # with fewer, single streets set the maxima
+MOST_RELATIVES = 2
+# A street on which a column is unknown counts for all its bins, which evens out every answer.
+LEAST_KNOWN = 0.5
+
+
+@dataclass(frozen=True)
+class Options:
+    """Those of `dependencies`."""
+
+    columns: Sequence[str] | None
+    bins: int
+    cuts: Mapping[str, Sequence[float]]
+    max_parents: int
+    margin: float
+    stability: float
+    seed: int
 
 
 def dependencies(
@@ -34,15 +53,16 @@ def dependencies(
     *,
     bins: int = 3,
     cuts: Mapping[str, Sequence[float]] | None = None,
-    max_parents: int = 3,
+    max_parents: int = 5,
     margin: float = 1.5,
     stability: float = 0.8,
     seed: int = 0,
 ) -> Network:
-    """Learn which themes or columns go with the price, and with each other.
+    """Learn which themes or columns go with the price, and which act through those.
 
-    Only stable edges are kept: those that beat chance in most bootstraps of the town's blocks.
-    An edge shows association. Its direction means nothing, except that the price comes last.
+    Location is taken out of the price, and numbers are linked to it by the test that
+    `Valuation.drivers` makes, here on price classes. Any other edge is kept if it beats chance in
+    most bootstraps of the town's blocks. An edge shows association, and not its cause.
 
     Parameters
     ----------
@@ -51,7 +71,8 @@ def dependencies(
         ``value_money``, the edges of the price's bins are in money.
     columns
         Columns, or themes such as ``"greenery"``. A theme enters as one of its metrics, under
-        that metric's name. By default, the four themes that tell most about the price.
+        that metric's name. By default, the metrics that are linked to the price, and some that
+        act through those or else follow the price most closely.
     bins
         From 2 to 5, for the price and for numbers, which are cut into bins of equally many
         streets. Three are named low, middle and high. Other columns keep their values.
@@ -61,9 +82,9 @@ def dependencies(
         The most edges that may lead to one attribute.
     margin
         How many times more a column must tell than it does at its best after being moved to
-        other parts of the town. 0 keeps every edge, however unstable.
+        other parts of the town. 0 keeps every edge, and leaves location in the price.
     stability
-        The share of the bootstraps in which an edge must hold.
+        The share of the bootstraps in which such an edge must hold.
     seed
         Of the bootstraps.
 
@@ -83,28 +104,59 @@ def dependencies(
     >>> network.query("price", {park: "within 50 m"}).idxmax()
     'high'
     """
-    _check_options(bins, max_parents, margin, stability)
-    cuts = cuts or {}
+    options = Options(columns, bins, cuts or {}, max_parents, margin, stability, seed)
+    return network_of(streets, Layout(streets), options)
+
+
+def network_of(
+    streets: gpd.GeoDataFrame,
+    layout: Layout,
+    options: Options,
+    sales: pd.DataFrame | None = None,
+    effects: Effects | None = None,
+) -> Network:
+    """A valuation gives its `sales`, as `Sample` takes them, and the `effects` that it found."""
+    _check_options(options.bins, options.max_parents, options.margin, options.stability)
     pi = as_distributions(class_table(streets, "pi"))
     priced = pi.min(axis=1) < 1
     if not priced.any():
         raise InputError("No street has a sale, so the price is unknown everywhere. Attach sales.")
-    themes = _themes(streets, columns, cuts)
+    if (unplaced := streets.geometry.isna() | streets.geometry.is_empty).any():
+        raise InputError(f"{unplaced.sum():,} streets have no geometry. Drop those rows.")
+    effects = effects if options.columns is None else None
+    themes = _themes(streets, options.columns, options.cuts, effects)
     logging.getLogger(__name__).info("Learning dependencies")
 
     facts = describe([name for theme in themes for name in theme])
-    degrees, price_bins = binning.price_bins(streets, pi, bins)
-    cut = {n: binning.binned(streets[n], bins, cuts.get(n), u) for n, u in facts["unit"].items()}
+    cut = {
+        name: binning.binned(streets[name], options.bins, options.cuts.get(name), unit)
+        for name, unit in facts["unit"].items()
+    }
     frame = pd.DataFrame({name: cut[name][0] for name in sorted(cut, key=str)})
-    order, blocks = _along_a_curve(streets, frame, degrees, priced)
+    order, blocks = _along_a_curve(layout.centres, frame, pi, priced)
+    links, location = PriceLinks({}, {}, np.empty(0)), None
+    if options.margin:
+        tested = pd.DataFrame(streets).filter(list(effects.curves if effects else frame))
+        tested, rows = tested.select_dtypes(["number", "bool"]), layout.order
+        if sales is None:
+            own = class_table(streets, "own").astype(int)
+            rows = np.lexsort([*own.T, *tested.astype(float).to_numpy().T, *layout.centres.T])
+            sales = sales_of_classes(own[rows])
+        links = price_links(tested.iloc[rows], layout.centres[rows], sales, effects)
+        location = links.location[np.argsort(rows)]
+    degrees, price_bins = binning.price_bins(streets, pi, options.bins, location)
     frame, degrees = frame.iloc[order], degrees[order]
 
     codes = {name: cells.cat.codes.to_numpy(int) for name, cells in frame.items()}
-    least = stability if margin else 0.0
-    selection = Selection(codes, Bootstrap(blocks, seed), max_parents, margin, least)
-    names, edges = _graph(selection, binning.price_shares(degrees), themes, cuts, columns is None)
+    least, redraws = options.stability if options.margin else 0.0, Bootstrap(blocks, options.seed)
+    selection = Selection(codes, redraws, options.max_parents, options.margin, least)
+    price = binning.price_shares(degrees)
+    parents = _parents(selection, price, themes, links, list(tested) if options.margin else [])
+    names = _attributes(selection, price, themes, parents, links, options)
+    edges = _edges(selection, names, parents, links)
     _warn_if_weak(frame[names], int(priced.sum()), edges)
 
+    names.sort(key=lambda name: next(at for at, theme in enumerate(themes) if name in theme))
     network = Network.from_graph(_cases(frame[names], degrees), nx.DiGraph(list(edges)))
     scales: dict[Hashable, Bins] = {name: scale for name in names if (scale := cut[name][1])}
     labels: dict[Hashable, str] = {name: _label(facts.loc[name]) for name in names}
@@ -122,11 +174,15 @@ def _check_options(bins: int, max_parents: int, margin: float, stability: float)
 
 
 def _themes(
-    streets: gpd.GeoDataFrame, columns: Sequence[str] | None, cuts: Mapping[str, object]
+    streets: gpd.GeoDataFrame,
+    columns: Sequence[str] | None,
+    cuts: Mapping[str, object],
+    effects: Effects | None,
 ) -> list[list[str]]:
     """List the columns that may stand for each attribute. One that the user cuts always does."""
     prefixes = tuple(f"{family}_" for family in FAMILIES)
     metrics = [name for name in streets.select_dtypes("number") if str(name).startswith(prefixes)]
+    metrics = [name for name in effects.curves if name in streets] if effects else metrics
     themes: dict[str, list[str]] = {}
     for name, theme in describe(sorted(metrics))["theme"].items():
         if streets[name].replace([np.inf, -np.inf], np.nan).nunique() > 1:
@@ -148,7 +204,7 @@ def _themes(
         if name not in own and name not in themes:
             raise not_found("column or theme", name, [*themes, *streets.columns])
         members = [name] if name in own else [each for each in themes[name] if each not in own]
-        chosen.append([each for each in members if each in cuts] or members)
+        chosen.append(members if effects else [each for each in members if each in cuts] or members)
     candidates = [name for members in chosen for name in members]
     for name in cuts.keys() - {*candidates}:
         raise not_found("column to cut", name, candidates)
@@ -156,43 +212,71 @@ def _themes(
 
 
 def _along_a_curve(
-    streets: gpd.GeoDataFrame, frame: pd.DataFrame, degrees: np.ndarray, priced: np.ndarray
+    xy: np.ndarray, frame: pd.DataFrame, degrees: np.ndarray, priced: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Order the streets so that neighbours stay together, and give their blocks in that order."""
-    if (unplaced := streets.geometry.isna() | streets.geometry.is_empty).any():
-        raise InputError(f"{unplaced.sum():,} streets have no geometry. Drop those rows.")
-    xy = Layout(streets).centres
     curve = gpd.GeoSeries.from_xy(*xy.T).hilbert_distance()
     # Streets in one spot are told apart by what they hold, never by their row.
     order = np.lexsort([*degrees.T, pd.util.hash_pandas_object(frame, index=False), curve])
     return order, spatial_blocks(xy, priced)[0][order]
 
 
-def _graph(
+def _parents(
     selection: Selection,
     price: np.ndarray,
     themes: list[list[str]],
-    cuts: Mapping[str, object],
-    few: bool,
-) -> tuple[list[str], dict[tuple[Hashable, Hashable], float]]:
-    """Choose a column for each theme (or for a `few`), and the edges with their stability."""
-    parents = selection.parents(price, sorted(themes, key=str))
-    telling = {name: selection.link(price, name).strength().information for name in selection.codes}
-    ranked = sorted(
-        telling, key=lambda name: (name not in parents, name not in cuts, -telling[name])
-    )
-    names = [min(theme, key=ranked.index) for theme in themes]
-    ordered = sorted(names, key=ranked.index)
-    if few:
-        wanted = sum(name in parents or name in cuts for name in names)
-        names = ordered = ordered[: max(DEFAULT_THEMES, wanted)]
+    links: PriceLinks,
+    tested: list[str],
+) -> dict[str, float]:
+    """The price's parents, with their stability. Columns that were not `tested` are tried now."""
+    others = [theme for theme in sorted(themes, key=str) if not set(theme) & set(tested)]
+    found = links.drivers | selection.parents(price, others)
+    return dict(list(found.items())[: selection.max_parents])
+
+
+def _attributes(
+    selection: Selection,
+    price: np.ndarray,
+    themes: list[list[str]],
+    parents: dict[str, float],
+    links: PriceLinks,
+    options: Options,
+) -> list[str]:
+    """The price's parents, and a column for each other theme (or for a few), by their strength."""
+    codes, cuts = selection.codes, options.cuts
+    telling = {name: selection.link(price, name).strength().information for name in codes}
+    is_sparse = {name: np.mean(codes[name] >= 0) < LEAST_KNOWN for name in codes}
+    through = {name for name, driver in links.relatives.items() if driver in parents}
+
+    def rank(name: str) -> tuple:
+        return name not in cuts, is_sparse[name], name not in through, -telling[name], str(name)
+
+    others = [min(theme, key=rank) for theme in themes if not set(theme) & set(parents)]
+    others = sorted({*others, *cuts} - set(parents), key=rank)
+    if options.columns is None:
+        others = [name for name in others if name in cuts or not is_sparse[name]]
+        wanted = len(set(cuts) - set(parents)) + min(len(through & set(others)), MOST_RELATIVES)
+        others = others[: max(DEFAULT_THEMES - len(parents), wanted)]
+    return [*parents, *others]
+
+
+def _edges(
+    selection: Selection, names: list[str], parents: dict[str, float], links: PriceLinks
+) -> dict[tuple[Hashable, Hashable], float]:
+    """Edges run from the weaker column to the stronger, and so on toward the price."""
     edges: dict[tuple[Hashable, Hashable], float] = {}
-    for place, child in enumerate(ordered):
-        codes = selection.codes[child]
+    for place, child in enumerate(names):
+        codes, weaker = selection.codes[child], names[place + 1 :]
         shares = (codes[:, None] == np.arange(codes.max() + 1)) * 1.0
-        found = selection.parents(shares, [[name] for name in ordered[:place]])
-        edges |= {(parent, child): share for parent, share in found.items()}
-    return names, edges | {(parent, PRICE): share for parent, share in parents.items()}
+        found = {
+            name: selection.link(shares, name).stability(selection.margin)
+            for name in weaker
+            if links.relatives.get(name) == child
+        }
+        found = {name: share for name, share in found.items() if share >= selection.least}
+        found |= selection.parents(shares, [[name] for name in weaker if name not in found])
+        edges |= {(name, child): found[name] for name in list(found)[: selection.max_parents]}
+    return edges | {(parent, PRICE): share for parent, share in parents.items()}
 
 
 def _cases(frame: pd.DataFrame, degrees: np.ndarray) -> ImpreciseTable:
@@ -214,7 +298,18 @@ def _label(facts: pd.Series) -> str:
 def _warn_if_weak(
     frame: pd.DataFrame, priced: int, edges: Mapping[tuple[Hashable, Hashable], float]
 ) -> None:
-    combinations = len(frame.dropna().drop_duplicates())
+    for name, known in frame.notna().mean().items():
+        if known < LEAST_KNOWN:
+            warn(
+                f"{name} is known on only {known:.0%} of the streets. The others count for all its "
+                "bins, which evens out the answers. Ask again of the streets that have it."
+            )
+    # Only a column and its parents share a table.
+    families = [
+        [each for each in frame if each == child or (each, child) in edges]
+        for child in (*frame, PRICE)
+    ]
+    combinations = max(len(frame[each].dropna().drop_duplicates()) for each in families if each)
     if priced < STREETS_PER_COMBINATION * combinations:
         warn(
             f"The table is too sparse to show much: {priced:,} streets with sales fall into "
@@ -224,6 +319,5 @@ def _warn_if_weak(
     if not any(PRICE in edge for edge in edges):
         warn(
             "No column goes with the price clearly more than chance would, so evidence will not "
-            "favour any price. Try other columns, margin=1 to keep weaker edges, or margin=0 to "
-            "keep them all."
+            "favour any price. Try other columns, or margin=0 to describe what homes cost where."
         )

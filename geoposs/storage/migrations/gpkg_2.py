@@ -13,6 +13,7 @@ from geoposs.errors import InputError
 from geoposs.io.files import PathLike
 from geoposs.storage.arrays import without_arrays
 from geoposs.storage.fields import to_json
+from geoposs.storage.migrations.effects_2 import as_curves
 from geoposs.streets.crs import metric_crs
 from geoposs.streets.towns import town_name
 
@@ -52,7 +53,7 @@ def migrated(
     described = {
         **{name: old[name] for name in ("home", "date", "level", "per_area")},
         "market": _market(old["market"], old["latest"], crs.to_wkt()),
-        "effects": old["effects"],
+        "effects": as_curves(old["effects"], streets, old["level"]),
     }
     arrays: dict[str, bytes] = {}
     valuation = to_json(without_arrays(described, "valuation", arrays))

@@ -5,24 +5,21 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import ndtri
 
 from geoposs.errors import InputError
-from geoposs.market.effects.effects import LEAST_DISTINCT, Effect, Effects
+from geoposs.market.effects.curves import Curve
 from geoposs.metrics import describe
-from geoposs.valuation.asking import (
-    answer_to,
-    level_of,
-    per_cent,
-)
+from geoposs.valuation.asking import answer_to, level_of, per_cent
+from geoposs.valuation.questions.groups import By
+from geoposs.valuation.questions.refits import steps_among, verdicts_held
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
 
 LOCATION = "location"
-SUPPORTED, SMOOTH, UNDETECTED = "supported", "supported, but smooth", "not detected"
-LIKE_LOCATION, UNTESTED = "indistinguishable from location", "too little variation to test"
 _DRAWS = 400
+_FIGURES = ["effect", "low", "high"]
 
 
 def typical_value(valuation: "Valuation") -> float:
@@ -60,128 +57,127 @@ def reasons(valuation: "Valuation", segment: Hashable | None = None) -> pd.DataF
 
 
 def drivers(
-    valuation: "Valuation", by: Literal["theme", "metric"] = "theme", *, level: float | None = None
+    valuation: "Valuation",
+    by: Literal["theme", "metric"] = "theme",
+    *,
+    among: By | None = None,
+    stability: bool = False,
+    level: float | None = None,
 ) -> pd.DataFrame:
     """Say what about a street moves the price of the same home, once location is taken out.
 
-    ``effect`` is the difference in per cent between a street that is low in the metric
-    (``from``, its first decile) and one that is high (``to``, its ninth), with a range from
-    ``low`` to ``high``. ``supported`` is True where it beats placebo maps as smooth as itself,
-    allowing for the number of tests. ``share`` is its part in the differences between streets.
-    A theme speaks through the ``metric`` that leads it, and the last theme is location.
+    ``effect`` is the difference in per cent between a street whose metric is at ``from`` and one
+    at ``to``, with a range from ``low`` to ``high``. `curve` gives the rest of its course.
+    ``supported`` is True where it beats its placebos, allowing for the number of metrics.
+    ``share`` is the part of the variance of the streets' log values that it explains. A theme
+    shows the effect of the ``metric`` that leads it, and the last theme is location.
 
+    Parameters
+    ----------
+    among
+        Give each effect for each group, and test whether the groups differ. It is a column of the
+        sales, such as ``"dwelling_type"`` or ``"year"``, or any grouping that `summarise` takes.
+    stability
+        Also give the share of refits that reach the same verdict when an eighth of the city
+        (``stable_in_space``) or a quarter of the period (``stable_in_time``) is left out.
+
+    Examples
+    --------
     >>> valuation.drivers().index[-1]
     'location'
     >>> bool(valuation.drivers(by="metric").loc["fabric_height", "effect"] < 0)
     True
+    >>> valuation.drivers(among="dwelling_type").index.names
+    FrozenList(['theme', 'dwelling_type'])
     """
     level = level_of(valuation, level)
     if by not in ("theme", "metric"):
         raise InputError(f"by is 'theme' or 'metric'; got {by!r}.")
-    effects, parts = (
-        valuation.effects,
-        valuation.effects.contributions(valuation.streets, valuation.frontage),
-    )
-    location = np.log(valuation.streets["value_money"] / typical_value(valuation)) - parts.sum(
-        axis=1
-    )
-    sizes = _by_theme(valuation, parts).assign(**{LOCATION: location}).abs().T @ valuation.frontage
-    shares = sizes / max(sizes.sum(), 1e-300)
-    fronted = pd.DataFrame(valuation.streets)[valuation.frontage >= 1]
-    described = describe([effect.name for effect in effects.metrics])
-    table = pd.DataFrame(
-        [_row(fronted[effect.name], effect, level) for effect in effects.metrics],
-        described.index.rename("metric"),
-        ["effect", "low", "high", "from", "to", "supported", "verdict", "p_value"],
-    )
-    table[["label", "unit", "theme"]] = described[["label", "unit", "theme"]]
-    # The supported metrics of a theme divide its share between them.
-    own = (parts.abs().T @ valuation.frontage).reindex(table.index, fill_value=0.0)
-    within = own / own.groupby(table["theme"]).transform("sum").clip(1e-300)
-    table["share"] = within * table["theme"].map(shares).fillna(0.0)
-    table = table.sort_values(["share", "p_value"], ascending=[False, True], kind="stable")
+    if stability and among is not None:
+        raise InputError("Stability concerns all the sales together. Ask for it without `among`.")
+    parts = valuation.effects.contributions(valuation.streets, valuation.frontage)
+    rest = np.log(valuation.streets["value_money"] / typical_value(valuation)) - parts.sum(axis=1)
+    table = _metrics(valuation.effects.curves, _shares(parts, rest, valuation.frontage), level)
+    sizes = (parts.abs().T @ valuation.frontage).reindex(table.index, fill_value=-1)
+    table = table.iloc[np.lexsort([table["p_value"], -sizes])]
+    if stability:
+        table = table.join(verdicts_held(valuation))
     if by == "theme":
-        table = _themes(valuation, table, parts, location, level)
-        table["share"] = shares.reindex(table.index, fill_value=0.0)
-    for name in ("effect", "low", "high"):
-        table[f"{name}_money"] = table[name] / 100 * typical_value(valuation)
-    first = [
-        "effect",
-        "low",
-        "high",
-        "effect_money",
-        "low_money",
-        "high_money",
-        "share",
-        "supported",
-    ]
-    table = table[[*first, *table.columns.drop(first)]]
-    kinds = {"supported": bool, "effect": float, "low": float, "high": float}
-    return answer_to("drivers", table.astype(kinds))
+        shares = table.groupby("theme")["share"].sum()
+        table = table.reset_index().drop_duplicates("theme").set_index("theme").assign(share=shares)
+    if among is not None:
+        table = _among(valuation, table, among, level)
+    elif by == "theme":
+        last = dict(zip(_FIGURES, _location(valuation, rest, level), strict=True))
+        last |= {"share": 1 - table["share"].sum(), "supported": False, "verdict": LOCATION}
+        last |= {"label": "Where the street is", "unit": ""}
+        table = pd.concat([table, pd.DataFrame([last], [LOCATION])]).rename_axis("theme")
+    table = table.astype(dict.fromkeys(_FIGURES, float) | {"supported": bool})
+    money = (table[_FIGURES] / 100 * typical_value(valuation)).add_suffix("_money")
+    answer = pd.concat([table[_FIGURES], money, table.drop(columns=_FIGURES)], axis=1)
+    return answer_to("drivers", answer)
 
 
-def slope_draws(effects: Effects, rng: np.random.Generator) -> np.ndarray:
-    """Plausible slopes of the supported metrics, a column for each draw."""
-    chosen = effects.supported
-    if not chosen:
-        return np.empty((0, _DRAWS))
-    half = rng.multivariate_normal(np.zeros(len(chosen)), effects.correlation, _DRAWS // 2).T
-    slope, error, freedom = np.array([[e.slope, e.error, e.freedom] for e in chosen]).T
-    widening = stdtrit(freedom, 0.95) / 1.645
-    return slope[:, None] + (error * widening)[:, None] * np.hstack([half, -half])
+def bounded(step: np.ndarray, error: np.ndarray, level: float) -> pd.DataFrame:
+    """Differences of log prices as effects in per cent, with their ranges."""
+    reach = np.multiply.outer(error, ndtri((1 + level) / 2) * np.array([0, -1, 1]))
+    return pd.DataFrame(per_cent((step[:, None] + reach).clip(-9, 9)), columns=_FIGURES)
 
 
-def _row(values: pd.Series, effect: Effect, level: float) -> list:
-    """The effect of going from a street that is low in the metric to one that is high."""
-    values = values.astype(float).dropna()
-    start, end = values.quantile([0.1, 0.9], interpolation="nearest") if len(values) else (0, 0)
-    if start == end:
-        start, end = effect.low, effect.high
-    if not np.isfinite(effect.error):
-        return [np.nan, np.nan, np.nan, start, end, False, UNTESTED, 1.0]
-    step = np.diff(effect.shaped(np.array([start, end])))[0]
-    reach = stdtrit(effect.freedom, (1 + level) / 2) * effect.error
-    verdicts = (SUPPORTED, SMOOTH) if effect.supported else (UNDETECTED, LIKE_LOCATION)
-    verdict = verdicts[effect.distinct < LEAST_DISTINCT]
-    figures = per_cent((step * (effect.slope + reach * np.array([0, -1, 1]))).clip(-9, 9))
-    return [*figures, start, end, effect.supported, verdict, effect.p_value]
+def _shares(parts: pd.DataFrame, rest: pd.Series, weight: np.ndarray) -> pd.Series:
+    """Each part's Shapley value in the fall of the variance: cov(part, whole + rest) / var(whole).
+
+    They add up to 1 - var(rest) / var(whole). All three are centred already.
+    """
+    whole = (rest + parts.sum(axis=1)).to_numpy()
+    return parts.T @ (weight * (whole + rest.to_numpy())) / max(weight @ whole**2, 1e-300)
 
 
-def _themes(
-    valuation: "Valuation",
-    metrics: pd.DataFrame,
-    parts: pd.DataFrame,
-    location: pd.Series,
-    level: float,
-) -> pd.DataFrame:
-    """A theme speaks through its leading metric, joined by any others that are supported."""
-    table = metrics.reset_index().drop_duplicates("theme").set_index("theme")
-    chosen = valuation.effects.supported
-    slopes = np.array([effect.slope for effect in chosen])
-    factors = slope_draws(valuation.effects, np.random.default_rng(0)) / slopes[:, None]
-    rows = valuation.layout.order[(valuation.frontage >= 1)[valuation.layout.order]]
+def _metrics(curves: dict[str, Curve], shares: pd.Series, level: float) -> pd.DataFrame:
+    steps = [curve.step() if curve.is_tested else (np.nan, np.nan) for curve in curves.values()]
+    described = describe(list(curves)).rename_axis("metric")
+    step, error = np.reshape(steps, (-1, 2)).T
+    table = bounded(step, error, level).set_axis(described.index)
+    table["share"] = shares.reindex(table.index, fill_value=0.0)
+    facts = {"supported": "supported", "from": "start", "to": "end", "verdict": "verdict"}
+    for column, name in (facts | {"relative": "relative", "p_value": "p_value"}).items():
+        table[column] = [getattr(curve, name) for curve in curves.values()]
+    return table.join(described[["label", "unit", "theme"]])
+
+
+def _among(valuation: "Valuation", table: pd.DataFrame, among: By, level: float) -> pd.DataFrame:
+    """Each row of `table` once for each group."""
+    names = table.get("metric", table.index)
+    found = steps_among(valuation, among)
+    groups = found.index.unique(1)
+    found = found.reindex(pd.MultiIndex.from_product([names, groups]))
+    figures = bounded(found.pop("step").to_numpy(), found.pop("error").to_numpy(), level)
+    about = table.filter(["metric", "from", "to", "label", "unit", "theme"])
+    about = about.iloc[np.repeat(range(len(table)), len(groups))]
+    index = pd.MultiIndex.from_product([table.index, groups])
+    return pd.concat([each.set_axis(index) for each in (figures, found, about)], axis=1)
+
+
+def _location(valuation: "Valuation", rest: pd.Series, level: float) -> np.ndarray:
+    """From a cheap location to a dear one, with a range for the doubt in the curves."""
+    streets, weight, order = valuation.streets, valuation.frontage, valuation.layout.order
+    rows = order[(weight >= 1)[order]]
     rows = rows[:: 1 + len(rows) // 2_000]
-    sample, tails = parts.to_numpy()[rows], [(1 - level) / 2, (1 + level) / 2]
+    draws = np.zeros((len(rows), _DRAWS))
+    for name, curve in valuation.effects.supported.items():
+        errors = curve.errors @ normal_draws(curve.errors.shape[1], 0)
+        errors -= curve.usual(streets[name], weight) @ errors
+        draws += curve.weights(streets[name].iloc[rows]) @ errors
+    drawn = rest.to_numpy()[rows, None] + np.column_stack([np.zeros(len(rows)), draws])
+    width, *widths = np.ptp(np.quantile(drawn, [0.1, 0.9], axis=0), axis=0)
+    low, high = np.quantile(widths, [(1 - level) / 2, (1 + level) / 2])
+    return per_cent(np.array([width, min(low, width), max(high, width)]))
 
-    def contrast(estimate: np.ndarray, draws: np.ndarray, sign: float) -> np.ndarray:
-        width, *widths = np.diff(
-            np.quantile(np.column_stack([estimate, draws]), [0.1, 0.9], 0), axis=0
-        )[0]
-        low, high = np.quantile(sign * np.array(widths), tails)
-        return per_cent(np.array([sign * width, min(low, sign * width), max(high, sign * width)]))
 
-    figures = ["effect", "low", "high"]
-    for theme, lead in table.iterrows():
-        inside = (metrics["theme"].reindex(parts.columns) == theme).to_numpy()
-        if inside.sum() > 1:
-            estimate, draws = sample[:, inside].sum(axis=1), sample[:, inside] @ factors[inside]
-            table.loc[theme, figures] = contrast(estimate, draws, np.sign(lead["effect"]))
-    rest = location.to_numpy()[rows]
-    found = contrast(rest, rest[:, None] + sample @ (1 - factors), 1)
-    last = {"supported": False, "verdict": LOCATION, "label": "Where the street is", "unit": ""}
-    return pd.concat(
-        [table, pd.DataFrame([dict(zip(figures, found, strict=True)) | last], [LOCATION])]
-    ).rename_axis("theme")
+def normal_draws(sources: int, seed: int | list[int]) -> np.ndarray:
+    """A row for each source of error. The draws come in opposite pairs, so their mean is 0."""
+    half = np.random.default_rng(seed).standard_normal((sources, _DRAWS // 2))
+    return np.hstack([half, -half])
 
 
 def _by_theme(valuation: "Valuation", parts: pd.DataFrame) -> pd.DataFrame:

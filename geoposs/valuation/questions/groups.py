@@ -49,7 +49,12 @@ class Groups:
 
 
 def groups_of(streets: gpd.GeoDataFrame, layout: Layout, by: By) -> Groups:
-    """Group by ``"name"``, by another column, by a Series on the streets' index, or by polygons."""
+    """Group by ``"name"``, by another column, by a Series on the streets' index, or by polygons.
+
+    The answer of ``streets.poss.types()`` stands for its kinds.
+    """
+    if isinstance(by, pd.DataFrame) and by.attrs.get("question") == "types":
+        by = by["kind"]
     if isinstance(by, gpd.GeoDataFrame | gpd.GeoSeries):
         areas = align(gpd.GeoDataFrame(geometry=by.geometry), layout.lines, "areas")
         area, segment = shapely.STRtree(shapely.points(layout.centres)).query(

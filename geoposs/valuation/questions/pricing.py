@@ -69,6 +69,11 @@ def _figures(valuation: "Valuation") -> dict[str, Any]:
     wanted = ["date", "area", "dwelling_type", *options["traits"]]
     themes = valuation.drivers()
     shown = [*_OF_A_THEME, "share", "verdict"]
+    metrics = valuation.drivers(by="metric").query("supported").reset_index()
+    others = metrics[~metrics["metric"].isin(themes["metric"])]
+    leading = themes.loc[themes["supported"], shown].reset_index().to_dict("records")
+    for each in leading:
+        each["others"] = others.loc[others["theme"] == each["theme"], shown].to_dict("records")
     return {
         "date": valuation.date and f"{valuation.date:%Y-%m-%d}",
         "home": valuation.home,
@@ -84,7 +89,7 @@ def _figures(valuation: "Valuation") -> dict[str, Any]:
         "segments_fronted": len(streets),
         "segments_with_own_sales": int((valuation.streets["own_sales"] > 0).sum()),
         "trial": market.holdout,
-        "themes": themes.loc[themes["supported"], shown].reset_index().to_dict("records"),
+        "themes": leading,
         "themes_tested": len(themes) - 1,
         "location_share": float(themes.loc[LOCATION, "share"]),
     }

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
 
 from geoposs.errors import InputError, warn
-from geoposs.market.effects.effects import Effect
+from geoposs.market.effects.curves import Curve, numbers
 from geoposs.metrics import measure
 from geoposs.steps.fitting import metric_names
 from geoposs.streets.crs import to_metric
@@ -19,7 +21,7 @@ from geoposs.valuation.asking import (
     level_of,
     per_cent,
 )
-from geoposs.valuation.questions.drivers import slope_draws
+from geoposs.valuation.questions.drivers import normal_draws
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -44,7 +46,7 @@ def what_if(
     This assumes that the effects of `drivers` are causes, and that location and the market
     stay as they are. ``change``, ``low`` and ``high`` are in the money of ``value_money``.
     ``outcome`` is "undetectable" where the range holds zero, and ``beyond`` names a metric that
-    leaves the range that the city shows. ``attrs["total"]`` sums the change over one home on
+    leaves the range that sold streets show. ``attrs["total"]`` sums the change over one home on
     each fronted segment, or over as many as the column `dwellings` gives.
 
     `directions` states that a metric can only raise (1) or only lower (-1) a price. Its
@@ -56,45 +58,55 @@ def what_if(
     """
     changed, level = changed_streets, level_of(valuation, level)
     effects = valuation.effects
-    directions = checked_directions(
-        {**effects.directions, **(directions or {})}, [e.name for e in effects.metrics]
-    )
+    directions = checked_directions({**effects.directions, **(directions or {})}, [*effects.curves])
     measured = changed if metric_names(changed.columns) else measure(changed)
-    tested = _present([e for e in effects.metrics if np.isfinite(e.error)], measured)
+    tested = _present({n: c for n, c in effects.curves.items() if c.is_tested}, measured)
     before, is_new = _counterparts(valuation, changed)
     old = valuation.streets.iloc[before]
-    steps = np.zeros((len(changed), len(tested)))
-    beyond = np.full(len(changed), None)
-    for at, effect in enumerate(tested):
-        values, was = measured[effect.name].to_numpy(float, na_value=np.nan), old[effect.name]
-        steps[:, at] = np.nan_to_num(effect.shaped(values) - effect.shaped(was))
-        seen = valuation.streets[effect.name].astype(float)
-        slack = 0.02 * (effect.high - effect.low)
-        beyond[(values < seen.min() - slack) | (values > seen.max() + slack)] = effect.name
-    steps[np.abs(steps) < 1e-9] = 0
+    steps, beyond = {}, np.full(len(changed), None)
+    is_moved, was_sold = np.zeros(len(changed), bool), valuation.streets["own_sales"] > 0
+    for name, curve in tested.items():
+        values, was = numbers(measured[name]), numbers(old[name])
+        slack = np.ptp(curve.knots) * np.array([1e-9, 0.02])
+        differs = np.abs(values - was) > slack[0]
+        if differs.any():
+            now, then = (curve.weights(np.where(differs, each, np.nan)) for each in (values, was))
+            steps[name] = now - then
+            is_moved |= abs(steps[name]).sum(axis=1) > 0
+        seen = valuation.streets[name][was_sold].astype(float)
+        is_outside = (values < seen.min() - slack[1]) | (values > seen.max() + slack[1])
+        beyond[differs & is_outside] = name
     if count := int(pd.notna(beyond).sum()):
         warn(
-            f"On {count:,} segments the change goes beyond anything that the city shows, so only "
-            "the part within its range is valued. The column 'beyond' names the metric."
+            f"On {count:,} segments the change goes beyond anything that sold streets show, so "
+            "only the part within its range is valued. The column 'beyond' names the metric."
         )
 
-    rng = np.random.default_rng(seed)
-    slopes, doubts = _slopes(valuation, tested, directions, rng)
-    value = old["value_money"].to_numpy(float)
-    noise = ndtri((rng.permutation(slopes.shape[1]) + 0.5) / slopes.shape[1])
+    drawn = {
+        name: _heights(tested[name], directions.get(name, 0), [seed, 1 + at])
+        for at, name in enumerate(effects.curves)
+        if name in steps and (tested[name].supported or name in directions)
+    }
+    value, noise = old["value_money"].to_numpy(float), normal_draws(1, [seed, 0, 1])[0]
+    noise = ndtri((noise.argsort().argsort() + 0.5) / len(noise))
     tails = [(1 - level) / 2, (1 + level) / 2]
 
-    def outcome(step: np.ndarray) -> np.ndarray:
-        """The log change and its bounds. Of the unproven metrics, the most doubtful one counts."""
-        doubt = np.max(np.abs(step) * doubts, axis=1, initial=0)
-        draws = step @ slopes + doubt[:, None] * noise
-        return np.vstack([step @ slopes.mean(axis=1), np.quantile(draws, tails, axis=1)])
+    def outcome(chosen: sparse.csr_array) -> np.ndarray:
+        """The log change of sums of rows, with bounds. Of unproven metrics, the vaguest counts."""
+        draws, doubt = np.zeros((chosen.shape[0], len(noise))), np.zeros(chosen.shape[0])
+        for name, step in steps.items():
+            if name in drawn:
+                draws += chosen @ step @ drawn[name]
+            else:
+                doubt = doubt.clip(np.linalg.norm(chosen @ step @ tested[name].errors, axis=1))
+        bounds = np.quantile(draws + doubt[:, None] * noise, tails, axis=1)
+        return np.vstack([draws.mean(axis=1), bounds]).round(12)
 
-    moved, found = np.flatnonzero(steps.any(axis=1)), np.zeros((3, len(changed)))
+    moved, found = np.flatnonzero(is_moved), np.zeros((3, len(changed)))
     for rows in np.array_split(moved, 1 + len(moved) // _CHUNK_ROWS):
-        found[:, rows] = outcome(steps[rows])
+        found[:, rows] = outcome(sparse.eye_array(len(changed), format="csr")[rows])
     change, low, high = value * np.expm1(found)
-    verdict = np.where(low > 0, 0, np.where(high < 0, 2, np.where(steps.any(axis=1), 1, 3)))
+    verdict = np.where(low > 0, 0, np.where(high < 0, 2, np.where(is_moved, 1, 3)))
     columns = {
         "change": change,
         "low": low,
@@ -107,7 +119,7 @@ def what_if(
     }
     answer = gpd.GeoDataFrame(columns, changed.index, geometry=changed.geometry.array)
     homes = _homes(changed, dwellings, is_fronted(old).astype(float))
-    centre, *bounds = outcome(((homes * value) @ steps)[None])[:, 0]
+    centre, *bounds = outcome(sparse.csr_array((homes * value)[None]))[:, 0]
     total = homes @ change + np.array([centre, *bounds]) - centre
     sums = dict(zip(("change", "low", "high"), total.tolist(), strict=True))
     return answer_to("what_if", answer, total=sums)
@@ -123,16 +135,16 @@ def checked_directions(directions: Mapping[str, int], metrics: list[str]) -> dic
     return {name: int(sign) for name, sign in directions.items()}
 
 
-def _present(effects: list[Effect], changed: pd.DataFrame) -> list[Effect]:
-    absent = [effect for effect in effects if effect.name not in changed]
-    if needed := [effect.name for effect in absent if effect.supported]:
+def _present(curves: dict[str, Curve], changed: pd.DataFrame) -> dict[str, Curve]:
+    absent = [name for name in curves if name not in changed]
+    if needed := [name for name in absent if curves[name].supported]:
         raise InputError(
             f"The changed streets lack {', '.join(needed)}, which bear on value. Measure them with "
             "the same layers as the streets that were valued."
         )
     if absent:
-        warn(f"{len(absent)} metrics, such as {absent[0].name}, are absent, so taken as unchanged.")
-    return [effect for effect in effects if effect.name in changed]
+        warn(f"{len(absent)} metrics, such as {absent[0]}, are absent, so taken as unchanged.")
+    return {name: curve for name, curve in curves.items() if name in changed}
 
 
 def _counterparts(
@@ -152,28 +164,16 @@ def _counterparts(
     return before, metres > _SAME_METRES
 
 
-def _slopes(
-    valuation: "Valuation",
-    tested: list[Effect],
-    directions: Mapping[str, int],
-    rng: np.random.Generator,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Draws of the slopes that count, and for the others, how large they could be."""
-    effects = valuation.effects
-    drawn = slope_draws(effects, rng)
-    supported = dict(zip((e.name for e in effects.supported), drawn, strict=True))
-    slopes, doubts = np.zeros((len(tested), drawn.shape[1])), np.zeros(len(tested))
-    for at, effect in enumerate(tested):
-        sign = directions.get(effect.name, 0)
-        if effect.supported and effect.slope * sign >= 0:
-            draws = supported[effect.name]
-            slopes[at] = sign * np.maximum(sign * draws, 0) if sign else draws
-        elif sign:  # the estimate, or no effect where it falls on the forbidden side
-            shares = (rng.permutation(slopes.shape[1]) + 0.5) / slopes.shape[1]
-            slopes[at] = sign * np.maximum(sign * effect.slope + effect.error * ndtri(shares), 0)
-        else:
-            doubts[at] = effect.error
-    return slopes, doubts
+def _heights(curve: Curve, sign: int, seed: list[int]) -> np.ndarray:
+    """Plausible courses of a curve, one in each column. With a `sign`, none runs against it."""
+    # Supported curves share their sources of error, and so their draws.
+    errors = curve.errors @ normal_draws(
+        curve.errors.shape[1], seed[0] if curve.supported else seed
+    )
+    drawn = curve.heights[:, None] + errors
+    if not sign:
+        return drawn
+    return np.column_stack([isotonic_regression(each, increasing=sign > 0).x for each in drawn.T])
 
 
 def _homes(changed: pd.DataFrame, column: str | None, default: np.ndarray) -> np.ndarray:

@@ -1,15 +1,14 @@
-"""Drivers and scenarios where the truth is known, and placebos on a real city."""
+"""Drivers and scenarios where the truth is known."""
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import stdtrit
+from shapely import box
 
 import geoposs
 from geoposs import GeopossWarning, InputError
 from geoposs.datasets.town import DRIVERS
-from geoposs.market.effects.effects import find_effects
 from geoposs.streets.layout import Layout
 
 PARK = "landscape_green_distance"
@@ -58,62 +57,6 @@ def test_the_planted_drivers_and_no_others_are_supported_with_their_signs(valuat
     assert set(themes.query("supported").index) == {"greenery", "building height", "water"}
     assert themes["share"].sum() == pytest.approx(1)
     assert themes.eval("low <= effect <= high").all()
-
-
-def test_drivers_are_found_and_bounded_beside_a_smooth_hidden_confounder(town):
-    xy, rng, rows = Layout(town.streets).centres, np.random.default_rng(0), []
-    for _ in range(20):
-        hidden = noise_map(xy, 800, rng)
-        metrics = pd.DataFrame(
-            {
-                (kind, metres): 0.7 * hidden
-                + noise_map(xy, metres, rng)
-                + rng.normal(0, 0.3, len(xy))
-                for kind in ("true", "idle")
-                for metres in (100, 300, 800)
-            }
-        )
-        price = 0.06 * metrics["true"].sum(axis=1) + 0.1 * hidden + rng.normal(0, 0.1, len(xy))
-        for effect in find_effects(
-            metrics, xy, price.to_numpy(), np.full(len(xy), 0.01), {}, 0
-        ).metrics:
-            ends = metrics[effect.name].quantile([0.1, 0.9]).to_numpy()
-            step, truth = np.diff(effect.shaped(ends))[0], 0.06 * np.diff(ends)[0]
-            holds = abs(step * effect.slope - truth) < step * effect.error * stdtrit(
-                effect.freedom, 0.95
-            )
-            rows.append((effect.name[0], effect.supported and effect.slope > 0, holds))
-    shares = pd.DataFrame(rows, columns=["kind", "supported", "holds"]).groupby("kind").mean()
-    assert shares.loc["true"].min() >= 0.8
-    assert shares.loc["idle", "supported"] <= 0.1
-
-
-def test_noise_maps_on_a_real_city_are_not_supported(real_data):
-    sales = gpd.read_parquet(real_data / "paris" / "sales.parquet").dropna().to_crs(2154)
-    cells = np.log(sales["prix_m2"]).groupby([sales.geometry.x // 80, sales.geometry.y // 80])
-    xy, rng = 80 * np.array(list(cells.size().index)), np.random.default_rng(0)
-    noise = pd.DataFrame(
-        {(m, k): noise_map(xy, m, rng) for m in (300, 1000, 3000) for k in range(10)}
-    )
-    found = find_effects(
-        noise, xy, cells.mean().to_numpy(), 0.06 / cells.size().to_numpy() + 0.002, {}, 0
-    )
-    assert len(found.supported) <= 1
-
-
-def test_a_supported_driver_that_is_as_smooth_as_location_is_marked(town):
-    xy, rng = Layout(town.streets).centres, np.random.default_rng(0)
-    streets = town.streets.assign(
-        landscape_smooth=noise_map(xy, 400, rng), landscape_rough=rng.normal(size=len(xy))
-    )
-    level = 0.3 * streets["landscape_smooth"] + 0.1 * streets["landscape_rough"]
-    street = streets.sindex.nearest(town.sales.geometry, return_all=False)[1]
-    sales = town.sales[["geometry"]].assign(price=rng.lognormal(12 + level.iloc[street], 0.1))
-    valuation = streets.poss.value(sales)
-    verdicts = valuation.drivers(by="metric")["verdict"]
-    assert verdicts["landscape_smooth"] == "supported, but smooth"
-    assert verdicts["landscape_rough"] == "supported"
-    assert " ".join(repr(valuation).split()).count("a hidden cause may be behind it") == 1
 
 
 def test_when_nothing_is_supported_it_says_so_and_all_is_location(town):
@@ -182,3 +125,131 @@ def test_new_links_and_changes_beyond_the_city_are_marked(valuation):
     assert (found["outcome"].drop([3, "link"]) == "unchanged").all()
     with pytest.raises(InputError, match=PARK):
         valuation.what_if(streets.drop(columns=PARK))
+
+
+def test_shares_are_the_fall_in_the_variance_of_log_values(valuation):
+    streets, weight = valuation.streets, valuation.frontage
+    found = valuation.drivers(by="metric").query("supported")
+    rest = np.log(streets["value_money"])
+    for name in found.index:
+        rest = rest - np.log1p(valuation.curve(name, at=streets[name])["effect"].to_numpy() / 100)
+    seen = rest.notna()  # a curve gives no figure beyond the sold streets
+    left, whole = (
+        np.cov(each[seen], aweights=weight[seen]) for each in (rest, np.log(streets["value_money"]))
+    )
+    assert found["share"].sum() == pytest.approx(1 - left / whole, abs=0.01)
+    assert valuation.summary["location_share"] == pytest.approx(left / whole, abs=0.01)
+
+
+@pytest.fixture(scope="module")
+def mixed(town):
+    """Houses pay for a view and flats do not. Two nuisances cost all alike, and one has a copy."""
+    rng, count = np.random.default_rng(0), len(town.streets)
+    rail, road, view, taste = rng.uniform(size=(4, count))
+    streets = town.streets.assign(
+        landscape_railway_distance=1000 * rail,
+        landscape_major_road_distance=1000 * road,
+        landscape_view=view,
+        landscape_taste=taste,
+        landscape_copy=rail + rng.normal(0, 0.1, count),
+    )
+    sales = town.sales[["geometry", "date"]].assign(
+        dwelling_type=rng.choice(["house", "House ", "flat", "flat"], len(town.sales))
+    )
+    at = streets.sindex.nearest(sales.geometry, return_all=False)[1]
+    is_house = sales["dwelling_type"] != "flat"
+    level = 0.2 * rail[at] + 0.1 * road[at] + 0.2 * view[at] * is_house
+    level += 0.1 * (taste[at] - 0.5) * np.where(is_house, 1, -1)
+    return streets.poss.value(sales.assign(price=rng.lognormal(12 + level, 0.1)))
+
+
+def test_a_theme_quotes_its_leading_metric_and_the_summary_names_every_driver(mixed):
+    theme, metrics = mixed.drivers().loc["nuisance"], mixed.drivers(by="metric")
+    assert theme["metric"] == "landscape_railway_distance"
+    assert theme["effect"] == metrics.loc[theme["metric"], "effect"]
+    assert theme["effect"] == pytest.approx(100 * np.expm1(0.2 * 0.8), abs=1.5)
+    assert theme["share"] == pytest.approx(metrics.query("theme == 'nuisance'")["share"].sum())
+    text = " ".join(repr(mixed).split())
+    for row in metrics.query("supported").itertuples():
+        assert (
+            f"{row.effect:+.1f}% ({row.low:+.1f}% to {row.high:+.1f}%) as {row.label.lower()}"
+            in text
+        )
+
+
+def test_a_metric_that_acts_through_a_driver_is_said_to(mixed):
+    copy = mixed.drivers(by="metric").loc["landscape_copy"]
+    assert copy["verdict"] == "explained by a relative"
+    assert copy["relative"] == "landscape_railway_distance"
+    edges = set(mixed.dependencies().edges)
+    assert ("landscape_copy", "landscape_railway_distance") in edges
+    linked = {metric for metric, other in edges if other == "price"}
+    assert linked == set(mixed.drivers(by="metric").query("supported").index)
+
+
+def test_groups_differ_where_they_were_made_to_even_if_the_effects_cancel(mixed):
+    found = mixed.drivers(by="metric", among="dwelling_type")
+    assert set(found.query("differs").index.unique("metric")) == {
+        "landscape_view",
+        "landscape_taste",
+    }
+    view, taste = found.loc["landscape_view"], found.loc["landscape_taste", "effect"]
+    assert view["effect"].to_dict() == pytest.approx({"flat": 0, "house": 17.4}, abs=2)
+    assert view["supported"].to_dict() == {"flat": False, "house": True}
+    assert taste.to_dict() == pytest.approx({"flat": -7.7, "house": 8.3}, abs=2)
+    assert view["sales"].sum() == mixed.summary["sales_used"]
+    labels = [label.get_text() for label in mixed.plot(found).get_yticklabels()]
+    assert sum(label.endswith("*") for label in labels) == 2
+
+
+def test_years_districts_and_kinds_that_are_alike_do_not_differ(mixed):
+    west, south, east, north = mixed.streets.total_bounds
+    middle = (west + east) / 2
+    areas = gpd.GeoDataFrame(
+        geometry=[
+            box(west, south, middle, north),
+            box(middle, south, east, north),
+            box(0, 0, 1, 1),
+        ],
+        index=["west", "east", "no sales"],
+        crs=mixed.streets.crs,
+    )
+    kinds = mixed.streets.poss.types(2)
+    for among, groups in [("year", 5), (areas, 2), (kinds, 2)]:
+        found = mixed.drivers(among=among).loc["nuisance"]
+        assert len(found) == groups and found["supported"].all() and not found["differs"].any()
+
+
+def test_a_verdict_that_rests_on_one_corner_or_one_year_is_unstable(town):
+    rng, count = np.random.default_rng(0), len(town.streets)
+    firm, corner, once = rng.normal(size=(3, count))
+    x, y = Layout(town.streets).centres.T
+    corner *= (x < np.quantile(x, 0.15)) & (y < np.quantile(y, 0.15))
+    streets = town.streets.assign(landscape_firm=firm, landscape_corner=corner, landscape_once=once)
+    sales = town.sales[["geometry", "date"]]
+    at, is_early = (
+        streets.sindex.nearest(sales.geometry, return_all=False)[1],
+        sales["date"] < "2021",
+    )
+    level = 0.05 * firm[at] + 0.1 * corner[at] + 0.1 * once[at] * is_early
+    valuation = streets.poss.value(sales.assign(price=rng.lognormal(12 + level, 0.1)))
+    found = valuation.drivers(by="metric", stability=True).filter(like="stable").T
+    assert found.to_dict("list") == {
+        "landscape_firm": [1, 1],
+        "landscape_corner": [7 / 8, 1],
+        "landscape_once": [1, 3 / 4],
+    }
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"among": "ward"}, "Neither the sales nor the streets"),
+        ({"among": "price"}, "limit is 40"),
+        ({"among": "status"}, "two or more groups"),
+        ({"among": "year", "stability": True}, "without `among`"),
+    ],
+)
+def test_bad_groups_are_explained(mixed, options, message):
+    with pytest.raises(InputError, match=message):
+        mixed.drivers(**options)

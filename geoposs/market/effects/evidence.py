@@ -1,0 +1,150 @@
+"""What the prices say of each metric's curve, with location out and other metrics held fixed."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+from scipy.special import ndtr
+
+from geoposs.market.effects.shapes import Axis, learned_prior
+
+#: The chance that any metric without an effect is supported.
+RISK = 0.05
+# Two real drivers are each other's noise, so metrics are let in easily, and judged together.
+PROBATION = 0.005
+_MOST_SUPPORTED = 24
+# How much segments that lack a metric may differ from the others, in log price.
+_UNKNOWN_SPREAD = 0.3
+
+
+class Evidence:
+    """`maps` (metric, knot, segment) and `price` are what `Location.removed` leaves.
+
+    `widening` (metric, shape) multiplies the variance of each test. A metric with a sign in
+    `signs` is tested in that direction alone.
+    """
+
+    def __init__(
+        self,
+        axes: list[Axis],
+        maps: np.ndarray,
+        price: np.ndarray,
+        signs: np.ndarray,
+        widening: np.ndarray,
+    ) -> None:
+        self.axes, self.maps, self.price = axes, maps, price
+        self.signs, self.widening = signs, widening
+        self.shapes = np.array([axis.shapes for axis in axes])
+        self.chances, self._size = axes[0].chances, maps.shape[1]
+        self.information = (maps @ maps.transpose(0, 2, 1)).astype(float)
+        self._score = (maps @ price).astype(float)
+        # Bonferroni's. A looser one lets in relatives of real drivers, which refits then drop.
+        self.threshold = RISK / len(axes)
+        self._crossed: dict[int, np.ndarray] = {}
+
+    def supported(self, barred: Collection[int] = ()) -> dict[int, np.ndarray]:
+        """Admit the strongest metric while one passes, then drop those that were made needless.
+
+        Each comes with the root of its curve's prior.
+        """
+        held: dict[int, np.ndarray] = {}
+        while len(held) < _MOST_SUPPORTED:
+            likelihood = self.beside(held)
+            z = self.z(*likelihood)
+            passes = self.p_values(z) <= max(self.threshold, PROBATION)
+            passes[[*held, *barred]] = False
+            if not passes.any():
+                break
+            # Between relatives the fit decides, and not the luck of their placebos.
+            best = int(np.argmax(passes * np.max(z**2 * self.widening, axis=1)))
+            held[best] = self.prior(best, *(part[best] for part in likelihood))
+        while held:
+            likelihood = self.beside(held)
+            p = self.p_values(self.z(*likelihood))
+            held = {at: self.prior(at, *(part[at] for part in likelihood)) for at in held}
+            if p[worst := max(held, key=p.__getitem__)] <= self.threshold:
+                break
+            del held[worst]
+        return dict(sorted(held.items()))
+
+    def beside(self, held: Mapping[int, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """Each metric's information and score, with the curves of the other `held` ones unknown."""
+        information, score = self.information.copy(), self._score.copy()
+        if held:
+            crossed, precision, pull = self._joint(held)
+            covariance = np.linalg.inv(precision)
+            carried = crossed @ covariance
+            information -= carried @ crossed.transpose(0, 2, 1)
+            score -= carried @ pull
+            for place, at in enumerate(held):  # a metric is not held against itself
+                own = slice(place * self._size, (place + 1) * self._size)
+                back = np.linalg.solve(covariance[own, own], carried[at, :, own].T).T
+                information[at] += back @ carried[at, :, own].T
+                score[at] += back @ covariance[own] @ pull
+        # A curve's level only sets the segments that have the metric against those that lack it.
+        level = information.sum(axis=2)
+        share = level / (level.sum(axis=1, keepdims=True).clip(0) + _UNKNOWN_SPREAD**-2)
+        information -= share[:, :, None] * level[:, None]
+        return information, score - share * score.sum(axis=1, keepdims=True)
+
+    def slopes(self, information: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The size of each metric's effect if it had each shape, and that estimate's precision."""
+        known, whole = (
+            np.sum(self.shapes @ each * self.shapes, axis=2)
+            for each in (information, self.information)
+        )
+        known = known.clip(0) + 1e-5 * whole + 1e-3  # what rounding may have left of nothing
+        return (self.shapes @ score[:, :, None])[..., 0] / known, known / self.widening
+
+    def z(self, information: np.ndarray, score: np.ndarray) -> np.ndarray:
+        slope, precision = self.slopes(information, score)
+        z, sign = slope * np.sqrt(precision), self.signs[:, None]
+        return np.where((sign == 0) | (self.axes[0].is_rising & (sign * z > 0)), z, 0)
+
+    def p_values(self, z: np.ndarray) -> np.ndarray:
+        return combined(2 * ndtr(-np.abs(z)), self.chances)
+
+    def prior(self, at: int, information: np.ndarray, score: np.ndarray) -> np.ndarray:
+        """The root of the covariance that suits this metric's curve."""
+        doubt = self.widening[at] @ self.chances
+        covariance = learned_prior(self.axes[at], information / doubt, score / doubt)
+        return np.linalg.cholesky(covariance + _UNKNOWN_SPREAD**2 + 1e-9 * np.eye(self._size))
+
+    def fitted(self, held: Mapping[int, np.ndarray]) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+        """The heights of the `held` curves, fitted together, and their errors.
+
+        Errors have a row for each knot, and a column for each independent source of error.
+        """
+        if not held:
+            return {}
+        _, precision, pull = self._joint(held)
+        joint = np.linalg.inv(np.linalg.cholesky(precision)).T
+        means, errors = np.split(joint @ (pull @ joint), len(held)), np.split(joint, len(held))
+        return {
+            at: (root @ mean, root @ error * np.sqrt(self.widening[at] @ self.chances))
+            for (at, root), mean, error in zip(held.items(), means, errors, strict=True)
+        }
+
+    def fitted_singly(
+        self, at: int, information: np.ndarray, score: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """As `fitted`, for a metric that is not held, from its part of `beside`."""
+        root, doubt = self.prior(at, information, score), self.widening[at] @ self.chances
+        sizes, vectors = np.linalg.eigh(root.T @ information @ root / doubt)
+        errors = root @ vectors / np.sqrt(1 + sizes.clip(0))
+        return errors @ (score / doubt @ errors), errors
+
+    def _joint(self, held: Mapping[int, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For the held curves' standard coefficients: products with all maps, precision, score."""
+        for at in set(held) - set(self._crossed):
+            product = self.maps.reshape(-1, len(self.price)) @ self.maps[at].T
+            self._crossed[at] = product.reshape(-1, self._size, self._size).astype(float)
+        crossed = np.concatenate([self._crossed[at] @ root for at, root in held.items()], axis=2)
+        gram = np.vstack([root.T @ crossed[at] for at, root in held.items()])
+        gram = (gram + gram.T) / 2
+        pull = np.concatenate([self._score[at] @ root for at, root in held.items()])
+        return crossed, gram + np.diag(1 + 1e-5 * np.diag(gram)), pull
+
+
+def combined(p: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """One p-value from those of all shapes, by Liu and Xie's rule, which allows any dependence."""
+    return np.arctan2(1, 1 / np.tan(np.pi * p.clip(1e-200, 0.9)) @ chances) / np.pi

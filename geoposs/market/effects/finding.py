@@ -1,0 +1,141 @@
+"""From metrics and adjusted prices to a curve and a verdict for each metric."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import isotonic_regression
+
+from geoposs.market.effects import curves as verdicts
+from geoposs.market.effects.curves import Curve, Effects, numbers
+from geoposs.market.effects.evidence import RISK
+from geoposs.market.effects.fitting import LEAST_DISTINCT, Fit, fit_effects
+from geoposs.market.effects.sample import Sample
+from geoposs.market.effects.shapes import knots_of
+
+# With a larger error than this on its whole range, a smooth metric could hide a sizeable effect.
+_BLIND = 0.03
+_FEW_SEGMENTS = 800
+# A relative explains this much of what its driver does, which noise beside a strong one does not.
+_CLOSE = 0.15
+# What an effect is quoted between if the deciles, and then the first set, miss most of it. The
+# choices are few, since the best of many would be flattered.
+_QUOTED = np.array([0.1, 0.3, 0.5, 0.7, 0.9]), np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99])
+
+
+def find_effects(
+    metrics: pd.DataFrame, xy: np.ndarray, sales: pd.DataFrame, directions: Mapping[str, int]
+) -> Effects:
+    """Test the numeric `metrics`. The first three arguments are those of `Sample.of`."""
+    sample = Sample.of(metrics, xy, sales)
+    found = curves_of(fit_effects(sample, directions)) if sample.values else {}
+    curves = {name: found.get(name) or _untested(metrics[name]) for name in metrics}
+    return Effects(curves, dict(directions))
+
+
+def predictors(
+    metrics: pd.DataFrame, xy: np.ndarray, sales: pd.DataFrame, effects: Effects
+) -> Effects:
+    """The curves that values should start from: the drivers' own, unless sales are few.
+
+    Then the sales cannot map location, and a smooth metric that stands in for it still predicts.
+    Such curves explain nothing, and are never shown.
+    """
+    if sales["segment"].nunique() > _FEW_SEGMENTS:
+        return effects
+    sample = Sample.of(metrics, xy, sales)
+    if not sample.values:
+        return effects
+    names, fit = list(sample.values), fit_effects(sample, effects.directions, strict=False)
+    curves = {
+        names[at]: Curve(knots, heights[: len(knots)], errors[: len(knots)], 0, 0, supported=True)
+        for at, (knots, heights, errors) in fit.drawn().items()
+    }
+    return Effects(curves, effects.directions)
+
+
+def curves_of(fit: Fit) -> dict[str, Curve]:
+    evidence, names = fit.evidence, list(fit.sample.values)
+    information, score = evidence.beside(fit.held)
+    p_values, drawn = evidence.p_values(evidence.z(information, score)), fit.drawn()
+    relatives, is_blind = _relatives(fit), _is_blind(fit, information, score)
+    curves = {}
+    for at, name in enumerate(names):
+        knots, heights, errors = drawn.get(at) or (
+            evidence.axes[at].knots,
+            *evidence.fitted_singly(at, information[at], score[at]),
+        )
+        heights, errors = ((each - each[0])[: len(knots)] for each in (heights, errors))
+        if sign := evidence.signs[at]:
+            heights = isotonic_regression(heights, increasing=sign > 0).x
+        cases = {
+            verdicts.SUPPORTED: at in fit.held,
+            verdicts.LOCAL: at in fit.barred,
+            verdicts.RELATED: at in relatives,
+            verdicts.SUGGESTIVE: p_values[at] <= RISK,
+            verdicts.LIKE_LOCATION: is_blind[at],
+        }
+        curve = Curve(
+            knots,
+            heights,
+            errors.astype(np.float32),
+            *_deciles(fit.sample.values[name]),
+            supported=at in fit.held,
+            verdict=next((each for each in cases if cases[each]), verdicts.UNDETECTED),
+            p_value=float(p_values[at]),
+            relative=names[relatives[at]] if at in relatives else None,
+        )
+        curves[name] = _quoted_where_it_acts(curve, fit.sample.values[name])
+    return curves
+
+
+def _quoted_where_it_acts(curve: Curve, values: np.ndarray) -> Curve:
+    """The deciles miss a hump or a seafront. Then the largest sure difference is quoted."""
+    if curve.start == curve.end:
+        curve = replace(curve, start=float(curve.knots[0]), end=float(curve.knots[-1]))
+    if curve.p_value > RISK:
+        return curve
+    for quantiles in _QUOTED:
+        choices = knots_of(values, quantiles)
+        heights, errors = curve.read(choices)
+        doubts = np.linalg.norm(errors[:, None] - errors, axis=2)
+        sure = np.triu(np.abs(heights[:, None] - heights) - 2 * doubts)
+        (start, end), (step, error) = np.unravel_index(sure.argmax(), sure.shape), curve.step()
+        if sure[start, end] > max(2.5 * (abs(step) - 2 * error), 0):
+            curve = replace(curve, start=float(choices[start]), end=float(choices[end]))
+    return curve
+
+
+def _relatives(fit: Fit) -> dict[int, int]:
+    """For each metric that would pass but for a supported one, and is close to it, that one."""
+    evidence, held = fit.evidence, fit.held
+    found: dict[int, tuple[float, int]] = {}
+    for at in held:
+        z = evidence.z(*evidence.beside({other: held[other] for other in held if other != at}))
+        strength = np.max(z**2 * evidence.widening, axis=1)
+        passes = (evidence.p_values(z) <= evidence.threshold) & (strength >= _CLOSE * strength[at])
+        for other in set(np.flatnonzero(passes).tolist()) - {*held, *fit.barred}:
+            found[other] = max(found.get(other, (0, at)), (strength[other], at))
+    return {other: at for other, (_, at) in found.items()}
+
+
+def _is_blind(fit: Fit, information: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """Whether location takes so much of each metric that a straight effect could go unseen."""
+    ranks = fit.evidence.shapes[:, 0]
+    usual = np.average(ranks, axis=1, weights=fit.maps.sum(axis=2), keepdims=True)
+    maps = ((ranks - usual)[:, None].astype(np.float32) @ fit.maps)[:, 0]
+    error = fit.evidence.slopes(information, score)[1][:, 0] ** -0.5
+    return (fit.location.distinct(maps) < LEAST_DISTINCT) & (error > _BLIND)
+
+
+def _deciles(values: np.ndarray) -> tuple[float, float]:
+    known = values[~np.isnan(values)]
+    start, end = np.quantile(known, [0.1, 0.9], method="nearest") if len(known) else (0, 0)
+    return float(start), float(end)
+
+
+def _untested(values: pd.Series) -> Curve:
+    return Curve(
+        np.arange(2.0), np.zeros(2), np.zeros((2, 0), np.float32), *_deciles(numbers(values))
+    )

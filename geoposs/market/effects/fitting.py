@@ -1,0 +1,124 @@
+"""Fitting the metrics' curves together with location, and deciding which are supported."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from geoposs.market.effects.evidence import PROBATION, Evidence
+from geoposs.market.effects.location import Location
+from geoposs.market.effects.placebos import widening
+from geoposs.market.effects.sample import Sample
+from geoposs.market.effects.shapes import COARSE, FINE, Axis, hats
+
+#: A map of which less than this share can be told from location is smooth.
+LEAST_DISTINCT = 0.1
+# Taking a smooth metric's effect out may raise the prices' variance by this share, as chance can.
+_MOST_RAISED = 0.1
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Metrics are numbered as in ``sample.values``. `maps` holds each one's `hats`.
+
+    `held` has the supported ones, as `Evidence.supported` gives them, and `barred` those that
+    passed the test but that the differences between districts contradict.
+    """
+
+    sample: Sample
+    maps: np.ndarray
+    location: Location
+    evidence: Evidence
+    held: dict[int, np.ndarray]
+    barred: list[int]
+
+    def parts(self) -> dict[int, np.ndarray]:
+        """What each supported metric adds to each segment's price."""
+        found = {}
+        for at, (heights, _) in self.evidence.fitted(self.held).items():
+            usual = np.average(heights, weights=self.maps[at].sum(axis=1))
+            found[at] = (heights - usual) @ self.maps[at]
+        return found
+
+    def rest(self) -> np.ndarray:
+        """The prices without the supported effects."""
+        fitted = self.evidence.fitted(self.held)
+        return self.sample.price - sum(fitted[at][0] @ self.maps[at] for at in fitted)
+
+    def decided(self) -> "Fit":
+        """With the supported metrics chosen afresh.
+
+        A smooth metric's curve is learned from small steps between neighbours, and adds them up
+        over a whole city. If location must then undo much of it, it is not believed.
+        """
+        fit, is_sold = replace(self, barred=[]), ~np.isnan(self.sample.doubts[:, 0])
+        while True:
+            fit = replace(fit, held=fit.evidence.supported(fit.barred))
+            parts = fit.parts()
+            rest = fit.sample.price - sum(parts.values())
+            shares = {
+                at: np.cov(part[is_sold], (fit.sample.price + rest)[is_sold])[0, 1]
+                for at, part in parts.items()
+                if fit.location.distinct(part) < LEAST_DISTINCT
+            }
+            if min(shares.values(), default=0) >= -_MOST_RAISED * self.sample.price[is_sold].var():
+                return fit
+            fit = replace(fit, barred=[*fit.barred, min(shares, key=shares.__getitem__)])
+
+    def with_sales(self, kept: np.ndarray) -> "Fit":
+        """Decided again on some of the sales, with the same variances and placebos."""
+        sample, whole = self.sample.with_sales(kept), self.evidence
+        location = self.location.with_fewer_sales(sample.doubts)
+        maps, price = location.removed(self.maps), location.removed(sample.price)
+        evidence = Evidence(whole.axes, maps, price, whole.signs, whole.widening)
+        return replace(self, sample=sample, location=location, evidence=evidence).decided()
+
+    def drawn(self) -> dict[int, tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """The knots, heights and errors of the supported curves, fitted again on finer knots."""
+        if not self.held:
+            return {}
+        coarse, chosen, values = self.evidence, list(self.held), list(self.sample.values.values())
+        axes, maps = _axes([values[at] for at in chosen], FINE)
+        doubt = np.outer(coarse.widening[chosen] @ coarse.chances, np.ones(len(axes[0].chances)))
+        left = self.location.removed(maps)
+        fine = Evidence(axes, left, coarse.price, coarse.signs[chosen], doubt)
+        held: dict[int, np.ndarray] = {}
+        for _ in range(3):
+            information, score = fine.beside(held)
+            held = {at: fine.prior(at, information[at], score[at]) for at in range(len(axes))}
+        return {chosen[at]: (axes[at].knots, *each) for at, each in fine.fitted(held).items()}
+
+
+def fit_effects(sample: Sample, directions: Mapping[str, int], *, strict: bool = True) -> Fit:
+    """The `sample` must have a metric that can be tested.
+
+    Unless it is `strict`, the fit serves only to predict: it has no free surface and no placebos,
+    and keeps every metric that is let in.
+    """
+    axes, maps = _axes(list(sample.values.values()), COARSE)
+    signs = np.array([directions.get(name, 0) for name in sample.values])
+    location = Location(sample.xy, sample.tile_sizes, sample.doubts, is_free=strict)
+
+    def weighed(price: np.ndarray, rounds: int, robust: bool) -> Evidence:
+        location.learn(price, rounds, robust)
+        left, plain = location.removed(maps), np.ones((len(axes), len(axes[0].chances)))
+        return Evidence(axes, left, location.removed(sample.price), signs, plain)
+
+    # Location is learned twice, since at first it includes the effects.
+    first = weighed(sample.price, 2, robust=False)
+    rest = Fit(sample, maps, location, first, first.supported(), []).rest()
+    del first
+    evidence = weighed(rest, 2, robust=True)
+    if strict:
+        evidence.widening = widening(evidence, maps, location, sample.xy, rest)
+    else:
+        evidence.threshold = max(evidence.threshold, PROBATION)
+    return Fit(sample, maps, location, evidence, {}, []).decided()
+
+
+def _axes(values: list[np.ndarray], quantiles: np.ndarray) -> tuple[list[Axis], np.ndarray]:
+    axes = [Axis.of(each, quantiles) for each in values]
+    maps = np.empty((len(axes), len(quantiles), len(values[0])), np.float32)
+    for at, axis in enumerate(axes):
+        maps[at] = hats(axis.knots, values[at], len(quantiles))
+    return axes, maps
