@@ -57,6 +57,7 @@ def check(
     screened = screen_sales(
         imprecise_sales(sales, sales, traits), traits, None, placing and placing.vague
     )
+    screened.refusals += [placing.shift] if placing and placing.shift else []
     if unmatched and placing:
         write_csv(placing.unmatched, unmatched)
     if set_aside:

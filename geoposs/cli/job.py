@@ -1,6 +1,7 @@
 """From a command's options to measured streets and the arguments of `value`."""
 
 import logging
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from geoposs.cli.options import (
     names_in,
     pairs_in,
 )
-from geoposs.errors import InputError
+from geoposs.errors import GeopossWarning, InputError
 from geoposs.market.adjusting import checked_traits
 from geoposs.metrics import measure
 from geoposs.steps import attach, fit
@@ -28,6 +29,8 @@ from geoposs.streets import segments
 from geoposs.streets.crs import align, metric_crs, to_metric
 from geoposs.streets.dates import as_date
 from geoposs.streets.placement import USUAL_DISTANCE, check_classes, of_type, ranked_amounts
+from geoposs.valuation.door.imprecise import imprecise_sales
+from geoposs.valuation.door.sales import screen_sales
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +45,14 @@ def sales_for(
     ranked_amounts(sales.head(), per_area=ranking.per_area)
     storable_sales(sales, stored)
     return sales
+
+
+def check_valuable(sales: gpd.GeoDataFrame, traits: Sequence[str]) -> None:
+    """Refuse before the streets are measured what `value` would refuse of the sales alone."""
+    with warnings.catch_warnings(action="ignore", category=GeopossWarning):  # `value` gives them
+        screened = screen_sales(imprecise_sales(sales, sales, traits), traits, "vague-locations")
+    if screened.refusals:
+        raise InputError(" ".join(screened.refusals))
 
 
 def measured(

@@ -12,7 +12,9 @@ from geoposs.cli.inputs import layers_from
 from geoposs.display.summary import Lines, placed_in_words
 from geoposs.streets import segments
 from geoposs.streets.addresses import matching
+from geoposs.streets.layout import Layout
 from geoposs.streets.placement import placed_counts
+from geoposs.streets.shifts import shift_of
 
 _NAMES_SHOWN = 5
 
@@ -22,6 +24,8 @@ class Placing(NamedTuple):
     unmatched: pd.DataFrame
     #: Marks the sales that are not placed by a point of their own.
     vague: np.ndarray
+    #: What is wrong, if the points lie off the streets that the sales name.
+    shift: str | None
 
 
 def placing_of(options: MapOptions, sales: gpd.GeoDataFrame) -> Placing:
@@ -33,11 +37,12 @@ def placing_of(options: MapOptions, sales: gpd.GeoDataFrame) -> Placing:
         "unplaced": {why: int(n) for why, n in placed["unplaced"].value_counts().items()},
     }
     unmatched = matching.unmatched(streets, sales, **layers["placing"])
-    return Placing(counts, unmatched, (placed["placed_by"] != "point").to_numpy())
+    vague = (placed["placed_by"] != "point").to_numpy()
+    return Placing(counts, unmatched, vague, shift_of(streets, Layout(streets), sales))
 
 
 def placing_lines(placing: Placing) -> Lines:
-    counts, unmatched, _ = placing
+    counts, unmatched = placing.counts, placing.unmatched
     names = unmatched[unmatched["name"].isna()]
     shown = [
         f"{each.sales:,}  {each.street}"

@@ -67,7 +67,7 @@ def run(
     """Value every street from the sales, and write a GeoPackage for QGIS."""
     from geoposs.cli.delivery import deliver, planned
     from geoposs.cli.inputs import client_of, files_named
-    from geoposs.cli.job import measured, sales_for, valuing
+    from geoposs.cli.job import check_valuable, measured, sales_for, valuing
 
     if by_type and ranking.only_type:
         raise InputError("--by-type covers every dwelling type. Drop it, or drop --only-type.")
@@ -75,6 +75,8 @@ def run(
     plan = planned(out, inputs, holding)
     options = valuing(ranking, homes, fitting, out, seed)
     sales = sales_for(sold, ranking, options["traits"], names_in(out.store))
+    if "valuation" in holding:
+        check_valuable(sales, options["traits"])
     if by_type:
         if "dwelling_type" not in sales:
             raise InputError(

@@ -7,13 +7,14 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geoposs.errors import InputError
+from geoposs.errors import InputError, warn
 from geoposs.possibility import sample_quantile
 from geoposs.possibility.estimation import estimate_mix
 from geoposs.streets.addresses.matching import Names, gazetteer_of
 from geoposs.streets.layout import Layout, layout_for
 from geoposs.streets.placement import USUAL_DISTANCE, place_sales, report_set_aside
 from geoposs.streets.pooling import attach_placed, samples_of
+from geoposs.streets.shifts import shift_of
 
 
 def attach(
@@ -70,6 +71,8 @@ def attach(
     """
     layout = layout_for(streets, layout)
     gazetteer = gazetteer_of(streets, layout, addresses, zones, names)
+    if shift := shift_of(streets, layout, sales):
+        warn(shift)
     options: dict[str, Any] = {
         "dwelling_type": dwelling_type,
         "per_area": per_area,

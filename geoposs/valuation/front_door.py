@@ -14,6 +14,7 @@ from geoposs.streets.addresses.matching import Names, gazetteer_of
 from geoposs.streets.dates import Date, as_date, dates_of
 from geoposs.streets.layout import Layout
 from geoposs.streets.placement import check_classes
+from geoposs.streets.shifts import shift_of
 from geoposs.valuation.door.imprecise import at_centres, imprecise_sales
 from geoposs.valuation.door.sales import screen_sales
 from geoposs.valuation.fitting import Options, fit_parts
@@ -108,8 +109,8 @@ def value(
             "classes, not money: take its steps with attach, fit(method='paper') and predict."
         )
     screened = screen_sales(sales, traits, keep, at_centres(sales, streets, layout, gazetteer))
-    if screened.refusals:
-        raise InputError(" ".join(screened.refusals))
+    if refusals := screened.refusals or list(filter(None, [shift_of(streets, layout, sales)])):
+        raise InputError(" ".join(refusals))
     if screened.notes:
         warn(" ".join(screened.notes))
     sales = screened.sales
@@ -154,17 +155,6 @@ def value(
     assessments = [each.name for each in parts["market"].assessments]
     found = {"rents": screened.rents, "assessments": assessments}
     parts["summary"] |= {key: fact for key, fact in found.items() if fact}
-    if "area" in (home or {}) and "area" in parts["home"]:
-        _check_size(parts["home"]["area"], sales)
     parts["date"] = day or parts["date"]
     parts["summary"] |= {"currency": currency} if currency else {}
     return priced(Valuation(**parts, level=level, per_area=per_area, layout=layout))
-
-
-def _check_size(area: float, sales: gpd.GeoDataFrame) -> None:
-    """Sales in square feet have been converted, which is easily forgotten."""
-    large, largest = sales["area"].astype(float).quantile([0.99, 1])
-    if float(area) > max(2 * large, largest):
-        raise InputError(
-            f"The home's area is in m², and {area} is more than any that was sold ({largest:,.0f})."
-        )
