@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # A home this many times larger than the largest sold, or smaller than the smallest, is misread.
 _BEYOND = 2.0
 _FEWEST_ALIKE = 3
+_NO_NUMBER = "area is no number, so not valued"
 
 
 class ScreenedHomes(NamedTuple):
@@ -44,13 +45,16 @@ def screen_homes(valuation: "Valuation", homes: pd.DataFrame, *, dated: bool) ->
             is_word = np.isnan(as_numbers(cells)) & _is_filled(cells)
             if name == AREA:
                 traits[name] = in_square_metres(cells, "m²")
-                faults[is_word & traits[name].isna()] = "area is no number, so not valued"
+                faults[is_word & traits[name].isna()] = _NO_NUMBER
                 continue
             doubts[is_word] = f"{name} is no number"
             rule = rule | {"number": True}
         traits[name] = by_rule(cells, rule)
     if AREA in traits:
         area = traits[AREA].to_numpy()
+        source = valuation.summary.get("reading", {}).get("columns", {}).get(AREA, AREA)
+        if (source := f"{AREA}_in_file" if source == AREA else source) in homes:
+            faults[np.isnan(area) & _is_filled(homes[source])] = _NO_NUMBER
         faults[area <= 0] = "area is zero or less, so not valued"
         faults[_in_another_unit(area, numbers[AREA])] = "area seems not to be in m², so not valued"
 

@@ -37,6 +37,7 @@ def test_homes_are_read_as_the_sales_were(from_roll, roll, town, tmp_path, count
     homes = roll.drop(columns=["price", "date"])[:count]
     assert from_roll.homes(homes)["value"].to_numpy() == pytest.approx(right)
     assert from_roll.homes(homes.drop(columns="tla"))["assumed"].eq("area").all()
+    assert from_roll.homes(homes.assign(tla="big"))["value"].isna().all()
 
     stored, given, valued = (str(tmp_path / name) for name in ("v.gpkg", "h.csv", "out.csv"))
     from_roll.to_gpkg(stored)
