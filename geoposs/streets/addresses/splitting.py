@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from geoposs.streets.addresses.names import NameIndex
 from geoposs.streets.addresses.words import DIRECTIONS, KINDS, LISTS, QUALIFIERS, words_of
@@ -59,18 +57,17 @@ class _Reading(NamedTuple):
 
 def split_many(lines: np.ndarray, index: NameIndex) -> pd.DataFrame:
     """As `split_addresses`, but lines that differ only in their flat and number are split once."""
-    bare = pc.replace_substring_regex(pa.array(lines, pa.string()), _NUMBERED_UNIT, ",")
-    before, number, after = pc.extract_regex(bare, _AROUND_NUMBER).flatten()
-    patterns = pc.binary_join_element_wise(before, after, _ANY_NUMBER).fill_null("")
-    patterns = patterns.dictionary_encode()
-    fields, which = list(Address._fields), patterns.indices.to_numpy()
-    found = split_addresses(patterns.dictionary.to_pylist(), index)
+    # Arrow's own text runs these expressions without a loop in Python.
+    bare = pd.Series(lines, dtype="utf8[pyarrow]").str.replace(_NUMBERED_UNIT, ",", regex=True)
+    parts, fields = bare.str.extract(_AROUND_NUMBER), list(Address._fields)
+    which, patterns = pd.factorize((parts["before"] + _ANY_NUMBER + parts["after"]).fillna(""))
+    found = split_addresses(patterns.tolist(), index)
     # Where the number is part of the name, another in its place names no street.
     holds = [
         each.number == _ANY_NUMBER and bool(index.exact(each.street).streets) for each in found
     ]
     table = np.array(found, object).reshape(-1, len(fields))[which]
-    table[:, fields.index("number")] = number.to_numpy(zero_copy_only=False)
+    table[:, fields.index("number")] = parts["number"].to_numpy(object)
     others = ~np.array(holds, bool)[which]
     if others.any():
         table[others] = split_addresses(list(lines[others]), index)
