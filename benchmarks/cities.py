@@ -1,8 +1,9 @@
-"""The three real cities, with their sales cut into earlier years and a last one."""
+"""The five real cities, with their sales cut into earlier years and a last one."""
 
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -19,6 +20,7 @@ class City:
     streets: gpd.GeoDataFrame
     sales: gpd.GeoDataFrame
     traits: list[str]
+    layers: dict[str, Any]
 
     def split(self, share: float = 1.0, seed: int = 0) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
         """A seeded `share` of the sales before the last year, and all the sales of that year."""
@@ -68,7 +70,9 @@ def washington(folder: Path) -> City:
         "GRADE": "grade",
         "CNDTN": "condition",
     }
-    return _city("Washington", gpd.read_parquet(folder / "streets.parquet"), rows, names)
+    return _city(
+        "Washington", gpd.read_parquet(folder / "streets.parquet"), rows, names, **_layers(folder)
+    )
 
 
 def singapore(folder: Path) -> City:
@@ -83,7 +87,49 @@ def singapore(folder: Path) -> City:
         "storey_range": "storey",
         "remaining_lease_years": "lease",
     }
-    return _city("Singapore", gpd.read_parquet(folder / "streets.parquet"), rows, names)
+    return _city(
+        "Singapore", gpd.read_parquet(folder / "streets.parquet"), rows, names, **_layers(folder)
+    )
+
+
+def nice(folder: Path) -> City:
+    rows = gpd.read_parquet(folder / "sales.parquet").drop_duplicates()
+    rows = rows.drop_duplicates("id_mutation", keep=False)
+    per_metre = rows["valeur_fonciere"] / rows["surface_reelle_bati"]
+    rows = rows[(rows["surface_reelle_bati"] >= 9) & per_metre.between(800, 25_000)]
+    rows["date_mutation"] = pd.to_datetime(rows["date_mutation"])
+    names = {
+        "valeur_fonciere": "price",
+        "date_mutation": "date",
+        "surface_reelle_bati": "area",
+        "type_local": "dwelling_type",
+        "nombre_pieces_principales": "rooms",
+    }
+    streets, layers = gpd.read_parquet(folder / "streets.parquet"), _layers(folder)
+    return _city("Nice", streets, rows, names, **layers, elevation=folder / "elevation.tif")
+
+
+def cambridge(folder: Path) -> City:
+    rows = gpd.read_parquet(folder / "sales.parquet").query("gross_sqft > 200 and price > 50_000")
+    rows["sale_date"] = pd.to_datetime(rows["sale_date"])
+    rows = rows[rows["sale_date"].dt.year.between(2008, 2017)]
+    rows["gross_sqft"] *= 0.09290304
+    rows["year_built"] = rows["year_built"].where(rows["year_built"] > 0)
+    names = {
+        "price": "price",
+        "sale_date": "date",
+        "gross_sqft": "area",
+        "home_type": "dwelling_type",
+        "lot_sqft": "lot",
+        "year_built": "built",
+    }
+    streets, parcels = (gpd.read_parquet(folder / f"{n}.parquet") for n in ("streets", "parcels"))
+    return _city("Cambridge", streets, rows, names, **_layers(folder), parcels=parcels)
+
+
+def _layers(folder: Path) -> dict[str, gpd.GeoDataFrame]:
+    paths = {name: folder / f"{name}.parquet" for name in ("buildings", "places", "landscape")}
+    return {name: gpd.read_parquet(path) for name, path in paths.items() if path.exists()}
 
 
 def _city(
@@ -91,14 +137,14 @@ def _city(
     lines: gpd.GeoDataFrame,
     rows: gpd.GeoDataFrame,
     names: dict[str, str],
-    **layers: gpd.GeoDataFrame,
+    **layers: Any,
 ) -> City:
     with warnings.catch_warnings(action="ignore", category=geoposs.GeopossWarning):
         streets = lines.poss.segments().poss.measure(**layers)
     sales = rows[[*names, "geometry"]].rename(columns=names).to_crs(streets.crs)
     near = streets.sindex.query(sales.geometry, "dwithin", distance=FURTHEST_METRES)[0]
     sales = sales.iloc[np.unique(near)].reset_index(drop=True)
-    return City(name, streets, sales, list(names.values())[4:])
+    return City(name, streets, sales, list(names.values())[4:], layers)
 
 
-CITIES = {"paris": paris, "washington": washington, "singapore": singapore}
+CITIES = {city.__name__: city for city in (paris, washington, singapore, nice, cambridge)}

@@ -16,6 +16,7 @@ import pandas as pd
 import peers
 from cities import CITIES, City
 from harness import markdown
+from stack import stack
 
 from geoposs.valuation.questions.backtest import ratio_study
 
@@ -41,12 +42,19 @@ def their_answers(city: City, share: float, seed: int, folder: Path | None) -> d
     train, test = city.split(share, seed)
     problem, name = peers.Problem(train, test, city.traits), f"{city.name}-{share}"
     few = city.split(share)[0][:GPBOOST_TUNING_SALES]
-    tuning = kept(folder, name, lambda: peers.tuned_gpboost(peers.Problem(few, test, city.traits)))
+
+    def gpboost() -> np.ndarray:
+        small = peers.Problem(few, test, city.traits)
+        return peers.gpboost(
+            problem, **kept(folder, name, lambda: peers.tuned_gpboost(small))["answer"]
+        )
+
     jobs = {
         "comparables": lambda: peers.comparables(problem),
         "XGBoost": lambda: peers.xgboost(problem),
         "conformal": lambda: peers.conformal_xgboost(problem),
-        "GPBoost": lambda: peers.gpboost(problem, **tuning["answer"]),
+        "GPBoost": gpboost,
+        "the stack": lambda: stack(problem, city),
     }
     return {peer: kept(folder, f"{name}-{seed}-{peer}", job) for peer, job in jobs.items()}
 
@@ -54,7 +62,7 @@ def their_answers(city: City, share: float, seed: int, folder: Path | None) -> d
 def one_round(city: City, share: float, seed: int, theirs: dict[str, dict]) -> dict[str, float]:
     train, test = city.split(share, seed)
     start = time.process_time()
-    valuation = city.streets.poss.value(train, traits=city.traits)
+    valuation = city.streets.poss.value(train, traits=city.traits, **city.layers)
     seconds = time.process_time() - start
     ours, dated = valuation.homes(test.drop(columns="date")), valuation.homes(test)
     actual = np.log(test["price"].to_numpy(float))
@@ -88,7 +96,7 @@ def one_round(city: City, share: float, seed: int, theirs: dict[str, dict]) -> d
 
 def report(rounds: pd.DataFrame) -> str:
     means = rounds.groupby(level=0, sort=False).mean().rename_axis("sales")
-    errors = means[["comparables", "XGBoost", "GPBoost", "geoposs"]]
+    errors = means[["comparables", "XGBoost", "GPBoost", "the stack", "geoposs"]]
     lead = 1 - errors["geoposs"] / errors.drop(columns="geoposs").min(axis=1)
     cover = means.loc[:, "held":"XGBoost width"]
     times = means[["seconds", "GPBoost seconds"]]

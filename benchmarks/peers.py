@@ -66,9 +66,8 @@ def comparables(problem: Problem) -> np.ndarray:
     return valued(np.ones_like(problem.train), ~problem.train, min(errors, key=errors.get))
 
 
-def _tuned(problem: Problem, grid: list[dict]) -> dict:
+def tuned(earlier: xgb.DMatrix, latest: xgb.DMatrix, grid: list[dict]) -> dict:
     """The settings, with their number of rounds, that foresee the latest sales best."""
-    earlier, latest = problem.data(problem.earlier), problem.data(problem.latest)
     trials = []
     for settings in grid:
         settings = SHARED | settings | {"base_score": np.median(earlier.get_label())}
@@ -87,7 +86,8 @@ def _tuned(problem: Problem, grid: list[dict]) -> dict:
 
 
 def xgboost(problem: Problem) -> np.ndarray:
-    booster = xgb.train(dtrain=problem.data(problem.train), **_tuned(problem, TREES))
+    best = tuned(problem.data(problem.earlier), problem.data(problem.latest), TREES)
+    booster = xgb.train(dtrain=problem.data(problem.train), **best)
     return booster.predict(problem.data(~problem.train)) + problem.offset[~problem.train]
 
 

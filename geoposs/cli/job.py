@@ -21,6 +21,7 @@ from geoposs.cli.options import (
 from geoposs.errors import GeopossWarning, InputError
 from geoposs.market.adjusting import checked_traits
 from geoposs.metrics import measure
+from geoposs.metrics.premises import usable_layers
 from geoposs.steps import attach, fit
 from geoposs.steps.diagnostics import gathered
 from geoposs.steps.model import Model
@@ -58,7 +59,7 @@ def check_valuable(sales: gpd.GeoDataFrame, traits: Sequence[str]) -> None:
 def measured(
     layers: LayerOptions, sales: gpd.GeoDataFrame | None, client: Any, *, correct_edges: bool
 ) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame | Path | None, dict[str, Any]]:
-    """The measured segments, the layer that the report draws, and those that place the sales.
+    """The measured segments, the layer that the report draws, and those that `value` takes.
 
     The other layers, which are the bulk of a region, end with this call.
     """
@@ -72,7 +73,7 @@ def measured(
         )
     log.info("Cutting streets into segments")
     streets = measure(segments(lines), **measuring, correct_edges=correct_edges)
-    return streets, measuring.get("landscape"), placing
+    return streets, measuring.get("landscape"), placing | usable_layers(measuring)
 
 
 def valuing(

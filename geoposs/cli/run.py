@@ -45,7 +45,7 @@ def demo(
     plan, options = planned(out, [], holding), valuing(RankingOptions(), homes, fitting, out, seed)
     town = simulate_town(size=size, seed=seed)
     streets = town.streets.poss.measure(**town.layers, correct_edges=fitting.method != "paper")
-    valuation = _value(streets, town.sales, options, fitting, None)
+    valuation = _value(streets, town.sales, options | town.layers, fitting, None)
     if not out.json:
         typer.echo("A simulated town: dearer near parks, near the river, among low buildings.\n")
     deliver({"": valuation}, plan, out, seed, town.landscape)

@@ -47,7 +47,7 @@ def study(
     streets = attach(
         streets,
         sales,
-        **placing,
+        **{name: placing.get(name) for name in ("addresses", "zones", "names")},
         dwelling_type=ranking.only_type,
         per_area=ranking.per_area,
         max_distance=ranking.max_distance or USUAL_DISTANCE,

@@ -51,6 +51,7 @@ class Adjustment:
         set_aside: np.ndarray | None = None,
         without: Collection[str] = (),
         gazetteer: Gazetteer | None = None,
+        client: Any = None,
     ) -> None:
         traits = checked_traits(sales, traits)
         sales = with_stand_ins(sales, traits)
@@ -89,6 +90,7 @@ class Adjustment:
             traits,
             seed,
             without,
+            client,
         )
         if unused := [name for name in traits if name not in self.fit.dwellings.names]:
             warn(f"Prices are not adjusted for {', '.join(unused)}: too few sales differ in that.")

@@ -22,9 +22,6 @@ _NOISE_TREES = {
 _USUAL_GROWTH, _GROWTH_PULL = 1.05, 150
 # The field's own variance is expected to be right within about this share.
 _VARIANCE_DOUBT = 0.5
-# Holdouts take the variances and the drivers as known, and do not reach to the last day. In
-# simulated towns, the streets' true errors have this many times the variance that holdouts show.
-_UNSEEN_BY_HOLDOUTS = 1.45
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ class StreetErrors:
         count, mean = streets.size(), streets.mean()
         count, mean = count[count > 1], mean[count > 1]
         if count.empty:
-            return cls(_UNSEEN_BY_HOLDOUTS, Tails.of(np.empty(0), padding=200))
+            return cls(1.0, Tails.of(np.empty(0), padding=200))
         scatter = (mean["square"] - mean["error"] ** 2) * count / (count - 1)
         common = mean["error"] ** 2 - scatter / count
         noise = np.average(scatter, weights=count - 1) / count
@@ -56,11 +53,11 @@ class StreetErrors:
         information = (mean["variance"] / (mean["variance"] + noise)) ** 2 / 8
         prior = _VARIANCE_DOUBT**-2
         ratios = information @ (common / mean["variance"])
-        inflation = max(float((ratios + prior) / (information.sum() + prior)), 0.7)
+        inflation = max(float((ratios + prior) / (information.sum() + prior)), 1.0)
 
         shared = inflation * mean["variance"]
         telling = (mean["error"] / np.sqrt(shared + noise))[shared > noise].to_numpy()
-        return cls(inflation * _UNSEEN_BY_HOLDOUTS, Tails.of(telling, padding=200))
+        return cls(inflation, Tails.of(telling, padding=200))
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,19 @@ def plain_comparables(
     is_asked: np.ndarray,
     neighbours: int = 30,
 ) -> np.ndarray:
-    """Value the sales that are asked for, at the date of the last of the others.
+    """Value the sales that are asked for, at the date of the last of the others."""
+    return np.exp(np.add(*home_and_place(sales, traits, xy, days, is_asked, neighbours)))[is_asked]
 
-    Splines of the traits and the date, and the neighbours' mean residual, are fitted in turn.
-    """
+
+def home_and_place(
+    sales: pd.DataFrame,
+    traits: Sequence[str],
+    xy: np.ndarray,
+    days: np.ndarray,
+    is_asked: np.ndarray,
+    neighbours: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Splines of the traits and the date, and the neighbours' mean residual, fitted in turn."""
     from sklearn.linear_model import Ridge
     from sklearn.preprocessing import OneHotEncoder, SplineTransformer
 
@@ -45,4 +54,4 @@ def plain_comparables(
     for _ in range(5):
         fitted = Ridge(alpha=0.1).fit(design[known], price - local[known]).predict(design)
         local = (price - fitted[known])[nearest].mean(axis=1)
-    return np.exp(fitted + local)[is_asked]
+    return fitted, local

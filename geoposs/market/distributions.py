@@ -1,7 +1,7 @@
 """Possibility distributions over money, shaped by held-out errors.
 
 A price is as possible as the share of held-out errors that were at least as extreme on its side,
-doubled. That is a conformal p-value, so the cut at alpha holds the truth 1 - alpha of the time.
+doubled. If new errors are like those, the cut at alpha holds the truth 1 - alpha of the time.
 """
 
 from dataclasses import dataclass

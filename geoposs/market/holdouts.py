@@ -7,7 +7,10 @@ from geoposs.market.field.fitting import Holdout
 from geoposs.market.ground import Ground
 from geoposs.streets.blocks import spatial_blocks
 
+FOLDS = 5
 _FEWEST_LATER = 20
+# A share that lies within this many of its errors of zero is not used.
+_CLEARLY = 3.0
 
 
 def hidden_streets(ground: Ground, segment: np.ndarray, rng: np.random.Generator) -> Holdout:
@@ -23,3 +26,8 @@ def later_sales(sales: pd.DataFrame) -> np.ndarray:
     time = sales.get("time", pd.Series(0.0, sales.index))
     later = (time > np.clip(-1, *time.quantile([0.7, 0.9], interpolation="lower"))).to_numpy()
     return later & (later.sum() >= _FEWEST_LATER)
+
+
+def earned(share: float, error: float) -> float:
+    """The share, shrunk without a jump to nothing as it nears chance (Breiman's garrote)."""
+    return share - (_CLEARLY * error) ** 2 / share if share > _CLEARLY * error else 0.0

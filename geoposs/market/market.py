@@ -1,15 +1,18 @@
 """A fitted market: the price of any home, at any place and date, with its distribution."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from geoposs.cluster import run_each
 from geoposs.market.assessments import Assessment
 from geoposs.market.calibration import HomeErrors, StreetErrors
+from geoposs.market.corrections import Corrections
 from geoposs.market.distributions import Prices
 from geoposs.market.dwellings import Dwellings
 from geoposs.market.field.patches import Field
@@ -17,19 +20,20 @@ from geoposs.market.field.sets import at_rows
 from geoposs.market.field.solving import Variances
 from geoposs.market.ground import Ground
 from geoposs.market.ranges import cost_of_ranges
-from geoposs.market.trees import Trees, features, with_estimate
+from geoposs.market.repeats import dwelling_keys
+from geoposs.market.trees import features
 from geoposs.market.vagueness import doors, own_variance, variance_within
 
 _SAME_ADDRESS_METRES = 3.0
 # Over this last stretch of years, a home's bounds grow to those of a sale that is yet to happen.
 _LAST_STRETCH = 0.25
 _CHUNK_ROWS = 250_000
-_UNSOLD = {"address": -1, "sale": -1, "doubt": 0.0}
+_UNSOLD = {"address": -1, "dwelling": -1, "sale": -1, "doubt": 0.0}
 
 
 @dataclass(frozen=True)
 class Estimator:
-    """The best estimate of a log price: what the metrics explain, the field, and the trees.
+    """The best estimate of a log price: what the metrics explain, the field, and its corrections.
 
     Rows hold a spot on the ground, a table of traits, and maybe a ``time`` and an ``address``.
     """
@@ -37,13 +41,13 @@ class Estimator:
     level: float
     explained: np.ndarray
     field: Field
-    trees: Trees
+    corrections: Corrections
 
-    def features(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def features(self, rows: pd.DataFrame, *, of_homes: bool = False) -> pd.DataFrame:
         parts = self.field.parts(rows)
         parts["place"] += at_rows(self.explained, rows)
-        table = features(rows, parts)
-        return with_estimate(table, self.trees.corrections(table), self.trees.blend)
+        has_point = rows["set"].isna().to_numpy() if "set" in rows else np.ones(len(rows), bool)
+        return self.corrections.estimated(features(rows, parts), has_point & of_homes)
 
     def log_prices(self, rows: pd.DataFrame) -> np.ndarray:
         chunks = (rows[at : at + _CHUNK_ROWS] for at in range(0, len(rows) or 1, _CHUNK_ROWS))
@@ -80,12 +84,16 @@ class Market:
         rows = spots.assign(**traits, **_UNSOLD, vagueness=spots.get("vagueness", 0.0))
         return rows.assign(time=np.clip(time, -self.span, 0)) if self.span else rows
 
-    def streets(self, segments: np.ndarray, table: pd.DataFrame, time: float) -> Prices:
+    def streets(
+        self, segments: np.ndarray, table: pd.DataFrame, time: float, client: Any = None
+    ) -> Prices:
         """The typical price of one home on each segment.
 
         Only the field moves it in time, so that values, changes and indices agree.
         """
         spots, field = self.ground.spots(segments), self.estimator.field
+        if client is not None and len(field.patches) > 1:
+            return self._streets_by_patch(segments, table, time, client)
         latest, then = self.rows(spots, table, 0), self.rows(spots, table, time)
         centre = self.estimator.log_prices(latest)
         if time < 0:
@@ -94,13 +102,31 @@ class Market:
         variance += self.variances.terms.get("unplaced", 0.0)
         return Prices(centre, np.sqrt(variance), self.street_errors.tails)
 
+    def _streets_by_patch(
+        self, segments: np.ndarray, table: pd.DataFrame, time: float, client: Any
+    ) -> Prices:
+        """Each worker is sent a market of one patch."""
+        field, found = self.estimator.field, np.empty((2, len(segments)))
+        rows_of = pd.Series(segments).groupby(field.patch_of_segment[segments]).indices
+
+        def job(patch: int) -> tuple:
+            alone = Field([field.patches[patch]], np.zeros(len(self.ground), np.int8))
+            market = replace(self, estimator=replace(self.estimator, field=alone))
+            return patch, market, segments[rows_of[patch]], table, time
+
+        for patch, prices in run_each(client, _streets_of_a_patch, map(job, rows_of)):
+            found[:, rows_of[patch]] = prices.centre, prices.scale
+        return Prices(found[0], found[1], self.street_errors.tails)
+
     def homes(self, spots: pd.DataFrame, encoded: np.ndarray, time: np.ndarray) -> Prices:
         """The price of one sale of each home."""
         rows = self.rows(spots, self.dwellings.table(encoded), time)
         if len(self.addresses):
             metres, address = self._address_tree.query(doors(spots, sold=False))
             rows["address"] = np.where(metres <= _SAME_ADDRESS_METRES, address, -1)
-        table = self.estimator.features(rows)
+            if "size" in rows:
+                rows["dwelling"] = dwelling_keys(rows)
+        table = self.estimator.features(rows, of_homes=True)
         table["sold_here"] = np.append(self.sales_at_address, 0)[rows["address"].to_numpy()]
         shared = self.street_errors.inflation * self.estimator.field.variance(rows)
         own = own_variance(self.variances, rows)
@@ -145,6 +171,11 @@ class Market:
         return np.array(costs)[pattern.ravel()]
 
 
+def _streets_of_a_patch(job: tuple) -> tuple[int, Prices]:
+    patch, market, *asked = job
+    return patch, market.streets(*asked)
+
+
 def sale_variance(variances: Variances) -> float:
     """Roughly how much a sale differs from its street's typical price."""
-    return variances.noise + variances.terms.get("address", 0.0)
+    return variances.noise + sum(variances.terms.get(name, 0.0) for name in ("address", "dwelling"))

@@ -3,15 +3,15 @@
 import logging
 import math
 from collections.abc import Collection, Sequence
-from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import xgboost as xgb
 from scipy import sparse
 
-from geoposs.learning.threads import side_by_side
+from geoposs.data_schemas.ranges import ranges_of
 from geoposs.market.calibration import HomeErrors, StreetErrors
+from geoposs.market.corrections import fit_corrections
 from geoposs.market.dwellings import Dwellings
 from geoposs.market.field.fitting import Fitting, Holdout
 from geoposs.market.field.patches import Field
@@ -19,20 +19,23 @@ from geoposs.market.field.sets import at_rows
 from geoposs.market.field.solving import Variances
 from geoposs.market.field.terms import ROLES
 from geoposs.market.ground import Ground
-from geoposs.market.holdouts import hidden_streets, later_sales
+from geoposs.market.holdouts import FOLDS, earned, hidden_streets, later_sales
 from geoposs.market.market import Estimator, Market, sale_variance
+from geoposs.market.premises import Premises
 from geoposs.market.ranges import narrowed, with_doubt, with_open_prices
-from geoposs.market.trees import LEARNERS, Learner, Trees, blend_for, features, with_estimate
+from geoposs.market.repeats import dwelling_keys, originals, random_keys
+from geoposs.market.trees import features
 from geoposs.market.vagueness import doors, own_variance, with_unplaced
 
 log = logging.getLogger(__name__)
 
-_FOLDS = 5
-# Folds are tried with trees until they hold this many sales.
-_ENOUGH_HELD_OUT = 8_000
-_MOST_HELD_OUT = 60_000
 # With fewer sales at addresses that sold more than once, an address cannot be told from noise.
 _FEWEST_REPEATS = 30
+# A market this large learns its variances in fewer rounds. A term for each dwelling would nearly
+# double its time, so it gets one only if this share of its sales are of a dwelling sold before.
+_LARGE, _MANY_RESALES = 20_000, 0.2
+_MOST_OF_AN_ADDRESS = 30
+_OF_THE_PRICE = {"price", "price_low", "price_high"}
 # A calm past is no promise: a market is allowed to move at least this much in a year.
 _LEAST_VOLATILITY = 0.04
 
@@ -42,6 +45,7 @@ class MarketFit:
 
     `spots`, `homes`, `time` and `price` have a row per sale, in an order that does not depend on
     the input's. `time` is in years up to 0, the latest sale. `without` is for ablations.
+    Copies of one deal count once, in the fit and in the holdouts.
     """
 
     def __init__(
@@ -55,20 +59,39 @@ class MarketFit:
         traits: Sequence[str],
         seed: int,
         without: Collection[str] = (),
+        client: Any = None,
     ) -> None:
         self._ground, self._seed, self._without = ground, seed, without
         self._latest = latest
+        place = doors(spots, sold=True).round(1) @ [1, 1j]
+        described = homes[sorted(set(homes) - _OF_THE_PRICE)].assign(segment=spots["segment"])
+        described_as = pd.util.hash_pandas_object(described, index=False).to_numpy()
+        # Prices that are known only by their band look alike without being copies.
+        is_banded = np.isfinite(ranges_of(homes, "price")).any(axis=0)
+        point = np.where(is_banded, -1 - np.arange(len(place)), pd.factorize(place)[0])
+        original = originals(point, described_as, time, price)
+        kept, self._original = np.unique(original, return_inverse=True)
+        self._kept = kept
+        spots, homes = (each.iloc[kept].reset_index(drop=True) for each in (spots, homes))
+        time, price = time[kept], price[kept]
         self.dwellings = Dwellings.of(homes, traits)
         encoded, spread = narrowed(self.dwellings, homes)
         rows = pd.concat([spots, self.dwellings.table(encoded)], axis=1)
         self._span = float(-time.min())
         if self._span:
             rows["time"] = time
-        self._point, points = pd.factorize(doors(spots, sold=True).round(1) @ [1, 1j])
+        day = np.rint(365.25 * time) + (0 if latest is None else latest.toordinal())
+        rows["key"] = random_keys(pd.DataFrame({"home": described_as[kept], "day": day}))
+        self._point, points = pd.factorize(place[kept])
         if "set" not in rows and len(rows) - len(points) < max(_FEWEST_REPEATS, len(rows) / 50):
             points = points[:0]
         else:
             rows["address"] = self._point
+        if {"address", "size"} <= set(rows):
+            dwelling = dwelling_keys(rows)
+            fewest = _MANY_RESALES * len(rows) if len(rows) > _LARGE else _FEWEST_REPEATS
+            if len(rows) - len(np.unique(dwelling)) >= fewest:
+                rows["dwelling"] = dwelling
         self._addresses, self._rows = np.column_stack([points.real, points.imag]), rows
 
         self._level = float(np.log(np.median(price)))
@@ -82,9 +105,10 @@ class MarketFit:
             seed,
             local=_telling(rows, self._observed),
             without=without,
+            client=client,
         )
         self._observed = with_open_prices(self._fitting, rows, self._observed, homes, seed)
-        rounds = [True, False] if len(rows) > 20_000 else [True, False, True]
+        rounds = [True] if len(rows) > _LARGE else [True, False, True]
         self._first = self._fitting.learn(self._observed, [r and self._robust for r in rounds])
 
     @property
@@ -93,7 +117,8 @@ class MarketFit:
 
     @property
     def weights(self) -> np.ndarray:
-        return self._fitting.weights
+        """Of all the sales. A copy has none."""
+        return np.bincount(self._kept, self._fitting.weights, len(self._original))
 
     @property
     def variances(self) -> Variances:
@@ -105,30 +130,34 @@ class MarketFit:
         if self._span:
             same["time"] = 0.0
         shift = self._first.estimate(self._rows.assign(**same)) - self._first.estimate(self._rows)
-        return np.exp(self._level + self._observed + shift)
+        return np.exp(self._level + self._observed + shift)[self._original]
 
-    def market(self, explained: np.ndarray, held_out: np.ndarray, proven: np.ndarray) -> Market:
+    def market(
+        self,
+        explained: np.ndarray,
+        held_out: np.ndarray,
+        proven: np.ndarray,
+        premises: Premises | None = None,
+    ) -> Market:
         """The second stage, given the log price that the metrics suggest for each segment.
 
         `held_out` is the same from models that never saw the segment's block. It stands in for
         `explained` in every holdout, and decides how far to believe it beyond the `proven` effects.
         """
         segment = self._rows["segment"].to_numpy()
-        rounds = [self._robust] if len(segment) > 20_000 else [False, self._robust, False]
+        rounds = [self._robust] if len(segment) > _LARGE else [False, self._robust, False]
         explained, held_out, proven = (
             each - each[segment].mean() for each in (explained, held_out, proven)
         )
-        beyond = at_rows(held_out - proven, self._rows)
-        worth = self._fitting.worth_of(beyond, self._observed - at_rows(proven, self._rows))
-        explained, offset = (
-            proven + worth * (explained - proven),
-            at_rows(proven, self._rows) + worth * beyond,
-        )
+        beyond, known = (at_rows(each, self._rows) for each in (held_out - proven, proven))
+        worth = earned(*self._fitting.worth_of(beyond, self._observed - known))
+        explained, offset = proven + worth * (explained - proven), known + worth * beyond
 
         log.info("Testing the market on held-out sales")
         rng = np.random.default_rng(self._seed)
-        fold, later = rng.permutation(len(segment)) % _FOLDS, later_sales(self._rows)
-        holdouts = [Holdout(fold == number, scattered=True) for number in range(_FOLDS)]
+        fold = (self._rows["key"].to_numpy() // 2**32 % FOLDS).astype(int)
+        later = later_sales(self._rows)
+        holdouts = [Holdout(fold == number, scattered=True) for number in range(FOLDS)]
         holdouts.append(hidden_streets(self._ground, segment, rng))
         if later.any():
             holdouts.append(Holdout(later, changes={"time": self._rows["time"][~later].max()}))
@@ -140,21 +169,29 @@ class MarketFit:
         )
         for estimates in found:
             estimates["place"] += offset[estimates.index]
-        street_errors = self._street_errors(found[_FOLDS])
+        street_errors = self._street_errors(found[FOLDS])
 
         log.info("Learning how traits interact")
-        within = features(self._rows, pd.concat(found[:_FOLDS]).sort_index())
+        within = features(self._rows, pd.concat(found[:FOLDS]).sort_index())
         forward = within[:0]
         if later.any():
             forward = features(self._rows[later].assign(**holdouts[-1].changes), found[-1])
-        trees, held, error, is_later = self._trees(within, forward, fold, later)
+        sales = self._rows[["key"]].assign(
+            observed=self._observed, weight=self._fitting.weights, fold=fold, later=later
+        )
+        corrections, (held, error, is_later) = fit_corrections(
+            within, forward, sales, premises, self._seed, self._without
+        )
         bias = float(np.median(error[~is_later]))
         expected = np.sqrt(self._expected_variance(field, street_errors, held.index, is_later))
         held["sold_here"] = self._sold_here(held.index, fold, later, is_later)
         error = np.where(is_later, error, error - bias)
-        home_errors = HomeErrors.of(held, error / expected, is_later, self._seed)
+        fair = self._fair(held.index)
+        home_errors = HomeErrors.of(
+            held[fair], (error / expected)[fair], is_later[fair], self._seed
+        )
         scale = expected * home_errors.factor(held)
-        self.held_out = pd.DataFrame({"error": error, "scale": scale}, held.index)
+        self.held_out = pd.DataFrame({"error": error, "scale": scale}, self._kept[held.index])
         volatility, trend = self._movement(field)
         return Market(
             ground=self._ground,
@@ -164,13 +201,19 @@ class MarketFit:
             latest=self._latest,
             span=self._span,
             variances=with_unplaced(self._fitting.variances, field, self._rows),
-            estimator=Estimator(self._level + bias, explained, field, trees),
+            estimator=Estimator(self._level + bias, explained, field, corrections),
             street_errors=street_errors,
             home_errors=home_errors,
             holdout=_summary(error[is_later] if later.any() else error, self._rows, later),
             volatility=volatility,
             trend=trend,
         )
+
+    def _fair(self, rows: pd.Index) -> np.ndarray:
+        """Mark a few sales of each address, so that no tower speaks for every home's range."""
+        at_address = pd.Series(self._rows["key"].to_numpy()[rows]).groupby(self._point[rows])
+        most = max(_MOST_OF_AN_ADDRESS, len(rows) / at_address.ngroups)
+        return at_address.rank().to_numpy() <= most
 
     def _street_errors(self, found: pd.DataFrame) -> StreetErrors:
         error = self._observed[found.index] - found[list(ROLES)].sum(axis=1)
@@ -180,57 +223,6 @@ class MarketFit:
             address=self._point[found.index],
         )
         return StreetErrors.of(hidden)
-
-    def _trees(
-        self, within: pd.DataFrame, forward: pd.DataFrame, fold: np.ndarray, later: np.ndarray
-    ) -> tuple[Trees, pd.DataFrame, np.ndarray, np.ndarray]:
-        """The trees; and for held-out sales, their features, their errors and if they are later."""
-        weight, seed = self.weights, self._seed
-
-        def missed(table: pd.DataFrame) -> np.ndarray:
-            return self._observed[table.index] - table[list(ROLES)].to_numpy(float).sum(axis=1)
-
-        def labelled(table: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
-            return table, missed(table), weight[table.index]
-
-        def train(learner: Learner, number: int, rounds: int | None = None) -> xgb.Booster:
-            """On all sales (for -1), or without one fold of them and the later ones."""
-            shown = within if number < 0 else within[~later & (fold != number)]
-            watched = None if rounds else labelled(tables[number])
-            return learner.train(*labelled(shown), seed, rounds, watched)
-
-        forward = _at_most_enough(forward)
-        folds = min(_FOLDS, math.ceil(_FOLDS * _ENOUGH_HELD_OUT / len(within)))
-        tables = [_at_most_enough(within[~later & (fold == number)]) for number in range(folds)]
-        # The first fold finds how many trees help, and the others take its word.
-        first = side_by_side([partial(train, each, 0) for each in LEARNERS], len(within))
-        jobs = [
-            partial(train, each, number, booster.num_boosted_rounds())
-            for number in (-1, *range(1, folds))
-            for each, booster in zip(LEARNERS, first, strict=True)
-        ]
-        trained = side_by_side(jobs, len(within))
-        boosters, *others = [
-            trained[at : at + len(first)] for at in range(0, len(jobs), len(first))
-        ]
-        tried = [Trees(each, []) for each in (first, *others)]
-        corrections = [each.corrections(table) for each, table in zip(tried, tables, strict=True)]
-        ahead = [each.corrections(forward) for each in tried if len(forward)]
-        table = pd.concat([*tables, forward])
-        is_later = np.arange(len(table)) >= len(table) - len(forward)
-        correction = np.vstack([*corrections, *([np.mean(ahead, axis=0)] if ahead else [])])
-
-        def levelled(values: np.ndarray) -> np.ndarray:
-            """Less the later sales' median: the market's own move is allowed for elsewhere."""
-            move = np.median(values[is_later], axis=0) if ahead else 0 * values[0]
-            return values - np.multiply.outer(is_later, move)
-
-        emphasis = weight[table.index] * np.where(is_later, 1.0, 0.5)
-        blend = blend_for(levelled(correction), levelled(missed(table)), emphasis)
-        blend *= "trees" not in self._without
-        error = levelled(missed(table) - correction @ blend)
-        trees = Trees(boosters, blend.tolist())
-        return trees, with_estimate(table, correction, blend), error, is_later
 
     def _expected_variance(
         self, field: Field, errors: StreetErrors, rows: pd.Index, is_later: np.ndarray
@@ -252,7 +244,7 @@ class MarketFit:
         if not len(self._addresses):
             return np.zeros(len(rows))
         point = self._point[rows]
-        in_fold = np.bincount(self._point * _FOLDS + fold)[point * _FOLDS + fold[rows]]
+        in_fold = np.bincount(self._point * FOLDS + fold)[point * FOLDS + fold[rows]]
         earlier = np.bincount(self._point, ~later)[point]
         return np.where(is_later, earlier, np.bincount(self._point)[point] - in_fold)
 
@@ -270,10 +262,6 @@ class MarketFit:
         walks = self._fitting.variances.terms
         volatility = math.sqrt(walks.get("month", 0) + walks.get("local drift", 0))
         return max(volatility, _LEAST_VOLATILITY), float(trend)
-
-
-def _at_most_enough(held_out: pd.DataFrame) -> pd.DataFrame:
-    return held_out[:: 1 + len(held_out) // _MOST_HELD_OUT]
 
 
 def _telling(sales: pd.DataFrame, observed: np.ndarray) -> list[str]:

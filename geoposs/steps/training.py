@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 # Fewer segments than this neither train a model nor score one.
 _ENOUGH_SEGMENTS = 30
 _FOLDS = 5
+# A fold with more labels than this is not trained again on those that stopped it early.
+_MANY_LABELS = 5_000
 
 
 class HeldOut(NamedTuple):
@@ -69,15 +71,17 @@ class Training:
     given: np.ndarray | None
     client: Any
 
-    def fit(self, samples: Samples, rows: np.ndarray) -> PossibilisticRegressor:
+    def fit(self, samples: Samples, rows: np.ndarray, **changes: Any) -> PossibilisticRegressor:
         if self.given is None:
             pi, weight = make_labels(samples.pooled[rows], self.method, self.quantile)
         else:
             pi, weight = self.given[rows], np.ones(rows.sum())
         if self.weight is not None:
             weight = weight * self.weight[rows]
-        return clone(self.regressor).fit(
-            self.frame[rows], pi, weight, groups=self.blocks[rows], client=self.client
+        return (
+            clone(self.regressor)
+            .set_params(**changes)
+            .fit(self.frame[rows], pi, weight, groups=self.blocks[rows], client=self.client)
         )
 
     def fit_and_test(
@@ -90,7 +94,8 @@ class Training:
         def try_on(test: np.ndarray) -> None:
             shown = samples.without(test)
             known = self._rows(samples, shown)
-            predicted = self.fit(shown, known).predict(self.frame[test])
+            refit = self.regressor.refit and known.sum() <= _MANY_LABELS
+            predicted = self.fit(shown, known, refit=bool(refit)).predict(self.frame[test])
             found.predicted[test] = predicted.clip(1, shown.own.shape[1])
             found.constant[test] = typical_class(shown.pooled[known], self.quantile)
 

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from xgboost import Booster
 from geoposs.learning.storage import booster_from_dict, booster_to_dict
 from geoposs.market.assessments import Assessment
 from geoposs.market.calibration import HomeErrors, StreetErrors
+from geoposs.market.corrections import Corrections
 from geoposs.market.distributions import Tails
 from geoposs.market.dwellings import Dwellings, Kind, Number
 from geoposs.market.field import bases
@@ -19,7 +21,9 @@ from geoposs.market.field.patches import Field, Patch
 from geoposs.market.field.solving import Variances
 from geoposs.market.field.terms import Term
 from geoposs.market.ground import Ground
+from geoposs.market.interplay import Interplay
 from geoposs.market.market import Estimator, Market
+from geoposs.market.premises import Premises
 from geoposs.market.trees import Trees
 
 # For each stored kind, its class and the stored names of its parts, in the class's order.
@@ -33,11 +37,14 @@ _KINDS: dict[str, tuple[type, str]] = {
     "curve": (bases.Curve, "column knots smooth"),
     "lattice": (bases.Lattice, "spacing reach nodes"),
     "graph": (bases.Streets, "reach junctions links length"),
+    "waves": (Interplay, "columns kinds centre unit frequencies coefficients"),
+    "buildings": (Premises, "centres radii measures ranks worth"),
 }
 
 
 def described_market(market: Market) -> dict[str, Any]:
     ground, estimator = market.ground, market.estimator
+    corrections = estimator.corrections
     return {
         "ground": {
             "crs": ground.crs.to_wkt(),
@@ -70,8 +77,12 @@ def described_market(market: Market) -> dict[str, Any]:
             }
             for patch in estimator.field.patches
         ],
-        "trees": list(map(trees_as_array, estimator.trees.boosters)),
-        "blend": estimator.trees.blend,
+        "interplay": _described(corrections.interplay),
+        "trees": [
+            {"booster": trees_as_array(t.booster), "share": t.share, "sees_field": t.sees_field}
+            for t in corrections.trees
+        ],
+        "premises": _described(corrections.premises),
         "street_errors": {
             "inflation": market.street_errors.inflation,
             "tails": market.street_errors.tails.quantiles,
@@ -112,7 +123,14 @@ def restored_market(stored: dict[str, Any]) -> Market:
             stored["level"],
             stored["explained"],
             Field(patches, stored["patch_of_segment"]),
-            Trees(list(map(_booster, stored["trees"])), stored["blend"]),
+            Corrections(
+                _restored(stored["interplay"]),
+                [
+                    Trees(_booster(t["booster"]), t["share"], t["sees_field"])
+                    for t in stored["trees"]
+                ],
+                _restored(stored["premises"]),
+            ),
         ),
         street_errors=StreetErrors(streets["inflation"], Tails(streets["tails"])),
         home_errors=HomeErrors(_booster(homes["trees"]), homes["growth"], Tails(homes["tails"])),
@@ -132,12 +150,16 @@ def _booster(stored: np.ndarray) -> Booster:
     return booster_from_dict(json.loads(zlib.decompress(stored.tobytes())))
 
 
-def _described(part: Any) -> dict[str, Any]:
+def _described(part: Any) -> Any:
+    if not is_dataclass(part):
+        return part
     kind, names = next((k, names) for k, (of, names) in _KINDS.items() if type(part) is of)
-    values = (getattr(part, field) for field in part.__dataclass_fields__)
+    values = (_described(getattr(part, field)) for field in part.__dataclass_fields__)
     return {"kind": kind, **dict(zip(names.split(), values, strict=True))}
 
 
-def _restored(stored: dict[str, Any]) -> Any:
+def _restored(stored: Any) -> Any:
+    if not isinstance(stored, dict):
+        return stored
     of, names = _KINDS[stored["kind"]]
-    return of(*(stored[name] for name in names.split()))
+    return of(*(_restored(stored[name]) for name in names.split()))

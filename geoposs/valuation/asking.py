@@ -66,11 +66,16 @@ def time_of(valuation: "Valuation", date: Date | None = None) -> float:
 
 
 def street_prices(
-    valuation: "Valuation", home: Mapping[str, Any], rows: np.ndarray | slice = slice(None)
+    valuation: "Valuation",
+    home: Mapping[str, Any],
+    rows: np.ndarray | slice = slice(None),
+    client: Any = None,
 ) -> Prices:
     """The typical price of a whole home on each street, or on some `rows` of them."""
     market = valuation.market
-    return market.streets(valuation.segments[rows], market.dwellings.one(home), time_of(valuation))
+    return market.streets(
+        valuation.segments[rows], market.dwellings.one(home), time_of(valuation), client
+    )
 
 
 def divisor(valuation: "Valuation", home: Mapping[str, Any]) -> float:

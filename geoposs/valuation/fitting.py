@@ -14,7 +14,9 @@ from geoposs.market.assessments import learn_assessments
 from geoposs.market.effects.curves import Effects
 from geoposs.market.effects.finding import find_effects, predictors
 from geoposs.market.effects.sample import observations
+from geoposs.market.premises import Premises
 from geoposs.memory import release_freed_memory
+from geoposs.metrics.premises import describe_premises
 from geoposs.steps import fit
 from geoposs.steps.diagnostics import counts, diagnose, parameters
 from geoposs.steps.model import Model
@@ -57,12 +59,17 @@ def fit_parts(
     home: Mapping[str, Any] | None = None,
     per_area: bool = False,
     model: Model | None = None,
+    premises: Premises | Mapping[str, Any] | None = None,
     client: Any = None,
     set_aside: np.ndarray | None = None,
     without: Collection[str] = (),
     gazetteer: Gazetteer | None = None,
+    explain: bool = True,
 ) -> dict[str, Any]:
-    """The fields of a `Valuation`. `without` names parts of the market to leave out of a study."""
+    """The fields of a `Valuation`. `without` names parts of the market to leave out of a study.
+
+    What only has to value homes need not `explain`, and has no drivers, SHAP or Moran's tests.
+    """
     streets = without_results(streets, "attach")
     placing = ("traits", "dwelling_type", "max_distance", "seed")
     release_freed_memory()
@@ -73,6 +80,7 @@ def fit_parts(
         set_aside=set_aside,
         without=without,
         gazetteer=gazetteer,
+        client=client,
         **{n: getattr(options, n) for n in placing},
     )
     options = replace(options, max_distance=adjustment.max_distance)
@@ -100,10 +108,9 @@ def fit_parts(
 
     adjusted = placed["adjusted_price"].to_numpy()[adjustment.rows]
     held_out = streets["predicted"] if is_given else model.held_out
-    log.info("Testing the drivers against placebos")
     release_freed_memory()
     metrics = pd.DataFrame(streets[model.features]).iloc[layout.order]
-    effects, proven = _effects(metrics, adjustment, placed, options)
+    effects, proven = _effects(metrics, adjustment, placed, options, explain)
     proven *= "effects" not in without
     explained = np.vstack([proven, proven])  # an untested model is not believed
     if held_out is not None and "metrics" not in without:
@@ -112,7 +119,14 @@ def fit_parts(
         classes = np.vstack([streets["predicted"], held_out])[:, layout.order]
         explained = np.log(np.interp(classes, points, prices) / adjusted[0]).round(8)
     release_freed_memory()
-    market = adjustment.fit.market(explained[0], explained[1], proven)
+    if "set" in adjustment.spots and adjustment.spots["set"].notna().mean() > 0.5:
+        premises = None  # most sales are in no known building
+    elif isinstance(premises, Mapping):  # the layers to describe them from
+        buildings = describe_premises(
+            layout.lines, adjustment.spots[["x", "y"]].to_numpy(), premises
+        )
+        premises = None if buildings is None else Premises.of(buildings)
+    market = adjustment.fit.market(explained[0], explained[1], proven, premises)
     sold = sales.iloc[adjustment.rows]
     assessments = learn_assessments(
         sold[list(options.assessments)],
@@ -123,7 +137,9 @@ def fit_parts(
     market = replace(market, assessments=assessments)
     release_freed_memory()
 
-    streets, shap, figures = diagnose(streets, layout, model, options.seed)
+    shap, figures = None, {}
+    if explain:
+        streets, shap, figures = diagnose(streets, layout, model, options.seed)
     return {
         "streets": streets,
         "sales": placed,
@@ -140,7 +156,11 @@ def fit_parts(
 
 
 def _effects(
-    metrics: pd.DataFrame, adjustment: Adjustment, placed: gpd.GeoDataFrame, options: Options
+    metrics: pd.DataFrame,
+    adjustment: Adjustment,
+    placed: gpd.GeoDataFrame,
+    options: Options,
+    explain: bool,
 ) -> tuple[Effects, np.ndarray]:
     """Fit and test each metric's curve. Also returns what curves add to each segment's log price.
 
@@ -151,6 +171,9 @@ def _effects(
         spots["segment"].to_numpy(), spots[["x", "y"]].to_numpy(), placed.iloc[adjustment.rows]
     )
     numeric = metrics.select_dtypes(["number", "bool"])
-    effects = find_effects(numeric, xy, sales, options.directions or {})
+    effects = Effects({}, dict(options.directions or {}))
+    if explain:
+        log.info("Testing the drivers against placebos")
+        effects = find_effects(numeric, xy, sales, effects.directions)
     added = predictors(numeric, xy, sales, effects).contributions(numeric, np.ones(len(xy)))
     return effects, added.sum(axis=1).to_numpy().round(8)

@@ -22,6 +22,8 @@ from geoposs.valuation.questions.pricing import priced
 from geoposs.valuation.questions.scenarios import checked_directions
 from geoposs.valuation.valuation import Valuation
 
+_LAYERS = {"buildings", "places", "landscape", "dwellings", "census", "parcels", "elevation"}
+
 
 def value(
     streets: gpd.GeoDataFrame,
@@ -48,6 +50,7 @@ def value(
     block_size: float | None = None,
     seed: int = 0,
     client: Any = None,
+    **layers: Any,
 ) -> Valuation:
     """Value every street, and any home on it, in money at a date, with calibrated ranges.
 
@@ -86,6 +89,9 @@ def value(
         A model that was learned in another town, to use in place of one learned here.
     method, distributions, classes, block_size, client
         As in `fit` and `attach`.
+    layers
+        Any that `measure` takes. With ``buildings``, each home's own building, plot and position
+        count towards its value.
 
     Examples
     --------
@@ -97,6 +103,8 @@ def value(
     >>> bool(valuation.streets.eval("lower_money < value_money < upper_money").all())
     True
     """
+    if unknown := sorted(layers.keys() - _LAYERS):
+        raise TypeError(f"value() got an unexpected keyword argument {unknown[0]!r}")
     check_level(level)
     traits = [traits] if isinstance(traits, str) else list(traits)
     sales = imprecise_sales(sales, streets, traits)
@@ -117,7 +125,7 @@ def value(
     if model is not None:
         features, classes = model.features, model.classes
     if not metric_names(streets.columns) and (features is None or model is not None):
-        streets = measure(streets, client=client)
+        streets = measure(streets, client=client, **layers)
     metrics = list(feature_frame(streets, features))
     options = Options(
         traits=screened.traits,
@@ -146,6 +154,7 @@ def value(
         home=home,
         per_area=per_area,
         model=model,
+        premises=layers,
         client=client,
         set_aside=screened.reasons,
         gazetteer=gazetteer,
@@ -157,4 +166,4 @@ def value(
     parts["summary"] |= {key: fact for key, fact in found.items() if fact}
     parts["date"] = day or parts["date"]
     parts["summary"] |= {"currency": currency} if currency else {}
-    return priced(Valuation(**parts, level=level, per_area=per_area, layout=layout))
+    return priced(Valuation(**parts, level=level, per_area=per_area, layout=layout), client)

@@ -5,6 +5,7 @@ import pytest
 from scipy import linalg, sparse
 
 import geoposs
+from geoposs.market.adjusting import Adjustment
 from geoposs.market.field import patches
 from geoposs.market.field.bases import Lattice
 from geoposs.market.field.fitting import Fitting
@@ -111,3 +112,36 @@ def test_a_region_in_patches_agrees_with_one_solve(monkeypatch):
     estimate, draws = split.combined(spots, weights)
     assert estimate == pytest.approx(weights @ split.estimate(spots))
     assert draws == pytest.approx(weights @ split.draws(spots), abs=1e-4)
+
+
+def test_freedom_that_the_sales_leave_to_the_variances_widens_the_draws(ground):
+    def widening(count):
+        rng = np.random.default_rng(0)
+        problem = problem_on(ground, sales_on(ground, count, rng), np.ones(count))
+        rows = problem.design[:20]
+        plain = np.mean((rows @ problem.errors(1500)) ** 2)
+        problem.doubt_variances()
+        return np.mean((rows @ problem.errors(1500)) ** 2) / plain
+
+    assert widening(20) > 1.2 * widening(3000) > 1.2
+
+
+def test_a_cluster_fits_the_patches_to_the_same_numbers(monkeypatch, caplog):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(patches, "_MOST_SEGMENTS", 400)
+    monkeypatch.setattr(patches, "_FEWEST_TO_SPLIT", 400)
+    town = geoposs.simulate_town(size=600)
+    streets = town.streets.assign(fabric_x=town.streets.length)
+    with caplog.at_level("INFO", "geoposs"):
+        here = streets.poss.value(town.sales)
+    assert "Fitted 2 of 2 patches" in caplog.text
+    adjustment = {"traits": [], "dwelling_type": None, "max_distance": None, "seed": 0}
+    with distributed.Client(processes=False, n_workers=2, dashboard_address=None) as client:
+        fits = [
+            Adjustment(streets, Layout(streets), town.sales, **adjustment, client=each).fit
+            for each in (None, client)
+        ]
+        markets = [fit.market(*np.zeros((3, len(streets)))) for fit in fits]
+        asked = np.arange(len(streets)), here.market.dwellings.one(here.home), 0.0
+        local, spread = markets[0].streets(*asked), markets[1].streets(*asked, client)
+    np.testing.assert_allclose(spread.bounds(0.9), local.bounds(0.9), rtol=1e-6)

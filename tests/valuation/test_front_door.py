@@ -150,7 +150,8 @@ def test_a_model_from_another_town_can_be_given(valuation):
     streets = town.streets.poss.measure(**town.layers, metrics=valuation.model.features)
     found = streets.poss.value(town.sales, traits=["built"], home=HOME, model=valuation.model)
     assert (found.streets["predicted"] == valuation.model.predict(streets)).all()
-    assert log_error(found.streets).std() < np.log(streets["true_value"]).std() / 2
+    own = streets.poss.value(town.sales, traits=["built"], home=HOME)
+    assert log_error(found.streets).std() < 1.05 * log_error(own.streets).std()
 
 
 def test_attach_adjusts_as_the_front_door_does_but_only_when_asked(small, in_order):

@@ -40,9 +40,9 @@ def predictors(
     """The curves that values should start from: the drivers' own, unless sales are few.
 
     Then the sales cannot map location, and a smooth metric that stands in for it still predicts.
-    Such curves explain nothing, and are never shown.
+    Such curves explain nothing, and are never shown. They also serve where no driver was tested.
     """
-    if sales["segment"].nunique() > _FEW_SEGMENTS:
+    if effects.curves and sales["segment"].nunique() > _FEW_SEGMENTS:
         return effects
     sample = Sample.of(metrics, xy, sales)
     if not sample.values:

@@ -1,5 +1,6 @@
 """Fitting one patch of the field: its coefficients, their errors, and how much each term varies."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import pandas as pd
 import qdldl
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg, spsolve_triangular
+from scipy.special import ndtri
 
 from geoposs.market.field.terms import Term, design
 
@@ -16,8 +18,9 @@ _ORDINARY = 2.0
 # What is left of a normal sample's variance once it is weighted so.
 _KEPT_VARIANCE = 0.9
 # Each term's usual variance counts for this many observed effects, which steadies small towns.
-_PULL = 2.0
-_SIMULATED_MARKETS = 4
+_PULL = 1.0
+# Probes of the terms' degrees of freedom. A large market averages their noise out by itself.
+_PROBES, _PROBES_IF_LARGE, _LARGE = 12, 3, 20_000
 _LONGEST_STRIDE = 2.5
 # Exact prices would otherwise drive the noise to zero, and the equations to singularity.
 _LEAST_NOISE = 0.005**2
@@ -35,15 +38,19 @@ class Normal:
     """The factorised normal equations, which can be solved for any number of right-hand sides."""
 
     def __init__(self) -> None:
-        self._pattern = np.empty(0, int)
+        self._pattern: sparse.csc_array | None = None
 
     def factorise(self, upper: sparse.csc_array) -> None:
-        # Ordering the unknowns costs as much as factorising, so it is kept while it can be.
-        if np.array_equal(upper.indices, self._pattern):
+        """Ordering the unknowns costs as much as factorising, so it is kept while it can be."""
+        if self._pattern is not None:
+            upper = upper + self._pattern
+        if self._pattern is not None and upper.nnz == self._pattern.nnz:
             self._solver.update(upper, upper=True)
         else:
             self._solver: qdldl.Solver = qdldl.Solver(upper, upper=True)
-            self._pattern = upper.indices
+            # A trace of each entry keeps it in place when a later sum happens to cancel.
+            trace = np.full(upper.nnz, np.finfo(np.float32).tiny)
+            self._pattern = sparse.csc_array((trace, upper.indices, upper.indptr), upper.shape)
 
     def solve(self, sides: np.ndarray) -> np.ndarray:
         if sides.ndim == 1:
@@ -52,7 +59,10 @@ class Normal:
 
 
 class Problem:
-    """The regression of some observations on `terms`, at the current weights and variances."""
+    """The regression of some observations on `terms`, at the current weights and variances.
+
+    If each of the `rows` has a ``key`` of random bits, one row more or less changes no other's.
+    """
 
     def __init__(
         self,
@@ -66,7 +76,10 @@ class Problem:
         self._transposed = self.design.T.tocsr()
         self._sizes = np.array([len(term) for term in terms])
         self._unit_prior = sparse.block_diag([term.precision() for term in terms], format="csr")
-        self._normal = Normal()
+        self._normal, self._doubts = Normal(), np.zeros(len(terms))
+        bits = np.arange(_PROBES if len(rows) < _LARGE else _PROBES_IF_LARGE, dtype=np.uint64)
+        keys = rows["key"] if "key" in rows else rng.integers(2**63, size=len(rows))
+        self._probes = 2.0 * (np.asarray(keys, np.uint64)[:, None] >> bits & 1) - 1
         usual = {term.name: term.usual**2 for term in terms}
         self._weigh(weights)
         self.assume(replace(variances, terms=usual | variances.terms))
@@ -82,19 +95,18 @@ class Problem:
     def learn(self, observed: np.ndarray, *, reweigh: bool) -> None:
         """One round of MacKay's update: each term's variance, the noise, and maybe the weights.
 
-        A term's degrees of freedom are read off fits to markets simulated from the prior.
+        A term's degrees of freedom are how much of some random signs it fits (Hutchinson, 1989).
         """
-        coefficients = self.solve(observed)
-        effects, noise = self._simulated
-        markets = self.design @ (effects * self._deviations()) + noise * self._noise_deviations()
+        coefficients, root = self.solve(observed), np.sqrt(self.weights)[:, None]
+        fitted, pulls = self.solve(self._probes / root), self._transposed @ (self._probes * root)
         current = np.array([self.variances.terms[term.name] for term in self.terms])
-        fitted = self.solve(markets)
-        freedom = self._roughness(fitted).mean(axis=1) / current
-        usual = np.array([term.usual**2 for term in self.terms])
-        learned = (self._roughness(coefficients) + _PULL * usual) / (freedom + _PULL)
+        freedom = self._by_term(fitted * pulls).mean(axis=1).clip(0)
+        usual = self._usual(current, freedom)
+        roughness = self._by_term(coefficients * (self._unit_prior @ coefficients))
+        learned = (roughness + _PULL * usual) / (freedom + _PULL)
         # The update crawls for a term that each sale says little about, so its step is lengthened.
-        kept = self._roughness(fitted, self.solve(self.design @ fitted)).mean(axis=1) / current
-        stride = ((freedom + _PULL) / (kept.clip(0) + _PULL)).clip(1, _LONGEST_STRIDE)
+        kept = self._by_term(self.solve(self.design @ fitted) * pulls).mean(axis=1).clip(0, freedom)
+        stride = ((freedom + _PULL) / (kept + _PULL)).clip(1, _LONGEST_STRIDE)
         learned *= (learned / current).clip(0.5, 2) ** (stride - 1)
 
         left = 1 - min(freedom.sum() / len(observed), 0.8)
@@ -106,12 +118,36 @@ class Problem:
             self._weigh(1 / np.maximum(squares / variance / _ORDINARY**2, 1))
         self.assume(Variances(dict(zip(names, learned.tolist(), strict=True)), variance))
 
+    def _usual(self, current: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+        """A town whose districts differ more than usual is expected to have such streets too."""
+        usual = np.array([term.usual**2 for term in self.terms])
+        is_place = np.array([term.role == "place" for term in self.terms])
+        say = is_place * freedom / (freedom + _PULL)
+        return usual * np.exp(is_place * (say @ np.log(current / usual)) / (say.sum() + 1))
+
     def assume(self, variances: Variances) -> None:
         self.variances = variances
         self._normal.factorise(self._gram + _upper(self._prior()))
 
+    def doubt_variances(self) -> None:
+        """Let later draws allow for how little the sales tell of each term's variance.
+
+        Twice the information on its logarithm is the trace of the square of the term's smoother.
+        """
+        root, probes = np.sqrt(self.weights)[:, None], self._probes[:, :: _PROBES // 3]
+        fitted, pulls = self.solve(probes / root), self._transposed @ (probes * root)
+        term = np.repeat(np.arange(len(self.terms)), self._sizes)[:, None]
+        traces = [
+            np.sum(self.solve(self.design @ (fitted * (term == at))) * pulls * (term == at))
+            for at in range(len(self.terms))
+        ]
+        self._doubts = np.sqrt(2 / (np.clip(traces, 0, None) / probes.shape[1] + _PULL))
+
     def errors(self, count: int) -> np.ndarray:
-        """Draws of the coefficients' error: what fitting a simulated market gets wrong."""
+        """Draws of the coefficients' error: what fitting a simulated market gets wrong.
+
+        Each market has variances of its own, as far from ours as the sales leave open.
+        """
         return self._errors(self.weights, count)
 
     def solve_without(self, hidden: np.ndarray, observed: np.ndarray) -> np.ndarray:
@@ -130,6 +166,12 @@ class Problem:
         guide = LinearOperator(shape, self._normal.solve, dtype=float)
         return start + cg(matrix, remainder, rtol=1e-3, maxiter=40, M=guide)[0]
 
+    def twin(self) -> "Problem":
+        """One that can `refit_without` in another thread, while this one is still in use."""
+        twin = copy(self)
+        twin._normal, twin._rng = Normal(), self._rng.spawn(1)[0]
+        return twin
+
     def refit_without(
         self, hidden: np.ndarray, observed: np.ndarray, draws: int = 0
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -138,7 +180,7 @@ class Problem:
         Only further calls of this method may follow, since it takes over the factorisation.
         """
         part, weights = self.design[hidden], self.weights * ~hidden
-        # Hidden rows keep a trace of weight, so that the matrix keeps its pattern.
+        # Hidden rows keep a trace of weight, or rounding could leave less than none.
         removed = part.T.tocsr() @ _scaled(part, self.weights[hidden] * (1 - 1e-9))
         self._normal.factorise(self._gram - _upper(removed) + _upper(self._prior()))
         coefficients = self._normal.solve(self._transposed @ (weights * observed))
@@ -148,33 +190,27 @@ class Problem:
         if not count:
             return np.empty((self._sizes.sum(), 0))
         effects, noise = self._simulate(count)
-        pulls = self._prior() @ (effects * self._deviations())
+        steps = ndtri((np.arange(count) + 0.5) / count)
+        factors = np.exp([self._rng.permutation(steps) * doubt / 2 for doubt in self._doubts])
+        pulls = self._prior() @ (effects * self._deviations() * factors.repeat(self._sizes, axis=0))
         noise *= np.sqrt(weights * self.variances.noise)[:, None]
         return self._normal.solve(pulls + self._transposed @ noise)
 
     def _weigh(self, weights: np.ndarray) -> None:
         self.weights = weights
-        self._gram = _upper(self._transposed @ _scaled(self.design, weights))
+        # With equal weights some entries would cancel, and be missed in the first pattern.
+        uneven = weights * np.random.default_rng(0).uniform(1, 1 + 1e-10, len(weights))
+        self._gram = _upper(self._transposed @ _scaled(self.design, uneven))
 
     def _deviations(self) -> np.ndarray:
         variances = [self.variances.terms[term.name] for term in self.terms]
         return np.sqrt(np.repeat(variances, self._sizes))[:, None]
 
-    def _noise_deviations(self) -> np.ndarray:
-        return np.sqrt(self.variances.noise / self.weights)[:, None]
-
     def _prior(self) -> sparse.csr_array:
         return _scaled(self._unit_prior, self.variances.noise / self._deviations().ravel() ** 2)
 
-    def _roughness(self, coefficients: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
-        """Each term's prior quadratic form."""
-        products = (coefficients if others is None else others) * (self._unit_prior @ coefficients)
+    def _by_term(self, products: np.ndarray) -> np.ndarray:
         return np.add.reduceat(products, self._sizes.cumsum() - self._sizes)
-
-    @cached_property
-    def _simulated(self) -> tuple[np.ndarray, np.ndarray]:
-        """The same draws serve every round, so that the rounds settle."""
-        return self._simulate(_SIMULATED_MARKETS)
 
     @cached_property
     def _prior_factors(self) -> tuple[sparse.csc_matrix, np.ndarray, np.ndarray]:

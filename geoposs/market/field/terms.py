@@ -17,6 +17,8 @@ from geoposs.market.ground import Ground
 #: of traits, and the local drift in time.
 ROLES = ("home", "place", "address", "slope", "drift")
 FINE_METRES = 300.0
+# Coarse cells that hold whole fine ones tie fewer unknowns together, which keeps the solver quick.
+_COARSE_METRES = 4 * FINE_METRES
 #: A patch with more cells than this is split or, with too few sales for that, given wider cells.
 MOST_CELLS = 10_000
 _KNOT_QUANTILES = np.concatenate([[0.002], np.linspace(0.02, 0.98, 10), [0.998]])
@@ -78,8 +80,8 @@ def terms_for(
     """Every term that the columns of `sales` allow, over the given segments of the ground.
 
     Besides a spot's columns, sales may have ``time`` (years, up to 0), ``size``, ``number_*``,
-    ``gap_*``, ``kind_*`` and ``address``. The worth of the `local` numbers may
-    differ by place. The address's term comes last.
+    ``gap_*``, ``kind_*``, ``address`` and ``dwelling``. The worth of the `local` numbers may
+    differ by place. The terms of the address and the dwelling come last.
     """
     xy = np.concatenate([ground.middle[segments], sales[["x", "y"]].to_numpy()])
     widening = max(1.0, math.sqrt(cells(xy) / MOST_CELLS))
@@ -91,22 +93,26 @@ def terms_for(
     terms = [
         Term("level", "home", 1.0, [Constant()]),
         *_dwelling_terms(sales),
-        Term("district", "place", 0.2, [lattice(1000, 10_000)]),
+        Term("district", "place", 0.2, [lattice(_COARSE_METRES, 10_000)]),
         Term("neighbourhood", "place", 0.08, [lattice(FINE_METRES, 1500)]),
         Term("street graph", "place", 0.04, [graph]),
         Term("segment", "place", 0.03, [Levels("segment", segments)]),
     ]
     if "size" in sales:
-        terms.append(Term("local size", "slope", 0.05, [lattice(1000, 4000), Slopes(["size"])]))
+        terms.append(
+            Term("local size", "slope", 0.05, [lattice(_COARSE_METRES, 4000), Slopes(["size"])])
+        )
     if local:
         terms.append(
-            Term("local traits", "slope", 0.015, [lattice(1500, 6000), Slopes(list(local))])
+            Term(
+                "local traits", "slope", 0.015, [lattice(_COARSE_METRES, 6000), Slopes(list(local))]
+            )
         )
     if "time" in sales:
-        terms += _time_terms(sales, lattice(1200, 6000))
-    if "address" in sales:
-        addresses = Levels("address", np.unique(sales["address"]))
-        terms.append(Term("address", "address", 0.04, [addresses]))
+        terms += _time_terms(sales, lattice(_COARSE_METRES, 6000))
+    for name in ("address", "dwelling"):
+        if name in sales:
+            terms.append(Term(name, "address", 0.04, [Levels(name, np.unique(sales[name]))]))
     return terms + _imprecision_terms(sales)
 
 
@@ -124,6 +130,15 @@ def _dwelling_terms(sales: pd.DataFrame) -> list[Term]:
             terms.append(Term(str(number), "home", 0.04, [Curve(str(number), knots, smooth=True)]))
     if "size" in sales:
         terms.append(Term("elasticity", "home", 1.0, [Slopes(["size"])]))
+    if moving := [name for name in ("size", "time") if name in sales]:
+        # Houses and flats differ in what a square metre adds, and in how their prices move.
+        for kind in sales.filter(regex="^kind_").columns[:1]:
+            levels = Levels(kind, np.unique(sales[kind]))
+            usual = {"size": 0.08, "time": 0.01}
+            terms += [
+                Term(f"{name} by kind", "home", usual[name], [levels, Slopes([name])])
+                for name in moving
+            ]
     if straight := list(sales.filter(regex="^(number|gap)_")):
         terms.append(Term("slopes", "home", 0.06, [Slopes(straight)]))
     return terms
@@ -147,8 +162,16 @@ def _time_terms(sales: pd.DataFrame, lattice: Lattice) -> list[Term]:
     def walk(steps: float) -> Curve:
         return Curve("time", np.linspace(-span, 0, math.ceil(steps) + 1))
 
-    return [
+    terms = [
         Term("trend", "home", 0.1, [Slopes(["time"])]),
         Term("month", "home", 0.03, [walk(min(12 * span, _MOST_TIME_KNOTS))]),
-        Term("local drift", "drift", 0.02, [lattice, walk(min(span / 1.5, 4))]),
+        Term("local drift", "drift", 0.02, [lattice, walk(min(span / 1.5, 3))]),
+        # A district that takes off keeps its pace, which a random walk would not expect.
+        Term("local trend", "drift", 0.008, [lattice, Slopes(["time"])]),
     ]
+    if span > 0.5:
+        knots = np.linspace(-span, 0, min(math.ceil(4 * span), _MOST_TIME_KNOTS) + 1)
+        terms.append(Term("momentum", "home", 0.04, [Curve("time", knots, smooth=True)]))
+    if "size" in sales:
+        terms.append(Term("size drift", "home", 0.02, [Slopes(["size"]), walk(min(span, 20))]))
+    return terms

@@ -8,10 +8,11 @@ from typing import Any, TypeAlias
 import geopandas as gpd
 from joblib import cpu_count
 
+from geoposs.cluster import run_each
 from geoposs.errors import InputError
 from geoposs.io.files import PathLike
 from geoposs.metrics.engine.edges import NEAR, Edges, buffer_for
-from geoposs.metrics.engine.running import measure_tiles, run_each
+from geoposs.metrics.engine.running import measure_tiles
 from geoposs.metrics.engine.store import Store
 from geoposs.metrics.engine.table import beside
 from geoposs.metrics.engine.tiles import Job, split

@@ -82,7 +82,7 @@ def _unpacked(packed: bytes) -> dict[str, Any]:
 
 
 def _market(old: dict[str, Any], latest: str | None, crs: str) -> dict[str, Any]:
-    estimator = old["estimator"]
+    estimator, trees = old["estimator"], old["estimator"]["trees"]
     return {
         "ground": old["ground"] | {"crs": crs},
         "traits": old["dwellings"]["traits"],
@@ -97,8 +97,14 @@ def _market(old: dict[str, Any], latest: str | None, crs: str) -> dict[str, Any]
             {"terms": each["terms"], "coefficients": each["coefficients"], "draws": each["errors"]}
             for each in estimator["field"]["patches"]
         ],
-        "trees": estimator["trees"]["boosters"],
-        "blend": estimator["trees"]["blend"],
+        "interplay": None,
+        "trees": [
+            {"booster": booster, "share": share, "sees_field": not at}
+            for at, (booster, share) in enumerate(
+                zip(trees["boosters"], trees["blend"], strict=True)
+            )
+        ],
+        "premises": None,
         "street_errors": old["street_errors"],
         "home_errors": old["home_errors"],
         "holdout": old["trial"],

@@ -62,7 +62,13 @@ def backtest(
         before = replace(
             valuation,
             **fit_parts(
-                valuation.streets, valuation.layout, earlier, options, gazetteer=valuation.gazetteer
+                valuation.streets,
+                valuation.layout,
+                earlier,
+                options,
+                premises=valuation.market.estimator.corrections.premises,
+                gazetteer=valuation.gazetteer,
+                explain=False,
             ),
         )
         dated = before.homes(later, level=level)

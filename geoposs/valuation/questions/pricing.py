@@ -43,9 +43,9 @@ def at(
     return priced(replace(valuation, date=day, home=dict(home), level=level))
 
 
-def priced(valuation: "Valuation") -> "Valuation":
+def priced(valuation: "Valuation", client: Any = None) -> "Valuation":
     """With the streets' columns in money, and the summary's figures, for its home and date."""
-    prices = street_prices(valuation, valuation.home)
+    prices = street_prices(valuation, valuation.home, client=client)
     money = np.vstack([prices.value, prices.bounds(valuation.level)])
     names = ("value_money", "lower_money", "upper_money")
     each = sparse.eye_array(len(valuation.streets), format="csr")

@@ -52,7 +52,7 @@ def test_the_saved_page_names_the_winner(study, tmp_path):
     page = study.save(tmp_path / "new").read_text()
     errors = study.table()["30%"]
     assert f"the lowest error is {errors.min():.2f}: {errors.idxmin()}" in page
-    assert pd.read_csv(tmp_path / "new" / "study.csv")[DEFAULT].count() == 4
+    assert pd.read_csv(tmp_path / "new" / "study.csv")[DEFAULT].count() == 3
     assert (tmp_path / "new" / "study.png").stat().st_size > 10_000
 
 

@@ -1,3 +1,5 @@
+import warnings
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -47,7 +49,7 @@ def test_a_group_of_one_segment_is_that_segment(valuation):
 
 def test_whole_streets_allow_for_the_errors_that_their_segments_share(city):
     streets, found = city.streets, city.summarise(by="name")
-    truth = true_mean(streets, whole_streets(streets))
+    truth = true_mean(streets, whole_streets(streets, geoposs.Layout(streets)))
     assert truth.between(found["lower"], found["upper"]).mean() > 0.85
     assert found["sales"].sum() == city.summary["sales_used"]
     each = np.log(streets["upper_money"] / streets["lower_money"]).mean()
@@ -77,7 +79,7 @@ def test_namesakes_in_different_towns_stay_apart(sketch):
     streets = sketch(
         *(f"LINESTRING ({line})" for line in lines), NAME=["High St"] * 3 + ["Mill Lane", None]
     )
-    assert whole_streets(streets).fillna("").tolist() == [
+    assert whole_streets(streets, geoposs.Layout(streets)).fillna("").tolist() == [
         "High St",
         "High St",
         "High St (2)",
@@ -101,14 +103,35 @@ def test_the_index_follows_the_simulated_market(city):
     assert found["sales"].sum() == city.summary["sales_used"]
 
 
-def test_the_ranges_of_the_index_hold_the_truth(city, valuation):
-    # Every period shares the last one's error, so a town is one draw, tried at a high level.
-    held = []
-    for town in (city, valuation):
-        found = town.index(level=0.99)
-        truth = true_index(town.streets, found.index)
-        held += truth.between(found["lower"], found["upper"])[:-1].tolist()
-    assert np.mean(held) > 0.9
+@pytest.fixture(scope="module")
+def towns():
+    """Every period and street of a town shares one error, so each town is about one draw."""
+    simulated = (geoposs.simulate_town(size=200, sales=600, seed=seed) for seed in range(12))
+    with warnings.catch_warnings(action="ignore", category=geoposs.GeopossWarning):
+        return [
+            town.streets.assign(fabric_x=1.0).poss.value(town.sales, traits=["built"])
+            for town in simulated
+        ]
+
+
+@pytest.mark.parametrize(("level", "slack"), [(0.5, 0.17), (0.9, 0.08)])
+def test_the_ranges_of_the_index_and_of_change_hold_as_often_as_they_say(towns, level, slack):
+    index, change = [], []
+    for town in towns:
+        found = town.index(level=level)
+        index += (
+            true_index(town.streets, found.index)
+            .between(found["lower"], found["upper"])[:-1]
+            .tolist()
+        )
+        for start in (2020, 2022):
+            found = town.change(f"{start}-07-01", "2024-07-01", level=level)
+            years = np.array([start, 2024]) - 2022.0
+            rise = town.streets["true_rise"] * np.ptp(years) + np.diff(
+                0.03 * np.sin(years * np.pi / 2.5)
+            )
+            change += (100 * np.expm1(rise)).between(found["low"], found["high"]).tolist()
+    assert [np.mean(index), np.mean(change)] == pytest.approx([level] * 2, abs=slack)
 
 
 def test_change_finds_where_prices_rose_faster_and_agrees_with_values_at_dates(city):

@@ -1,0 +1,89 @@
+"""The market is steady, counts a deal once, and knows a home's own building and earlier sale."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+
+import geoposs
+
+pytestmark = pytest.mark.filterwarnings("ignore::geoposs.GeopossWarning")
+HOME = {"area": 60, "built": 1970}
+
+
+def value(streets, sales, **options):
+    return streets.poss.value(sales, traits=["built"], home=HOME, **options)
+
+
+def log_values(valuation, homes):
+    return np.log(valuation.homes(homes)["value"].to_numpy())
+
+
+@pytest.fixture(scope="module")
+def unsold():
+    return geoposs.simulate_town(size=600, sales=3000).sales
+
+
+def test_a_new_seed_and_one_sale_fewer_move_hardly_any_home(valuation, attached, town, unsold):
+    homes = unsold[unsold.distance(town.sales.geometry[0]) > 300]
+    other = value(attached, town.sales[1:], seed=1)
+    moved = np.abs(log_values(other, homes) - log_values(valuation, homes))
+    assert np.quantile(moved, 0.99) < 0.01
+
+
+def test_copies_of_one_sale_count_once(valuation, attached, town, unsold):
+    copies = town.sales.iloc[[5] * 300]
+    copies["price"] *= np.linspace(0.99, 1.01, 300)
+    found = value(attached, pd.concat([town.sales, copies], ignore_index=True)).homes(unsold)
+    usual = valuation.homes(unsold)
+    assert (found["upper"] / found["lower"]).median() == pytest.approx(
+        (usual["upper"] / usual["lower"]).median(), rel=0.03
+    )
+    assert 0.86 < unsold["price"].between(found["lower"], found["upper"]).mean() < 0.94
+
+
+def test_a_homes_own_earlier_sale_counts_and_its_neighbours_does_not(attached, town):
+    rng, flats = np.random.default_rng(0), town.sales.head(900)
+    flats = flats.set_geometry(flats.geometry.iloc[np.arange(900) // 3].array)  # three to a house
+    luck = rng.normal(0, 0.15, len(flats))
+    sales = pd.concat(
+        flats.assign(
+            price=flats["area"] * 4e3 * np.exp(luck + rng.normal(0, 0.03, 900)),
+            date=day,
+            year=day.year,
+        )
+        for day in pd.to_datetime(["2021-03-01", "2024-03-01"])
+    ).reset_index(drop=True)
+    found = value(attached, sales.drop(range(900, 1200)))
+    resold = flats.head(300).drop(columns=["date", "year"])
+    error = log_values(found, resold) - np.log(4e3 * resold["area"]) - luck[:300]
+    assert error.std() < 0.05
+
+
+def test_a_homes_own_building_counts_for_it_and_not_for_its_street(attached, town, tmp_path):
+    rng, buildings = np.random.default_rng(0), town.buildings.sample(frac=1, random_state=0)
+    buildings["height"] = rng.choice([6.0, 24.0], len(buildings))
+    streets = attached.sindex.nearest(buildings.centroid, return_all=False)[1]
+    truth = np.log(attached["true_value"].to_numpy()[streets]) + 0.1 * np.sign(
+        buildings["height"] - 9
+    )
+    price = np.exp(truth + rng.normal(0, 0.1, len(truth)))
+    homes = gpd.GeoDataFrame({"price": price}, geometry=buildings.centroid)
+    plain, found = (
+        attached.poss.value(homes[500:], **each) for each in ({}, {"buildings": buildings})
+    )
+    errors = [np.std(log_values(each, homes[:500]) - truth[:500]) for each in (plain, found)]
+    assert errors[1] < 0.7 * errors[0]
+    ratio = found.streets["value_money"] / plain.streets["value_money"]
+    assert np.abs(np.log(ratio)).max() < 0.01
+
+    found.to_gpkg(tmp_path / "value.gpkg")
+    assert geoposs.read_gpkg(tmp_path / "value.gpkg").homes(homes).equals(found.homes(homes))
+
+
+def test_value_measures_bare_streets_with_its_layers(town):
+    part = town.streets.head(150)
+    sales = town.sales[town.sales.distance(part.union_all()) < 20]
+    assert "landscape_green_distance" in part.poss.value(sales, landscape=town.landscape).streets
+    with pytest.raises(TypeError, match="bildings"):
+        part.poss.value(sales, bildings=town.buildings)
