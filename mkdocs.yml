@@ -53,6 +53,7 @@ nav:
   - Questions:
       - streets.md
       - homes.md
+      - audit.md
       - questions.md
       - drivers.md
       - A study of Paris: examples/paris_drivers.ipynb

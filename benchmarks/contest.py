@@ -18,7 +18,7 @@ from cities import CITIES, City
 from harness import markdown
 from stack import stack
 
-from geoposs.valuation.questions.backtest import ratio_study
+import geoposs
 
 #: The share of the earlier sales that is used, and the seeds that draw it.
 ROUNDS = {1.0: [0], 0.05: [0, 1, 2]}
@@ -77,7 +77,7 @@ def one_round(city: City, share: float, seed: int, theirs: dict[str, dict]) -> d
     errors = {
         p: peers.error(actual, np.array(theirs[p]["answer"])) for p in theirs if p != "conformal"
     }
-    study = ratio_study(pd.DataFrame({"price": test["price"], "value": ours["value"]}, dtype=float))
+    study = geoposs.ratio_study(ours["value"], test["price"]).iloc[0]
     return {
         **errors,
         "geoposs": peers.error(actual, bounds[1]),

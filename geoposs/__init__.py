@@ -7,7 +7,9 @@ from geoposs.accessor import PossAccessor
 from geoposs.errors import GeopossError, GeopossWarning, InputError, LimitError, OutputError
 
 if TYPE_CHECKING:
+    from geoposs.audit.study import ratio_study, sale_ratios
     from geoposs.datasets.town import simulate_town
+    from geoposs.display.answers.audit import plot_ratio_study
     from geoposs.io.layers import read_layer
     from geoposs.io.osm import read_osm
     from geoposs.io.sales import check_sales, read_sales
@@ -32,10 +34,13 @@ __all__ = [
     "Valuation",
     "check_sales",
     "load_model",
+    "plot_ratio_study",
+    "ratio_study",
     "read_gpkg",
     "read_layer",
     "read_osm",
     "read_sales",
+    "sale_ratios",
     "simulate_town",
 ]
 
@@ -47,10 +52,13 @@ _HOMES = {
     "Valuation": "valuation.valuation",
     "check_sales": "io.sales",
     "load_model": "storage.model",
+    "plot_ratio_study": "display.answers.audit",
+    "ratio_study": "audit.study",
     "read_gpkg": "storage.geopackage",
     "read_layer": "io.layers",
     "read_osm": "io.osm",
     "read_sales": "io.sales",
+    "sale_ratios": "audit.study",
     "simulate_town": "datasets.town",
 }
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import geoposs
-from geoposs.cli import check, graph, metrics, questions, run, study
+from geoposs.cli import audit, check, graph, metrics, questions, run, study
 from geoposs.cli.terminal import PlainErrors
 
 app = typer.Typer(
@@ -14,7 +14,7 @@ app = typer.Typer(
 )
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Value streets": [run.demo, check.check, run.run, run.predict, run.publish],
-    "Ask a valuation": questions.COMMANDS,
+    "Ask a valuation": [*questions.COMMANDS, audit.audit],
     "Methods": [study.study, metrics.metrics],
 }
 for panel, commands in _PANELS.items():

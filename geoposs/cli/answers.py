@@ -1,7 +1,7 @@
 """Opening a stored valuation for a question, and delivering the answer."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +29,8 @@ from geoposs.streets.frontage import is_fronted, name_column, street_names
 from geoposs.valuation.valuation import Valuation
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from geoposs.cli.questions import Answering
 
 _TABLES, _PICTURES = (".csv", ".gpkg", ".parquet"), (".png", ".svg", ".pdf")
@@ -44,14 +46,24 @@ def opened(
     has_shapes: bool = True,
 ) -> Valuation:
     """Read the valuation, once it is clear that the answers can be written without harm."""
-    check_distinct([stored, *inputs], [out.output, second_table, out.plot])
+    check_outputs(out, [stored, *inputs], second_table=second_table, has_shapes=has_shapes)
+    return valuation_in(stored)
+
+
+def check_outputs(
+    out: "Answering",
+    inputs: Sequence[PathLike | None],
+    *,
+    second_table: Path | None,
+    has_shapes: bool,
+) -> None:
+    check_distinct(inputs, [out.output, second_table, out.plot])
     for path in filter(None, [out.output, second_table]):
         _check_name(path, "this table", _TABLES + (".geojson",) * has_shapes)
         if path.suffix.lower() == ".gpkg":
             check_layer_target(path)
     if out.plot:
         _check_name(out.plot, "a picture", _PICTURES)
-    return valuation_in(stored)
 
 
 def valuation_in(stored: Path) -> Valuation:
@@ -72,9 +84,9 @@ def _check_name(path: Path, what: str, endings: Sequence[str]) -> None:
         )
 
 
-def grouping(by: str | None, valuation: Valuation) -> str | gpd.GeoDataFrame | None:
+def grouping(by: str | None, columns: Container[str]) -> str | gpd.GeoDataFrame | None:
     """A column's name, or a file's polygons under their names."""
-    if by is None or by in valuation.streets or not Path(by).suffix:
+    if by is None or by in columns or not Path(by).suffix:
         return by
     areas = read_layer(by, name="areas")
     if not areas.geom_type.isin(["Polygon", "MultiPolygon"]).any():
@@ -150,10 +162,10 @@ def deliver(answer: pd.DataFrame, valuation: Valuation, out: "Answering") -> Non
     if out.output:
         write(answer, valuation, out.output)
     if out.plot:
-        _draw(answer, valuation, out.plot)
+        draw(lambda: valuation.plot(answer), out.plot)
 
 
-def write(answer: pd.DataFrame, valuation: Valuation, path: Path) -> None:
+def write(answer: pd.DataFrame, valuation: Valuation | None, path: Path) -> None:
     suffix = path.suffix.lower()
     if suffix == ".gpkg":
         write_answer(answer, valuation, path)
@@ -188,12 +200,12 @@ def _flat(answer: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _draw(answer: pd.DataFrame, valuation: Valuation, path: Path) -> None:
+def draw(figure_of: Callable[[], "Axes"], path: Path) -> None:
     import matplotlib as mpl
     import matplotlib.pyplot as plt
 
     mpl.use("agg")  # no window, and no need of a screen
-    figure = valuation.plot(answer).get_figure(root=True)
+    figure = figure_of().get_figure(root=True)
     assert figure is not None
     with replacing(path) as draft:
         figure.savefig(draft, dpi=_DOTS_PER_INCH)

@@ -91,7 +91,7 @@ def homes(
     """Value each home in a file, with a range for its sale."""
     from geoposs.cli import answers
 
-    _check_dates(at)
+    check_dates(at)
     valuation = answers.opened(
         stored, out, [file, reading.locations, reading.join], second_table=comparables
     )
@@ -135,7 +135,7 @@ def change(
     by: By = None,
 ) -> None:
     """Say how values have changed between two dates, and where unlike the city's."""
-    _check_dates(start, end)
+    check_dates(start, end)
     _ask(stored, out, lambda found, by: found.change(start, end, by=by, level=out.level), by)
 
 
@@ -207,7 +207,7 @@ def backtest(stored: Stored, out: Answering, by: By = None) -> None:
     _ask(stored, out, lambda found, by: found.backtest(by, level=out.level), by, has_shapes=False)
 
 
-def _check_dates(*dates: str | None) -> None:
+def check_dates(*dates: str | None) -> None:
     for date in filter(None, dates):
         try:
             datetime.date.fromisoformat(f"{date}-01-01" if len(date) == 4 else date)
@@ -229,12 +229,12 @@ def _ask(
 ) -> None:
     from geoposs.cli import answers
 
-    _check_dates(at)
+    check_dates(at)
     traits = pairs_in(home, "--home") or None
     valuation = answers.opened(stored, out, [by], has_shapes=has_shapes)
     if at or traits:
         valuation = valuation.at(at, home=traits)
-    answer = question(valuation, answers.grouping(by, valuation))
+    answer = question(valuation, answers.grouping(by, valuation.streets))
     answers.deliver(answers.rounded(answers.named(answer, valuation)), valuation, out)
 
 

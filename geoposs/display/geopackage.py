@@ -151,9 +151,10 @@ def write_tables(
     _write(tables, main_layers(tables), path, crs and output_crs(tables.streets, crs))
 
 
-def write_answer(answer: pd.DataFrame, valuation: Valuation, path: PathLike) -> None:
+def write_answer(answer: pd.DataFrame, valuation: Valuation | None, path: PathLike) -> None:
     """Write one answer as a GeoPackage of its own, styled as its figure is."""
-    content, credits = answer_layer(answer, valuation), credits_of(valuation.parameters)
+    content = answer_layer(answer, valuation)
+    credits = credits_of(valuation.parameters) if valuation else ""
     write_layer(
         path, _stored(content), partial(decorate, [content], Path(path).name, credits), credits
     )

@@ -83,12 +83,12 @@ def main_layers(held: Valuation | Tables, reasons: pd.DataFrame | None = None) -
     return contents
 
 
-def answer_layer(answer: pd.DataFrame, valuation: Valuation) -> Content:
+def answer_layer(answer: pd.DataFrame, valuation: Valuation | None) -> Content:
     """An answer of a valuation, styled as its figure is. A table that answers nothing is plain."""
     question = question_of(answer) if asked(answer) else Question(columns=())
-    caption, layer = caption_of(valuation.summary, valuation.parameters), question.layer
-    aliases = _aliases(layer, caption)
-    if not isinstance(answer, gpd.GeoDataFrame):
+    caption = caption_of(valuation.summary, valuation.parameters) if valuation else Caption()
+    layer, aliases = question.layer, _aliases(question.layer, caption)
+    if valuation is None or not isinstance(answer, gpd.GeoDataFrame):
         return Content(replace(layer, geometry="none"), answer, "row", aliases)
     dimension = shapely.get_dimensions(answer.geometry.array).max(initial=0)
     layer = replace(layer, geometry=_GEOMETRIES[dimension])

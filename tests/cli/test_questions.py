@@ -92,7 +92,7 @@ def test_the_backtest_has_a_row_for_each_district(ask):
     assert "West" in ask("backtest --by districts.gpkg -o test.csv --plot test.svg").stdout
     ours = pd.read_csv("test.csv").query("method == 'geoposs'")
     sales = ours.groupby("by")["sales"].sum()
-    assert sales["area"] == sales["all"] == sales["price decile"]
+    assert sales["area"] == sales["all"] == sales["value group"]
 
 
 def test_homes_keep_their_columns_and_gain_values_and_comparables(ask, valuation, town, homes):

@@ -47,6 +47,9 @@ CHARTS = {
     "curve": lambda v, **look: v.plot(v.curve("landscape_green_distance"), **look),
     "groups": lambda v, **look: v.plot(v.drivers(among="dwelling_type"), **look),
     "backtest": lambda v, **look: v.plot(v.backtest(), **look),
+    "ratio_study": lambda v, **look: v.plot(
+        geoposs.ratio_study("area", "price", "value", sales=v.sales, trim="both"), **look
+    ),
     "one_streets_reasons": lambda v, **look: v.plot(v.reasons(0), **look),
     "plot_distribution": lambda v, **look: v.streets.poss.plot_distribution(0, **look),
     "plot_predicted": lambda v, **look: v.streets.poss.plot_predicted(**look),

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from geoposs.display.answers import backtest, curves, drivers, homes, places, scenarios, time
+from geoposs.display.answers import audit, curves, drivers, homes, places, scenarios, time
 from geoposs.display.answers.question import Question
 from geoposs.errors import InputError
 
@@ -18,7 +18,8 @@ QUESTIONS = {
     "curve": curves.CURVE,
     "reasons": drivers.REASONS,
     "what_if": scenarios.WHAT_IF,
-    "backtest": backtest.BACKTEST,
+    "backtest": audit.BACKTEST,
+    "ratio_study": audit.RATIO_STUDY,
 }
 
 

@@ -125,14 +125,25 @@ def waterfall(parts: pd.Series, ax: Axes | None, **words: Any) -> Axes:
     return finish(ax, y_label="", **words)
 
 
-def side_by_side(table: pd.DataFrame, ideal: float | None, ax: Axes | None, **words: Any) -> Axes:
-    """A dot for each method (column) in each group (row)."""
-    ax, rows = _rows(ax, list(table.index), 7.5), np.arange(len(table))
-    ax.hlines(rows, table.min(axis=1), table.max(axis=1), color=FAINT, linewidth=2)
-    for (method, values), colour in zip(table.items(), CATEGORY_COLOURS, strict=False):
-        ax.plot(values.to_numpy(), rows, "o", color=colour, markersize=5, label=method, alpha=0.9)
-    if ideal is not None:
-        ax.axvline(ideal, color=INK, linewidth=0.6)
+def side_by_side(
+    series: dict[str, np.ndarray],
+    labels: list[str],
+    band: tuple[float, float] | None,
+    ax: Axes | None,
+    **words: Any,
+) -> Axes:
+    """A dot with its interval for each series in each row. A series has those three columns."""
+    ax = _rows(ax, labels, 7.5)
+    shifts = np.linspace(-0.3, 0.3, len(series) + 2)[1:-1] * 1.5
+    for (name, figures), shift, colour in zip(
+        series.items(), shifts, CATEGORY_COLOURS, strict=False
+    ):
+        rows, (figure, low, high) = np.arange(len(labels)) + shift, figures.T
+        ax.hlines(rows, low, high, color=colour, linewidth=1.5)
+        ax.plot(figure, rows, "o", color=colour, markersize=4.5, label=name)
+    if band is not None:
+        ax.axvspan(*band, color=FAINT, alpha=0.5, lw=0, zorder=0, label="Within the standard")
+    ax.use_sticky_edges = False
     _plain_numbers(ax.xaxis)
     return finish(ax, y_label="", **words)
 

@@ -8,6 +8,8 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geoposs.audit.standard import statistics, value_groups
+from geoposs.audit.study import in_order
 from geoposs.errors import GeopossWarning, InputError
 from geoposs.market.comparables import plain_comparables
 from geoposs.streets.crs import to_metric
@@ -37,10 +39,10 @@ def backtest(
 ) -> pd.DataFrame:
     """Value the last year's sales from the earlier ones alone, beside plain comparables.
 
-    Rows give all the sales, each price decile and each area (`by`, or else ninths of the map).
-    Columns are the assessors' ``median_ratio``, ``cod``, ``prd`` and ``prb``; the ``rmse`` of
-    log prices once the market's level is given; and the share of sales within their range, as
-    it was (``coverage``) and once that level is given. It takes as long as `value` did.
+    Rows give all the sales, each value group and each area (`by`, or else ninths of the map).
+    Columns are those of `geoposs.ratio_study`; the ``rmse`` of log prices once the market's level
+    is given; and the share of sales within their range, as it was (``coverage``) and once that
+    level is given. It takes as long as `value` did.
 
     >>> valuation.backtest().loc[("all", "all")].index.tolist()
     ['geoposs', 'comparables']
@@ -91,40 +93,28 @@ def backtest(
         }
     )
     methods = {"geoposs": ours, "comparables": pd.DataFrame({"price": price, "value": plain})}
-    decile = pd.qcut(pd.Series(price).rank(method="first"), 10, labels=False) + 1
-    parts: dict[tuple, np.ndarray] = {("all", "all"): np.arange(len(price))}
-    parts |= {("price decile", int(k)): rows for k, rows in decile.groupby(decile).indices.items()}
-    parts |= {("area", k): rows for k, rows in _areas(valuation, later, xy[is_later], by).items()}
-    figures = {
-        (*part, method): ratio_study(table.iloc[rows])
-        for part, rows in parts.items()
-        for method, table in methods.items()
-        if len(rows)
-    }
-    # With levels in the rows' own order, pandas looks rows up without warning that it is slow.
-    labels = pd.DataFrame(list(figures))
-    codes, levels = zip(*(labels[level].factorize() for level in labels), strict=True)
-    index = pd.MultiIndex(levels, codes, names=["by", "group", "method"])
-    return answer_to("backtest", pd.DataFrame(figures.values(), index))
+    areas = _areas(valuation, later, xy[is_later], by)
+    return answer_to("backtest", _scores(methods, areas))
 
 
-def ratio_study(sales: pd.DataFrame) -> dict[str, float]:
-    """The IAAO's statistics of ``value`` over ``price``, and the shares that bounds held."""
-    price, value = sales["price"].to_numpy(), sales["value"].to_numpy()
-    ratio = value / price
-    median = np.median(ratio)
-    doublings = np.log2((value / median + price) / 2)
-    can_slope = len(ratio) > 2 and np.ptp(doublings) > 0
-    return {
-        "sales": len(ratio),
-        "median_ratio": median,
-        "cod": 100 * np.mean(np.abs(ratio - median)) / median,
-        "prd": ratio.mean() / (value.sum() / price.sum()),
-        "prb": np.polyfit(doublings, ratio / median - 1, 1)[0] if can_slope else np.nan,
-        "rmse": np.sqrt(np.mean(np.log(ratio / median) ** 2)),
-        "coverage": sales["held"].mean() if "held" in sales else np.nan,
-        "coverage_given_level": sales["held_levelled"].mean() if "held" in sales else np.nan,
-    }
+def _scores(methods: dict[str, pd.DataFrame], areas: dict) -> pd.DataFrame:
+    """Each method's ratio study. As in the standard, each sorts the sales by its own proxy."""
+    rows = {}
+    for method, table in methods.items():
+        value, price = table["value"].to_numpy(), table["price"].to_numpy()
+        groups = table.groupby(value_groups(value, price)).indices
+        parts = {"all": {"all": np.arange(len(table))}, "value group": groups, "area": areas}
+        held = table.reindex(columns=["held", "held_levelled"]).to_numpy(float)
+        for by, members in parts.items():
+            for group, at in members.items():
+                if len(at):
+                    row = statistics(value[at], price[at], is_value_group=members is groups)
+                    errors = np.log(value[at] / price[at] / row["median_ratio"])
+                    row["rmse"] = np.sqrt(np.mean(errors**2))
+                    row["coverage"], row["coverage_given_level"] = held[at].mean(axis=0)
+                    rows[by, group, method] = row
+    keys = [(*key[:2], method) for key in rows if key[2] == "geoposs" for method in methods]
+    return pd.DataFrame([rows[key] for key in keys], in_order(keys, ["by", "group", "method"]))
 
 
 def _areas(valuation: "Valuation", sales: gpd.GeoDataFrame, xy: np.ndarray, by: By | None) -> dict:

@@ -8,7 +8,6 @@ import shapely
 
 import geoposs
 from geoposs import InputError
-from geoposs.valuation.questions.backtest import ratio_study
 from geoposs.valuation.questions.groups import whole_streets
 
 
@@ -155,24 +154,13 @@ def test_a_backtest_sees_no_later_sale_and_beats_plain_comparables(valuation, at
     ours, plain = (found.loc[("all", "all", method)] for method in ("geoposs", "comparables"))
     assert ours["sales"] == is_later.sum() == found.loc["area", "sales"].sum() / 2
     assert ours["cod"] < plain["cod"]
+    assert ours["cod_low"] < ours["cod"] < ours["cod_high"]
+    groups = found.loc["value group"].xs("geoposs", level="method")
+    assert groups["median_ratio"].to_numpy() == pytest.approx(ours["median_ratio"], abs=0.06)
+    assert groups["prb"].isna().all()
     assert ours["coverage_given_level"] == pytest.approx(0.9, abs=0.05)
 
     doubled = town.sales.assign(price=town.sales["price"] * (1 + is_later))
     boom = attached.poss.value(doubled, traits=["built"]).backtest().loc[("all", "all", "geoposs")]
     assert boom["median_ratio"] == pytest.approx(ours["median_ratio"] / 2, rel=1e-3)
     assert boom["coverage"] < 0.05
-
-
-def test_the_ratio_study_equals_assesspy():
-    assesspy, rng = pytest.importorskip("assesspy"), np.random.default_rng(0)
-    price = pd.Series(rng.lognormal(12, 0.5, 500))
-    value = 40 * price**0.7 * rng.lognormal(0, 0.1, 500)
-    ours = ratio_study(pd.DataFrame({"price": price, "value": value}))
-    for name in ("cod", "prd", "prb"):
-        assert ours[name] == pytest.approx(getattr(assesspy, name)(value, price))
-
-
-def test_the_ratio_study_by_hand():
-    ours = ratio_study(pd.DataFrame({"price": [100.0, 200, 400], "value": [120.0, 200, 360]}))
-    assert (ours["median_ratio"], ours["cod"]) == pytest.approx((1, 10))
-    assert ours["prd"] == pytest.approx((3.1 / 3) / (680 / 700))
