@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from geoposs.screening.baseline import Baseline
+
 # A year's rent is a tenth of a price or less. A month's can still be a thousandth.
 _APART, _FURTHEST = 8.0, 2_000.0
 # No two districts, and no two years, of one market lie this far apart.
@@ -15,6 +17,7 @@ _MOST_KINDS, _FEWEST_ROWS, _FEWEST_UNMARKED, _SAMPLE = 30, 3, 10, 20_000
 _SMALL_SHARE = 0.1
 _NEAR_METRES = 1_000.0
 _FEWEST_PAIRS = 5
+_ODD, _FEWEST_ODD = 2.0, 20
 
 
 class Split(NamedTuple):
@@ -74,6 +77,27 @@ def loans(table: pd.DataFrame, price: np.ndarray, home: np.ndarray) -> Split | N
             if count >= marked.sum() / 10 and marked.any():
                 return Split(marked, f"a loan or the like beside a sale, where '{name}' is {loan}")
     return None
+
+
+def odd_kinds(table: pd.DataFrame, base: Baseline) -> Iterator[tuple[Hashable, str, float]]:
+    """For each column, a kind of row that fetches far more or less than like homes next door.
+
+    Gifts and shops do, but so do ruins, so only the user can tell. `table` has the baseline's rows.
+    Yields the column, the kind, and the factor on its prices.
+    """
+    own, near = base.neighbours
+    left = base.left_of(base.price)
+    for name, kinds in _kinds(table) if len(own) else ():
+        labels = kinds.to_numpy()
+        beside_usual = labels[near] == kinds.mode()[0]
+        nearest = near[np.arange(len(own)), beside_usual.argmax(axis=1)]
+        gaps = pd.Series(left[own] - left[nearest]).where(beside_usual.any(axis=1))
+        gaps = gaps.groupby(labels[own]).agg(["median", "count", "size"])
+        # A dear district meets the usual kind only along its border.
+        gaps = gaps.loc[gaps["count"] >= np.maximum(_FEWEST_ODD, gaps["size"] / 2), "median"]
+        if gaps.abs().max() > np.log(_ODD):
+            kind = gaps.abs().idxmax()
+            yield name, kind, float(np.exp(gaps[kind]))
 
 
 def _kinds(table: pd.DataFrame) -> Iterator[tuple[Hashable, pd.Series]]:

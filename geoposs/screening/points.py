@@ -1,24 +1,30 @@
 """Points that stand for a whole town or zone, and not for a building."""
 
 import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from geoposs.screening.baseline import Baseline, spread
 
 # Buildings with many sales have neighbours that also sell. The centres of zones have none.
-_CROWD, _LONELY_METRES = 8, 200.0
+_CROWD, _LONELY_METRES, _ONE_SPOT_METRES = 8, 200.0, 50.0
 _THRONG, _THRONG_SHARE = 30, 0.05
 
 
 def on_centres(xy: np.ndarray) -> str | None:
     """Say so if most sales share a few points that lie far apart. `xy` is in metres."""
-    points, count = np.unique(xy[np.isfinite(xy).all(axis=1)].round() @ [1, 1j], return_counts=True)
-    crowded = np.flatnonzero(count >= _CROWD)
-    if count[crowded].sum() <= count.sum() / 2:
+    points = pd.DataFrame(xy[np.isfinite(xy).all(axis=1)])
+    if points.empty:
         return None
-    places = np.column_stack([points.real, points.imag])
-    gap = KDTree(places).query(places[crowded], [2])[0][:, 0]
-    lonely = count[crowded[gap > _LONELY_METRES]]
+    # Centres may have been jittered, so each island of sales is judged as a whole.
+    cells = points.groupby([points[axis] // (_LONELY_METRES / 2) for axis in points])
+    pairs = KDTree(cells.mean()).query_pairs(_LONELY_METRES, output_type="ndarray")
+    links = coo_array((np.ones(len(pairs)), pairs.T), shape=(cells.ngroups,) * 2)
+    islands = points.groupby(connected_components(links, directed=False)[1][cells.ngroup()])
+    count, width = islands.size(), (islands.max() - islands.min()).max(axis=1)
+    lonely = count[(count >= _CROWD) & (width <= _ONE_SPOT_METRES)]
     if lonely.sum() <= count.sum() / 2:
         return None
     where = "one point" if len(lonely) == 1 else f"only {len(lonely):,} points, far apart"

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from geoposs.io.tables.cells import BLANKS, distinct_texts, says, to_text
+from geoposs.io.tables.cells import BLANKS, YES, distinct_texts, says, to_text
 from geoposs.io.tables.numbers import to_numbers
 from geoposs.screening.baseline import Baseline, spread, unexplained
 from geoposs.screening.stand_ins import stand_ins
@@ -14,7 +14,7 @@ _FEWEST, _FEWEST_BLANK = 20, 10
 # No appraisal comes within 2% of half the prices. Cambridge's, made after the sale, are 5% off.
 _TOO_CLOSE = 0.02
 _MOST_CODES, _MANY_VALUES = 20, 120
-_LEAST_ELASTICITY = 0.3
+_LEAST_ELASTICITY, _SAME_ORDER = 0.3, 0.9995
 
 
 def rule_for(cells: pd.Series) -> dict[str, Any]:
@@ -22,6 +22,7 @@ def rule_for(cells: pd.Series) -> dict[str, Any]:
 
     ``number`` says that text holds numbers, ``unknown`` lists the stand-ins among them, and
     ``blank`` is what an empty cell means in a column that holds one mark or nothing.
+    ``mark`` is the spelling of yes that stands for its others.
 
     >>> rule_for(pd.Series(["yes", None] * 10)), rule_for(pd.Series([*"12345", "unknown"]))
     ({'blank': 'no'}, {'number': True})
@@ -31,9 +32,11 @@ def rule_for(cells: pd.Series) -> dict[str, Any]:
         return {}
     codes, texts = distinct_texts(cells)
     marks = texts.str.lower().dropna().unique()
-    if len(marks) == 1 and texts.isna().to_numpy()[codes].sum() >= _FEWEST_BLANK:
+    is_one_mark = len(marks) == 1 or (len(marks) and says(pd.Series(marks), YES).all())
+    if is_one_mark and texts.isna().to_numpy()[codes].sum() >= _FEWEST_BLANK:
         is_no = says(pd.Series(marks), r"^(?:no?|false|0)$")[0]
-        return {"blank": int(is_no) if is_numeric else "yes" if is_no else "no"}
+        blank = {"blank": int(is_no) if is_numeric else "yes" if is_no else "no"}
+        return blank | ({"mark": to_text(cells).mode()[0]} if len(marks) > 1 else {})
     rule: dict[str, Any] = {}
     if not is_numeric:
         is_number = ~np.isnan(as_numbers(texts))
@@ -44,6 +47,7 @@ def rule_for(cells: pd.Series) -> dict[str, Any]:
             not is_word.any() and not _MOST_CODES < is_number.sum() < cells.count()
         )
         is_mostly = is_number[codes].sum() >= 4 * (is_word & ~is_blank)[codes].sum()
+        is_mostly |= is_number.sum() > _MOST_CODES * is_word.sum()  # one word, however often
         if are_codes or not is_mostly or is_number.sum() <= max(is_word.sum(), 1):
             return rule
         rule["number"] = True
@@ -53,7 +57,8 @@ def rule_for(cells: pd.Series) -> dict[str, Any]:
 
 def by_rule(cells: pd.Series, rule: dict[str, Any]) -> pd.Series:
     if isinstance(rule.get("blank"), str):
-        return to_text(cells).fillna(rule["blank"])
+        is_mark = says(cells, YES) & ("mark" in rule)
+        return to_text(cells).mask(is_mark, rule.get("mark")).fillna(rule["blank"])
     if not rule.keys() & {"blank", "number", "unknown"}:
         return cells
     numbers = pd.Series(as_numbers(cells), cells.index, name=cells.name)
@@ -74,7 +79,7 @@ def made_from_price(base: Baseline, traits: pd.DataFrame) -> list[str]:
     alone = [
         name
         for name, cells in traits.items()
-        if _is_band(base, cells) or (name in numbers and _give_price(base, numbers[[name]]))
+        if is_band(base, cells) or (name in numbers and _give_price(base, numbers[[name]]))
     ]
     numbers = numbers.loc[:, (numbers > 0).mean() > 0.8]
     if alone or len(numbers.columns) < 2 or not _give_price(base, numbers):
@@ -108,14 +113,18 @@ def _give_price(base: Baseline, numbers: pd.DataFrame) -> bool:
     return any(left < min(_TOO_CLOSE, whole / 4) and whole > 1e-6 for whole, left in closeness)
 
 
-def _is_band(base: Baseline, cells: pd.Series) -> bool:
-    """Whether each value covers one stretch of the prices, or of the prices per area."""
+def is_band(base: Baseline, cells: pd.Series) -> bool:
+    """Whether the values follow the order of the prices, or of those per area, as bands do."""
     codes = pd.factorize(cells)[0]
     for amount in (base.price, base.price - base.size):
         known = (codes >= 0) & np.isfinite(amount)
         kinds, steps = codes[known], np.unique(amount[known].round(9), return_inverse=True)[1]
         if steps.max(initial=0) < 2 * _FEWEST:
             continue
+        if cells.dtype.kind in "iuf" and np.ptp(kinds):
+            ranks = pd.DataFrame({"trait": cells[known], "price": steps}).corr("spearman")
+            if abs(ranks.iloc[0, 1]) > _SAME_ORDER:
+                return True
         by_chance = len(kinds) * (1 - ((np.bincount(kinds) / len(kinds)) ** 2).sum())
         changes = np.count_nonzero(np.diff(kinds[np.argsort(steps, kind="stable")]))
         if (

@@ -22,6 +22,7 @@ _X = (*_LONGITUDES, "x", "easting", "eastings", "x_coord", "x_coordinate", "poin
 _Y = ("latitude", "lat", "y", "northing", "northings", "y_coord", "y_coordinate", "point_y")
 _GEOMETRY = ("geometry", "wkt", "geom", "the_geom", "wkb_geometry", "geo_shape")
 _WKT = r"(?i)(?:SRID=\d+;)?(?:MULTI)?(?:POINT|LINESTRING|POLYGON) ?Z? ?\(+ ?-?\d"
+_PAIR = r"(?:^|\()(-?\d{1,3}\.\d{3,})°?, ?(-?\d{1,3}\.\d{3,})°?\)?$"
 _ANGLE = (
     r"^([NSEW]?)\s*(\d+(?:\.\d+)?)\s*[°º]?\s*"
     r"(?:([\d.]+)\s*['\u2032\u2019]\s*(?:([\d.]+)\s*(?:''|[\"\u2033\u201d]))?)?\s*([NSEW]?)$"
@@ -160,7 +161,7 @@ def _from_columns(
     x_column = require(table, x, "x") if x else find(table, _X)
     y_column = require(table, y, "y") if y else find(table, _Y)
     if x_column is None or y_column is None:
-        return None
+        return None if x or y else _from_pairs(table)
     east, north = _coordinate(table[x_column]), _coordinate(table[y_column])
     if plain(x_column) in _LONGITUDES and (crs is None or crs.is_geographic):
         for column in (x_column, y_column):
@@ -171,6 +172,17 @@ def _from_columns(
         crs = CRS.from_epsg(4326)
     crs = crs or _degrees_or_refuse(east, north, f"columns '{x_column}' and '{y_column}'")
     return _checked(east, north, crs, (x_column, y_column))
+
+
+def _from_pairs(table: pd.DataFrame) -> Positions | None:
+    """Portals write "(48.8566, 2.3522)" with the latitude first, unless the name says otherwise."""
+    for name, cells in table.items():
+        if any(re.search(_PAIR, str(cell)) for cell in cells.dropna().head(3)):
+            codes, texts = distinct_texts(cells)
+            pairs = texts.str.extract(_PAIR).astype(float).to_numpy()[codes].T
+            x, y = pairs if re.search("lo?ng?.*lat|xy", plain(name)) else pairs[::-1]
+            return _checked(x, y, CRS.from_epsg(4326), (name,))
+    return None
 
 
 def _coordinate(cells: pd.Series) -> np.ndarray:

@@ -81,15 +81,17 @@ def _usual(fields: Fields) -> Iterator[tuple[object, Dates]]:
 
 
 def _read(fields: Fields, cells: pd.Series) -> Dates:
-    """The column's dates, completed by any columns of months and of days."""
+    """The column's dates, completed by any columns of months or quarters, and of days."""
     years, days, note = to_dates(
         cells, date_format=fields.options.date_format, day_first=fields.register.day_first
     )
     table = fields.table
     month, day = find(table, words.MONTH_COLUMNS), find(table, words.DAY_COLUMNS)
-    if np.isnat(days).all() and not note and month not in (None, cells.name):
-        parts = {"year": years, "month": to_numbers(table[month], decimal="."), "day": 1}
-        days = pd.to_datetime(pd.DataFrame(parts), errors="coerce").to_numpy("datetime64[s]")
+    for name, length in ((month, 1), (find(table, words.QUARTER_COLUMNS), 3)):
+        if np.isnat(days).all() and not note and name not in (None, cells.name):
+            period = to_numbers(table[name], decimal=".", units={"[qtk]": 1})
+            parts = {"year": years, "month": length * (period - 1) + 1, "day": 1}
+            days = pd.to_datetime(pd.DataFrame(parts), errors="coerce").to_numpy("datetime64[s]")
     months = days.astype("datetime64[M]")
     if day not in (None, cells.name) and (days == months)[~np.isnat(days)].all():
         later = np.nan_to_num(to_numbers(to_text(table[day]), decimal=".") - 1).clip(0, 31)

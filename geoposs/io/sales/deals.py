@@ -10,7 +10,7 @@ import pandas as pd
 from geoposs.io.sales import vocabulary as words
 from geoposs.io.sales.days import holds_days
 from geoposs.io.sales.fields import Fields, spelling
-from geoposs.io.tables.cells import BLANKS, distinct_texts, says
+from geoposs.io.tables.cells import BLANKS, YES, distinct_texts, says
 from geoposs.io.tables.columns import plain
 
 _MOST_KINDS, _SAMPLE = 60, 5_000
@@ -81,7 +81,7 @@ def cancelled(fields: Fields, kinds: list[pd.Series], same_sale: np.ndarray) -> 
         filled = _filled(cells)
         if is_named:
             found |= filled & (
-                says(cells, f"{words.YES}|^o$") | holds_days(cells[filled]) & ~says(cells, words.NO)
+                says(cells, f"{YES}|^o$") | holds_days(cells[filled]) & ~says(cells, words.NO)
             )
         elif filled.mean() < 0.5:
             again = np.bincount(same_sale, ~filled)[same_sale] > 0

@@ -6,7 +6,7 @@ import pandas as pd
 from geoposs.io.sales import vocabulary as words
 from geoposs.io.sales.deeds import first_alike, numbers_deeds
 from geoposs.io.sales.fields import Fields, is_about_something_else
-from geoposs.io.tables.cells import distinct_texts, fold, says
+from geoposs.io.tables.cells import YES, distinct_texts, fold, says
 from geoposs.io.tables.columns import find, named_like, plain
 from geoposs.io.tables.numbers import to_numbers
 
@@ -49,10 +49,10 @@ def listings(fields: Fields) -> np.ndarray:
 
 
 def not_market(fields: Fields) -> np.ndarray:
-    failing = _saying(fields, words.NOT_MARKET_FLAG, words.YES)
+    failing = _saying(fields, words.NOT_MARKET_FLAG, YES)
     for cells in named_like(fields.table, words.MARKET_FLAG):
         # Among codes of its own, an assessor's 0 may well mean a good sale.
-        if says(cells, rf"{words.YES}|^(?:q|qualified|valid)$").any():
+        if says(cells, rf"{YES}|^(?:q|qualified|valid)$").any():
             is_coded = says(cells, r"^(?:[2-9]|\d\d+)$").any()
             failing |= says(cells, words.NO) & ~is_coded
     for cells in named_like(fields.table, words.EXCLUSION_COLUMN):
@@ -63,7 +63,7 @@ def not_market(fields: Fields) -> np.ndarray:
 
 
 def part_shares(fields: Fields) -> np.ndarray:
-    failing = _saying(fields, words.SHARE_FLAG, words.YES)
+    failing = _saying(fields, words.SHARE_FLAG, YES)
     for cells in named_like(fields.table, words.SHARE):
         codes, texts = distinct_texts(cells)
         above, below = texts.str.extract(r"^(\d+) ?/ ?(\d+)$").astype(float).to_numpy().T
@@ -78,7 +78,7 @@ def part_shares(fields: Fields) -> np.ndarray:
 
 def marked_as_several(fields: Fields, listed: np.ndarray) -> np.ndarray:
     """Rows marked as part of a deed with more parcels than the `listed` ones, which can be seen."""
-    marked = _saying(fields, words.SEVERAL_FLAG, words.YES)
+    marked = _saying(fields, words.SEVERAL_FLAG, YES)
     marked |= _saying(fields, words.TERMS_COLUMN, r"multi(?:ple)?.?(?:parcel|propert)")
     counts = [to_numbers(c, decimal=".") for c in named_like(fields.table, words.PARCEL_COUNT)]
     count = np.fmax.reduce([np.full(len(listed), np.nan), *counts])

@@ -49,6 +49,7 @@ COLUMNS = {
     ),
 }
 MONTH_COLUMNS = ("month", "sale_month", "month_sold", "mo_sold", "mois", "monat")
+QUARTER_COLUMNS = ("quarter", "sale_quarter", "qtr", "trimestre", "quartal", "kwartaal")
 DAY_COLUMNS = ("day", "sale_day", "day_sold", "jour", "tag", "계약일")
 PARCEL_COLUMNS = (
     *("pin", "apn", "parcel", "parcel_id", "parcel_number", "parcel_no", "parid", "folio", "uprn"),
@@ -75,7 +76,7 @@ ADDRESS_COLUMNS = (
 
 #: For each unit, its spellings and its size in square metres.
 AREA_UNITS = {
-    "m²": (r"m2|sq ?m|square ?met(?:re|er)s?|qm|mq|平方公尺", 1.0),
+    "m²": (r"m2|sq ?m|square ?met(?:re|er)s?|qm|mq|kvm|м2|кв ?м|平方公尺|平方?米", 1.0),
     "sq ft": (r"ft2|sq ?f(?:ee)?t|sf|square ?f(?:ee|oo)t(?:age)?", 0.3048**2),
     "sq yd": (r"yd2|sq ?yds?|square ?yards?", 0.9144**2),
     "ping": (r"ping|tsubo|pyeong|坪|평", 400 / 121),
@@ -92,7 +93,7 @@ SCALES = {
 SCALES_IN_NAMES = {
     "hundreds of millions": r"[億亿억]",
     "crores": r"\b(?:crores?|cr)\b",
-    "millions": r"million|\b(?:mn|mio|mln|meur|musd)\b|\bm ?[€£$]|[€£$] ?m\b(?!2)"
+    "millions": r"million|\b(?:mn|mio|mln|meur|musd|mkr|msek|juta)\b|\bm ?[€£$]|[€£$] ?m\b(?!2)"
     r"|百[万萬]|백만|млн",
     "lakhs": r"\b(?:lakh|lac)s?\b",
     "tens of thousands": r"[万萬]|만 ?원|(?<!\d)10,?000(?!\d)",
@@ -100,12 +101,11 @@ SCALES_IN_NAMES = {
     r"|(?<!\d)1?,?000s?\b|千[円元]|천 ?원|тыс",
 }
 SCALES_IN_CELLS = {
-    **{"k": 1e3, "[万萬만][円元원]?": 1e4, "(?:lakh|lac)s?": 1e5, "m|mn|mio|million": 1e6},
+    **{"k": 1e3, "[万萬만][円元원]?": 1e4, "(?:lakh|lac)s?": 1e5, "m|mn|mio|mln|million|млн": 1e6},
     **{"cr|crores?": 1e7, "[億亿억][円元원]?": 1e8, "[円元원]": 1.0},
 }
 ASKING_PRICE = r"\b(?:asking|list(?:ed|ing)?|offer|guide)\b"
 
-YES = r"^(?:y|yes|t|true|1|x|oui|vrai|ja|wahr|si|\*+)$"
 NO = r"^(?:n|no|f|false|0|non|faux|nein|nee|falsch|u|unqualified|disqualified|invalid)$"
 
 # What was sold. A row that is none of these three is a dwelling.
@@ -162,26 +162,32 @@ RENT = (
 )
 SALE_DEAL = (
     rf"{_CODED}(?:(?:for |re)?sales?|sell|sold|purchase|buy|vente|ven[dt]a|vendita|compra\w*"
-    r"|(?:ver)?kauf|(?:ver)?koop|sprzedaz|satilik|продажа|بيع|مبايعات|売買|買賣|买卖|매매)(?:$|\W)"
+    r"|(?:ver)?kauf|(?:ver)?koop|kop|fritt salg|deed$|sprzedaz|sat.s|satilik|продажа"
+    r"|بيع|مبايعات|売買|買賣|买卖|매매)(?:$|\W)"
 )
 #: A buyer may well pay with a mortgage, so these count only in a column that also says "sale".
 OTHER_DEAL = (
     rf"{_CODED}(?:{RENT}|mortgages?|loans?|grants?$|exchange|hypothe\w+|hipoteca|ipoteca|permuta"
+    r"|deed of trust|trust deed|ipotek|adjudication|gave|gava"
     r"|ипотека|رهن|رهون|抵押|抵当権?)(?:$|\W)"
 )
 NO_MARKET_DEAL = (
     rf"{_CODED}(?:gifts?|donation|donacion|doacao|donazione|schenk[ui]ng|inheritance|herencia|heranca"
     r"|foreclos\w+|repossess\w+|sheriff'?s?|quit.?claim|part(?:ial)? interest|love and affection"
-    r"|no[nt].?arm'?s.length|zwangsversteigerung|дарение|هبة|هبات|贈与|贈與|赠与|증여)"
+    r"|no[nt].?arm'?s.length|zwangsversteigerung|darowizna|дарение|هبة|هبات|贈与|贈與|赠与|증여)"
     r"(?: (?:deed|sale|registration|transfer))?$"
 )
 CODED_CELL = r"^\w{0,2}\d\w?\W+\w"
 SOUND_DEAL = r"\b(?:valid|qualified|usable|good|normal|market|warranty)\b|^\W*(?:\d+\W+)?arm"
 CANCELLED = r"cancel|rescind|rescis|annul|anulad|storno\b|stornier|voided|해제|취소|取消|解約|解约"
-RESIDENTIAL = r"^\W*(?:\d+\W+)?(?:residen\w+|habita\w+|wohn\w+|woon\w+|vivienda|住宅\w*|жил\w+)"
+RESIDENTIAL = (
+    r"^\W*(?:\d+\W+)?(?:residen\w+|h?abita\w+|wohn\w+|woon\w+|vivienda|mieszkal\w+"
+    r"|single.family|住[宅家]|жил\w+)"
+)
 NOT_RESIDENTIAL = (
     rf"{_CODED}(?:comm?erci\w+|industri\w+|retail|offices?|shops?|vacant|non.?residen\w+"
-    r"|nao residen\w+|gewerbe\w*|商業|商业|нежил\w+)"
+    r"|nao residen\w+|gewerbe\w*|local comercial|negozio|winkel|kantoor|handlow"
+    r"|商業|商业|店舗|事務所|нежил\w+)"
 )
 #: A home may stand in a commercial zone, or be bought by a firm.
 ABOUT_SURROUNDINGS = r"zon|land|district|neighbo|near|street|road|buyer|seller|owner|view|都市|地域"

@@ -8,6 +8,7 @@ import pandas as pd
 TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 #: What programs and people write in a cell that they mean to leave empty.
 BLANKS = ("na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "#div/0!", "#value!", "#ref!")
+YES = r"^(?:y|yes|t|true|1|x|oui|vrai|ja|wahr|si|\*+)$"
 
 
 def row_name(cells: pd.Series | pd.DataFrame, label: Hashable) -> str:

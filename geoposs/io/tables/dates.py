@@ -13,7 +13,7 @@ from geoposs.io.tables.cells import distinct_texts
 _FIRST_YEAR, _LAST_YEAR = 1800, 2200
 _CLOCK = (
     r"(?:t|\b)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[a-z][a-z/_.]*)*"
-    r"(?: ?[+-]\d\d(?::?\d\d)?)?|t\d{4}.*$|\.0+$"
+    r"(?: ?[+-]\d\d(?::?\d\d)?)?|\.0+$"
 )
 # The formats below are for cells whose parts stand apart by one space, with months in 3 letters.
 _TIDYING = (
@@ -55,7 +55,7 @@ def to_dates(cells: pd.Series, *, date_format: str | None = None, day_first: boo
     if date_format not in (None, "minguo"):
         days = _as_told(moments, str(date_format), cells)
         return _real(days.dt.year, days, codes)
-    day_codes, texts = distinct_texts(moments.str.lower().str.replace(_CLOCK, " ", regex=True))
+    day_codes, texts = distinct_texts(_without_clock(moments))
     texts, note = _in_common_era(texts.str.normalize("NFKC"), cells, date_format)
     written, texts = texts, in_english(texts)
     parts = texts
@@ -75,6 +75,12 @@ def to_dates(cells: pd.Series, *, date_format: str | None = None, day_first: boo
             "so only its year was kept. Write it as 2024-01-31."
         )
     return _real(years, days, day_codes[codes])._replace(note=note or doubt)
+
+
+def _without_clock(texts: pd.Series) -> pd.Series:
+    """The T of 20240131T2359 begins an hour, and that of 3T2015 ends a quarter."""
+    texts = texts.str.lower().str.replace(r"(\d\d)t\d{4}.*$", r"\1", regex=True)
+    return texts.str.replace(_CLOCK, " ", regex=True)
 
 
 def _real(years: pd.Series, days: pd.Series, rows: np.ndarray | slice) -> Dates:
@@ -99,7 +105,7 @@ def _as_told(texts: pd.Series, date_format: str, cells: pd.Series) -> pd.Series:
         date_format = re.sub(letters, code, date_format, flags=re.I)
     # The hour is of no use, and its time zone would move the day.
     if "%H%M" not in date_format:
-        texts = texts.str.lower().str.replace(_CLOCK, " ", regex=True).str.strip()
+        texts = _without_clock(texts).str.strip()
     day_format = re.sub(r"[T ]*%[HI]:%M(:%S)?(\.%f)?( ?%p)?( ?%?[zZ])?", " ", date_format)
     try:
         days = _parsed(texts, day_format.strip())
@@ -183,7 +189,9 @@ def _year_leads(by_year: pd.Series, last: pd.Series, cells: pd.Series) -> bool:
 
 
 def _quarters(parts: pd.Series) -> pd.Series:
-    turned = parts.str.replace(r"^[qt]([1-4]) ?(\d{4})$", r"\2q\1", regex=True)
+    turned = parts.str.replace(r"^([1-4]) ?[qt] ?(\d+)$", r"q\1 \2", regex=True)
+    turned = turned.str.replace(r"^[qt]([1-4]) ([0-4]\d)$", r"q\1 20\2", regex=True)
+    turned = turned.str.replace(r"^[qt]([1-4]) ?(\d{4})$", r"\2q\1", regex=True)
     found = turned.str.extract(r"^(\d{4}) ?[qt]([1-4])$").dropna()
     firsts = [f"{year} {3 * int(quarter) - 2}" for year, quarter in found.to_numpy()]
     return _parsed(pd.Series(firsts, index=found.index, dtype=parts.dtype), "%Y %m")

@@ -19,6 +19,8 @@ _DIGITS = r"[+-]?[.,]?\d(?:[\d.,]|[ ']\d{3})*(?:e[+-]?\d+)?"
 _WITH_POINT = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d\d\d?)*,\d{3})(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?"
 _WITH_COMMA = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?|,\d+)(?:e[+-]?\d+)?"
 _LIKE_A_NUMBER = re.compile(r"\D{0,6}\d[\d\We]*(?:\D{1,7}2?)?")
+# 1億2000万 is 12,000万.
+_COMPOUND = r"(\d+)[億亿억] ?(\d,\d{3}|\d{1,4})(?:[万萬만] ?[円元원]?)?"
 # Leading zeros and very long runs of digits mark codes, which stay text.
 _CODE = r"^(?:0\d|\d{16}|\d+[eE]\d)"
 
@@ -125,6 +127,9 @@ def _without_units(
         (r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2"),  # as accountants write negatives
     ):
         plain = plain.str.replace(pattern, replacement, regex=True)
+    if (is_compound := plain.str.fullmatch(_COMPOUND)).any():
+        large, small = (plain[is_compound].str.extract(_COMPOUND)[at] for at in (0, 1))
+        plain[is_compound] = large + small.str.replace(",", "").str.zfill(4) + "万"
     parts = rf"^(\D*?)({_DIGITS})(.*)$"
     unit = plain.str.replace(parts, r"\1\3", regex=True).str.replace("[ .]", "", regex=True)
     found = [unit == "", *(unit.str.fullmatch(f"(?:{pattern})") for pattern in units)]

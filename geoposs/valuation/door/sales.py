@@ -11,9 +11,10 @@ import pandas as pd
 import shapely
 from pyproj import CRS
 
+from geoposs.data_schemas.ranges import range_columns
 from geoposs.data_schemas.sales import SALES
 from geoposs.io.layers.coordinates import Positions
-from geoposs.io.sales.areas import LARGE_HOME
+from geoposs.io.sales.areas import LARGE_HOME, SMALL_HOME
 from geoposs.io.sales.deals import are_rents
 from geoposs.io.sales.frames import screen_frame
 from geoposs.io.sales.options import Options
@@ -23,7 +24,7 @@ from geoposs.market.dwellings import AREA, TYPE
 from geoposs.screening import traits as tests
 from geoposs.screening.baseline import Baseline
 from geoposs.screening.dates import STRAY_DATE, are_years_built, stragglers
-from geoposs.screening.markets import other_market
+from geoposs.screening.markets import odd_kinds, other_market
 from geoposs.screening.points import catch_alls, on_centres
 from geoposs.screening.stand_ins import false_areas
 from geoposs.streets.dates import YEAR, dates_of
@@ -118,7 +119,9 @@ def screen_sales(
     base = Baseline.of(facts, kinds, standing)
     strays = catch_alls(base, xy)
     found.set_aside("at a point that gathers homes from all over town", strays, "vague-locations")
-    _check_traits(found, base[found.reasons[base.rows] == ""])
+    base = base[found.reasons[base.rows] == ""]
+    _check_kinds(found, base)
+    _check_traits(found, base)
     return found
 
 
@@ -198,6 +201,11 @@ def _check_areas(found: Screened, facts: pd.DataFrame, standing: np.ndarray, is_
             "geoposs.read_sales with area_unit='sqft' (or 'm2', if homes are that large). "
             "If it is a plot or a zone, rename it."
         )
+    if np.nanmedian(area) < SMALL_HOME / 2:
+        found.refusals.append(
+            f"Half the sales have an 'area' under {np.nanmedian(area):.2g}, which is no floor area "
+            "in m². If it is a plot in hectares or acres, or a number of rooms, rename it."
+        )
     if (other := f"{AREA}_in_file") in found.sales:
         codes = to_text(found.sales[other]).dropna().unique().tolist()
         are_zones = len(codes) <= min(_MOST_ZONES, len(area) / 5)
@@ -228,6 +236,20 @@ def _check_points(found: Screened, xy: np.ndarray) -> None:
         )
 
 
+def _check_kinds(found: Screened, base: Baseline) -> None:
+    ours = ["price", AREA, TYPE, *found.traits]
+    others = found.sales.drop(columns=[*ours, *range_columns(ours)], errors="ignore")
+    others = pd.DataFrame(others).iloc[base.rows]
+    odd = (each for each in odd_kinds(others, base) if not tests.is_band(base, others[each[0]]))
+    if "other-markets" not in found.screens_off and (first := next(odd, None)):
+        name, kind, factor = first
+        found.notes.append(
+            f"The sales where '{name}' is {kind} fetch {factor:.2g} times the price of like homes "
+            "next door. If they are gifts, loans, shops or the like, leave them out with the "
+            "where option. If they are homes of another sort, give that column as a trait."
+        )
+
+
 def _check_traits(found: Screened, base: Baseline) -> None:
     names = [name for name in dict.fromkeys(found.traits) if name not in (AREA, TYPE)]
     for name in names:
@@ -244,10 +266,11 @@ def _check_traits(found: Screened, base: Baseline) -> None:
     if leaks := tests.made_from_price(base, sample):
         listed = " and ".join(f"'{name}'" for name in leaks)
         subject = f"The trait {listed} gives" if len(leaks) == 1 else f"The traits {listed} give"
+        which = "it" if len(leaks) == 1 else "one"
         found.refusals.append(
-            f"{subject} the price away, so it must have been made from it, as a price per area, "
-            "a price band or a tax is. A home that is not yet sold has no such figure, and the "
-            "ranges would be far too narrow. Leave it out of the traits."
+            f"{subject} the price away, so {which} must have been made from the price, as a "
+            "price per area, a price band or a tax is. A home that is not yet sold has no such "
+            "figure, and the ranges would be far too narrow. Leave it out of the traits."
         )
     for name in (name for name in names if name not in leaks):
         if tests.is_assessment(base, sample[name]):

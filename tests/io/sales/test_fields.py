@@ -119,6 +119,8 @@ def test_sales_read_again_are_the_same():
         ("Preis (만원)", ["71,000.0", "118,500"]),
         ("取引価格（百万円）", [710, 1185]),  # noqa: RUF001
         ("Price (Cr)", [71, 118.5]),
+        ("가격", ["7억 1,000", "11억8500만원"]),
+        ("pris (mkr)", ["710,0", "1185"]),
         ("价格", ["7.1亿", "118500万元"]),
     ],
 )
@@ -187,3 +189,24 @@ def test_points_as_text_are_found_in_any_column_and_a_broken_one_costs_its_row()
 def test_degrees_that_a_spreadsheet_grouped_are_refused():
     with pytest.raises(InputError, match=r"'-466\.515\.331'.*thousands marks"):
         read_sales(table(lon=["-466.515.331", "-46.654.417"], lat=["-23.563.312", "-235.641.208"]))
+
+
+def test_a_quarter_beside_the_year_dates_the_sale():
+    rows = pd.DataFrame(
+        {"price": [2e5, 3e5], "year": 2020, "Qtr": ["Q4", "2"], "lon": 4, "lat": 50}
+    )
+    assert read_sales(rows)["date"].astype(str).tolist() == ["2020-10-01", "2020-04-01"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [
+        ("geo_point_2d", "48.8566, 2.3522"),
+        ("Location 1", "1 Mill Lane\nParis\n(48.8566, 2.3522)"),
+        ("lonlat", "2.3522,48.8566"),
+        ("Location", "POINT (2.3522 48.8566)"),
+    ],
+)
+def test_a_point_in_one_cell(name, cell):
+    sales = read_sales(pd.DataFrame({"price": [2e5], "year": 2020, name: cell}))
+    assert sales.get_coordinates().to_numpy().tolist() == [[2.3522, 48.8566]]

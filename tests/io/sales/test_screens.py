@@ -39,6 +39,8 @@ def street(**columns):
         ("not-market", {"GROUP_EN": ("Sales", "Mortgage", "Gifts")}),
         ("not-market", {"operación": ("Compraventa", "Hipoteca", "Donación")}),
         ("not-market", {"code": (None, "14 - Foreclosure", "01 - Family")}),
+        ("not-market", {"DOC": ("DEED", "MORTGAGE", "DEED OF TRUST")}),
+        ("not-homes", {"destino": ("Vivienda", "Local comercial")}),
         ("not-market", {"Non Use Code": (None, 25, 7)}),
         ("cancelled", {"해제사유발생일": ("-", "20210521", "20210802")}),
         ("cancelled", {"Stand": ("gültig", "storniert")}),

@@ -103,7 +103,10 @@ def days_of(*cells, name="date", **options):
         ("01.02.2024", "2024-02-01"),
         ("31/01/65", "1965-01-31"),
         *((month, "2015-03-01") for month in ("Mar-15", "2015-03", 201503, "3/2015", "March 2015")),
-        *((quarter, "2015-07-01") for quarter in ("2015Q3", "Q3 2015", "2015-T3")),
+        *(
+            (quarter, "2015-07-01")
+            for quarter in ("2015Q3", "Q3 2015", "2015-T3", "3Q15", "3T2015")
+        ),
     ],
 )
 def test_other_calendars_and_periods(cell, day):

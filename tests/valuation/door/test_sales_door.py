@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 
 import geoposs
 from geoposs import GeopossWarning, InputError
@@ -54,6 +55,7 @@ def test_a_lease_is_no_assessment_even_where_it_sets_the_prices(real_data):
         lambda s: {"x": (s["price"] / s["area"]).round()},
         lambda s: {"x": (0.02 * s["price"] + 0.05 * (s["price"] - 2e5).clip(0)).round(-1)},
         lambda s: {"x": s["price"] * np.where(s.geometry.x > s.geometry.x.median(), 0.01, 0.02)},
+        lambda s: {"x": s["price"].rank()},
         lambda s: {"x": pd.qcut(s["price"], 4, labels=list("abcd"))},
         lambda s: {"x": s["price"] / s["area"] > (s["price"] / s["area"]).median()},
         lambda s: {"x": (s["price"] / s["area"]).where(s.index % 3 == 0)},
@@ -188,3 +190,38 @@ def test_rents_alone_are_valued_and_called_rents(attached, sales):
     rents = sales[:200].assign(price=sales["price"] / 250, deal="to let")
     found = attached.poss.value(rents)
     assert found.summary["sales_used"] == 200 and "Typical rent" in repr(found)
+
+
+def test_cheap_deals_are_pointed_out_in_any_language(sales, rng):
+    is_gift = rng.random(len(sales)) < 0.15
+    sales["price"] *= np.where(is_gift, 0.25, 1)
+    sales["laji"] = np.where(is_gift, "lahja", "kauppa")
+    (note,) = screen_sales(sales).notes
+    assert "'laji' is 'lahja' fetch 0.2" in note
+    assert screen_sales(sales, ["laji"]).account() == NOTHING
+
+
+def test_a_dear_district_or_a_band_of_prices_is_no_other_deal(sales):
+    sales["east"] = sales.geometry.x > sales.geometry.x.quantile(0.7)
+    sales["price"] *= np.where(sales["east"], 3, 1)
+    sales["band"] = pd.qcut(sales["price"] / sales["area"], 5).astype(str)
+    assert screen_sales(sales).account() == NOTHING
+
+
+def test_hectares_are_refused(sales):
+    assert "hectares" in screen_sales(sales.assign(area=sales["area"] / 1e3)).refusals[0]
+
+
+def test_jittered_centres_are_refused(sales, rng):
+    xy = sales.get_coordinates() // 700 * 700 + rng.normal(0, 4, (len(sales), 2))
+    moved = sales.set_geometry(shapely.points(xy), crs=sales.crs)
+    assert "placed by their town or zone" in screen_sales(moved).refusals[0]
+
+
+def test_marks_and_numbers_in_several_spellings(sales, rng):
+    has = rng.random(len(sales)) < 0.3
+    sales["garden"] = np.where(has, rng.choice(["Y", "Y", "yes", "x"], len(sales)), None)
+    sales["built"] = sales["built"].astype(str).mask(has, "onbekend")
+    mended = screen_sales(sales, ["garden", "built"]).sales
+    assert mended["garden"].tolist() == np.where(has, "Y", "no").tolist()
+    assert mended["built"].dtype == float and (mended["built"].isna() == has).all()
