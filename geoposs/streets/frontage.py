@@ -5,6 +5,7 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 from scipy.spatial import KDTree
 
 from geoposs.streets.columns import moved_aside, with_columns
@@ -24,25 +25,24 @@ _TELLING_NAMES = (
 _ORDINARY_NAMES = r"\b(?:street|st|road|rd|lane|avenue|ave|close|rue|place)\b"
 # In a market this dense, no sale within so many metres, or so many usual gaps, means no homes.
 _EMPTY_METRES, _EMPTY_GAPS = 300.0, 5
+# A through road is at least this long, and other streets join it no more often than this.
+_THROUGH_METRES, _METRES_A_JUNCTION = 500.0, 200.0
+# No building fits between two streets that run this close.
+_BESIDE_METRES, _MOSTLY_BESIDE = 25.0, 0.9
+# Of the sold addresses that it passes, it takes no more than this share, or a trunk road that one.
+_PASSED_METRES, _OWN_SHARE, _OWN_SHARE_OF_TRUNK = 75.0, 0.05, 0.25
 
 
 def takes_sales(streets: gpd.GeoDataFrame, *, by_name: bool = False) -> np.ndarray:
     """Mark all but the tunnels, bridges and motorways, known by their tags and maybe `by_name`."""
     columns = {str(name).lower(): name for name in streets.columns}
-
-    def matches(texts: pd.Series, pattern: str) -> np.ndarray:
-        row, distinct = pd.factorize(texts.astype(object).map(str))
-        lowered = pd.Series(distinct, dtype=object).str.strip().str.lower()
-        return lowered.str.contains(pattern).to_numpy(bool)[row]
-
     barred = np.zeros(len(streets), bool)
     for name in columns.keys() & {"bridge", "tunnel", "motorroad"}:
-        barred |= ~matches(streets[columns[name]], f"^(?:{_NOT_SO})$")
-    for name in columns.keys() & _CLASS_COLUMNS:
-        barred |= matches(streets[columns[name]], _FAST_ROADS)
+        barred |= ~_matches(streets[columns[name]], f"^(?:{_NOT_SO})$")
+    barred |= _is_of_class(streets, _FAST_ROADS)
     if by_name:
         names = street_names(streets)
-        barred |= matches(names, _TELLING_NAMES) & ~matches(names, _ORDINARY_NAMES)
+        barred |= _matches(names, _TELLING_NAMES) & ~_matches(names, _ORDINARY_NAMES)
     return ~barred
 
 
@@ -66,7 +66,6 @@ def with_frontage(
     A street is not judged by its own lack of sales: only by its kind, by having no building in
     sight, by running through green land, or by lying far from every sale of a dense market.
     """
-
     if _states_frontage(streets):
         return streets.assign(fronted=is_fronted(streets))
 
@@ -81,8 +80,72 @@ def with_frontage(
     is_empty = (openness == 1) | (
         ~(openness < 1) & (is_remote | (metric("landscape_green_50") > 0.8))
     )
-    fronted = sold_on | (takes_sales(streets, by_name=True) & ~is_empty)
+    is_open = takes_sales(streets, by_name=True)
+    fronted = sold_on | (is_open & ~is_empty)
+    fronted &= ~_through_roads(streets, layout, is_open, sold_on, tree.data)
     return with_columns(moved_aside(streets, ["fronted"], "streets"), {"fronted": fronted})
+
+
+def _through_roads(
+    streets: gpd.GeoDataFrame,
+    layout: Layout,
+    is_open: np.ndarray,
+    sold_on: np.ndarray,
+    addresses: np.ndarray,
+) -> np.ndarray:
+    """Mark the expressways, quaysides and central promenades that no tag or name gives away.
+
+    Few streets join them, and they are trunk roads or run beside other streets, whose homes they
+    pass. The odd sale whose point lies nearest to one does not make it a street of homes.
+    """
+    road, names = pd.factorize(street_names(streets).to_numpy(object))
+    lines = layout.lines.geometry.to_numpy()
+    metres = np.nan_to_num(shapely.length(lines))
+
+    def total(rows: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        return np.bincount(road[rows], weights, len(names))
+
+    is_street = is_open & ~_is_of_class(streets, "_link")
+    ends = pd.DataFrame({"junction": layout.ends.ravel(), "road": road.repeat(2)})
+    ends = ends[is_street.repeat(2)].drop_duplicates()
+    junctions = np.bincount(ends["road"], ends["junction"].duplicated(keep=False), len(names))
+    length = total(is_open, metres[is_open])
+    is_unbroken = (names != "") & (
+        length > np.maximum(_THROUGH_METRES, _METRES_A_JUNCTION * junctions)
+    )
+    rows = np.flatnonzero(is_open & is_unbroken[road])
+
+    places = np.linspace(0.1, 0.9, 5)
+    points = shapely.line_interpolate_point(lines[rows, None], places, normalized=True).ravel()
+    named = np.flatnonzero(is_street & (names != "")[road])
+    point, other = shapely.STRtree(lines[named]).query(points, "dwithin", _BESIDE_METRES)
+    row = rows.repeat(len(places))
+    beside = row[np.unique(point[road[row[point]] != road[named[other]]])]
+    trunk = rows[_is_of_class(streets, "trunk")[rows]]
+    is_trunk = total(trunk, metres[trunk]) > length / 2
+    is_beside = total(beside, metres[beside] / len(places)) > _MOSTLY_BESIDE * length
+    is_suspect = is_trunk | is_beside
+
+    rows, sold = np.flatnonzero(is_suspect[road]), shapely.points(addresses)
+    line, address = shapely.STRtree(sold).query(lines[rows], "dwithin", _PASSED_METRES)
+    passer, address = np.unique([road[rows[line]], address], axis=1)
+    nearest = layout.nearest(sold[address], sold_on)[0]
+    own = np.bincount(passer, (nearest >= 0) & (road[nearest] == passer), len(names))
+    share = own / np.bincount(passer, minlength=len(names)).clip(1)
+    return (is_suspect & (share <= np.where(is_trunk, _OWN_SHARE_OF_TRUNK, _OWN_SHARE)))[road]
+
+
+def _is_of_class(streets: pd.DataFrame, pattern: str) -> np.ndarray:
+    classes = [name for name in streets.columns if str(name).lower() in _CLASS_COLUMNS]
+    return np.any(
+        [np.zeros(len(streets), bool), *(_matches(streets[c], pattern) for c in classes)], 0
+    )
+
+
+def _matches(texts: pd.Series, pattern: str) -> np.ndarray:
+    row, distinct = pd.factorize(texts.astype(object).map(str))
+    lowered = pd.Series(distinct, dtype=object).str.strip().str.lower()
+    return lowered.str.contains(pattern).to_numpy(bool)[row]
 
 
 def _states_frontage(frame: pd.DataFrame) -> bool:

@@ -24,3 +24,22 @@ def test_a_street_is_not_judged_by_its_own_lack_of_sales(sketch):
     marks = with_frontage(streets, Layout(streets), np.arange(20) == 2, sold_at)["fronted"]
     # Nothing is built on 1, 4 runs through a wood, and beyond 8 only 19 is known to be built up.
     assert np.flatnonzero(marks).tolist() == [0, 2, 3, 5, 6, 7, 8, 19]
+
+
+def test_a_road_that_passes_homes_without_serving_them_has_none(sketch):
+    def along(y):
+        return [f"LINESTRING ({x}00 {y}, {x + 1}00 {y})" for x in range(10)]
+
+    # Side streets join the quay. None joins the road below it, the trunk roads or the lane.
+    roads = {"Quay": 0, "Bank Drive": -15, "Flyway": 500, "Country Road": 1000, "Lane": 1500}
+    sides = [f"LINESTRING ({x}00 0, {x}00 90)" for x in range(10)]
+    names = np.array([*np.repeat(list(roads), 10), *(f"Side {x}" for x in range(10))])
+    classes = np.where(np.isin(names, ["Flyway", "Country Road"]), "trunk", "residential")
+    lines = [*(line for y in roads.values() for line in along(y)), *sides]
+    streets = sketch(*lines, name=names, highway=classes, fabric_openness=0.5)
+    layout = Layout(streets)
+    sold_on = np.isin(names, ["Quay", "Country Road"]) | (np.arange(60) == 12)
+    homes = layout.centres[np.isin(names, ["Quay", "Country Road"])]
+    sold_at = np.vstack([layout.centres[12], *(homes + np.array([x, 9]) for x in (-20, 0, 20))])
+    marks = with_frontage(streets, layout, sold_on, sold_at)["fronted"]
+    assert sorted(names[~marks]) == ["Bank Drive"] * 10 + ["Flyway"] * 10
