@@ -89,17 +89,18 @@ def _values(summary: dict[str, Any]) -> Lines:
 
     when = f", on {date_in_words(summary['date'])}" if summary["date"] else ""
     unit = " for a square metre" if summary["per_area"] else ""
+    ranked = summary.get("deciles_of", "segments")
     lines = [
         ("Reference home", f"{home_in_words(summary['home'])}{when}"),
         (
             "Typical rent" if summary.get("rents") else "Typical value",
-            f"{money('typical_value')}{unit}. Eight streets in ten lie between "
+            f"{money('typical_value')}{unit}. Eight {ranked} in ten lie between "
             f"{number(summary['cheap_value'])} and {money('dear_value')}.",
         ),
         (
             "How sure",
-            f"A street's {percent(summary['level'])} range usually reaches "
-            f"{percent(round(summary['typical_range'], 2))} to each side of its value.",
+            f"The {percent(summary['level'])} range of a segment's typical price usually reaches "
+            f"{percent(round(summary['typical_range'], 2))} to each side.",
         ),
         ("Single homes", _holdout_in_words(summary["trial"])),
     ]

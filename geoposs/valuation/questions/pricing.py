@@ -9,16 +9,18 @@ from scipy import sparse
 
 from geoposs.streets.columns import with_results
 from geoposs.streets.dates import Date, as_date
-from geoposs.streets.frontage import is_fronted
+from geoposs.streets.frontage import is_fronted, street_names
 from geoposs.streets.pooling import own_sales
 from geoposs.valuation.asking import divisor, home_of, level_of, street_prices, time_of
 from geoposs.valuation.questions.drivers import LOCATION, typical_value
+from geoposs.valuation.questions.groups import groups_of
 from geoposs.valuation.questions.time import yearly_change
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
 
 _OF_A_THEME = ["metric", "label", "unit", "from", "to", "effect", "low", "high", "effect_money"]
+_FEWEST_STREETS = 10
 
 
 def at(
@@ -63,7 +65,8 @@ def priced(valuation: "Valuation", client: Any = None) -> "Valuation":
 def _figures(valuation: "Valuation") -> dict[str, Any]:
     options, market = valuation.parameters["value"], valuation.market
     streets = valuation.streets[is_fronted(valuation.streets)]
-    cheap, dear = streets["value_money"].quantile([0.1, 0.9])
+    ranked, values = _street_values(valuation)
+    cheap, dear = np.quantile(values, [0.1, 0.9])
     width = (streets["upper_money"] - streets["lower_money"]) / streets["value_money"] / 2
     adjusted_for = [*(["date"] if market.span else []), *market.dwellings.names]
     wanted = ["date", "area", "dwelling_type", *options["traits"]]
@@ -82,6 +85,7 @@ def _figures(valuation: "Valuation") -> dict[str, Any]:
         "typical_value": typical_value(valuation),
         "cheap_value": float(cheap),
         "dear_value": float(dear),
+        "deciles_of": ranked,
         "typical_range": float(width.median()),
         "adjusted_for": adjusted_for,
         "not_adjusted_for": [name for name in dict.fromkeys(wanted) if name not in adjusted_for],
@@ -93,3 +97,15 @@ def _figures(valuation: "Valuation") -> dict[str, Any]:
         "themes_tested": len(themes) - 1,
         "location_share": float(themes.loc[LOCATION, "share"]),
     }
+
+
+def _street_values(valuation: "Valuation") -> tuple[str, np.ndarray]:
+    """Those of the whole streets with homes, or of the segments where too few have a name."""
+    streets, fronted = valuation.streets, is_fronted(valuation.streets)
+    values = streets["value_money"].to_numpy(float)
+    if np.average(street_names(streets) != "", weights=valuation.frontage) > 0.5:
+        groups = groups_of(streets, valuation.layout, "name")
+        means = np.exp(groups.shares(valuation.frontage) @ np.log(values))
+        if len(means := means[groups.members @ fronted.astype(float) > 0]) >= _FEWEST_STREETS:
+            return "streets", means
+    return "segments", values[fronted]

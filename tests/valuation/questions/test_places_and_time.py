@@ -1,4 +1,5 @@
 import warnings
+from dataclasses import replace
 
 import geopandas as gpd
 import numpy as np
@@ -164,3 +165,16 @@ def test_a_backtest_sees_no_later_sale_and_beats_plain_comparables(valuation, at
     boom = attached.poss.value(doubled, traits=["built"]).backtest().loc[("all", "all", "geoposs")]
     assert boom["median_ratio"] == pytest.approx(ours["median_ratio"] / 2, rel=1e-3)
     assert boom["coverage"] < 0.05
+
+
+def test_eight_streets_in_ten_are_whole_streets_where_they_have_names(valuation):
+    def deciles(valued):
+        return [valued.summary[key] for key in ("cheap_value", "dear_value")]
+
+    whole = valuation.summarise().query("fronted")["value"]
+    assert deciles(valuation) == pytest.approx(whole.quantile([0.1, 0.9]).tolist())
+    assert "Eight streets in ten" in repr(valuation)
+    nameless = replace(valuation, streets=valuation.streets.drop(columns="name")).at()
+    segments = nameless.streets.query("fronted")["value_money"]
+    assert deciles(nameless) == pytest.approx(segments.quantile([0.1, 0.9]).tolist())
+    assert "Eight segments in ten" in repr(nameless)
