@@ -68,6 +68,7 @@ nav:
       - regions.md
       - report.md
       - outputs.md
+      - handover.md
       - Into QGIS: examples/into_qgis.ipynb
   - Method:
       - method.md

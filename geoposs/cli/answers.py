@@ -26,6 +26,7 @@ from geoposs.storage.fields import free_name
 from geoposs.storage.geopackage import read_gpkg
 from geoposs.storage.package import check_layer_target
 from geoposs.streets.frontage import is_fronted, name_column, street_names
+from geoposs.valuation.units import unit_of, with_own_areas
 from geoposs.valuation.valuation import Valuation
 
 if TYPE_CHECKING:
@@ -120,6 +121,7 @@ def valued(
             "the homes are in this town, that --x, --y and --crs describe their coordinates, and "
             "that --area and --area-unit describe their size."
         )
+    homes = with_own_areas(homes, unit_of(valuation.summary))
     return beside_homes(homes, rounded(answer)).rename_axis("home")
 
 

@@ -88,6 +88,7 @@ def valuing(
         "level": out.level,
         "per_area": ranking.per_area,
         "currency": homes.currency,
+        "labels": pairs_in(homes.labels, "--labels"),
         "dwelling_type": ranking.only_type,
         "max_distance": ranking.max_distance,
         "directions": pairs_in(fitting.direction, "--direction"),

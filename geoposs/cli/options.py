@@ -33,7 +33,9 @@ At = Annotated[
 @dataclass(frozen=True)
 class RankingOptions:
     only_type: Annotated[str | None, option("Prices", "Use only this dwelling type.")] = None
-    per_area: Annotated[bool, option("Prices", "Give prices per m².", "--per-area")] = False
+    per_area: Annotated[bool, option("Prices", "Give prices per unit of area.", "--per-area")] = (
+        False
+    )
     max_distance: Annotated[
         float | None, option("Prices", "Metres from a sale to its street. By default, chosen.")
     ] = None
@@ -51,6 +53,10 @@ class HomeOptions:
     home: Home = None
     at: At = None
     currency: Annotated[str | None, option("Prices", "What to call the money.")] = None
+    labels: Annotated[
+        str | None,
+        option("Prices", "What to call traits and types: nb_pieces=rooms.", metavar="NAMES"),
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -120,6 +126,13 @@ def pairs_in(text: str | None, flag: str) -> dict[str, Any]:
         is_number = re.fullmatch(r"[+-]?(0|[1-9]\d*)(\.\d+)?", given)
         pairs["dwelling_type" if name == "type" else name] = float(given) if is_number else given
     return pairs
+
+
+def in_their_unit(home: dict[str, Any] | None, unit: str) -> dict[str, Any] | None:
+    """An area that is typed without a unit has that of the sales."""
+    if home and isinstance(home.get("area"), float):
+        return home | {"area": f"{home['area']} {unit}"}
+    return home
 
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:

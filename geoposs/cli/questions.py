@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from geoposs.cli.options import At, Home, grouped, option, pairs_in
+from geoposs.cli.options import At, Home, grouped, in_their_unit, option, pairs_in
 from geoposs.errors import InputError
 
 if TYPE_CHECKING:
@@ -228,12 +228,13 @@ def _ask(
     has_shapes: bool = True,
 ) -> None:
     from geoposs.cli import answers
+    from geoposs.valuation.units import unit_of
 
     check_dates(at)
     traits = pairs_in(home, "--home") or None
     valuation = answers.opened(stored, out, [by], has_shapes=has_shapes)
     if at or traits:
-        valuation = valuation.at(at, home=traits)
+        valuation = valuation.at(at, home=in_their_unit(traits, unit_of(valuation.summary)))
     answer = question(valuation, answers.grouping(by, valuation.streets))
     answers.deliver(answers.rounded(answers.named(answer, valuation)), valuation, out)
 

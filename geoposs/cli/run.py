@@ -15,6 +15,7 @@ from geoposs.cli.options import (
     RankingOptions,
     Seed,
     grouped,
+    in_their_unit,
     names_in,
 )
 from geoposs.errors import InputError, warn
@@ -157,7 +158,7 @@ def predict(
     if sales is None:
         found = Tables(**gathered(streets, fitted, None, seed))
     elif "valuation" in holding:
-        found = value(streets, sales, **options, model=fitted)
+        found = value(streets, sales, **_for_sales(options, sales), model=fitted)
     else:
         found = classes_of(streets, sales, options, model=fitted)
     deliver({"": found}, plan, out, seed, landscape)
@@ -203,7 +204,13 @@ def _value(
     options = options | {"features": features or None}
     if fitting.method == "paper":
         return classes_of(streets, sales, options, client)
-    return value(streets, sales, **options, client=client)
+    return value(streets, sales, **_for_sales(options, sales), client=client)
+
+
+def _for_sales(options: dict[str, Any], sales: "gpd.GeoDataFrame") -> dict[str, Any]:
+    from geoposs.valuation.units import unit_for
+
+    return options | {"home": in_their_unit(options["home"], unit_for(sales, None))}
 
 
 def _by_type(

@@ -32,6 +32,7 @@ from geoposs.metrics import FAMILIES, describe
 from geoposs.storage.geopackage import Tables
 from geoposs.streets.columns import class_columns
 from geoposs.streets.frontage import is_fronted, name_column
+from geoposs.valuation.units import in_unit
 from geoposs.valuation.valuation import Valuation
 
 # What sales are ranked into when the streets have none attached.
@@ -64,12 +65,13 @@ def main_layers(held: Valuation | Tables, reasons: pd.DataFrame | None = None) -
     if reasons is not None:
         contents.append(_reasons_layer(reasons, held.streets, caption))
     if sales is not None:
+        unit = caption.naming.unit
         legend = sales_legend(len(class_columns(plain, "own")) or _DEFAULT_CLASSES)
         tip = [
             Line([Cell("price", "whole"), caption.unit], bold=True),
             Line(["Sold on ", Cell("date", "day")] if "date" in sales else [Cell("year")]),
             Line([Cell("dwelling_type")]),
-            Line([Cell("area", "whole"), " m²"]),
+            Line([Cell("area", "whole", in_unit(1, unit)), f" {unit}"]),
             Line(["Status: ", Cell("status")]),
         ]
         aliases = _aliases(PLACED_SALES, caption)

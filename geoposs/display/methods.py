@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
-from geoposs.display.wording import PLAIN_NAMES, credits_of, date_in_words, home_in_words, percent
+from geoposs.display.wording import Naming, credits_of, date_in_words, percent
 from geoposs.errors import InputError
 from geoposs.market.effects.evidence import RISK
 from geoposs.market.effects.location import BROAD_METRES
@@ -56,14 +56,14 @@ def _data(valuation: "Valuation") -> list[str]:
 
 
 def _values(valuation: "Valuation") -> list[str]:
-    summary = valuation.summary
-    adjusted = _listed([PLAIN_NAMES.get(name, name) for name in summary["adjusted_for"]])
+    summary, naming = valuation.summary, Naming.of(valuation.summary)
+    adjusted = _listed([naming.trait(name) for name in summary["adjusted_for"]])
     day = f" on {date_in_words(summary['date'])}" if summary["date"] else ""
     return [
         "Log prices were modelled by a Gaussian field over the map and the street graph"
         + (f", with terms for {adjusted}," if adjusted else "")
         + " and corrected by gradient-boosted trees",
-        f"Values are those of a reference {home_in_words(summary['home'])}{day}",
+        f"Values are those of a reference {naming.home(summary['home'])}{day}",
         f"Their {percent(summary['level'])} ranges were calibrated on held-out sales",
     ]
 

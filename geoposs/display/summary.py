@@ -4,7 +4,7 @@ import textwrap
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from geoposs.display.wording import PLAIN_NAMES, date_in_words, home_in_words, number, percent, span
+from geoposs.display.wording import Naming, date_in_words, number, percent, span
 from geoposs.io.sales import reading_lines
 from geoposs.market.effects.curves import SUPPORTED
 
@@ -88,10 +88,11 @@ def _values(summary: dict[str, Any]) -> Lines:
         return f"{number(summary[key])} {summary.get('currency', '')}".strip()
 
     when = f", on {date_in_words(summary['date'])}" if summary["date"] else ""
-    unit = " for a square metre" if summary["per_area"] else ""
+    naming = Naming.of(summary)
+    unit = f" per {naming.unit}" if summary["per_area"] else ""
     ranked = summary.get("deciles_of", "segments")
     lines = [
-        ("Reference home", f"{home_in_words(summary['home'])}{when}"),
+        ("Reference home", f"{naming.home(summary['home'])}{when}"),
         (
             "Typical rent" if summary.get("rents") else "Typical value",
             f"{money('typical_value')}{unit}. Eight {ranked} in ten lie between "
@@ -105,13 +106,12 @@ def _values(summary: dict[str, Any]) -> Lines:
         ("Single homes", _holdout_in_words(summary["trial"])),
     ]
     if summary.get("assessments"):
-        lines.append(
-            ("For homes only", f"{', '.join(summary['assessments'])}, as an assessed value")
-        )
+        assessed = ", ".join(map(naming.trait, summary["assessments"]))
+        lines.append(("For homes only", f"{assessed}, as an assessed value"))
     if summary.get("rents"):
         lines.insert(0, ("Rents", "The prices given are rents, so every value is a rent too."))
     for heading, key in (("Adjusted for", "adjusted_for"), ("Not adjusted", "not_adjusted_for")):
-        if names := ", ".join(PLAIN_NAMES.get(name, name) for name in summary[key]):
+        if names := ", ".join(map(naming.trait, summary[key])):
             reason = ", which the sales lack or do not differ in" if key.startswith("not") else ""
             lines.append((heading, f"{names}{reason}"))
     return lines

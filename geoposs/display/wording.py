@@ -1,7 +1,7 @@
 """Numbers, metrics and markets in words, the same in every output."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -9,11 +9,54 @@ import pandas as pd
 from geoposs.data_schemas.schema import Column
 from geoposs.data_schemas.streets import STREETS, VALUED_STREETS
 from geoposs.metrics import describe
+from geoposs.valuation.units import METRIC, in_unit, unit_of
 
 # Units that add nothing to a label.
 _SILENT_UNITS = ("", "ratio", "share", "rank", "places", "pairs", "segments", "streets", "rooms")
-PLAIN_NAMES = {"date": "the date", "area": "floor area", "dwelling_type": "dwelling type"}
+_PLAIN_NAMES = {
+    "date": "the date",
+    "area": "floor area",
+    "nombre_pieces_principales": "rooms",
+    "surface_terrain": "plot area",
+}
 _NAMING = ("area", "dwelling_type")
+
+
+@dataclass(frozen=True)
+class Naming:
+    """Traits, types and areas as the user calls them."""
+
+    labels: Mapping[str, str] = field(default_factory=dict)
+    unit: str = METRIC
+
+    @classmethod
+    def of(cls, summary: Mapping[str, Any]) -> "Naming":
+        return cls(summary.get("labels", {}), unit_of(summary))
+
+    def trait(self, name: Any) -> str:
+        key = str(name).strip().casefold()
+        return self.labels.get(key) or _PLAIN_NAMES.get(key) or str(name).replace("_", " ")
+
+    def kind(self, value: Any) -> str:
+        """A dwelling type, or the value of any other trait."""
+        if isinstance(value, float):
+            return f"{value:.0f}" if abs(value) >= 1000 else f"{value:g}"
+        return (
+            self.labels.get(value.strip().casefold(), value) if type(value) is str else f"{value}"
+        )
+
+    def area(self, square_metres: float) -> str:
+        return f"{number(in_unit(square_metres, self.unit), 4)} {self.unit}"
+
+    def home(self, home: Mapping[str, Any]) -> str:
+        """Such as "flat of 60 m² (rooms 3)"."""
+        words = self.kind(home.get("dwelling_type", "home"))
+        words += f" of {self.area(home['area'])}" if "area" in home else ""
+        return f"{words} ({', '.join(others)})" if (others := self.others(home)) else words
+
+    def others(self, home: Mapping[str, Any]) -> list[str]:
+        """The traits beside its type and size."""
+        return [f"{self.trait(n)} {self.kind(v)}" for n, v in home.items() if n not in _NAMING]
 
 
 @dataclass(frozen=True)
@@ -27,6 +70,7 @@ class Caption:
     #: What ``value_money`` holds, and what lies between its bounds.
     price: str = "Value"
     range: str = "range"
+    naming: Naming = field(default_factory=Naming)
 
     @property
     def unit(self) -> str:
@@ -49,27 +93,17 @@ def caption_of(summary: Mapping[str, Any], parameters: Mapping[str, Any]) -> Cap
     currency, credits = str(summary.get("currency") or ""), credits_of(parameters)
     if "home" not in summary:
         return Caption(currency=currency, credits=credits)
+    naming = Naming.of(summary)
     return Caption(
-        home=home_in_words(summary["home"]),
+        naming=naming,
+        home=naming.home(summary["home"]),
         date=date_in_words(summary["date"]) if summary["date"] else "",
         currency=currency,
         credits=credits,
         price=f"Typical {'rent' if summary.get('rents') else 'price'}"
-        + " per m²" * summary["per_area"],
+        + f" per {naming.unit}" * summary["per_area"],
         range=f"{percent(summary['level'])} range",
     )
-
-
-def home_in_words(home: Mapping[str, Any]) -> str:
-    """Such as "flat of 60 m² (rooms 3)"."""
-    others = [
-        f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}"
-        for name, value in home.items()
-        if name not in _NAMING
-    ]
-    words = str(home.get("dwelling_type", "home"))
-    words += f" of {home['area']:g} m²" if "area" in home else ""
-    return f"{words} ({', '.join(others)})" if others else words
 
 
 def date_in_words(date: str | pd.Timestamp) -> str:

@@ -198,7 +198,7 @@ class Dwellings:
             if is_size and isinstance(trait, Number) and float(home[AREA]) > 1.5 * trait.high:
                 raise InputError(
                     f"A home's area is in m², and {home[AREA]} is far more than the largest that "
-                    f"were sold ({trait.high:,.0f}). Convert it if it is in square feet."
+                    f"were sold ({trait.high:,.0f}). Write any other unit out, as in '900 sq ft'."
                 )
             if trait.name in (*given, TYPE, AREA):
                 gap = np.nan_to_num(np.abs(trait.encode(alike[trait.name]) - wanted), nan=np.inf)

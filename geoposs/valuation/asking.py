@@ -11,6 +11,7 @@ from scipy import sparse
 from geoposs.errors import InputError, warn
 from geoposs.market.distributions import Prices, check_level
 from geoposs.streets.dates import YEAR, Date, as_date, years_after
+from geoposs.valuation.units import in_unit, metric_home, unit_of
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -43,7 +44,7 @@ def home_of(valuation: "Valuation", given: Mapping[str, Any] | None) -> dict[str
     if "dwelling_type" in reference:
         given = {"dwelling_type": reference["dwelling_type"], **given}
     sold = [reference] if valuation.sales is None else valuation.used_sales
-    home = dwellings.typical(pd.DataFrame(sold), dict(given))
+    home = dwellings.typical(pd.DataFrame(sold), metric_home(given))
     if reason := dwellings.strange(pd.DataFrame([home], index=[0]))[0]:
         warn(f"This home is unusual ({reason}), so its values deserve less trust.")
     return home
@@ -80,7 +81,7 @@ def street_prices(
 
 def divisor(valuation: "Valuation", home: Mapping[str, Any]) -> float:
     """What turns the price of the home into the unit of ``value_money``."""
-    return float(home["area"]) if valuation.per_area else 1.0
+    return in_unit(float(home["area"]), unit_of(valuation.summary)) if valuation.per_area else 1.0
 
 
 def averages(

@@ -27,6 +27,7 @@ from geoposs.streets.dates import dates_of, years_after
 from geoposs.streets.frontage import with_frontage
 from geoposs.streets.layout import Layout
 from geoposs.streets.pooling import attach_placed
+from geoposs.valuation.units import METRIC, metric_home, round_area
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,8 @@ class Options:
     classes: int = 20
     block_size: float | None = None
     seed: int = 0
+    area_unit: str = METRIC
+    labels: Mapping[str, str] = field(default_factory=dict)
 
 
 def fit_parts(
@@ -84,7 +87,9 @@ def fit_parts(
         **{n: getattr(options, n) for n in placing},
     )
     options = replace(options, max_distance=adjustment.max_distance)
-    reference = adjustment.usual_home(home or {})
+    reference = adjustment.usual_home(metric_home(home or {}))
+    if options.area_unit != METRIC and "area" in reference.keys() - (home or {}).keys():
+        reference["area"] = round_area(reference["area"], options.area_unit)
     placed = adjustment.placed(reference, options.classes)
     attaching = {
         "dwelling_type": options.dwelling_type,
@@ -138,6 +143,7 @@ def fit_parts(
     release_freed_memory()
 
     shap, figures = None, {}
+    naming = {"area_unit": options.area_unit, "labels": dict(options.labels)}
     if explain:
         streets, shap, figures = diagnose(streets, layout, model, options.seed)
     return {
@@ -147,7 +153,7 @@ def fit_parts(
         "date": market.latest,
         "model": model,
         "shap": shap,
-        "summary": counts(streets, placed) | figures,
+        "summary": counts(streets, placed) | figures | naming,
         "parameters": parameters(streets, placed, model) | {"value": asdict(options)},
         "market": market,
         "effects": effects,

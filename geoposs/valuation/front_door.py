@@ -20,6 +20,7 @@ from geoposs.valuation.door.sales import screen_sales
 from geoposs.valuation.fitting import Options, fit_parts
 from geoposs.valuation.questions.pricing import priced
 from geoposs.valuation.questions.scenarios import checked_directions
+from geoposs.valuation.units import unit_for
 from geoposs.valuation.valuation import Valuation
 
 _LAYERS = {"buildings", "places", "landscape", "dwellings", "census", "parcels", "elevation"}
@@ -35,6 +36,8 @@ def value(
     level: float = 0.9,
     per_area: bool = False,
     currency: str | None = None,
+    area_unit: str | None = None,
+    labels: Mapping[str, str] | None = None,
     dwelling_type: str | None = None,
     max_distance: float | None = None,
     keep: str | Sequence[str] | None = None,
@@ -63,14 +66,17 @@ def value(
         Further columns of the sales to adjust for. They may be numbers or text, and have gaps.
         One that was made from the price is refused. An assessed value counts for homes alone.
     home, date
-        The reference home, such as ``{"area": 60}``, and the day on which it is valued. By default
-        they are the most usual home and the day of the latest sale.
+        The reference home, such as ``{"area": 60}`` or ``{"area": "650 sq ft"}``, and the day on
+        which it is valued. By default they are the most usual home and the day of the latest sale.
     level
         The chance that a range holds the truth.
     per_area
-        Give the streets' values for a square metre of the reference home.
-    currency
-        What to call the money. By default, whatever `read_sales` found.
+        Give the streets' values for one `area_unit` of the reference home.
+    currency, area_unit
+        What to call the money, and the unit in which to show areas: "m2", "sqft", "sqyd" or "ping".
+        By default, whatever `read_sales` found. A column called ``area`` is always in m².
+    labels
+        What to call traits and types in words and figures, as in ``{"nb_pieces": "rooms"}``.
     dwelling_type
         Use the sales of this type only.
     max_distance
@@ -107,6 +113,7 @@ def value(
         raise TypeError(f"value() got an unexpected keyword argument {unknown[0]!r}")
     check_level(level)
     traits = [traits] if isinstance(traits, str) else list(traits)
+    area_unit, labels = unit_for(sales, area_unit), checked_labels(labels or {}, sales, traits)
     sales = imprecise_sales(sales, streets, traits)
     layout = Layout(streets)
     gazetteer = gazetteer_of(streets, layout, addresses, zones, names)
@@ -140,6 +147,8 @@ def value(
         classes=classes,
         block_size=block_size,
         seed=seed,
+        area_unit=area_unit,
+        labels=labels,
     )
     day = None if date is None else as_date(date)
     if day is not None and dates_of(sales).isna().all():
@@ -167,3 +176,20 @@ def value(
     parts["date"] = day or parts["date"]
     parts["summary"] |= {"currency": currency} if currency else {}
     return priced(Valuation(**parts, level=level, per_area=per_area, layout=layout), client)
+
+
+def checked_labels(
+    labels: Mapping[Any, Any], sales: gpd.GeoDataFrame, traits: Sequence[str]
+) -> dict[str, str]:
+    """Keyed as the market reads a kind, without letter case or surrounding spaces."""
+    if not labels:
+        return {}
+    columns = ["area", "dwelling_type", *traits]
+    kinds = (sales[name].dropna().unique() for name in columns[1:] if name in sales)
+    known = {str(name).strip().casefold() for names in (columns, *kinds) for name in names}
+    if unknown := [name for name in labels if str(name).strip().casefold() not in known]:
+        raise InputError(
+            f"labels names {unknown[0]!r}, which is no trait and no type of the sales. Label one "
+            f"of {', '.join(columns)}, or one of their values."
+        )
+    return {str(name).strip().casefold(): str(label) for name, label in labels.items()}

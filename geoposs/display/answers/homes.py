@@ -20,6 +20,7 @@ from geoposs.display.legends import Legend
 from geoposs.display.qgis.tips import Cell, Line, price_lines
 from geoposs.display.wording import Caption, date_in_words
 from geoposs.streets.columns import moved_aside
+from geoposs.valuation.units import area_column, with_own_areas
 
 # The flats of one building share their address, but a trait has far fewer values than that.
 _MOSTLY = 0.3
@@ -53,9 +54,10 @@ def _label(answer: pd.DataFrame) -> Any:
 
 def _printed(answer: pd.DataFrame, caption: Caption) -> Printed:
     notes = [name for name in ("assumed", "flag") if answer[name].notna().any()]
-    shown = answer.filter([_label(answer), "dwelling_type", "area", *PRICES, *notes])
+    unit = caption.naming.unit
+    shown = [_label(answer), "dwelling_type", area_column(unit), *PRICES, *notes]
     sentences = [*heading(_legend(answer, caption, None)), f"The {caption.range}s are for one sale"]
-    return Printed(sentences, in_round_money(shown))
+    return Printed(sentences, in_round_money(with_own_areas(answer, unit).filter(shown)))
 
 
 def _tip(caption: Caption) -> list[Line]:

@@ -17,7 +17,7 @@ from geoposs.display.answers.question import (
 from geoposs.display.legends import PAIRS, Legend, blank, categorical, masked, signed
 from geoposs.display.qgis.tips import Cell, Line, price_lines
 from geoposs.display.street_legends import mix_legend
-from geoposs.display.wording import Caption, home_in_words, number
+from geoposs.display.wording import Caption, number
 from geoposs.streets.frontage import is_fronted
 from geoposs.valuation.questions.places import VERDICTS
 
@@ -32,7 +32,7 @@ _SPACED = (4, 7, 2, 6, 3, 11, 0, 8, 1, 9, 5, 10)
 
 def _budget_legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | None:
     home, budget = answer.attrs.get("home"), answer.attrs.get("budget")
-    words = "the home that was asked for" if home is None else home_in_words(home)
+    words = "the home that was asked for" if home is None else caption.naming.home(home)
     note = replace(caption, home=words).subject
     if column not in (None, "verdict"):
         return price_legend(answer, caption, column, "Typical price", note)

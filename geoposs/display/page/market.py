@@ -11,8 +11,9 @@ from scipy import sparse
 from geoposs.display.page.packing import coarse
 from geoposs.display.page.places import Places
 from geoposs.display.page.reasons import reasons
-from geoposs.display.wording import date_in_words, home_in_words
+from geoposs.display.wording import Naming, date_in_words
 from geoposs.valuation.asking import divisor, home_of, spread, street_prices, time_of
+from geoposs.valuation.units import in_unit, unit_of
 from geoposs.valuation.valuation import Valuation
 
 Home = Mapping[str, Any]
@@ -29,11 +30,11 @@ _LEVELS = 1 - np.array([0.002, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, *np.arange
 def market_values(
     valuation: Valuation, places: Places, wanted: Sequence[Home] | None
 ) -> dict[str, Any]:
-    tails = valuation.market.street_errors.tails
+    tails, naming = valuation.market.street_errors.tails, Naming.of(valuation.summary)
     others = [
         home_of(valuation, home) for home in (_usual_homes(valuation) if wanted is None else wanted)
     ]
-    homes = list({home_in_words(home): home for home in [*others, valuation.home]}.values())
+    homes = list({naming.home(home): home for home in [*others, valuation.home]}.values())
     homes.sort(key=lambda home: (str(home.get("dwelling_type")), home.get("area", 0)))
     effects = valuation.effects.contributions(valuation.streets, valuation.frontage)
     low, high = np.transpose([tails.bounds(level) for level in _LEVELS])
@@ -41,7 +42,8 @@ def market_values(
         "when": valuation.date and f"on {date_in_words(valuation.date)}",
         "level": valuation.level,
         "perArea": valuation.per_area,
-        "homes": [_named(home, homes) | _valued(valuation, places, home) for home in homes],
+        "areaUnit": naming.unit,
+        "homes": [_named(home, homes, naming) | _valued(valuation, places, home) for home in homes],
         "reference": homes.index(valuation.home),
         "bounds": tails.bounds(valuation.level).tolist(),
         "shape": {
@@ -65,14 +67,15 @@ def _usual_homes(valuation: Valuation) -> Sequence[Home]:
         sales = sales[is_alike]
     if "area" in names:
         for area in sales["area"].astype(float).quantile([0.8, 0.15, 0.95, 0.5]).dropna():
-            step = 5 if area < 60 else 10
+            own = in_unit(area, unit_of(valuation.summary))
+            step = 5 if own < 60 else 10 if own < 400 else 100
             if abs(math.log(area / reference["area"])) > 0.15:
-                sizes.append({"area": step * max(1, round(area / step))})
+                sizes.append({"area": round(step * max(1, round(own / step)) * area / own, 6)})
     most = _OTHER_HOMES if len(valuation.streets) < _LARGE else _OTHER_HOMES_IF_LARGE
     return [*sizes[:2], *kinds[:2], *sizes[2:], *kinds[2:]][:most]
 
 
-def _named(home: Home, homes: Sequence[Home]) -> dict[str, Any]:
+def _named(home: Home, homes: Sequence[Home], naming: Naming) -> dict[str, Any]:
     """A short name, which gives other traits than type and size only to tell two homes apart."""
     alike = [other for other in homes if all(other.get(key) == home.get(key) for key in _NAMING)]
     named = {
@@ -81,14 +84,10 @@ def _named(home: Home, homes: Sequence[Home]) -> dict[str, Any]:
         if key in _NAMING or any(other[key] != trait for other in alike)
     }
     return {
-        "words": home_in_words(named),
-        "traits": [
-            f"{key} {trait:g}" if isinstance(trait, float) else f"{key} {trait}"
-            for key, trait in home.items()
-            if key not in named
-        ],
-        "area": home.get("area"),
-        "type": home.get("dwelling_type"),
+        "words": naming.home(named),
+        "traits": naming.others({key: trait for key, trait in home.items() if key not in named}),
+        "area": in_unit(home["area"], naming.unit) if "area" in home else None,
+        "type": home.get("dwelling_type") and naming.kind(home["dwelling_type"]),
     }
 
 

@@ -8,9 +8,11 @@ import pandas as pd
 
 from geoposs.display.page.geography import positions
 from geoposs.display.page.places import Places
+from geoposs.display.wording import Naming
 from geoposs.storage.handover import FEWEST_SALES
 from geoposs.streets.dates import dates_of
 from geoposs.streets.placement import USED
+from geoposs.valuation.units import in_unit
 
 _MOST_A_SEGMENT, _MOST_IN_ALL = 6, 250_000
 _READ = ("price", "date", "year", "area", "dwelling_type", "segment")
@@ -22,7 +24,9 @@ def sale_counts(streets: pd.DataFrame, places: Places, private: bool) -> np.ndar
     return np.where(private & (counts < FEWEST_SALES), -1, counts).astype(np.int32)
 
 
-def latest_sales(streets: pd.DataFrame, sales: gpd.GeoDataFrame | None) -> dict[str, Any] | None:
+def latest_sales(
+    streets: pd.DataFrame, sales: gpd.GeoDataFrame | None, naming: Naming
+) -> dict[str, Any] | None:
     """The latest few of each segment: their price, month, size, type and place, and no more."""
     if sales is None or not {"segment", "status"} <= set(sales) or not streets.index.is_unique:
         return None
@@ -44,12 +48,13 @@ def latest_sales(streets: pd.DataFrame, sales: gpd.GeoDataFrame | None) -> dict[
     kept = used.iloc[table.index]
     unknown = pd.Series(np.nan, kept.index)
     kind, kinds = pd.factorize(kept.get("dwelling_type", unknown))
+    area = kept.get("area", unknown).to_numpy(np.float32, na_value=np.nan)
     return positions(kept.geometry) | {
         "segment": np.diff(table["segment"], prepend=0).astype(np.int32),
         "price": kept["price"].to_numpy(float).round(),
         "month": table["month"].to_numpy(np.int32),
         "yearsOnly": bool(dates.dt.day_of_year.nunique() <= 2),
-        "area": kept.get("area", unknown).to_numpy(np.float32, na_value=np.nan).round(),
+        "area": in_unit(area, naming.unit).round(),
         "type": kind.astype(np.int32),
-        "types": [str(name) for name in kinds],
+        "types": [naming.kind(name) for name in kinds],
     }

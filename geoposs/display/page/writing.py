@@ -11,7 +11,7 @@ from geoposs.display.page.geography import district_shapes, landscape_shapes, st
 from geoposs.display.page.market import Home, market_values
 from geoposs.display.page.places import Places, named_districts
 from geoposs.display.page.sales import latest_sales, sale_counts
-from geoposs.display.wording import date_in_words
+from geoposs.display.wording import Naming, date_in_words
 from geoposs.storage.handover import FEWEST_SALES
 from geoposs.valuation.asking import time_of
 from geoposs.valuation.valuation import Valuation
@@ -43,7 +43,9 @@ def page(
         "currency": valuation.summary.get("currency"),
         "fewest": FEWEST_SALES,
         "counts": sale_counts(streets, places, private),
-        "sales": None if private else latest_sales(streets, valuation.sales),
+        "sales": None
+        if private
+        else latest_sales(streets, valuation.sales, Naming.of(valuation.summary)),
     }
     notes = [
         valuation.parameters,

@@ -22,6 +22,7 @@ _FORMS = {
 class Cell(NamedTuple):
     column: Hashable
     form: Literal["text", "whole", "tenths", "signed", "sum", "money", "day"] = "text"
+    factor: float = 1
 
 
 class Line(NamedTuple):
@@ -55,7 +56,9 @@ def tip_of(lines: Sequence[Line], fields: Mapping[Hashable, str]) -> str:
         if not all(cell.column in fields and _is_safe(fields[cell.column]) for cell in cells):
             continue
         parts = [
-            _FORMS[part.form].format(quoted(fields[part.column]))
+            _FORMS[part.form].format(
+                quoted(fields[part.column]) + f" * {part.factor}" * (part.factor != 1)
+            )
             if isinstance(part, Cell)
             else f"'{_as_text(part)}'"
             for part in line.parts

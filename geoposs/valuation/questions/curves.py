@@ -11,6 +11,7 @@ from scipy import sparse
 from geoposs.errors import InputError
 from geoposs.valuation.asking import answer_to, divisor, level_of
 from geoposs.valuation.questions.drivers import bounded, typical_value
+from geoposs.valuation.units import unit_of, with_own_areas
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -68,7 +69,8 @@ def curve(
         )
     table = bounded(step, error, level).set_axis(values.rename(name))
     money = (table / 100 * typical_value(valuation)).add_suffix("_money")
-    return answer_to("curve", pd.concat([table, money], axis=1), against=against, **facts)
+    table = with_own_areas(pd.concat([table, money], axis=1), unit_of(valuation.summary))
+    return answer_to("curve", table, against=against, **facts)
 
 
 def _of_metric(

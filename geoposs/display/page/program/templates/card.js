@@ -101,7 +101,7 @@ function salesPart(row, listed) {
     const facts = [
       month[sale] >= 0 && (yearsOnly ? year : monthName(year, month[sale] % 12, "short")),
       types[type[sale]],
-      area[sale] > 0 && `${area[sale]} m²`,
+      area[sale] > 0 && `${area[sale]} ${data.areaUnit}`,
       isSegment(row) && (metres ? `${distance(metres)} away` : "this stretch"),
     ];
     return h("li", {}, h("b", {}, amount(price[sale])), h("small", {}, facts.filter(Boolean).join(" · ")));

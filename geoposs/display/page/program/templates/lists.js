@@ -9,7 +9,7 @@ function lead() {
   const spread = `Eight streets in ten lie between ${figure(cheap)} and ${figure(dear)}.`;
   const typical = h("b", {}, figure(valueOf(cityRow())));
   const when = data.when ? ` ${data.when}` : "";
-  return [`${capital(aHome(home()))} on a typical street was worth `, typical, `${data.perArea ? " per m²" : ""}${when}. ${spread}`];
+  return [`${capital(aHome(home()))} on a typical street was worth `, typical, `${data.perArea ? ` per ${data.areaUnit}` : ""}${when}. ${spread}`];
 }
 
 /** What stands beside the map until a street is picked. */

@@ -42,7 +42,7 @@ const VIEWS = {
     isOffered: () => true,
     make: () => ({
       title: state.budget
-        ? `Where ${amount(state.budget)}${data.perArea && !home().area ? " per m²" : ""} typically buys ${aHome(home())}`
+        ? `Where ${amount(state.budget)}${data.perArea && !home().area ? ` per ${data.areaUnit}` : ""} typically buys ${aHome(home())}`
         : "Type a budget above to see where it reaches",
       note: state.budget && `Shares of all stretches with homes. “Surely” means that the whole ${rangeName()} is on that side of the budget.`,
       bands: state.budget ? VERDICTS : [QUIET],

@@ -71,7 +71,7 @@ const rangeName = () => `${percent(data.level)} range`;
 /** What every figure is, such as "Typical price of a flat of 60 m², on 31 December 2024". */
 function meaning() {
   const when = data.when ? `, ${data.when}` : "";
-  return `Typical price${data.perArea ? " per m²" : ""} of ${aHome(home())}${when}`;
+  return `Typical price${data.perArea ? ` per ${data.areaUnit}` : ""} of ${aHome(home())}${when}`;
 }
 
 /** A budget as people type it: 400000, 400 000, 400,000, 400.000, €400k or 1.2m. Else NaN. */
