@@ -47,7 +47,9 @@ def study(
     streets = attach(
         streets,
         sales,
-        **{name: placing.get(name) for name in ("addresses", "zones", "names")},
+        addresses=placing.get("addresses"),
+        zones=placing.get("zones"),
+        names=placing.get("names"),
         dwelling_type=ranking.only_type,
         per_area=ranking.per_area,
         max_distance=ranking.max_distance or USUAL_DISTANCE,

@@ -142,8 +142,8 @@ def fit_parts(
     market = replace(market, assessments=assessments)
     release_freed_memory()
 
-    shap, figures = None, {}
-    naming = {"area_unit": options.area_unit, "labels": dict(options.labels)}
+    figures: dict[str, Any] = {}
+    shap, naming = None, {"area_unit": options.area_unit, "labels": dict(options.labels)}
     if explain:
         streets, shap, figures = diagnose(streets, layout, model, options.seed)
     return {
