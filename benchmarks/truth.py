@@ -61,12 +61,13 @@ def truth_of(
     level = level + case.borders * rng.normal(0, 0.2, 8)[district]
     level = level + case.heavy_tails * 0.03 * rng.standard_t(3, len(xy))
     rise = 0.04 + 0.012 * surface(xy, 900, rng)
-    boom, phase = case.take_off * 0.3 * (district == 0), rng.uniform(0, 7)
+    boom, phases = case.take_off * 0.3 * (district == 0), rng.uniform(0, 7, 2)
+    season = rng.uniform(0, 0.015)
 
     def log_price(time: np.ndarray | float, at: np.ndarray | slice = slice(None)) -> np.ndarray:
         lately = np.clip(1 + time / 1.5, 0, 1)
-        city = 0.03 * np.sin(1.3 * time + phase) + case.crash * np.log(0.6) * lately
-        return level[at] + rise[at] * time + boom[at] * lately + city
+        city = 0.03 * np.sin(1.3 * time + phases[0]) + season * np.sin(2 * np.pi * time + phases[1])
+        return level[at] + rise[at] * time + (boom[at] + case.crash * np.log(0.6)) * lately + city
 
     return log_price
 
