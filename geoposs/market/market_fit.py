@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -138,11 +138,13 @@ class MarketFit:
         held_out: np.ndarray,
         proven: np.ndarray,
         premises: Premises | None = None,
+        doubt: Callable[[int], np.ndarray] | None = None,
     ) -> Market:
         """The second stage, given the log price that the metrics suggest for each segment.
 
         `held_out` is the same from models that never saw the segment's block. It stands in for
         `explained` in every holdout, and decides how far to believe it beyond the `proven` effects.
+        `doubt` gives so many draws of the error of those.
         """
         segment = self._rows["segment"].to_numpy()
         rounds = [self._robust] if len(segment) > _LARGE else [False, self._robust, False]
@@ -166,6 +168,7 @@ class MarketFit:
             rounds=rounds,
             holdouts=holdouts,
             in_holdouts=self._observed - offset,
+            doubt=doubt,
         )
         for estimates in found:
             estimates["place"] += offset[estimates.index]

@@ -120,16 +120,20 @@ class Fitting:
         rounds: Collection[bool] = (),
         holdouts: Sequence[Holdout] = (),
         in_holdouts: np.ndarray | None = None,
+        doubt: Callable[[int], np.ndarray] | None = None,
     ) -> tuple[Field, list[pd.DataFrame]]:
         """The field with draws of its errors, and each holdout's estimates of its hidden sales.
 
-        Learning and holdouts see `in_holdouts`, if given, in place of `observed`.
+        Learning and holdouts see `in_holdouts`, if given, in place of `observed`. `doubt` draws
+        the error of what was taken out of each segment's prices, which is negligible in a region.
         """
         draws = _DRAWS if len(self._sites) == 1 else _REGION_DRAWS
         hidden = {f"hidden_{at}": holdout.hidden for at, holdout in enumerate(holdouts)}
         tests = [holdout._replace(hidden=np.empty(0, bool)) for holdout in holdouts]
         tried = observed if in_holdouts is None else in_holdouts
-        work = partial(_finished, rounds, draws, tests, self._lone is not None)
+        is_alone = self._lone is not None
+        taken_out = doubt(draws) if doubt and is_alone else None
+        work = partial(_finished, rounds, draws, taken_out, tests, is_alone)
         finished = self._map(work, self._sites, observed=observed, tried=tried, **hidden)
         patches, found = zip(*finished, strict=True)
         self._lone = None
@@ -195,6 +199,7 @@ def _products(problem: Problem, sales: pd.DataFrame) -> np.ndarray:
 def _finished(
     rounds: Collection[bool],
     draws: int,
+    taken_out: np.ndarray | None,
     holdouts: list[Holdout],
     is_alone: bool,
     problem: Problem,
@@ -214,7 +219,7 @@ def _finished(
     # Whole refits take over the factorisation, so they go last, or to a twin on an idle core.
     with ThreadPoolExecutor(1) as spare:
         refits = spare.submit(tried, problem.twin(), scattered=False) if is_alone else None
-        errors = _shared(problem, problem.errors(draws)).astype(np.float16)
+        errors = _shared(problem, problem.errors(draws, taken_out)).astype(np.float16)
         patch = Patch(problem.terms, problem.solve(sales["observed"].to_numpy()), errors)
         found = tried(problem, scattered=True)
     return patch, found | (refits.result() if refits else tried(problem, scattered=False))

@@ -143,12 +143,13 @@ class Problem:
         ]
         self._doubts = np.sqrt(2 / (np.clip(traces, 0, None) / probes.shape[1] + _PULL))
 
-    def errors(self, count: int) -> np.ndarray:
+    def errors(self, count: int, of_segments: np.ndarray | None = None) -> np.ndarray:
         """Draws of the coefficients' error: what fitting a simulated market gets wrong.
 
-        Each market has variances of its own, as far from ours as the sales leave open.
+        Each market has variances of its own, as far from ours as the sales leave open. It also has
+        one draw `of_segments`: the error of what was taken out of their prices before this fit.
         """
-        return self._errors(self.weights, count)
+        return self._errors(self.weights, count, of_segments)
 
     def solve_without(self, hidden: np.ndarray, observed: np.ndarray) -> np.ndarray:
         """The coefficients without the `hidden` rows, which must be a scattered few.
@@ -186,15 +187,20 @@ class Problem:
         coefficients = self._normal.solve(self._transposed @ (weights * observed))
         return coefficients, self._errors(weights, draws)
 
-    def _errors(self, weights: np.ndarray, count: int) -> np.ndarray:
+    def _errors(
+        self, weights: np.ndarray, count: int, of_segments: np.ndarray | None = None
+    ) -> np.ndarray:
         if not count:
             return np.empty((self._sizes.sum(), 0))
         effects, noise = self._simulate(count)
         steps = ndtri((np.arange(count) + 0.5) / count)
         factors = np.exp([self._rng.permutation(steps) * doubt / 2 for doubt in self._doubts])
-        pulls = self._prior() @ (effects * self._deviations() * factors.repeat(self._sizes, axis=0))
+        effects *= self._deviations() * factors.repeat(self._sizes, axis=0)
+        if of_segments is not None:
+            is_segment = np.repeat([term.name == "segment" for term in self.terms], self._sizes)
+            effects[is_segment] += of_segments[: is_segment.sum()]
         noise *= np.sqrt(weights * self.variances.noise)[:, None]
-        return self._normal.solve(pulls + self._transposed @ noise)
+        return self._normal.solve(self._prior() @ effects + self._transposed @ noise)
 
     def _weigh(self, weights: np.ndarray) -> None:
         self.weights = weights
