@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import geopandas as gpd
-import pandas as pd
+from cities import CITIES
 
 import geoposs
 from geoposs.metrics import FAMILIES
@@ -13,22 +13,6 @@ from geoposs.streets.layout import Layout
 
 PAGE = Path(__file__).parents[1] / "docs" / "loss.md"
 MARK = "<!-- Everything below is written by benchmarks/loss.py. -->"
-
-
-def paris_streets(folder: Path) -> gpd.GeoDataFrame:
-    def layer(name: str, **columns: str) -> gpd.GeoDataFrame:
-        return gpd.read_parquet(folder / f"{name}.parquet").to_crs(4326).assign(**columns)
-
-    return (
-        layer("streets")
-        .poss.segments()
-        .poss.measure(
-            buildings=layer("buildings_11e"),
-            places=pd.concat([layer("amenities"), layer("metro_stops", kind="station")]),
-            landscape=pd.concat([layer("parks", kind="green"), layer("rivers", kind="water")]),
-        )
-        .poss.attach(geoposs.read_sales(folder / "sales.parquet"))
-    )
 
 
 def by_family(streets: gpd.GeoDataFrame) -> str:
@@ -54,12 +38,13 @@ def section(title: str, name: str, streets: gpd.GeoDataFrame) -> str:
 
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    paris = paris_streets(Path(sys.argv[1]) / "paris")
+    city = CITIES["nice"](Path(sys.argv[1]) / "nice")
+    nice = city.streets.poss.attach(city.sales)
     town = geoposs.simulate_town()
     simulated = town.streets.poss.measure(**town.layers).poss.attach(town.sales)
     parts = [
-        section("Paris", "paris", paris),
-        by_family(paris),
+        section("Nice", "nice", nice),
+        by_family(nice),
         section("The simulated town", "town", simulated),
     ]
     introduction = PAGE.read_text(encoding="utf-8").partition(MARK)[0]

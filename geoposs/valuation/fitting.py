@@ -12,7 +12,7 @@ import pandas as pd
 from geoposs.market.adjusting import Adjustment
 from geoposs.market.assessments import learn_assessments
 from geoposs.market.effects.curves import Effects
-from geoposs.market.effects.finding import find_effects, predictors
+from geoposs.market.effects.finding import expected_effects, find_effects
 from geoposs.market.effects.sample import observations
 from geoposs.market.premises import Premises
 from geoposs.memory import release_freed_memory
@@ -181,5 +181,4 @@ def _effects(
     if explain:
         log.info("Testing the drivers against placebos")
         effects = find_effects(numeric, xy, sales, effects.directions)
-    added = predictors(numeric, xy, sales, effects).contributions(numeric, np.ones(len(xy)))
-    return effects, added.sum(axis=1).to_numpy().round(8)
+    return effects, expected_effects(numeric, xy, sales, effects.directions).round(8)

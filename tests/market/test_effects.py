@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import shapely
 
-from geoposs.market.effects.finding import find_effects
+from geoposs.market.effects.finding import expected_effects, find_effects
 
 XY = np.random.default_rng(0).uniform(0, 4000, (1500, 2))
 PLANTED = {
@@ -81,6 +81,28 @@ def test_a_slope_between_neighbours_that_districts_contradict_is_not_credited():
     curve = curves_for({"height": height}, 0.1 * (height - broad), rng)["height"]
     assert (curve.supported, curve.verdict) == (False, "contradicted between districts")
     assert curves_for({"height": height}, 0.1 * height, rng)["height"].supported
+
+
+@pytest.mark.parametrize("rival", [False, True], ids=["at the threshold", "between relatives"])
+def test_a_verdict_that_tips_does_not_move_the_curves_that_values_start_from(rival):
+    rng, xy = np.random.default_rng(0), XY[:300]
+    shared, own, noise = rng.normal(size=(3, len(xy)))
+    metrics = pd.DataFrame({"a": shared + 0.3 * own, "b": shared - 0.3 * own})
+    metrics = metrics if rival else metrics[["a"]].join(pd.DataFrame(rng.normal(size=(300, 40))))
+
+    def fitted(size):
+        level = 0.1 * shared + (size - 0.5) * 0.06 * own if rival else 0.06 * size * metrics["a"]
+        sales = pd.DataFrame({"segment": range(300), "address": 0, "price": level + 0.12 * noise})
+        return sales, find_effects(metrics, xy, sales, {})
+
+    ends = [0.0, 1.0]
+    for _ in range(10):
+        ends["a" in fitted(np.mean(ends))[1].supported] = np.mean(ends)
+    both = [fitted(size) for size in ends]
+    told = [effects.contributions(metrics, np.ones(300)).sum(axis=1) for _, effects in both]
+    started = [expected_effects(metrics, xy, sales, {}) for sales, _ in both]
+    assert np.std(started[1] - started[0]) < 0.001 < 0.01 < np.std(told[1] - told[0])
+    assert np.corrcoef(started[0], metrics["a"])[0, 1] > 0.8
 
 
 def test_gaps_flags_and_constants():

@@ -10,10 +10,10 @@ from geoposs.market.effects.shapes import Axis, learned_prior
 #: The chance that any metric without an effect is supported.
 RISK = 0.05
 # Two real drivers are each other's noise, so metrics are let in easily, and judged together.
-PROBATION = 0.005
+_PROBATION = 0.005
 _MOST_SUPPORTED = 24
 # How much segments that lack a metric may differ from the others, in log price.
-_UNKNOWN_SPREAD = 0.3
+UNKNOWN_SPREAD = 0.3
 
 
 class Evidence:
@@ -50,7 +50,7 @@ class Evidence:
         while len(held) < _MOST_SUPPORTED:
             likelihood = self.beside(held)
             z = self.z(*likelihood)
-            passes = self.p_values(z) <= max(self.threshold, PROBATION)
+            passes = self.p_values(z) <= max(self.threshold, _PROBATION)
             passes[[*held, *barred]] = False
             if not passes.any():
                 break
@@ -82,7 +82,7 @@ class Evidence:
                 score[at] += back @ covariance[own] @ pull
         # A curve's level only sets the segments that have the metric against those that lack it.
         level = information.sum(axis=2)
-        share = level / (level.sum(axis=1, keepdims=True).clip(0) + _UNKNOWN_SPREAD**-2)
+        share = level / (level.sum(axis=1, keepdims=True).clip(0) + UNKNOWN_SPREAD**-2)
         information -= share[:, :, None] * level[:, None]
         return information, score - share * score.sum(axis=1, keepdims=True)
 
@@ -107,7 +107,7 @@ class Evidence:
         """The root of the covariance that suits this metric's curve."""
         doubt = self.widening[at] @ self.chances
         covariance = learned_prior(self.axes[at], information / doubt, score / doubt)
-        return np.linalg.cholesky(covariance + _UNKNOWN_SPREAD**2 + 1e-9 * np.eye(self._size))
+        return np.linalg.cholesky(covariance + UNKNOWN_SPREAD**2 + 1e-9 * np.eye(self._size))
 
     def fitted(self, held: Mapping[int, np.ndarray]) -> dict[int, tuple[np.ndarray, np.ndarray]]:
         """The heights of the `held` curves, fitted together, and their errors.

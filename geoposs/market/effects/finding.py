@@ -8,17 +8,19 @@ import pandas as pd
 from scipy.optimize import isotonic_regression
 
 from geoposs.market.effects import curves as verdicts
+from geoposs.market.effects.averaging import averaged
 from geoposs.market.effects.curves import Curve, Effects, numbers
 from geoposs.market.effects.evidence import RISK
-from geoposs.market.effects.fitting import LEAST_DISTINCT, Fit, fit_effects
+from geoposs.market.effects.fitting import LEAST_DISTINCT, Fit, fit_effects, weighed
 from geoposs.market.effects.sample import Sample
 from geoposs.market.effects.shapes import knots_of
 
 # With a larger error than this on its whole range, a smooth metric could hide a sizeable effect.
 _BLIND = 0.03
-_FEW_SEGMENTS = 800
 # A relative explains this much of what its driver does, which noise beside a strong one does not.
 _CLOSE = 0.15
+# The two also rank the streets alike, with this correlation at least.
+_ALIKE = 0.3
 # What an effect is quoted between if the deciles, and then the first set, miss most of it. The
 # choices are few, since the best of many would be flattered.
 _QUOTED = np.array([0.1, 0.3, 0.5, 0.7, 0.9]), np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99])
@@ -34,25 +36,22 @@ def find_effects(
     return Effects(curves, dict(directions))
 
 
-def predictors(
-    metrics: pd.DataFrame, xy: np.ndarray, sales: pd.DataFrame, effects: Effects
-) -> Effects:
-    """The curves that values should start from: the drivers' own, unless sales are few.
+def expected_effects(
+    metrics: pd.DataFrame, xy: np.ndarray, sales: pd.DataFrame, directions: Mapping[str, int]
+) -> np.ndarray:
+    """What the metrics add to each segment's log price, for values to start from.
 
-    Then the sales cannot map location, and a smooth metric that stands in for it still predicts.
-    Such curves explain nothing, and are never shown. They also serve where no driver was tested.
+    It owes nothing to verdicts, and is never shown as an effect: location has no free surface
+    here, since a metric that only stands in for it still predicts.
     """
-    if effects.curves and sales["segment"].nunique() > _FEW_SEGMENTS:
-        return effects
-    sample = Sample.of(metrics, xy, sales)
+    sample, added = Sample.of(metrics, xy, sales), np.zeros(len(metrics))
     if not sample.values:
-        return effects
-    names, fit = list(sample.values), fit_effects(sample, effects.directions, strict=False)
-    curves = {
-        names[at]: Curve(knots, heights[: len(knots)], errors[: len(knots)], 0, 0, supported=True)
-        for at, (knots, heights, errors) in fit.drawn().items()
-    }
-    return Effects(curves, effects.directions)
+        return added
+    evidence = weighed(sample, directions, is_free=False)[2]
+    for name, axis, heights in zip(sample.values, evidence.axes, averaged(evidence), strict=True):
+        part = np.interp(numbers(metrics[name]), axis.knots, heights[: len(axis.knots)])
+        added += np.nan_to_num(part - np.nanmean(part))
+    return added
 
 
 def curves_of(fit: Fit) -> dict[str, Curve]:
@@ -110,13 +109,16 @@ def _quoted_where_it_acts(curve: Curve, values: np.ndarray) -> Curve:
 def _relatives(fit: Fit) -> dict[int, int]:
     """For each metric that would pass but for a supported one, and is close to it, that one."""
     evidence, held = fit.evidence, fit.held
+    ranks = pd.DataFrame(np.transpose([*fit.sample.values.values()])).rank()
     found: dict[int, tuple[float, int]] = {}
     for at in held:
         z = evidence.z(*evidence.beside({other: held[other] for other in held if other != at}))
         strength = np.max(z**2 * evidence.widening, axis=1)
         passes = (evidence.p_values(z) <= evidence.threshold) & (strength >= _CLOSE * strength[at])
-        for other in set(np.flatnonzero(passes).tolist()) - {*held, *fit.barred}:
-            found[other] = max(found.get(other, (0, at)), (strength[other], at))
+        others = sorted(set(np.flatnonzero(passes).tolist()) - {*held, *fit.barred})
+        for other, likeness in ranks[[at, *others]].corr()[at][others].items():
+            if abs(likeness) >= _ALIKE:
+                found[other] = max(found.get(other, (0, at)), (strength[other], at))
     return {other: at for other, (_, at) in found.items()}
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from geoposs.market.effects.evidence import PROBATION, Evidence
+from geoposs.market.effects.averaging import averaged
+from geoposs.market.effects.evidence import Evidence
 from geoposs.market.effects.location import Location
 from geoposs.market.effects.placebos import widening
 from geoposs.market.effects.sample import Sample
@@ -39,11 +40,6 @@ class Fit:
             usual = np.average(heights, weights=self.maps[at].sum(axis=1))
             found[at] = (heights - usual) @ self.maps[at]
         return found
-
-    def rest(self) -> np.ndarray:
-        """The prices without the supported effects."""
-        fitted = self.evidence.fitted(self.held)
-        return self.sample.price - sum(fitted[at][0] @ self.maps[at] for at in fitted)
 
     def decided(self) -> "Fit":
         """With the supported metrics chosen afresh.
@@ -89,31 +85,30 @@ class Fit:
         return {chosen[at]: (axes[at].knots, *each) for at, each in fine.fitted(held).items()}
 
 
-def fit_effects(sample: Sample, directions: Mapping[str, int], *, strict: bool = True) -> Fit:
-    """The `sample` must have a metric that can be tested.
+def fit_effects(sample: Sample, directions: Mapping[str, int]) -> Fit:
+    """The `sample` must have a metric that can be tested."""
+    maps, location, evidence, rest = weighed(sample, directions, is_free=True)
+    evidence.widening = widening(evidence, maps, location, sample.xy, rest)
+    return Fit(sample, maps, location, evidence, {}, []).decided()
 
-    Unless it is `strict`, the fit serves only to predict: it has no free surface and no placebos,
-    and keeps every metric that is let in.
-    """
+
+def weighed(
+    sample: Sample, directions: Mapping[str, int], *, is_free: bool
+) -> tuple[np.ndarray, Location, Evidence, np.ndarray]:
+    """The metrics' maps, location, the evidence before placebos, and the prices without effects."""
     axes, maps = _axes(list(sample.values.values()), COARSE)
     signs = np.array([directions.get(name, 0) for name in sample.values])
-    location = Location(sample.xy, sample.tile_sizes, sample.doubts, is_free=strict)
+    location = Location(sample.xy, sample.tile_sizes, sample.doubts, is_free)
 
-    def weighed(price: np.ndarray, rounds: int, robust: bool) -> Evidence:
-        location.learn(price, rounds, robust)
+    def evidence(price: np.ndarray, robust: bool) -> Evidence:
+        location.learn(price, 2, robust)
         left, plain = location.removed(maps), np.ones((len(axes), len(axes[0].chances)))
         return Evidence(axes, left, location.removed(sample.price), signs, plain)
 
     # Location is learned twice, since at first it includes the effects.
-    first = weighed(sample.price, 2, robust=False)
-    rest = Fit(sample, maps, location, first, first.supported(), []).rest()
-    del first
-    evidence = weighed(rest, 2, robust=True)
-    if strict:
-        evidence.widening = widening(evidence, maps, location, sample.xy, rest)
-    else:
-        evidence.threshold = max(evidence.threshold, PROBATION)
-    return Fit(sample, maps, location, evidence, {}, []).decided()
+    heights = averaged(evidence(sample.price, robust=False))
+    rest = sample.price - np.tensordot(heights.astype(np.float32), maps)
+    return maps, location, evidence(rest, robust=True), rest
 
 
 def _axes(values: list[np.ndarray], quantiles: np.ndarray) -> tuple[list[Axis], np.ndarray]:

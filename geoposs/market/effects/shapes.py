@@ -21,7 +21,7 @@ _HUMPS = np.array([(0.1, 0.06), *((at, 0.12) for at in (0.2, 0.35, 0.5, 0.65, 0.
 #: A line, an effect that fades and a hump: the shapes that placebos are tried with.
 PROBES = [0, 5, -7]
 # How much a curve may span, in log price, and how far it may wander from its shape beside that.
-_SPANS, _WANDERING = np.array([0.03, 0.1, 0.3, 0.7]), np.array([0.05, 0.2, 0.8])
+SPANS, _WANDERING = np.array([0.03, 0.1, 0.3, 0.7]), np.array([0.05, 0.2, 0.8])
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,8 @@ def learned_prior(axis: Axis, information: np.ndarray, score: np.ndarray) -> np.
     # Where the walk is diagonal, each shape adds a term of rank one, which needs no solving.
     walk, turn = np.linalg.eigh(root @ axis.walk @ root.T)
     observed, shapes = observed / sizes[seen] ** 0.5 @ turn, axis.shapes @ root.T @ turn
-    span = np.repeat(_SPANS, len(_WANDERING))[:, None] ** 2
-    wandering = span * np.tile(_WANDERING, len(_SPANS))[:, None] ** 2
+    span = np.repeat(SPANS, len(_WANDERING))[:, None] ** 2
+    wandering = span * np.tile(_WANDERING, len(SPANS))[:, None] ** 2
     weight = 1 / (1 + wandering * walk.clip(0))
     gain = 1 + span * (weight @ shapes.T**2)
     twice = np.sum(np.log(weight) - weight * observed**2, axis=1, keepdims=True)
