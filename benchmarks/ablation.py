@@ -1,4 +1,4 @@
-"""What each part of the valuation earns: python benchmarks/ablation.py DATA
+"""What each part of the valuation earns: python benchmarks/ablation.py DATA [CITY…]
 
 A quarter of each city's 1.5 km squares lose all their sales. The last year's sales are then valued
 from the earlier ones, in the squares that kept their sales and in those that did not.
@@ -26,15 +26,17 @@ PARTS = {
     "nothing": (),
     "the possibilistic loss": (),
     "XGBoost on the metrics": ("metrics",),
-    "the supported effects": ("effects",),
+    "the metrics' curves": ("effects",),
     "both of these": ("metrics", "effects"),
     **{
         term: (term,)
-        for term in ("district", "neighbourhood", "street graph", "segment", "address")
+        for term in ("district", "neighbourhood", "street graph", "segment", "address", "dwelling")
     },
-    **{term: (term,) for term in ("local drift", "local size", "local traits")},
+    **{term: (term,) for term in ("local drift", "take-off", "local size", "local traits")},
     "robustness": ("robustness",),
+    "the interplay of traits": ("interplay",),
     "trees": ("trees",),
+    "the home's building": ("premises",),
 }
 
 
@@ -49,10 +51,8 @@ def valued(
     streets: gpd.GeoDataFrame, sales: gpd.GeoDataFrame, part: str, **options: object
 ) -> geoposs.Valuation:
     fit = squared_error if part == "the possibilistic loss" else fitting.fit
-    with (
-        patch.object(fitting, "fit", fit),
-        patch.object(front_door, "fit_parts", partial(fitting.fit_parts, without=PARTS[part])),
-    ):
+    parts = partial(fitting.fit_parts, without=PARTS[part], explain=False)
+    with patch.object(fitting, "fit", fit), patch.object(front_door, "fit_parts", parts):
         return streets.poss.value(sales, **options)
 
 
@@ -63,7 +63,8 @@ def is_emptied(shapes: gpd.GeoDataFrame) -> np.ndarray:
 
 def on_city(city: City, part: str) -> dict[str, float]:
     train, test = city.split()
-    valuation = valued(city.streets, train[~is_emptied(train)], part, traits=city.traits)
+    train = train[~is_emptied(train)]
+    valuation = valued(city.streets, train, part, traits=city.traits, **city.layers)
     found = np.log(valuation.homes(test.drop(columns="date"))["value"].to_numpy())
     actual, emptied = np.log(test["price"].to_numpy(float)), is_emptied(test)
     return {
@@ -81,7 +82,7 @@ def on_town(streets: gpd.GeoDataFrame, sales: gpd.GeoDataFrame, part: str) -> di
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    cities = [read(Path(sys.argv[1]) / name) for name, read in CITIES.items()]
+    cities = [CITIES[name](Path(sys.argv[1]) / name) for name in sys.argv[2:] or CITIES]
     town = geoposs.simulate_town()
     measured, rows = town.streets.poss.measure(**town.layers), {}
     for part in PARTS:

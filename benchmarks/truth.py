@@ -19,7 +19,7 @@ from scipy.spatial import KDTree
 import geoposs
 from geoposs.datasets.town import DRIVERS
 
-SEEDS, LEVELS, YEARS = range(100, 112), (0.5, 0.8, 0.9), 5
+SEEDS, LEVELS, YEARS = range(100, 110), (0.5, 0.8, 0.9), 5
 LAST_DAY, HOME = pd.Timestamp("2024-12-31"), {"area": 60}
 METRICS = [*DRIVERS, "fabric_length", "fabric_setback", "function_shop_distance"]
 # In years before the last day: spans that end there, and spans that do not.

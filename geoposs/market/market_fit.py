@@ -138,7 +138,7 @@ class MarketFit:
         held_out: np.ndarray,
         proven: np.ndarray,
         premises: Premises | None = None,
-        doubt: Callable[[int], np.ndarray] | None = None,
+        doubt: Callable[[int, np.random.Generator], np.ndarray] | None = None,
     ) -> Market:
         """The second stage, given the log price that the metrics suggest for each segment.
 

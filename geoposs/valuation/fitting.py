@@ -115,8 +115,16 @@ def fit_parts(
     held_out = streets["predicted"] if is_given else model.held_out
     release_freed_memory()
     metrics = pd.DataFrame(streets[model.features]).iloc[layout.order]
-    effects, proven = _effects(metrics, adjustment, placed, options, explain)
-    proven *= "effects" not in without
+    metrics, xy = metrics.select_dtypes(["number", "bool"]), adjustment.ground.middle
+    spots, effects = adjustment.spots, Effects({}, dict(options.directions or {}))
+    observed = observations(
+        spots["segment"].to_numpy(), spots[["x", "y"]].to_numpy(), placed.iloc[adjustment.rows]
+    )
+    if explain:
+        log.info("Testing the drivers against placebos")
+        effects = find_effects(metrics, xy, observed, effects.directions)
+    used = metrics.iloc[:, :0] if "effects" in without else metrics
+    proven, doubt = expected_effects(used, xy, observed, effects.directions)
     explained = np.vstack([proven, proven])  # an untested model is not believed
     if held_out is not None and "metrics" not in without:
         points = np.linspace(1, options.classes, 10 * options.classes)
@@ -131,7 +139,7 @@ def fit_parts(
             layout.lines, adjustment.spots[["x", "y"]].to_numpy(), premises
         )
         premises = None if buildings is None else Premises.of(buildings)
-    market = adjustment.fit.market(explained[0], explained[1], proven, premises)
+    market = adjustment.fit.market(explained[0], explained[1], proven, premises, doubt)
     sold = sales.iloc[adjustment.rows]
     assessments = learn_assessments(
         sold[list(options.assessments)],
@@ -159,26 +167,3 @@ def fit_parts(
         "effects": effects,
         "gazetteer": adjustment.gazetteer,
     }
-
-
-def _effects(
-    metrics: pd.DataFrame,
-    adjustment: Adjustment,
-    placed: gpd.GeoDataFrame,
-    options: Options,
-    explain: bool,
-) -> tuple[Effects, np.ndarray]:
-    """Fit and test each metric's curve. Also returns what curves add to each segment's log price.
-
-    `metrics` are in the order of the ground.
-    """
-    spots, xy = adjustment.spots, adjustment.ground.middle
-    sales = observations(
-        spots["segment"].to_numpy(), spots[["x", "y"]].to_numpy(), placed.iloc[adjustment.rows]
-    )
-    numeric = metrics.select_dtypes(["number", "bool"])
-    effects = Effects({}, dict(options.directions or {}))
-    if explain:
-        log.info("Testing the drivers against placebos")
-        effects = find_effects(numeric, xy, sales, effects.directions)
-    return effects, expected_effects(numeric, xy, sales, effects.directions).round(8)

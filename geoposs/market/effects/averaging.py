@@ -5,6 +5,8 @@ model is a sum of single effects (Wang, Sarkar, Carbonetto and Stephens, 2020): 
 shape of one metric, or nothing, and is fitted in turn to what the others leave.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.special import softmax
 
@@ -16,8 +18,33 @@ _SLOTS, _SWEEPS = 10, 3
 _ODDS = 0.02
 
 
-def averaged(evidence: Evidence) -> np.ndarray:
-    """The expected height of each metric's curve at each of its knots."""
+@dataclass(frozen=True)
+class Average:
+    """`chances`, `sizes` and `doubts` run over (slot, span, metric, shape)."""
+
+    shapes: np.ndarray
+    chances: np.ndarray
+    sizes: np.ndarray
+    doubts: np.ndarray
+
+    def heights(self) -> np.ndarray:
+        """The expected height of each metric's curve at each of its knots."""
+        return np.einsum("lams,msk->mk", self.chances * self.sizes, self.shapes)
+
+    def errors(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Draws (metric, knot, draw) of how far the true heights lie from the expected ones."""
+        found = np.repeat(-self.heights()[..., None], count, axis=2)
+        for chances, sizes, doubts in zip(self.chances, self.sizes, self.doubts, strict=True):
+            picks = np.searchsorted(chances.cumsum(), rng.random(count))
+            steps = rng.standard_normal(count)
+            for draw in np.flatnonzero(picks < chances.size):
+                _, metric, shape = pick = np.unravel_index(picks[draw], chances.shape)
+                size = sizes[pick] + steps[draw] * doubts[pick]
+                found[metric, :, draw] += size * self.shapes[metric, shape]
+        return found
+
+
+def averaged(evidence: Evidence) -> Average:
     # A curve's level only sets the segments that have the metric against those that lack it.
     level = evidence.information.sum(axis=2, keepdims=True)
     level /= level.sum(axis=1, keepdims=True).clip(0) + UNKNOWN_SPREAD**-2
@@ -29,12 +56,13 @@ def averaged(evidence: Evidence) -> np.ndarray:
 
     maps, rest = evidence.maps.reshape(-1, len(evidence.price)), evidence.price.copy()
     heights = np.zeros((_SLOTS, *evidence.maps.shape[:2]), np.float32)
-    for slot in [*heights] * _SWEEPS:
-        rest += slot.ravel() @ maps
+    chances, sizes = np.zeros((2, _SLOTS, *variance.shape))
+    for slot in [*range(_SLOTS)] * _SWEEPS:
+        rest += heights[slot].ravel() @ maps
         score = (shapes @ (maps @ rest).reshape(level.shape))[..., 0] / evidence.widening
         score *= (sign == 0) | (is_rising & (sign * score > 0))
-        chance = softmax(np.append(prior + variance * score**2 / 2, 0))[:-1]
-        sizes = np.sum(chance.reshape(variance.shape) * variance, axis=0) * score
-        slot[:] = (sizes[:, None] @ shapes)[:, 0]
-        rest -= slot.ravel() @ maps
-    return heights.sum(axis=0, dtype=float)
+        chances[slot].flat = softmax(np.append(prior + variance * score**2 / 2, 0))[:-1]
+        sizes[slot] = variance * score
+        heights[slot] = (np.sum(chances[slot] * sizes[slot], axis=0)[:, None] @ shapes)[:, 0]
+        rest -= heights[slot].ravel() @ maps
+    return Average(shapes, chances, sizes, np.broadcast_to(variance**0.5, sizes.shape))

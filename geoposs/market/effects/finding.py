@@ -1,6 +1,6 @@
 """From metrics and adjusted prices to a curve and a verdict for each metric."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from geoposs.market.effects.curves import Curve, Effects, numbers
 from geoposs.market.effects.evidence import RISK
 from geoposs.market.effects.fitting import LEAST_DISTINCT, Fit, fit_effects, weighed
 from geoposs.market.effects.sample import Sample
-from geoposs.market.effects.shapes import knots_of
+from geoposs.market.effects.shapes import hats, knots_of
 
 # With a larger error than this on its whole range, a smooth metric could hide a sizeable effect.
 _BLIND = 0.03
@@ -38,20 +38,30 @@ def find_effects(
 
 def expected_effects(
     metrics: pd.DataFrame, xy: np.ndarray, sales: pd.DataFrame, directions: Mapping[str, int]
-) -> np.ndarray:
-    """What the metrics add to each segment's log price, for values to start from.
+) -> tuple[np.ndarray, Callable[[int, np.random.Generator], np.ndarray] | None]:
+    """What the metrics add to each segment's log price, and a way to draw the errors of that.
 
-    It owes nothing to verdicts, and is never shown as an effect: location has no free surface
-    here, since a metric that only stands in for it still predicts.
+    Values start from it. It owes nothing to verdicts, and is never shown as an effect: location has
+    no free surface here, since a metric that only stands in for it still predicts.
     """
-    sample, added = Sample.of(metrics, xy, sales), np.zeros(len(metrics))
+    sample = Sample.of(metrics, xy, sales)
     if not sample.values:
-        return added
+        return np.zeros(len(metrics)), None
     evidence = weighed(sample, directions, is_free=False)[2]
-    for name, axis, heights in zip(sample.values, evidence.axes, averaged(evidence), strict=True):
-        part = np.interp(numbers(metrics[name]), axis.knots, heights[: len(axis.knots)])
-        added += np.nan_to_num(part - np.nanmean(part))
-    return added
+    average, axes = averaged(evidence), dict(zip(sample.values, evidence.axes, strict=True))
+
+    def on_segments(heights: np.ndarray) -> np.ndarray:
+        added = np.zeros((len(metrics), heights.shape[2]), heights.dtype)
+        for (name, axis), each in zip(axes.items(), heights, strict=True):
+            values = numbers(metrics[name])
+            weights, is_known = hats(axis.knots, values, len(each)), ~np.isnan(values)
+            added += (weights - weights[:, is_known].mean(axis=1)[:, None] * is_known).T @ each
+        return added
+
+    def errors(count: int, rng: np.random.Generator) -> np.ndarray:
+        return on_segments(average.errors(count, rng).astype(np.float32))
+
+    return on_segments(average.heights()[..., None])[:, 0].round(8), errors
 
 
 def curves_of(fit: Fit) -> dict[str, Curve]:

@@ -106,7 +106,7 @@ def weighed(
         return Evidence(axes, left, location.removed(sample.price), signs, plain)
 
     # Location is learned twice, since at first it includes the effects.
-    heights = averaged(evidence(sample.price, robust=False))
+    heights = averaged(evidence(sample.price, robust=False)).heights()
     rest = sample.price - np.tensordot(heights.astype(np.float32), maps)
     return maps, location, evidence(rest, robust=True), rest
 

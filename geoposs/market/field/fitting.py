@@ -72,7 +72,7 @@ class Fitting:
         client: Any = None,
     ) -> None:
         """`without` names terms to leave out, to see what they earn. `client` fits the patches."""
-        self._sales, self._client = sales, client
+        self._sales, self._client, self._rng = sales, client, np.random.default_rng(seed)
         segment = sales["segment"].to_numpy()
         self._owner, reaches = divide(ground, np.bincount(segment, minlength=len(ground)))
         self._sites = []
@@ -120,7 +120,7 @@ class Fitting:
         rounds: Collection[bool] = (),
         holdouts: Sequence[Holdout] = (),
         in_holdouts: np.ndarray | None = None,
-        doubt: Callable[[int], np.ndarray] | None = None,
+        doubt: Callable[[int, np.random.Generator], np.ndarray] | None = None,
     ) -> tuple[Field, list[pd.DataFrame]]:
         """The field with draws of its errors, and each holdout's estimates of its hidden sales.
 
@@ -132,7 +132,7 @@ class Fitting:
         tests = [holdout._replace(hidden=np.empty(0, bool)) for holdout in holdouts]
         tried = observed if in_holdouts is None else in_holdouts
         is_alone = self._lone is not None
-        taken_out = doubt(draws) if doubt and is_alone else None
+        taken_out = doubt(draws, self._rng) if doubt and is_alone else None
         work = partial(_finished, rounds, draws, taken_out, tests, is_alone)
         finished = self._map(work, self._sites, observed=observed, tried=tried, **hidden)
         patches, found = zip(*finished, strict=True)

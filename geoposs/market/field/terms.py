@@ -23,6 +23,8 @@ _COARSE_METRES = 4 * FINE_METRES
 MOST_CELLS = 10_000
 _KNOT_QUANTILES = np.concatenate([[0.002], np.linspace(0.02, 0.98, 10), [0.998]])
 _MOST_TIME_KNOTS = 240
+# Beyond this many cells, a recent move for each neighbourhood would slow the solver too much.
+_FEW_CELLS = 600
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,9 @@ def terms_for(
         )
     if "time" in sales:
         terms += _time_terms(sales, lattice(_COARSE_METRES, 6000))
+        if cells(xy) <= _FEW_CELLS and sales["time"].min() < -1:
+            lately = Curve("time", np.array([-2.0, 0.0]))
+            terms.append(Term("take-off", "drift", 0.015, [lattice(FINE_METRES, 1000), lately]))
     for name in ("address", "dwelling"):
         if name in sales:
             terms.append(Term(name, "address", 0.04, [Levels(name, np.unique(sales[name]))]))
