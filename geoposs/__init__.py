@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from geoposs.audit.study import ratio_study, sale_ratios
     from geoposs.datasets.town import simulate_town
     from geoposs.display.answers.audit import plot_ratio_study
+    from geoposs.display.workbook import write_excel
     from geoposs.io.layers import read_layer
     from geoposs.io.osm import read_osm
     from geoposs.io.sales import check_sales, read_sales
@@ -42,6 +43,7 @@ __all__ = [
     "read_sales",
     "sale_ratios",
     "simulate_town",
+    "write_excel",
 ]
 
 # Loaded on first use: together they take seconds to import.
@@ -60,6 +62,7 @@ _HOMES = {
     "read_sales": "io.sales",
     "sale_ratios": "audit.study",
     "simulate_town": "datasets.town",
+    "write_excel": "display.workbook",
 }
 
 

@@ -82,7 +82,7 @@ def median_ratio(ratio: np.ndarray, level: float) -> Estimate:
         held = 1 - 2 * stats.binom.cdf(ranks, count, 0.5)
         inwards = np.interp(-level, -held, ranks, left=-1)
     bounds = np.interp([inwards, count - 1 - inwards], np.arange(count), ordered, np.nan, np.nan)
-    return float(np.median(ratio)), *bounds
+    return float(np.median(ratio)), bounds[0], bounds[1]
 
 
 def cod(ratio: np.ndarray, level: float) -> Estimate:

@@ -6,15 +6,15 @@ from typing import Annotated
 import typer
 
 import geoposs
-from geoposs.cli import audit, check, graph, metrics, questions, run, study
+from geoposs.cli import audit, check, graph, metrics, questions, run, study, updates
 from geoposs.cli.terminal import PlainErrors
 
 app = typer.Typer(
     cls=PlainErrors, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "Value streets": [run.demo, check.check, run.run, run.predict, run.publish],
-    "Ask a valuation": [*questions.COMMANDS, audit.audit],
+    "Value streets": [run.demo, check.check, run.run, updates.update, run.predict, run.publish],
+    "Ask a valuation": [*questions.COMMANDS, updates.compare, audit.audit],
     "Methods": [study.study, metrics.metrics],
 }
 for panel, commands in _PANELS.items():

@@ -17,12 +17,13 @@ from geoposs.display.answers.printing import printed
 from geoposs.display.answers.shapes import labelled
 from geoposs.display.geopackage import write_answer
 from geoposs.display.wording import caption_of
-from geoposs.errors import GeopossWarning, InputError, OutputError
+from geoposs.display.workbook import write_excel
+from geoposs.errors import InputError, OutputError
 from geoposs.io.files import PathLike, check_distinct, check_writable, replacing
 from geoposs.io.layers import read_layer
 from geoposs.io.sales import read_homes
 from geoposs.io.tables import write_csv
-from geoposs.storage.fields import free_name
+from geoposs.storage.fields import flattened
 from geoposs.storage.geopackage import read_gpkg
 from geoposs.storage.package import check_layer_target
 from geoposs.streets.frontage import is_fronted, name_column, street_names
@@ -32,9 +33,9 @@ from geoposs.valuation.valuation import Valuation
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from geoposs.cli.questions import Answering
+    from geoposs.cli.questions import Answering, Defence
 
-_TABLES, _PICTURES = (".csv", ".gpkg", ".parquet"), (".png", ".svg", ".pdf")
+_TABLES, _PICTURES = (".csv", ".xlsx", ".gpkg", ".parquet"), (".png", ".svg", ".pdf")
 _DIGITS, _DOTS_PER_INCH = 6, 200
 
 
@@ -43,11 +44,11 @@ def opened(
     out: "Answering",
     inputs: Sequence[PathLike | None] = (),
     *,
-    second_table: Path | None = None,
+    other_tables: Sequence[Path | None] = (),
     has_shapes: bool = True,
 ) -> Valuation:
     """Read the valuation, once it is clear that the answers can be written without harm."""
-    check_outputs(out, [stored, *inputs], second_table=second_table, has_shapes=has_shapes)
+    check_outputs(out, [stored, *inputs], other_tables=other_tables, has_shapes=has_shapes)
     return valuation_in(stored)
 
 
@@ -55,11 +56,11 @@ def check_outputs(
     out: "Answering",
     inputs: Sequence[PathLike | None],
     *,
-    second_table: Path | None,
+    other_tables: Sequence[Path | None],
     has_shapes: bool,
 ) -> None:
-    check_distinct(inputs, [out.output, second_table, out.plot])
-    for path in filter(None, [out.output, second_table]):
+    check_distinct(inputs, [out.output, *other_tables, out.plot])
+    for path in filter(None, [out.output, *other_tables]):
         _check_name(path, "this table", _TABLES + (".geojson",) * has_shapes)
         if path.suffix.lower() == ".gpkg":
             check_layer_target(path)
@@ -125,9 +126,22 @@ def valued(
     return beside_homes(homes, rounded(answer)).rename_axis("home")
 
 
-def compared(homes: gpd.GeoDataFrame, valuation: Valuation, date: str | None) -> gpd.GeoDataFrame:
-    with warnings.catch_warnings(action="ignore", category=GeopossWarning):  # `valued` gave them
-        return rounded(valuation.comparables(_undated(homes), date=date))
+def defend(
+    homes: gpd.GeoDataFrame, valuation: Valuation, files: "Defence", level: float | None, date: Any
+) -> None:
+    """Write what stands behind the homes' values."""
+    homes, unit = _undated(homes).rename_axis("home"), unit_of(valuation.summary)
+    limits = {name: getattr(files, name) for name in ("since", "until", "within", "same_type")}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*homes are flagged|The homes have no")  # given before
+        if files.reasons:
+            write(rounded(valuation.reasons(homes=homes, date=date)), valuation, files.reasons)
+        if files.comparables:
+            grid = with_own_areas(valuation.comparables(homes, date=date, **limits), unit)
+            write(rounded(grid), valuation, files.comparables)
+        if files.sheet:
+            valuation.to_sheet(files.sheet, homes, level=level, date=date, **limits)
+            typer.echo(f"Written: {files.sheet}")
 
 
 def _undated(homes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
@@ -171,11 +185,15 @@ def write(answer: pd.DataFrame, valuation: Valuation | None, path: Path) -> None
     suffix = path.suffix.lower()
     if suffix == ".gpkg":
         write_answer(answer, valuation, path)
+    elif suffix == ".xlsx" and valuation is not None:
+        valuation.to_excel(path, answer)
+    elif suffix == ".xlsx":
+        write_excel(answer, path)
     elif suffix == ".csv":
-        write_csv(pd.DataFrame(_flat(answer)).select_dtypes(exclude="geometry"), path)
+        write_csv(pd.DataFrame(flattened(answer)).select_dtypes(exclude="geometry"), path)
     else:
         with replacing(path) as draft:
-            _write_other(_flat(answer), draft)
+            _write_other(flattened(answer), draft)
     typer.echo(f"Written: {path}")
 
 
@@ -187,19 +205,6 @@ def _write_other(table: pd.DataFrame, path: Path) -> None:
         pyogrio.write_dataframe(table.to_crs(4326), path, driver="GeoJSON")
     except (DataLayerError, DataSourceError) as error:
         raise OSError(str(error)) from error
-
-
-def _flat(answer: pd.DataFrame) -> pd.DataFrame:
-    """The index as columns, and each column of one type, as any format can hold them."""
-    taken = list(map(str, answer.columns))
-    table = answer.reset_index(
-        names=[free_name(str(name or "row"), taken) for name in answer.index.names]
-    )
-    table.attrs = {}
-    for name, values in table.items():
-        if pd.api.types.infer_dtype(values).startswith(("mixed", "period")):
-            table[name] = values.astype(object).map(str, na_action="ignore")
-    return table
 
 
 def draw(figure_of: Callable[[], "Axes"], path: Path) -> None:

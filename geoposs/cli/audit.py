@@ -57,22 +57,24 @@ def audit(
     judging |= {} if out.level is None else {"level": out.level}
     sold = replace(sold, sales=[*files, *(sold.sales or [])])
     inputs = [*files_named(sold), by, beside]
-    answers.check_outputs(out, inputs, second_table=ratios, has_shapes=False)
+    answers.check_outputs(out, inputs, other_tables=[ratios], has_shapes=False)
     sales = sales_from(sold)
     rolls: dict[str, Any] = {name: name for name in values or []}
     if beside:
         valuation = answers.valuation_in(beside)
         sales = _unseen(sales, valuation)
         rolls["geoposs"] = valuation.homes(sales, date=at or valuation.date)["value"]
-    given = (rolls, "price", answers.grouping(by, sales))
+    groups = answers.grouping(by, sales)
     which: dict[str, Any] = {"sales": sales, "start": start, "end": end, "date": at, "fence": fence}
-    study = geoposs.ratio_study(*given, trim="both", margins=True, **which, **judging)
+    study = geoposs.ratio_study(
+        rolls, "price", groups, trim="both", margins=True, **which, **judging
+    )
     typer.echo(printed(study, UNSAID))
     if out.output:
         answers.write(answers.rounded(study), None, out.output)
     if ratios:
         with warnings.catch_warnings(action="ignore", category=GeopossWarning):  # given above
-            each = geoposs.sale_ratios(*given, **which)
+            each = geoposs.sale_ratios(rolls, "price", groups, **which)
         names = sales.filter(["sale_id", "address"]).reindex(each.index.get_level_values(-1))
         each = answers.rounded(each).assign(**{name: ids.array for name, ids in names.items()})
         answers.write(each.rename_axis([*each.index.names[:-1], "sale"]), None, ratios)

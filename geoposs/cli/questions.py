@@ -21,7 +21,7 @@ Stored = Annotated[Path, typer.Argument(help="A GeoPackage that `geoposs run` wr
 By = Annotated[
     str | None,
     typer.Option(
-        help="Group by name, by a column of the streets, or by a file of polygons.",
+        help="Group by name, by a column of the streets or sales, or by a file of polygons.",
         metavar="COLUMN|FILE",
     ),
 ]
@@ -31,7 +31,7 @@ By = Annotated[
 class Answering:
     output: Annotated[
         Path | None,
-        option("Output", "Write the table: .csv, .gpkg, .geojson or .parquet.", "--output", "-o"),
+        option("Output", "Write it as .csv, .xlsx, .gpkg, .geojson or .parquet.", "--output", "-o"),
     ] = None
     plot: Annotated[Path | None, option("Output", "Draw the answer: .png, .svg or .pdf.")] = None
     level: Annotated[
@@ -68,6 +68,19 @@ class HomesFile:
     encoding: Annotated[str | None, option("Homes", "Text encoding, if not UTF-8.")] = None
 
 
+@dataclass(frozen=True)
+class Defence:
+    reasons: Annotated[Path | None, option("Defence", "Write how each value adds up.")] = None
+    comparables: Annotated[
+        Path | None, option("Defence", "Write each home's ten best sales, adjusted to it.")
+    ] = None
+    sheet: Annotated[Path | None, option("Defence", "Write a page for each home: .pdf.")] = None
+    since: Annotated[str | None, option("Defence", "First day of sales.", metavar="DATE")] = None
+    until: Annotated[str | None, option("Defence", "Their last day.", metavar="DATE")] = None
+    within: Annotated[float | None, option("Defence", "Their distance.", metavar="METRES")] = None
+    same_type: Annotated[bool, option("Defence", "Of the home's type.", "--same-type")] = False
+
+
 def _amount(text: str) -> float:
     """A comma could part thousands or decimals, so it is taken only before groups of three."""
     found = re.fullmatch(r"(\d+|\d{1,3}(?:[, _]\d{3})+)(\.\d+)?([km]?)", text.strip().lower())
@@ -83,22 +96,23 @@ def homes(
     file: Annotated[str, typer.Argument(help="The homes, with their place and their traits.")],
     reading: HomesFile,
     out: Answering,
+    defence: Defence,
     at: At = None,
-    comparables: Annotated[
-        Path | None, option("Output", "Also write each home's ten best comparable sales here.")
-    ] = None,
 ) -> None:
     """Value each home in a file, with a range for its sale."""
     from geoposs.cli import answers
+    from geoposs.display.sheet import check_sheet
+    from geoposs.io.files import check_distinct
 
-    check_dates(at)
-    valuation = answers.opened(
-        stored, out, [file, reading.locations, reading.join], second_table=comparables
-    )
+    check_dates(at, defence.since, defence.until)
+    inputs, tables = [file, reading.locations, reading.join], [defence.reasons, defence.comparables]
+    check_distinct([stored, *inputs], [defence.sheet, out.plot])
+    valuation = answers.opened(stored, out, inputs, other_tables=tables)
     given = answers.homes_in(file, valuation, asdict(reading))
+    if defence.sheet:
+        check_sheet(defence.sheet, len(given))
     answers.deliver(answers.valued(given, valuation, out.level, at), valuation, out)
-    if comparables:
-        answers.write(answers.compared(given, valuation, at), valuation, comparables)
+    answers.defend(given, valuation, defence, out.level, at)
 
 
 @grouped

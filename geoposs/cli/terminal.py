@@ -14,6 +14,8 @@ from typer.core import TyperGroup
 
 from geoposs.errors import GeopossError, GeopossWarning
 
+_BAR = 30
+
 
 class PlainErrors(TyperGroup):
     """Runs a command with its steps shown, and with a paragraph in place of a traceback."""
@@ -41,7 +43,11 @@ class _Steps(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         minutes, seconds = divmod(int(time.monotonic() - self._start), 60)
-        typer.secho(f"{minutes:3d}:{seconds:02d}  {record.getMessage()}", err=True, dim=True)
+        line, done = f"{minutes:3d}:{seconds:02d}  {record.getMessage()}", 1.0
+        if hasattr(record, "share_done") and sys.stderr.isatty():
+            done = record.share_done
+            line = f"\r{line}  {'█' * round(_BAR * done):·<{_BAR}}"
+        typer.secho(line, err=True, dim=True, nl=done == 1)
 
 
 @contextmanager

@@ -38,7 +38,7 @@ def _heading(valuation: "Valuation") -> str:
 
 def summary_lines(summary: dict[str, Any]) -> Lines:
     """Pairs of a heading and a sentence. An empty heading continues the one above."""
-    parts = (_values, _themes, _data, _classes, _importance)
+    parts = (_values, _themes, _data, _update, _classes, _importance)
     return [line for part in parts for line in part(summary)]
 
 
@@ -47,6 +47,15 @@ def summary_text(summary: dict[str, Any]) -> str:
         textwrap.fill(f"{heading:<{_MARGIN}}{text}", _WIDTH, subsequent_indent=" " * (_MARGIN + 2))
         for heading, text in summary_lines(summary)
     )
+
+
+def _update(summary: dict[str, Any]) -> Lines:
+    if "update" not in summary:
+        return []
+    told = "{added:,} sales were added, {corrected:,} corrected, and {known:,} known already."
+    if summary["update"]["unexplained"]:
+        told += " The drivers were tested without the last {unexplained:,}."
+    return [("Last update", told.format(**summary["update"]))]
 
 
 def _direction(trend: float) -> str:

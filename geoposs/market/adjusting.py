@@ -13,6 +13,7 @@ from geoposs.data_schemas.ranges import range_columns, with_stand_ins
 from geoposs.errors import InputError, warn
 from geoposs.market.dwellings import AREA, TYPE
 from geoposs.market.ground import Ground
+from geoposs.market.market import Market
 from geoposs.market.market_fit import MarketFit
 from geoposs.market.vagueness import with_sets
 from geoposs.possibility import rank_classes
@@ -52,6 +53,7 @@ class Adjustment:
         without: Collection[str] = (),
         gazetteer: Gazetteer | None = None,
         client: Any = None,
+        earlier: Market | None = None,
     ) -> None:
         traits = checked_traits(sales, traits)
         sales = with_stand_ins(sales, traits)
@@ -91,6 +93,7 @@ class Adjustment:
             seed,
             without,
             client,
+            earlier,
         )
         if unused := [name for name in traits if name not in self.fit.dwellings.names]:
             warn(f"Prices are not adjusted for {', '.join(unused)}: too few sales differ in that.")

@@ -24,7 +24,7 @@ from geoposs.market.repeats import dwelling_keys
 from geoposs.market.trees import features
 from geoposs.market.vagueness import doors, own_variance, variance_within
 
-_SAME_ADDRESS_METRES = 3.0
+SAME_ADDRESS_METRES = 3.0
 # Over this last stretch of years, a home's bounds grow to those of a sale that is yet to happen.
 _LAST_STRETCH = 0.25
 _CHUNK_ROWS = 250_000
@@ -118,14 +118,19 @@ class Market:
             found[:, rows_of[patch]] = prices.centre, prices.scale
         return Prices(found[0], found[1], self.street_errors.tails)
 
-    def homes(self, spots: pd.DataFrame, encoded: np.ndarray, time: np.ndarray) -> Prices:
-        """The price of one sale of each home."""
+    def home_rows(self, spots: pd.DataFrame, encoded: np.ndarray, time: np.ndarray) -> pd.DataFrame:
+        """As `rows`, for homes that may be at an address, or be a dwelling, that was sold."""
         rows = self.rows(spots, self.dwellings.table(encoded), time)
         if len(self.addresses):
             metres, address = self._address_tree.query(doors(spots, sold=False))
-            rows["address"] = np.where(metres <= _SAME_ADDRESS_METRES, address, -1)
+            rows["address"] = np.where(metres <= SAME_ADDRESS_METRES, address, -1)
             if "size" in rows:
                 rows["dwelling"] = dwelling_keys(rows)
+        return rows
+
+    def homes(self, spots: pd.DataFrame, encoded: np.ndarray, time: np.ndarray) -> Prices:
+        """The price of one sale of each home."""
+        rows = self.home_rows(spots, encoded, time)
         table = self.estimator.features(rows, of_homes=True)
         table["sold_here"] = np.append(self.sales_at_address, 0)[rows["address"].to_numpy()]
         shared = self.street_errors.inflation * self.estimator.field.variance(rows)

@@ -45,7 +45,8 @@ class MarketFit:
 
     `spots`, `homes`, `time` and `price` have a row per sale, in an order that does not depend on
     the input's. `time` is in years up to 0, the latest sale. `without` is for ablations.
-    Copies of one deal count once, in the fit and in the holdouts.
+    Copies of one deal count once, in the fit and in the holdouts. An `earlier` market of nearly
+    the same sales lends its variances and the calibration of its streets, which saves time.
     """
 
     def __init__(
@@ -60,9 +61,10 @@ class MarketFit:
         seed: int,
         without: Collection[str] = (),
         client: Any = None,
+        earlier: Market | None = None,
     ) -> None:
         self._ground, self._seed, self._without = ground, seed, without
-        self._latest = latest
+        self._latest, self._earlier = latest, earlier
         place = doors(spots, sold=True).round(1) @ [1, 1j]
         described = homes[sorted(set(homes) - _OF_THE_PRICE)].assign(segment=spots["segment"])
         described_as = pd.util.hash_pandas_object(described, index=False).to_numpy()
@@ -101,14 +103,14 @@ class MarketFit:
         self._fitting = Fitting(
             ground,
             rows,
-            Variances({}, 0.12**2),
+            earlier.variances if earlier else Variances({}, 0.12**2),
             seed,
             local=_telling(rows, self._observed),
             without=without,
             client=client,
         )
         self._observed = with_open_prices(self._fitting, rows, self._observed, homes, seed)
-        rounds = [True] if len(rows) > _LARGE else [True, False, True]
+        rounds = [True] if earlier or len(rows) > _LARGE else [True, False, True]
         self._first = self._fitting.learn(self._observed, [r and self._robust for r in rounds])
 
     @property
@@ -148,6 +150,7 @@ class MarketFit:
         """
         segment = self._rows["segment"].to_numpy()
         rounds = [self._robust] if len(segment) > _LARGE else [False, self._robust, False]
+        rounds = rounds[1:2] if self._earlier else rounds
         explained, held_out, proven = (
             each - each[segment].mean() for each in (explained, held_out, proven)
         )
@@ -160,7 +163,8 @@ class MarketFit:
         fold = (self._rows["key"].to_numpy() // 2**32 % FOLDS).astype(int)
         later = later_sales(self._rows)
         holdouts = [Holdout(fold == number, scattered=True) for number in range(FOLDS)]
-        holdouts.append(hidden_streets(self._ground, segment, rng))
+        if not self._earlier:
+            holdouts.append(hidden_streets(self._ground, segment, rng))
         if later.any():
             holdouts.append(Holdout(later, changes={"time": self._rows["time"][~later].max()}))
         field, found = self._fitting.finish(
@@ -172,7 +176,8 @@ class MarketFit:
         )
         for estimates in found:
             estimates["place"] += offset[estimates.index]
-        street_errors = self._street_errors(found[FOLDS])
+        earlier = self._earlier
+        street_errors = earlier.street_errors if earlier else self._street_errors(found[FOLDS])
 
         log.info("Learning how traits interact")
         within = features(self._rows, pd.concat(found[:FOLDS]).sort_index())

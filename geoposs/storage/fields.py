@@ -116,3 +116,16 @@ def _plain(content: Any) -> Any:
     if isinstance(content, np.generic | np.ndarray):
         return content.tolist()
     return list(content) if isinstance(content, set) else str(content)
+
+
+def flattened(answer: pd.DataFrame) -> pd.DataFrame:
+    """The index as columns, and each column of one type, as any format can hold them."""
+    taken = list(map(str, answer.columns))
+    table = answer.reset_index(
+        names=[free_name(str(name or "row"), taken) for name in answer.index.names]
+    )
+    table.attrs = {}
+    for name, values in table.items():
+        if pd.api.types.infer_dtype(values).startswith(("mixed", "period")):
+            table[name] = values.astype(object).map(str, na_action="ignore")
+    return table

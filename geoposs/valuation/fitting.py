@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
 import numpy as np
@@ -22,12 +22,15 @@ from geoposs.steps.diagnostics import counts, diagnose, parameters
 from geoposs.steps.model import Model
 from geoposs.steps.predicting import with_predictions
 from geoposs.streets.addresses.gazetteer import Gazetteer
-from geoposs.streets.columns import without_results
+from geoposs.streets.columns import our_columns, without_results
 from geoposs.streets.dates import dates_of, years_after
 from geoposs.streets.frontage import with_frontage
 from geoposs.streets.layout import Layout
 from geoposs.streets.pooling import attach_placed
 from geoposs.valuation.units import METRIC, metric_home, round_area
+
+if TYPE_CHECKING:
+    from geoposs.valuation.valuation import Valuation
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +43,7 @@ class Options:
     assessments: Sequence[str] = ()
     #: How the cells of some traits are read.
     rules: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    keep: str | Sequence[str] | None = None
     dwelling_type: str | None = None
     max_distance: float | None = None
     features: Sequence[str] | None = None
@@ -68,10 +72,12 @@ def fit_parts(
     without: Collection[str] = (),
     gazetteer: Gazetteer | None = None,
     explain: bool = True,
+    earlier: "Valuation | None" = None,
 ) -> dict[str, Any]:
     """The fields of a `Valuation`. `without` names parts of the market to leave out of a study.
 
     What only has to value homes need not `explain`, and has no drivers, SHAP or Moran's tests.
+    An `earlier` valuation of the same streets lends those, its model and its market's variances.
     """
     streets = without_results(streets, "attach")
     placing = ("traits", "dwelling_type", "max_distance", "seed")
@@ -84,6 +90,7 @@ def fit_parts(
         without=without,
         gazetteer=gazetteer,
         client=client,
+        earlier=earlier.market if earlier else None,
         **{n: getattr(options, n) for n in placing},
     )
     options = replace(options, max_distance=adjustment.max_distance)
@@ -103,6 +110,8 @@ def fit_parts(
     streets = with_frontage(streets, layout, *adjustment.sold(layout))
     release_freed_memory()
     is_given = model is not None
+    if earlier is not None:
+        model, explain = earlier.model, False
     if model is None:
         learning = ("features", "directions", "method", "block_size", "seed")
         model = fit(
@@ -154,6 +163,9 @@ def fit_parts(
     shap, naming = None, {"area_unit": options.area_unit, "labels": dict(options.labels)}
     if explain:
         streets, shap, figures = diagnose(streets, layout, model, options.seed)
+    elif earlier is not None:
+        tests = earlier.streets.filter(["held_out", *our_columns(earlier.streets, ["clusters"])])
+        streets, shap, effects = streets.assign(**tests), earlier.shap, earlier.effects
     return {
         "streets": streets,
         "sales": placed,

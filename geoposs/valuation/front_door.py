@@ -138,6 +138,7 @@ def value(
         traits=screened.traits,
         assessments=screened.assessments,
         rules=screened.rules,
+        keep=keep,
         dwelling_type=dwelling_type,
         max_distance=max_distance,
         features=None if features is None else metrics,

@@ -19,24 +19,30 @@ from geoposs.streets.frontage import is_fronted, open_to_homes
 from geoposs.streets.layout import Layout
 from geoposs.streets.placement import used_sales
 from geoposs.valuation.questions.backtest import backtest
+from geoposs.valuation.questions.comparables import comparables
 from geoposs.valuation.questions.curves import curve
 from geoposs.valuation.questions.dependencies import dependencies
-from geoposs.valuation.questions.drivers import drivers, reasons
-from geoposs.valuation.questions.homes import comparables, homes
+from geoposs.valuation.questions.drivers import drivers
+from geoposs.valuation.questions.homes import homes
 from geoposs.valuation.questions.places import possibility, summarise, under
 from geoposs.valuation.questions.pricing import at
+from geoposs.valuation.questions.reasons import reasons
+from geoposs.valuation.questions.revisions import compare
 from geoposs.valuation.questions.scenarios import what_if
 from geoposs.valuation.questions.time import change, index
+from geoposs.valuation.questions.updating import update
 
 if TYPE_CHECKING:
-    from geoposs.display import geopackage, plotting, report
+    from geoposs.display import geopackage, plotting, report, sheet, workbook
     from geoposs.display import methods as paragraph
     from geoposs.display import summary as words
 else:
     geopackage, plotting, report, words = (
         Unloaded(f"display.{name}") for name in ("geopackage", "plotting", "report", "summary")
     )
-    paragraph = Unloaded("display.methods")
+    paragraph, sheet, workbook = (
+        Unloaded(f"display.{name}") for name in ("methods", "sheet", "workbook")
+    )
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -90,10 +96,14 @@ class Valuation:
     reasons = reasons
     what_if = what_if
     dependencies = dependencies
+    update = update
+    compare = compare
 
     plot = Method(lambda: plotting.plot)
     to_gpkg = Method(lambda: geopackage.to_gpkg)
     to_report = Method(lambda: report.to_report)
+    to_sheet = Method(lambda: sheet.to_sheet)
+    to_excel = Method(lambda: workbook.to_excel)
     methods = Method(lambda: paragraph.methods)
     explore = Method(lambda: report.explore)
 

@@ -101,7 +101,10 @@ def test_homes_keep_their_columns_and_gain_values_and_comparables(ask, valuation
     expected = valuation.homes(town.sales.head(12), date=valuation.date)
     np.testing.assert_allclose(valued["value"], expected["value"], 1e-5)
     pd.testing.assert_frame_equal(valued[list(homes)], homes, check_dtype=False)
-    assert like["home"].value_counts().to_dict() == dict.fromkeys(valued["home"], 10)
+    assert like.query("own")["price"].tolist() == pytest.approx(town.sales["price"][:12].tolist())
+    assert like.query("not own")["home"].value_counts().to_dict() == dict.fromkeys(
+        valued["home"], 10
+    )
     assert "12 High Street" in printed
     assert f"{round(valued['value'][0], -3):,.0f}" in printed
 
@@ -149,7 +152,7 @@ def test_a_name_stays_text_in_the_terminal_a_spreadsheet_and_a_picture(ask):
         ("under 1 -o value.gpkg", "value.gpkg"),
         ("homes homes.csv -o homes.csv", "homes.csv"),
         ("under 1 -o districts.gpkg", "other layers would be lost"),
-        ("index -o index.geojson", "ends in .csv, .gpkg or .parquet"),
+        ("index -o index.geojson", "ends in .csv, .xlsx, .gpkg or .parquet"),
         ("under 1 --plot map.gif", "ends in .png, .svg or .pdf"),
         ("summarise --by ward", "no column 'ward'"),
         ("change 1990-01-01", "The sales begin in"),

@@ -134,7 +134,7 @@ def test_a_cluster_fits_the_patches_to_the_same_numbers(monkeypatch, caplog):
     streets = town.streets.assign(fabric_x=town.streets.length)
     with caplog.at_level("INFO", "geoposs"):
         here = streets.poss.value(town.sales)
-    assert "Fitted 2 of 2 patches" in caplog.text
+    assert "Fitting patches: 2 of 2" in caplog.text
     adjustment = {"traits": [], "dwelling_type": None, "max_distance": None, "seed": 0}
     with distributed.Client(processes=False, n_workers=2, dashboard_address=None) as client:
         fits = [

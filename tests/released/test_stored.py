@@ -19,7 +19,9 @@ FIRST, SECOND = (Path(__file__).with_name(release) for release in ("0.1.0", "0.2
 QUESTIONS = {
     "at": lambda found: found.at("2022-03-31", home={"area": 90}).streets["upper_money"],
     "homes": lambda found: found.homes(found.sales.head(8))["lower"],
-    "comparables": lambda found: found.comparables(found.sales.head(1))["adjusted"],
+    "comparables": lambda found: found.comparables(
+        found.sales.head(1), count=9, until="2030"
+    ).sort_values("own", ascending=False, kind="stable")["adjusted"],
     "under": lambda found: found.under(found.summary["typical_value"])["necessity"],
     "summarise": lambda found: found.summarise()["upper"],
     "index": lambda found: found.index()["lower"],

@@ -95,8 +95,8 @@ def _chart(
         for name, part in rows.groupby("series", sort=False)
     }
     labels = [_label(by, group, count) for by, group in groups[["by", "group"]].to_numpy()]
-    words = {"title": title, "x_label": _STATISTICS[column], "note": ". ".join(notes)}
-    return side_by_side(series, labels, band, **words, **look)
+    look |= {"title": title, "x_label": _STATISTICS[column], "note": ". ".join(notes)}
+    return side_by_side(series, labels, band, **look)
 
 
 def _label(by: str, group: Any, count: int) -> str:

@@ -2,12 +2,24 @@
 
 import pandas as pd
 
-from geoposs.display.answers import audit, curves, drivers, homes, places, scenarios, time
+from geoposs.display.answers import (
+    audit,
+    comparables,
+    curves,
+    drivers,
+    homes,
+    places,
+    revisions,
+    scenarios,
+    time,
+)
 from geoposs.display.answers.question import Question
 from geoposs.errors import InputError
 
 QUESTIONS = {
     "homes": homes.HOMES,
+    "comparables": comparables.COMPARABLES,
+    "compare": revisions.COMPARE,
     "under": places.UNDER,
     "summarise": places.SUMMARISE,
     "deciles": places.DECILES,

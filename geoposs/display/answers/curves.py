@@ -23,12 +23,12 @@ def _named(answer: pd.DataFrame, caption: Caption) -> tuple[pd.DataFrame, str, l
     if answer.attrs.get("of") == "trait":
         label = capitalised(naming.trait(name))
     if name == "area":
-        label, against = f"{label} ({naming.unit})", against and naming.area(against)
+        label, against = f"{label} ({naming.unit})", against and naming.area(float(against))
         answer = answer.set_axis(in_unit(answer.index, naming.unit))
     elif answer.index.dtype.kind not in "iuf":
         answer, against = answer.rename(index=naming.kind), against and naming.kind(against)
     elif against is not None:
-        against = f"{number(against, 6)} {label.partition(' (')[2].rstrip(')')}".strip()
+        against = f"{number(float(against), 6)} {label.partition(' (')[2].rstrip(')')}".strip()
     compared = "Against " + (against or "the city's average street") + ", with all else the same"
     return answer, label, [compared, *([f"Verdict: {verdict}"] if verdict else [])]
 

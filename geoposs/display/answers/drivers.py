@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _MOST_ROWS = 15
 _KINDS = ["Passed the placebo test", "Location", "Did not pass"]
+_OF_A_HOME = {"own_sale": "its own earlier sale", "building": "its building"}
 _VERBS, _NO_DRIVER, _LEAST_SHARE = ("adds value", "lowers value"), "none", 0.01
 
 
@@ -148,6 +149,11 @@ def _reasons_figure(
     from geoposs.display.figures.answer_charts import waterfall
     from geoposs.display.figures.maps import draw_map
 
+    if reasons.attrs.get("of") == "homes":
+        if reasons.ndim == 2 and len(reasons) > 1:
+            raise InputError("The reasons of one home are drawn at a time. Give one row of these.")
+        look.pop("cmap", None)
+        return home_waterfall(reasons.squeeze(), {}, {}, caption, **look)
     if isinstance(reasons, pd.Series):
         is_known = reasons.name in streets.index
         name = segment_named(streets, reasons.name)[1] if is_known else "This street"
@@ -162,6 +168,33 @@ def _reasons_figure(
         title = caption.priced(f"What {column} adds to the city's typical value")
         legend = signed(blank("reason", title, column, note=caption.subject), shapes, caption.unit)
     return draw_map(shapes, legend, with_legend=look.pop("legend"), **look)
+
+
+def home_waterfall(
+    reasons: pd.Series, traits: dict, reference: dict, caption: Caption, **look: Any
+) -> "Axes":
+    """Parts that round to nothing are left out. Known `traits` are set beside the `reference`."""
+    from geoposs.display.figures.answer_charts import waterfall
+
+    naming, ends = caption.naming, reasons[["typical", "value"]]
+    parts = reasons.drop(ends.index)
+    is_slight = (parts.abs() < 2e-4 * ends["value"]) & (parts.index != LOCATION)
+    parts[LOCATION] += parts[is_slight].sum()
+
+    def label(name: str) -> str:
+        if name not in traits:
+            return _OF_A_HOME.get(name) or naming.trait(name)
+        words = naming.area if name == "area" else naming.kind
+        return f"{naming.trait(name)} {words(traits[name])}, not {words(reference[name])}"
+
+    return waterfall(
+        pd.concat([ends, parts[~is_slight].rename(label)]),
+        of="home",
+        title="The reasons for its value",
+        x_label=caption.priced("Value"),
+        note=f"From a {caption.home} on a typical street",
+        **look,
+    )
 
 
 def mapped_reasons(

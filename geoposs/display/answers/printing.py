@@ -15,6 +15,8 @@ def printed(answer: pd.DataFrame, caption: Caption) -> str:
     assert in_words is not None, "every question that has a command declares its text"
     sentences, table, most = in_words(answer, caption)
     text = _printable(". ".join(filter(None, sentences)))
+    if table.empty:
+        return textwrap.fill(f"{text}.", _WIDTH)
     count, half = len(table), most // 2
     table = pd.DataFrame(table if count <= most else table.iloc[[*range(half), *range(-half, 0)]])
     cells = pd.DataFrame({name: _cells(values) for name, values in table.items()})

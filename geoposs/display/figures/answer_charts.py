@@ -100,7 +100,7 @@ def ranges(table: pd.DataFrame, kinds: list[str], ax: Axes | None, **words: Any)
     return finish(ax, y_label="", **words)
 
 
-def waterfall(parts: pd.Series, ax: Axes | None, **words: Any) -> Axes:
+def waterfall(parts: pd.Series, ax: Axes | None, of: str = "street", **words: Any) -> Axes:
     """From ``typical`` to ``value`` by the parts between them, the largest first."""
     steps = parts.drop(["typical", "value"]).sort_values(key=abs, ascending=False)
     ends = parts["typical"] + steps.cumsum()
@@ -113,7 +113,7 @@ def waterfall(parts: pd.Series, ax: Axes | None, **words: Any) -> Axes:
             f"{capitalised(str(name))}: {with_sign(step, 9)}"
             for name, step in zip(steps.index, np.diff(shown), strict=True)
         ),
-        f"This street: {number(shown[-1], 9)}",
+        f"This {of}: {number(shown[-1], 9)}",
     ]
     ax, rows = _rows(ax, labels, 7.5), np.arange(1, len(steps) + 1)
     colours = np.where(steps > 0, SIGNED_RAMP[-2], SIGNED_RAMP[1])

@@ -135,7 +135,7 @@ def _features(
     addresses: bool,
 ) -> gpd.GeoDataFrame:
     """One of GDAL's layers, with a column for each tag in use."""
-    keys = [*_WANTED[layer], *["addr:housenumber"] * (addresses and layer != "lines")]
+    keys = [*_WANTED[layer], *["addr:housenumber"] * bool(addresses and layer != "lines")]
     with warnings.catch_warnings():
         # Every extract cuts some outlines open at its edge.
         warnings.filterwarnings("ignore", "Non closed ring|organizePolygons", RuntimeWarning)

@@ -1,6 +1,5 @@
 """Fitting the field patch by patch, and trying it on sales that it was not shown."""
 
-import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -16,8 +15,7 @@ from geoposs.market.field.patches import Field, Patch, divide
 from geoposs.market.field.solving import Problem, Variances
 from geoposs.market.field.terms import ROLES, Term, design, terms_for
 from geoposs.market.ground import Ground
-
-log = logging.getLogger(__name__)
+from geoposs.progress import report_progress
 
 Found = TypeVar("Found")
 
@@ -165,8 +163,7 @@ class Fitting:
                 done = run_each(self._client, partial(_worked, work), jobs)
             for site, found[site.number] in done:
                 self._sites[site.number] = site
-                if len(sites) > 1:
-                    log.info("Fitted %d of %d patches", len(found), len(sites))
+                report_progress("Fitting patches", len(found), len(sites))
         return [found[number] for number in sorted(found)]
 
 

@@ -1,6 +1,5 @@
 """Measure tiles here or on a Dask cluster, and reuse those that a work folder holds."""
 
-import logging
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -12,8 +11,7 @@ from geoposs.metrics.builtin import Builtin
 from geoposs.metrics.engine.store import Store, read_tile, write_tile
 from geoposs.metrics.engine.tiles import Job, measure_tile
 from geoposs.metrics.metric import Metric
-
-_log = logging.getLogger(__name__)
+from geoposs.progress import report_progress
 
 
 def measure_tiles(
@@ -36,7 +34,7 @@ def measure_tiles(
         values[np.ix_(np.array([row_of[metric.name] for metric in group]), rows)] = found
         counts[how] += 1
         if len(tiles) > 1:
-            _log.info("Measuring streets: %d of %d tiles done", sum(counts.values()), len(plan))
+            report_progress("Measuring tiles", sum(counts.values()), len(plan))
 
     paths = {}
 

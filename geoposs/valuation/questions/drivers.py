@@ -1,6 +1,5 @@
 """The effects in per cent and in money: for the city, and as each street's reasons."""
 
-from collections.abc import Hashable
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -27,33 +26,6 @@ def typical_value(valuation: "Valuation") -> float:
     return float(
         np.exp(np.average(np.log(valuation.streets["value_money"]), weights=valuation.frontage))
     )
-
-
-def reasons(valuation: "Valuation", segment: Hashable | None = None) -> pd.DataFrame | pd.Series:
-    """Add up from the city's ``typical`` value to each street's ``value``, in money.
-
-    Between the two stand the supported themes and ``location``. With the index label of a
-    `segment`, returns that row.
-
-    >>> parts = valuation.reasons(0)
-    >>> bool(abs(parts.drop("value").sum() - parts["value"]) < 0.01)
-    True
-    """
-    if segment is not None and segment not in valuation.streets.index:
-        raise InputError(f"No segment has the index label {segment!r}. Give the label of one.")
-    typical, value = typical_value(valuation), valuation.streets["value_money"].to_numpy(float)
-    whole, parts = (
-        np.log(value / typical),
-        _by_theme(
-            valuation, valuation.effects.contributions(valuation.streets, valuation.frontage)
-        ),
-    )
-    parts[LOCATION] = whole - parts.sum(axis=1)
-    # The logarithmic mean turns factors that multiply into sums that add up exactly.
-    per_log = typical * np.divide(np.expm1(whole), whole, out=np.ones(len(whole)), where=whole != 0)
-    table = parts.mul(per_log, axis=0).assign(value=value)
-    table.insert(0, "typical", typical)
-    return answer_to("reasons", table if segment is None else table.loc[segment])
 
 
 def drivers(
@@ -180,7 +152,7 @@ def normal_draws(sources: int, seed: int | list[int]) -> np.ndarray:
     return np.hstack([half, -half])
 
 
-def _by_theme(valuation: "Valuation", parts: pd.DataFrame) -> pd.DataFrame:
+def by_theme(valuation: "Valuation", parts: pd.DataFrame) -> pd.DataFrame:
     themes = describe(list(parts))["theme"]
     sums = {theme: parts[names.index].sum(axis=1) for theme, names in themes.groupby(themes)}
     return pd.DataFrame(sums, valuation.streets.index, dtype=float)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import geopandas as gpd
 import numpy as np
@@ -12,15 +12,20 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from geoposs.errors import InputError
+from geoposs.errors import InputError, LimitError
 from geoposs.streets.crs import align
 from geoposs.streets.frontage import name_column, street_names
 from geoposs.streets.layout import Layout
+
+if TYPE_CHECKING:
+    from geoposs.valuation.valuation import Valuation
 
 By: TypeAlias = Hashable | pd.Series | gpd.GeoDataFrame
 
 # Stretches of one name that come no nearer than this are different streets.
 _APART_METRES = 400.0
+MOST_GROUPS = 40
+_LIKE_AN_AREA = 0.3
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,57 @@ def groups_of(streets: gpd.GeoDataFrame, layout: Layout, by: By) -> Groups:
     segment = np.flatnonzero(group >= 0)
     members = _members(group[segment], segment, len(labels), len(streets))
     return Groups(pd.Index(labels, name=values.name), members)
+
+
+def areas_of(valuation: "Valuation", by: By) -> Groups:
+    """As `groups_of`. A column of the sales gives each segment the value of its nearest sales."""
+    streets, layout = valuation.streets, valuation.layout
+    if not _is_of_sales(valuation, by):
+        return groups_of(streets, layout, by)
+    sales = valuation.used_sales.dropna(subset=[by])
+    group, labels = pd.factorize(sales[by])
+    row = streets.index.to_flat_index().get_indexer(sales["segment"])
+    sold = pd.DataFrame({"row": row, "group": group})[row >= 0].value_counts().reset_index()
+    sold = sold.sort_values(["count", "group"]).drop_duplicates("row", keep="last")
+    tree, commonest = KDTree(layout.centres[sold["row"]]), sold["group"].to_numpy()
+    # A district is shared with the next segment far more often than by chance. A seller is not.
+    beside = tree.query(layout.centres[row], [min(2, len(sold))])[1][:, 0]
+    chance = np.sum((np.bincount(group) / len(group)) ** 2)
+    if np.mean(commonest[beside] == group) - chance < _LIKE_AN_AREA * (1 - chance):
+        raise InputError(
+            f"The sales' column {by!r} marks out no areas, and is no trait of the valuation. To "
+            "follow its groups, value the streets again with it among the traits."
+        )
+    nearest = labels[commonest[tree.query(layout.centres)[1]]]
+    return groups_of(streets, layout, pd.Series(nearest, streets.index, name=by))
+
+
+def kinds_of_home(valuation: "Valuation", by: By | None) -> dict[Any, tuple[Any, np.ndarray]]:
+    """If `by` is a trait: for each of its values, the valuation of such a home, and its sales."""
+    traits = {trait.name: trait for trait in valuation.market.dwellings.traits}
+    if not (_is_of_sales(valuation, by) and by in traits):
+        return {}
+    cells = valuation.used_sales[by]
+    kinds = pd.Series(traits[str(by)].encode(cells)).where(cells.notna().to_numpy())
+    if kinds.nunique() > MOST_GROUPS:
+        raise LimitError(
+            f"{by!r} has {kinds.nunique():,} values, and the limit is {MOST_GROUPS}. Ask for a few "
+            f"of them with valuation.at(home={{{by!r}: ...}})."
+        )
+    usual = {kind: each.mode().iloc[0] for kind, each in cells.groupby(kinds.to_numpy())}
+    return {
+        value: (valuation.at(home={str(by): value}), (kinds == kind).to_numpy())
+        for kind, value in usual.items()
+    }
+
+
+def whole_city(streets: pd.DataFrame) -> Groups:
+    return Groups(pd.Index(["city"]), sparse.csr_array(np.ones((1, len(streets)))))
+
+
+def _is_of_sales(valuation: "Valuation", by: By | None) -> bool:
+    sales = () if valuation.sales is None else valuation.sales.columns
+    return isinstance(by, str) and by in sales and by not in ("name", *valuation.streets)
 
 
 def whole_streets(streets: gpd.GeoDataFrame, layout: Layout) -> pd.Series:

@@ -1,4 +1,4 @@
-"""What single homes are worth, and the sales that are most like them."""
+"""What single homes are worth."""
 
 from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,19 +9,17 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from geoposs.data_schemas.ranges import range_columns
-from geoposs.errors import InputError, LimitError, warn
+from geoposs.errors import warn
 from geoposs.market.adjusting import spots_of
 from geoposs.market.assessments import with_assessments
 from geoposs.market.distributions import Prices
-from geoposs.market.market import sale_variance
 from geoposs.market.ranges import narrowed
-from geoposs.market.vagueness import nearest_sales
+from geoposs.progress import report_progress
 from geoposs.streets.addresses.locating import Located, locate, settle_corners
 from geoposs.streets.addresses.matching import shapes_for
 from geoposs.streets.addresses.records import as_layer, read_records
 from geoposs.streets.columns import class_table
-from geoposs.streets.crs import to_metric
-from geoposs.streets.dates import Date, dates_of, years_after
+from geoposs.streets.dates import Date, years_after
 from geoposs.valuation.asking import (
     answer_to,
     level_of,
@@ -35,8 +33,7 @@ if TYPE_CHECKING:
 
 # Further than this from a street a home gets no value, and from a sale, a flag.
 _REMOTE_METRES = 1_000.0
-_CANDIDATES = 100
-MOST_COMPARED = 50_000
+_CHUNK_ROWS = 50_000
 
 
 class Sited(NamedTuple):
@@ -54,8 +51,20 @@ class Sited(NamedTuple):
 
     def prices(self, valuation: "Valuation") -> Prices:
         market = valuation.market
-        prices = market.homes(self.spots, self.encoded, self.time)
+        starts, found = range(0, len(self.rows) or 1, _CHUNK_ROWS), []
+        for done, start in enumerate(starts, 1):
+            part = slice(start, start + _CHUNK_ROWS)
+            spots = self.spots[part].reset_index(drop=True)
+            each = market.homes(spots, self.encoded[part], self.time[part])
+            found.append([each.centre, each.scale])
+            report_progress("Valuing homes", done, len(starts))
+        centre, scale = np.hstack(found)
+        prices = Prices(centre, scale, market.home_errors.tails)
         return with_assessments(prices, market, self.traits, self.time)
+
+    def shapes(self, valuation: "Valuation", homes: pd.DataFrame) -> gpd.array.GeometryArray:
+        """The homes' own, or the points that their addresses gave them."""
+        return shapes_for(as_layer(homes, valuation.streets, "homes"), self.found, valuation.layout)
 
 
 def located(valuation: "Valuation", homes: gpd.GeoDataFrame) -> Located:
@@ -119,7 +128,13 @@ def homes(
     >>> list(valued)[:7]
     ['value', 'lower', 'upper', 'date', 'segment', 'distance', 'placed_by']
     """
-    level, site = level_of(valuation, level), sited(valuation, frame, date)
+    level = level_of(valuation, level)
+    return valued(valuation, frame, sited(valuation, frame, date), level)
+
+
+def valued(
+    valuation: "Valuation", frame: gpd.GeoDataFrame, site: Sited, level: float
+) -> gpd.GeoDataFrame:
     prices = site.prices(valuation)
     lower, upper = prices.bounds(level)
     assumed = pd.Series("", range(len(site.rows)), object)
@@ -139,85 +154,8 @@ def homes(
     }
     table = pd.DataFrame(columns).set_axis(site.rows).reindex(range(len(frame)))
     table["flag"] = pd.Series(site.flag, dtype=object).replace({"": None})
-    shapes = shapes_for(as_layer(frame, valuation.streets, "homes"), site.found, valuation.layout)
-    table = gpd.GeoDataFrame(table.set_axis(frame.index), geometry=shapes)
+    table = gpd.GeoDataFrame(table.set_axis(frame.index), geometry=site.shapes(valuation, frame))
     return answer_to("homes", table)
-
-
-def comparables(
-    valuation: "Valuation", frame: gpd.GeoDataFrame, *, count: int = 10, date: Date | None = None
-) -> gpd.GeoDataFrame:
-    """List the `count` sales that say most about each home, indexed by home and sale.
-
-    ``adjusted`` is what a sale's price suggests for the home, allowing for traits, date and
-    place. ``weight`` is larger for sales that are near, recent and alike. The value itself
-    draws on all sales, so it is close to their weighted mean, but not equal to it.
-
-    >>> found = valuation.comparables(town.sales.head(1), count=5)
-    >>> len(found), float(found["weight"].sum().round(6))
-    (5, 1.0)
-    """
-    if not 1 <= count <= _CANDIDATES:
-        raise InputError(f"count runs from 1 to {_CANDIDATES}; got {count}.")
-    if len(frame) > MOST_COMPARED:
-        raise LimitError(f"Comparables are listed for up to {MOST_COMPARED:,} homes at a time.")
-    site, sales, market = sited(valuation, frame, date), valuation.used_sales, valuation.market
-    nearest = [*range(1, min(_CANDIDATES, len(sales)) + 1)]
-    metres, candidate, is_sure = nearest_sales(site.spots, _places(valuation, sales), nearest)
-
-    # Each sale is adjusted by the ratio of the home's value to that of the home that was sold.
-    needed, position = np.unique(candidate, return_inverse=True)
-    position, sold = position.reshape(candidate.shape), sales.iloc[needed]
-    spots = _spots(valuation, sold)
-    encoded, time = (
-        market.dwellings.encode(sold),
-        years_after(dates_of(sold), valuation.market.latest),
-    )
-    theirs = with_assessments(market.homes(spots, encoded, time), market, sold, time).centre
-    adjustment = site.prices(valuation).centre[:, None] - theirs[position]
-    price = sold["price"].to_numpy(float)
-
-    # A sale weighs less the further its adjusted price may be expected to lie from the home's.
-    terms, noise = market.variances.terms, sale_variance(market.variances)
-    local = sum(terms.get(name, 0) for name in ("neighbourhood", "street graph", "segment"))
-    doubt = noise * np.maximum(1, (np.log(price) - theirs) ** 2 / (4 * noise))[position]
-    doubt += terms.get("address", 0) * (metres > 3) + 2 * local * -np.expm1(-metres / 400)
-    doubt += (terms.get("local drift", 0) + 4e-4) * np.abs(site.time[:, None] - time[position])
-    doubt += 0.2 * market.dwellings.unlikeness(site.encoded, encoded, position) * noise
-    doubt += (0.25 * adjustment) ** 2
-    best = np.argsort(doubt, axis=1, kind="stable")[:, :count]
-    metres = np.where(is_sure, metres, np.nan)
-    doubt, metres, adjustment, position = (
-        np.take_along_axis(each, best, 1) for each in (doubt, metres, adjustment, position)
-    )
-    chosen = sold.iloc[position.ravel()]
-    table = chosen.filter(["price", "date", "year", *market.dwellings.names, sales.geometry.name])
-    if "date" in table:
-        table = table.drop(columns="year", errors="ignore")
-    table = table.assign(
-        distance=metres.ravel(),
-        adjusted=(price[position] * np.exp(adjustment)).ravel(),
-        weight=(1 / doubt / (1 / doubt).sum(axis=1, keepdims=True)).ravel(),
-    )
-    labels = [
-        frame.index.to_flat_index()[site.rows].repeat(best.shape[1]),
-        chosen.index.to_flat_index(),
-    ]
-    table.attrs = {}
-    return table.set_axis(pd.MultiIndex.from_arrays(labels, names=["home", "sale"]))
-
-
-def _spots(valuation: "Valuation", sales: gpd.GeoDataFrame) -> pd.DataFrame:
-    found = located(valuation, sales)
-    return spots_of(valuation.market.ground, valuation.layout, found, np.arange(len(sales)))
-
-
-def _places(valuation: "Valuation", sales: gpd.GeoDataFrame) -> pd.DataFrame:
-    """Where all the sales are. Points alone need no search for their streets."""
-    if set(valuation.summary.get("placed_by", ())) - {"point"}:
-        return _spots(valuation, sales)
-    points = to_metric(sales[[sales.geometry.name]], valuation.layout.crs, "sales").centroid
-    return points.get_coordinates()
 
 
 def _labels(index: pd.Index, rows: np.ndarray) -> pd.api.extensions.ExtensionArray:

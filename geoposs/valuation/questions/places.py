@@ -21,7 +21,7 @@ from geoposs.valuation.asking import (
     street_prices,
     time_of,
 )
-from geoposs.valuation.questions.groups import By, groups_of
+from geoposs.valuation.questions.groups import By, areas_of, kinds_of_home
 from geoposs.valuation.questions.homes import sited
 from geoposs.valuation.questions.time import yearly_change
 
@@ -100,8 +100,10 @@ def summarise(
 ) -> gpd.GeoDataFrame:
     """Give the value of whole streets or districts, with a range, the sales and the change.
 
-    `by` is ``"name"``, another column, a Series, or a GeoDataFrame of polygons. Streets of one
-    name that lie apart stay apart. A value is the geometric mean along the fronted segments,
+    `by` is ``"name"``, a column of the streets or the sales, a Series, or polygons. With a trait,
+    such as ``"dwelling_type"``, a row is the usual home of each kind, over the whole city. Streets
+    of one name that lie apart stay apart.
+    A value is the geometric mean along the fronted segments,
     and its range allows for the errors that they share. ``change`` is the last year's, in
     per cent.
 
@@ -109,7 +111,14 @@ def summarise(
     ['value', 'lower', 'upper', 'sales', 'segments']
     """
     level = level_of(valuation, level)
-    groups, streets = groups_of(valuation.streets, valuation.layout, by), valuation.streets
+    if kinds := kinds_of_home(valuation, by):
+        city = pd.Series("city", valuation.streets.index)
+        rows = [
+            summarise(each, city, level=level).assign(sales=is_one.sum())
+            for each, is_one in kinds.values()
+        ]
+        return answer_to("summarise", pd.concat(rows).set_axis(pd.Index(list(kinds), name=by)))
+    groups, streets = areas_of(valuation, by), valuation.streets
     shares, time = groups.shares(valuation.frontage), time_of(valuation)
     draws = averages(valuation, shares, time)[1]
     centre = shares @ np.log(streets["value_money"].to_numpy(float))

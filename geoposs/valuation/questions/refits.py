@@ -15,12 +15,10 @@ from geoposs.market.effects.fitting import fit_effects
 from geoposs.market.effects.sample import Sample, observations
 from geoposs.streets.crs import to_metric
 from geoposs.streets.dates import dates_of
-from geoposs.valuation.questions.groups import By, groups_of
+from geoposs.valuation.questions.groups import MOST_GROUPS, By, groups_of
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
-
-MOST_GROUPS = 40
 
 
 def observed(valuation: "Valuation") -> pd.DataFrame:

@@ -18,7 +18,7 @@ from geoposs.valuation.asking import (
     spread,
     time_of,
 )
-from geoposs.valuation.questions.groups import By, Groups, groups_of
+from geoposs.valuation.questions.groups import By, areas_of, kinds_of_home, whole_city
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -39,6 +39,7 @@ def index(
 ) -> pd.DataFrame:
     """Follow the reference home's price through time, for the city or `by` area.
 
+    `by` is as in `summarise`: with a trait, each of its kinds of home has an index.
     ``index``, with its ``lower`` and ``upper`` bounds, is 100 in the latest period. Periods
     are quarters, unless the sales give only their year.
 
@@ -52,10 +53,17 @@ def index(
     if period not in _PERIODS:
         raise InputError(f"period is one of {', '.join(_PERIODS)}; got {period!r}.")
     periods = pd.period_range(dates.min(), dates.max(), freq=_PERIODS[period], name="period")
+    if kinds := kinds_of_home(valuation, by):
+        tables = {}
+        for kind, (each, is_one) in kinds.items():
+            sold = dates[is_one].dt.to_period(_PERIODS[period]).value_counts()
+            table = index(each, period=period, level=level)
+            tables[kind] = table.assign(sales=sold.reindex(periods, fill_value=0))
+        return answer_to("index", pd.concat(tables, names=[by]))
     middles = pd.Series(periods.start_time + (periods.end_time - periods.start_time) / 2)
     times = np.minimum(years_after(middles, valuation.market.latest), 0)
 
-    groups = _city(valuation) if by is None else groups_of(valuation.streets, valuation.layout, by)
+    groups = whole_city(valuation.streets) if by is None else areas_of(valuation, by)
     shares = groups.shares(valuation.frontage)
     sampled = _thinned(shares, valuation.layout.order)
     now = averages(valuation, sampled, time_of(valuation))[0]
@@ -63,7 +71,7 @@ def index(
     base, base_draws = averages(valuation, sampled, times[-1])
     street = valuation.streets.index.to_flat_index().get_indexer(valuation.used_sales["segment"])
     sold_in = periods.get_indexer(dates.dt.to_period(_PERIODS[period]))
-    tables = []
+    rows = []
     for number, time in enumerate(times):
         estimate, draws = averages(valuation, sampled, time)
         ratio = spread(valuation, estimate - base, draws - base_draws)
@@ -78,8 +86,8 @@ def index(
             "value_money": np.exp(value + estimate - now),
             "sales": (groups.members @ sales).astype(int),
         }
-        tables.append(pd.DataFrame(columns, groups.labels)[groups.members.sum(axis=1) > 0])
-    table = pd.concat(tables, keys=periods)
+        rows.append(pd.DataFrame(columns, groups.labels)[groups.members.sum(axis=1) > 0])
+    table = pd.concat(rows, keys=periods)
     if by is None:
         return answer_to("index", table.droplevel(1))
     by_group = np.arange(len(table)).reshape(len(periods), -1).T.ravel()
@@ -111,11 +119,13 @@ def change(
             "The first date must come before the second, "
             f"and before the latest sale ({valuation.market.latest:%Y-%m-%d})."
         )
-    groups = None if by is None else groups_of(valuation.streets, valuation.layout, by)
+    groups = None if by is None else areas_of(valuation, by)
     each = sparse.eye_array(len(valuation.streets), format="csr")
     shares = each if groups is None else groups.shares(valuation.frontage)
     moved, draws = _moved(valuation, shares, first, last)
-    city, city_draws = _moved(valuation, _city(valuation).shares(valuation.frontage), first, last)
+    city, city_draws = _moved(
+        valuation, whole_city(valuation.streets).shares(valuation.frontage), first, last
+    )
     low, high = np.log(
         spread(valuation, moved, draws, float(valuation.market.beyond(last))).bounds(level)
     )
@@ -151,10 +161,6 @@ def _moved(
 ) -> tuple[np.ndarray, np.ndarray]:
     before, after = (averages(valuation, shares, time) for time in (first, last))
     return after[0] - before[0], after[1] - before[1]
-
-
-def _city(valuation: "Valuation") -> Groups:
-    return Groups(pd.Index(["city"]), sparse.csr_array(np.ones((1, len(valuation.streets)))))
 
 
 def _thinned(shares: sparse.csr_array, order: np.ndarray) -> sparse.csr_array:

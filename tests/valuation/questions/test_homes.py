@@ -109,7 +109,7 @@ def test_a_homes_bounds_are_the_cuts_of_its_distribution(valuation, town):
 def test_comparables_are_near_alike_and_point_to_the_value(halves):
     valuation, unseen = halves
     homes = unseen.head(200)
-    found = valuation.comparables(homes, count=15)
+    found = valuation.comparables(homes, count=15, until=valuation.date).query("not own")
     assert (
         found["price"].tolist()
         == valuation.sales["price"][found.index.get_level_values("sale")].tolist()

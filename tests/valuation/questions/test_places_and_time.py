@@ -178,3 +178,30 @@ def test_eight_streets_in_ten_are_whole_streets_where_they_have_names(valuation)
     segments = nameless.streets.query("fronted")["value_money"]
     assert deciles(nameless) == pytest.approx(segments.quantile([0.1, 0.9]).tolist())
     assert "Eight segments in ten" in repr(nameless)
+
+
+def test_the_sales_own_columns_group_the_streets_or_the_homes(attached, town):
+    sales, rng = town.sales, np.random.default_rng(0)
+    middle = sales.geometry.x.median()
+    is_house = sales["dwelling_type"] == "house"
+    years = (sales["date"] - sales["date"].max()).dt.days / 365
+    found = attached.poss.value(
+        sales.assign(
+            ward=np.where(sales.geometry.x < middle, "west", "east"),
+            agent=rng.choice(["a", "b"], len(sales)),
+            price=sales["price"] * np.exp(0.05 * years * is_house),
+        )
+    )
+    sides = pd.Series(np.where(attached.centroid.x < middle, "west", "east"), attached.index)
+    wards = found.summarise("ward")
+    np.testing.assert_allclose(wards["value"], found.summarise(sides)["value"], rtol=0.02)
+    assert found.index("ward").index.names == ["ward", "period"]
+
+    kinds, first = found.summarise("dwelling_type"), found.index("dwelling_type", period="year")
+    assert kinds["sales"].to_dict() == found.used_sales["dwelling_type"].value_counts().to_dict()
+    house = found.at(home={"dwelling_type": "house"})
+    assert kinds.loc["house", "value"] == pytest.approx(house.summary["typical_value"])
+    first = first["index"].groupby("dwelling_type").first()
+    assert np.log(first["flat"] / first["house"]) == pytest.approx(0.2, abs=0.06)
+    with pytest.raises(geoposs.InputError, match="marks out no areas"):
+        found.summarise("agent")

@@ -1,0 +1,59 @@
+"""The commands that bring a stored valuation up to date, and say what that changed."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from geoposs.cli.input_options import SalesOptions
+from geoposs.cli.options import grouped, option
+from geoposs.cli.questions import Answering, HomesFile, Stored
+
+
+@grouped
+def update(
+    stored: Stored,
+    files: Annotated[list[str], typer.Argument(help="The new sales, which may overlap the old.")],
+    output: Annotated[Path, option("Output", "The new GeoPackage.", "--output", "-o")],
+    sold: SalesOptions,
+) -> None:
+    """Add new sales to a valuation, and count none twice."""
+    from geoposs.cli.answers import valuation_in
+    from geoposs.cli.inputs import sales_from
+    from geoposs.display.summary import summary_text
+    from geoposs.io.files import check_distinct, check_writable
+    from geoposs.storage.package import check_target
+
+    sold = replace(sold, sales=[*files, *(sold.sales or [])])
+    check_distinct([stored, *files], [output])
+    check_writable(output)
+    check_target(output, ["valuation", "model", "sales"])
+    earlier = valuation_in(stored)
+    later = earlier.update(sales_from(sold))
+    later.to_gpkg(output, sales=list(earlier.used_sales))
+    typer.echo(f"{summary_text(later.summary)}\n{'Written':<16}{output}")
+
+
+@grouped
+def compare(
+    stored: Stored,
+    earlier: Annotated[Path, typer.Argument(help="An earlier valuation of the same streets.")],
+    out: Answering,
+    reading: HomesFile,
+    homes: Annotated[
+        str | None, option("Homes", "Compare these in place of the streets.", metavar="FILE")
+    ] = None,
+    large: Annotated[float, typer.Option(help="List revisions of so many per cent.")] = 5.0,
+) -> None:
+    """Split each change in value into the market's move and the revision from new sales."""
+    from geoposs.cli import answers
+
+    later, before = answers.opened(stored, out, [earlier, homes]), answers.valuation_in(earlier)
+    if homes is None:
+        found = answers.named(later.compare(before, large=large), later)
+    else:
+        given = answers.homes_in(homes, later, vars(reading)).rename_axis("home")
+        found = later.compare(before, homes=given, large=large)
+        found = found.assign(**given.filter(["address"]))
+    answers.deliver(answers.rounded(found), later, out)

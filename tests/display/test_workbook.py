@@ -1,0 +1,41 @@
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import geoposs
+
+TEXTS = ["=1+1", "{=SUM(A1)}", "+33 1", "@x", "007", "12.10", "http://example.com", "Łódź"]
+
+
+def test_text_stays_text_and_numbers_and_dates_keep_their_kind(tmp_path):
+    table = pd.DataFrame({"=name": TEXTS, "value": 312_345.6, "sale_id": 2**60 + 1, "year": 2024})
+    table = table.assign(day=pd.Timestamp("2024-03-31"), gap=[np.inf, np.nan] * 4, own=True)
+    geoposs.write_excel({"a/b": table, "A?B": table[:0]}, tmp_path / "table.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "table.xlsx")
+    sheet = book.worksheets[0]
+    assert len(book.worksheets) == 2 and sheet.freeze_panes == "B2"
+    assert [(cell.value, cell.data_type) for cell in sheet["B"]] == [
+        (text, "s") for text in ["=name", *TEXTS]
+    ]
+    assert not any(cell.hyperlink for cell in sheet["B"])
+    row = sheet[2][2:]
+    day = pd.Timestamp("2024-03-31")
+    assert [cell.value for cell in row] == [312_345.6, str(2**60 + 1), 2024, day, None, True]
+    assert [row[at].number_format for at in (0, 2, 3)] == ["#,##0", "0", "yyyy-mm-dd"]
+
+
+def test_what_excel_would_cut_off_is_refused_and_the_old_file_stays(tmp_path):
+    (path := tmp_path / "table.xlsx").write_text("old")
+    for table in (pd.DataFrame({"a": np.zeros(2**20)}), pd.DataFrame({"a": ["x" * 40_000]})):
+        with pytest.raises(geoposs.LimitError, match="CSV"):
+            geoposs.write_excel(table, path)
+    assert path.read_text() == "old"
+
+
+def test_a_valuations_workbook_holds_its_answers(valuation, tmp_path):
+    valuation.to_excel(tmp_path / "value.xlsx")
+    sheets = pd.read_excel(tmp_path / "value.xlsx", sheet_name=None)
+    assert list(sheets) == ["streets", "segments", "drivers", "index", "About"]
+    np.testing.assert_allclose(sheets["streets"]["value"], valuation.summarise()["value"])
+    assert sheets["index"]["period"].tolist() == valuation.index().index.astype(str).tolist()
