@@ -16,7 +16,7 @@ from geoposs.market.dwellings import Dwellings
 from geoposs.market.field.fitting import Fitting, Holdout
 from geoposs.market.field.patches import Field
 from geoposs.market.field.sets import at_rows
-from geoposs.market.field.solving import Variances
+from geoposs.market.field.solving import Settled, Variances
 from geoposs.market.field.terms import ROLES
 from geoposs.market.ground import Ground
 from geoposs.market.holdouts import FOLDS, earned, hidden_streets, later_sales
@@ -103,14 +103,14 @@ class MarketFit:
         self._fitting = Fitting(
             ground,
             rows,
-            earlier.variances if earlier else Variances({}, 0.12**2),
+            Settled(**vars(earlier.variances)) if earlier else Variances({}, 0.12**2),
             seed,
             local=_telling(rows, self._observed),
             without=without,
             client=client,
         )
         self._observed = with_open_prices(self._fitting, rows, self._observed, homes, seed)
-        rounds = [True] if earlier or len(rows) > _LARGE else [True, False, True]
+        rounds = [True] if len(rows) > _LARGE else [True, False, True]
         self._first = self._fitting.learn(self._observed, [r and self._robust for r in rounds])
 
     @property
@@ -149,8 +149,9 @@ class MarketFit:
         `doubt` gives so many draws of the error of those.
         """
         segment = self._rows["segment"].to_numpy()
-        rounds = [self._robust] if len(segment) > _LARGE else [False, self._robust, False]
-        rounds = rounds[1:2] if self._earlier else rounds
+        rounds = [False, self._robust, False]
+        if len(segment) > _LARGE:
+            rounds = [self._robust and not self._earlier]
         explained, held_out, proven = (
             each - each[segment].mean() for each in (explained, held_out, proven)
         )

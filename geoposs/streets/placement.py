@@ -73,7 +73,8 @@ class Placing:
 
     def set_aside(self, reason: str, where: np.ndarray) -> None:
         if (chosen := where & self.used).any():
-            self.status = self.status.cat.add_categories(reason).mask(chosen, reason)
+            new = {reason} - {*self.status.cat.categories}
+            self.status = self.status.cat.add_categories([*new]).mask(chosen, reason)
 
     def locate(
         self, max_distance: float | None, among: np.ndarray, given: Gazetteer | None

@@ -48,6 +48,7 @@ class Options:
     max_distance: float | None = None
     features: Sequence[str] | None = None
     directions: Mapping[str, int] | None = None
+    has_given_model: bool = False
     method: str = "tempered"
     distributions: str = "likelihood"
     classes: int = 20

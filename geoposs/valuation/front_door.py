@@ -143,6 +143,7 @@ def value(
         max_distance=max_distance,
         features=None if features is None else metrics,
         directions=checked_directions(directions or {}, metrics),
+        has_given_model=model is not None,
         method=method,
         distributions=distributions,
         classes=classes,

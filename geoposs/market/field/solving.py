@@ -34,6 +34,10 @@ class Variances:
     noise: float
 
 
+class Settled(Variances):
+    """Variances that were learned from nearly the same sales, and are kept as they are."""
+
+
 class Normal:
     """The factorised normal equations, which can be solved for any number of right-hand sides."""
 
@@ -97,6 +101,11 @@ class Problem:
 
         A term's degrees of freedom are how much of some random signs it fits (Hutchinson, 1989).
         """
+        if isinstance(self.variances, Settled):
+            if reweigh:
+                self._reweigh((observed - self.design @ self.solve(observed)) ** 2)
+                self.assume(self.variances)
+            return
         coefficients, root = self.solve(observed), np.sqrt(self.weights)[:, None]
         fitted, pulls = self.solve(self._probes / root), self._transposed @ (self._probes * root)
         current = np.array([self.variances.terms[term.name] for term in self.terms])
@@ -111,12 +120,17 @@ class Problem:
 
         left = 1 - min(freedom.sum() / len(observed), 0.8)
         squares = (observed - self.design @ coefficients) ** 2 / left
-        kept_share = 1 if self.weights.min() == 1 else _KEPT_VARIANCE
-        variance = max(float(np.mean(self.weights * squares)) / kept_share, _LEAST_NOISE)
-        names = [term.name for term in self.terms]
+        names, variance = [term.name for term in self.terms], self._noise(squares)
         if reweigh:
-            self._weigh(1 / np.maximum(squares / variance / _ORDINARY**2, 1))
+            self._reweigh(squares)
         self.assume(Variances(dict(zip(names, learned.tolist(), strict=True)), variance))
+
+    def _noise(self, squares: np.ndarray) -> float:
+        kept_share = 1 if self.weights.min() == 1 else _KEPT_VARIANCE
+        return max(float(np.mean(self.weights * squares)) / kept_share, _LEAST_NOISE)
+
+    def _reweigh(self, squares: np.ndarray) -> None:
+        self._weigh(1 / np.maximum(squares / self._noise(squares) / _ORDINARY**2, 1))
 
     def _usual(self, current: np.ndarray, freedom: np.ndarray) -> np.ndarray:
         """A town whose districts differ more than usual is expected to have such streets too."""

@@ -10,10 +10,12 @@ import pandas as pd
 from geoposs.data_schemas.ranges import range_columns
 from geoposs.errors import InputError, warn
 from geoposs.market.dwellings import AREA, TYPE
+from geoposs.screening.dates import STRAY_DATE
 from geoposs.screening.traits import by_rule
 from geoposs.streets.addresses.parts import NAMED, PLACE_COLUMNS
 from geoposs.streets.crs import require_crs
 from geoposs.streets.dates import dates_of
+from geoposs.streets.placement import USED
 from geoposs.streets.shifts import shift_of
 from geoposs.valuation.door.imprecise import at_centres, imprecise_sales
 from geoposs.valuation.door.overlap import overlap
@@ -62,9 +64,12 @@ def update(
     if screened.notes:
         warn(" ".join(screened.notes))
 
+    # An old sale keeps its fate, unless it was a late date that later sales now bear out.
+    fate = sales["status"].astype(object).fillna(STRAY_DATE).replace(USED, "").to_numpy()
+    reasons = np.where(fate == STRAY_DATE, screened.reasons, fate)
+
     unseen = valuation.summary.get("update", {}).get("unexplained", 0) + int((~known).sum())
     is_stale = unseen > _STALE * len(sales) or valuation.model is None
-    is_borrowed = valuation.model is not None and "held_out" not in streets and not is_stale
     parts = fit_parts(
         streets,
         layout,
@@ -72,10 +77,10 @@ def update(
         options,
         home=valuation.home,
         per_area=valuation.per_area,
-        model=valuation.model if is_borrowed else None,
+        model=valuation.model if options.has_given_model else None,
         premises=valuation.market.estimator.corrections.premises,
         client=client,
-        set_aside=screened.reasons,
+        set_aside=reasons,
         gazetteer=gazetteer,
         earlier=None if is_stale else valuation,
     )
