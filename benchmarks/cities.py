@@ -12,6 +12,11 @@ import pandas as pd
 import geoposs
 
 FURTHEST_METRES = 250
+WORDS = {
+    "Nice": {"adresse_numero": "number", "adresse_nom_voie": "street", "code_postal": "postcode"},
+    "Cambridge": {"address": "address"},
+    "Singapore": {"address": "address", "town": "town"},
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,8 @@ class City:
     sales: gpd.GeoDataFrame
     traits: list[str]
     layers: dict[str, Any]
+    #: The address of each sale, where the register has one.
+    words: pd.DataFrame | None = None
 
     def split(self, share: float = 1.0, seed: int = 0) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
         """A seeded `share` of the sales before the last year, and all the sales of that year."""
@@ -143,8 +150,9 @@ def _city(
         streets = lines.poss.segments().poss.measure(**layers)
     sales = rows[[*names, "geometry"]].rename(columns=names).to_crs(streets.crs)
     near = streets.sindex.query(sales.geometry, "dwithin", distance=FURTHEST_METRES)[0]
-    sales = sales.iloc[np.unique(near)].reset_index(drop=True)
-    return City(name, streets, sales, list(names.values())[4:], layers)
+    sales, rows = (each.iloc[np.unique(near)].reset_index(drop=True) for each in (sales, rows))
+    words = rows[list(WORDS[name])].rename(columns=WORDS[name]) if name in WORDS else None
+    return City(name, streets, sales, list(names.values())[4:], layers, words)
 
 
 CITIES = {city.__name__: city for city in (paris, washington, singapore, nice, cambridge)}

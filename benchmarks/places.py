@@ -7,14 +7,14 @@ sales. Here their coordinates are taken away, or a third of their numbers are pu
 import argparse
 import time
 import warnings
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from cities import FURTHEST_METRES, City
+from cities import CITIES, WORDS, City
 from harness import markdown
 
 import geoposs
@@ -23,77 +23,10 @@ from geoposs.streets.addresses.records import read_records
 from geoposs.valuation.questions.homes import located
 
 
-@dataclass(frozen=True)
-class Source:
-    """How a register's columns are named, and which of its rows are plain sales of one home."""
-
-    columns: dict[str, str]
-    traits: list[str]
-    kept: str
-
-
-SOURCES = {
-    "nice": Source(
-        {
-            "valeur_fonciere": "price",
-            "date_mutation": "date",
-            "surface_reelle_bati": "area",
-            "type_local": "dwelling_type",
-            "nombre_pieces_principales": "rooms",
-            "adresse_numero": "number",
-            "adresse_nom_voie": "street",
-            "code_postal": "postcode",
-        },
-        ["rooms"],
-        "area >= 9 and 800 <= price / area <= 25_000",
-    ),
-    "cambridge": Source(
-        {
-            "price": "price",
-            "sale_date": "date",
-            "gross_sqft": "area",
-            "home_type": "dwelling_type",
-            "lot_sqft": "lot",
-            "year_built": "built",
-            "address": "address",
-        },
-        ["lot", "built"],
-        "'2008' <= date < '2018' and area > 200 * 0.3048**2 and price > 50_000",
-    ),
-    "singapore": Source(
-        {
-            "resale_price": "price",
-            "month": "date",
-            "floor_area_sqm": "area",
-            "flat_type": "dwelling_type",
-            "storey_range": "storey",
-            "remaining_lease_years": "lease",
-            "address": "address",
-            "town": "town",
-        },
-        ["storey", "lease"],
-        "price > 0",
-    ),
-}
-
-
-def read_city(name: str, folder: Path, share: float = 1.0) -> City:
-    source, rows = SOURCES[name], gpd.read_parquet(folder / name / "sales.parquet")
-    if name == "nice":
-        rows = rows.drop_duplicates().drop_duplicates("id_mutation", keep=False)
-    sales = rows[[*source.columns, "geometry"]].rename(columns=source.columns)
-    sales["date"] = pd.to_datetime(sales["date"])
-    if name == "cambridge":
-        sales = sales.assign(
-            area=sales["area"] * 0.3048**2, built=sales["built"].replace(0, np.nan)
-        )
-    if name == "singapore":
-        sales["storey"] = sales["storey"].str[:2].astype(float) + 1
-    streets = gpd.read_parquet(folder / name / "streets.parquet").poss.segments().poss.measure()
-    sales = sales.query(source.kept).sample(frac=share, random_state=0).to_crs(streets.crs)
-    near = streets.sindex.query(sales.geometry, "dwithin", distance=FURTHEST_METRES)[0]
-    sales = sales.iloc[np.unique(near)].reset_index(drop=True)
-    return City(name.title(), streets, sales, source.traits)
+def read_city(name: str, folder: Path, share: float) -> City:
+    """With the addresses among the sales' columns."""
+    city = CITIES[name](folder / name)
+    return replace(city, sales=city.sales.join(city.words).sample(frac=share, random_state=0))
 
 
 def scores(homes: pd.DataFrame, prices: pd.Series) -> dict[str, float]:
@@ -215,14 +148,15 @@ def speed(city: City, count: int = 1_000_000) -> dict[str, float]:
 
 
 if __name__ == "__main__":
+    names = [name.lower() for name in WORDS]
     parser = argparse.ArgumentParser()
     parser.add_argument("data", type=Path)
-    parser.add_argument("--city", choices=list(SOURCES), action="append")
+    parser.add_argument("--city", choices=names, action="append")
     parser.add_argument("--only", choices=["places", "ranges", "speed"])
     parser.add_argument("--share", type=float, default=1.0, help="use this share of the sales")
     options = parser.parse_args()
     warnings.simplefilter("ignore", geoposs.GeopossWarning)
-    cities = [read_city(name, options.data, options.share) for name in options.city or SOURCES]
+    cities = [read_city(name, options.data, options.share) for name in options.city or names]
     parts = {
         "places": lambda: {city.name: places(city) for city in cities},
         "ranges": lambda: {case: row for city in cities for case, row in ranges(city).items()},
