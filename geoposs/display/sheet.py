@@ -67,7 +67,7 @@ def to_sheet(
         traits = site.traits.iloc[row].filter(valuation.market.dwellings.names).dropna().to_dict()
         _heading(figure, names[row], traits, values.iloc[row], caption)
         ax = figure.add_axes((0.06, 0.545, 0.53, 0.29))
-        home_waterfall(reasons.iloc[row], traits, valuation.home, caption, ax=ax)
+        home_waterfall(reasons.iloc[row], traits, caption, ax=ax)
         own = sales[sales.index.get_level_values("home") == row]
         spot = site.spots[["x", "y"]].to_numpy(float)[row]
         _map(figure.add_axes((0.61, 0.545, 0.33, 0.29)), valuation.layout.lines, spot, own)
@@ -137,7 +137,7 @@ def _grid(ax: Axes, sales: gpd.GeoDataFrame, traits: dict, caption: Caption) -> 
     cells = [["", *words], *words.reset_index().to_numpy()]
     height = min(1, len(cells) / 24)
     table = ax.table(
-        [[shortened(cell, 16 if at else 26) for at, cell in enumerate(row)] for row in cells],
+        [[shortened(cell, 15 if at else 26) for at, cell in enumerate(row)] for row in cells],
         colWidths=[1.55, *[1] * words.shape[1]],
         bbox=(0, 1 - height, 1, height),  # type: ignore[arg-type]
     )

@@ -35,7 +35,7 @@ def grid_in_words(sales: pd.DataFrame, home: Mapping[str, Any], caption: Caption
                 for name, step in joints.diff()[1:].items()
             },
             "Adjusted price": number(sale["price"] + joints.iloc[-1], 9),
-            "Net adjustment": f"{sale['net']:+z.1f}%",
+            "Net adjustment": f"{sale['net']:+z.1f}%".replace("-", "\N{MINUS SIGN}"),
             "Gross adjustment": f"{sale['gross']:.1f}%",
             "Weight": "" if sale["own"] else f"{sale['weight']:.0%}",
         }

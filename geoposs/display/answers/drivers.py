@@ -153,7 +153,7 @@ def _reasons_figure(
         if reasons.ndim == 2 and len(reasons) > 1:
             raise InputError("The reasons of one home are drawn at a time. Give one row of these.")
         look.pop("cmap", None)
-        return home_waterfall(reasons.squeeze(), {}, {}, caption, **look)
+        return home_waterfall(reasons.squeeze(), {}, caption, **look)
     if isinstance(reasons, pd.Series):
         is_known = reasons.name in streets.index
         name = segment_named(streets, reasons.name)[1] if is_known else "This street"
@@ -170,22 +170,20 @@ def _reasons_figure(
     return draw_map(shapes, legend, with_legend=look.pop("legend"), **look)
 
 
-def home_waterfall(
-    reasons: pd.Series, traits: dict, reference: dict, caption: Caption, **look: Any
-) -> "Axes":
-    """Parts that round to nothing are left out. Known `traits` are set beside the `reference`."""
+def home_waterfall(reasons: pd.Series, traits: dict, caption: Caption, **look: Any) -> "Axes":
+    """Parts that round to nothing are left out. Known `traits` are given with their values."""
     from geoposs.display.figures.answer_charts import waterfall
 
     naming, ends = caption.naming, reasons[["typical", "value"]]
     parts = reasons.drop(ends.index)
-    is_slight = (parts.abs() < 2e-4 * ends["value"]) & (parts.index != LOCATION)
+    is_slight = (parts.abs() < 1e-3 * ends["value"]) & (parts.index != LOCATION)
     parts[LOCATION] += parts[is_slight].sum()
 
     def label(name: str) -> str:
         if name not in traits:
             return _OF_A_HOME.get(name) or naming.trait(name)
         words = naming.area if name == "area" else naming.kind
-        return f"{naming.trait(name)} {words(traits[name])}, not {words(reference[name])}"
+        return f"{naming.trait(name)} ({words(traits[name])})"
 
     return waterfall(
         pd.concat([ends, parts[~is_slight].rename(label)]),

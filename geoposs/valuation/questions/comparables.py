@@ -8,7 +8,7 @@ import pandas as pd
 
 from geoposs.errors import InputError, LimitError, warn
 from geoposs.market.assessments import with_assessments
-from geoposs.market.breakdown import in_money
+from geoposs.market.breakdown import adjustments, in_money
 from geoposs.market.dwellings import TYPE
 from geoposs.market.market import SAME_ADDRESS_METRES, Market, sale_variance
 from geoposs.market.vagueness import nearest_sales
@@ -18,9 +18,7 @@ from geoposs.valuation.questions.drivers import LOCATION
 from geoposs.valuation.questions.homes import Sited, sited
 from geoposs.valuation.questions.reasons import (
     ASSESSMENT,
-    BUILDING,
     beside,
-    log_parts,
     own_sales,
     sold_homes,
     spots_of_sales,
@@ -91,23 +89,26 @@ def grid(
     theirs = market.homes(spots, encoded[needed], time[needed])
     centre = with_assessments(theirs, market, sold, time[needed]).centre[pairs["at"]]
     home, sale = pairs["home"].to_numpy(), pairs["sale"].to_numpy()
+    pairs["adjustment"] = site.prices(valuation).centre[home] - centre
     pairs["doubt"] = _doubt(
         market,
         pairs["metres"].to_numpy(),
         years=np.abs(site.time[home] - time[sale]),
         unlikeness=market.dwellings.unlikeness(site.encoded, encoded[needed], home, pairs["at"]),
-        adjustment=site.prices(valuation).centre[home] - centre,
+        adjustment=pairs["adjustment"].to_numpy(),
         surprise=np.log(price[sale]) - centre,
     )
     pairs = pairs.sort_values(["home", "own", "doubt"], kind="stable")
     pairs = pairs[(pairs.groupby("home").cumcount() < count) | pairs["own"]]
 
-    home, (shown, at) = pairs["home"].to_numpy(), np.unique(pairs["at"], return_inverse=True)
-    rows = needed[shown]
-    spots = spots.iloc[shown].reset_index(drop=True)
-    ours = _parts(valuation, site.spots, site.encoded, site.traits, site.time)
-    of_sales = _parts(valuation, spots, encoded[rows], sales.iloc[rows], time[rows])
-    steps = ours.iloc[home].reset_index(drop=True) - of_sales.iloc[at].reset_index(drop=True)
+    home = pairs["home"].to_numpy()
+    start = market.home_rows(spots, encoded[needed], time[needed]).iloc[pairs["at"]]
+    end = market.home_rows(site.spots, site.encoded, site.time).iloc[home]
+    traits, parts = adjustments(market, *(rows.reset_index(drop=True) for rows in (start, end)))
+    if market.assessments:
+        parts[ASSESSMENT] = pairs["adjustment"].array - traits.sum(axis=1) - parts.sum(axis=1)
+    steps = beside(traits, parts.rename(columns={"place": LOCATION}), [])
+    steps.insert(0, "date", steps.pop("date"))
     paid = price[pairs["sale"]]
     money, trust = in_money(steps, paid).add_prefix(FOR), ~pairs["own"] / pairs["doubt"]
     chosen = sales.iloc[pairs["sale"]]
@@ -189,20 +190,3 @@ def _doubt(
     doubt += terms.get("address", 0) * (metres > SAME_ADDRESS_METRES)
     doubt += 2 * local * -np.expm1(-metres / 400)
     return doubt + (terms.get("local drift", 0) + 4e-4) * years + (0.25 * adjustment) ** 2
-
-
-def _parts(
-    valuation: "Valuation",
-    spots: pd.DataFrame,
-    encoded: np.ndarray,
-    homes: pd.DataFrame,
-    time: np.ndarray,
-) -> pd.DataFrame:
-    rows = valuation.market.home_rows(spots, encoded, time)
-    traits, parts = log_parts(valuation, rows, homes, time)
-    others = {
-        LOCATION: parts["place"],
-        BUILDING: parts[["premises", "address", "dwelling"]].sum(axis=1),
-        **parts.filter([ASSESSMENT]),
-    }
-    return pd.concat([parts["date"], beside(traits, pd.DataFrame(others), [])], axis=1)

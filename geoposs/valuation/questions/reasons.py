@@ -10,9 +10,7 @@ from scipy.spatial import KDTree
 
 from geoposs.errors import InputError
 from geoposs.market.adjusting import spots_of
-from geoposs.market.assessments import with_assessments
 from geoposs.market.breakdown import breakdown, in_money
-from geoposs.market.distributions import Prices
 from geoposs.market.dwellings import AREA
 from geoposs.market.market import SAME_ADDRESS_METRES
 from geoposs.market.vagueness import doors
@@ -72,7 +70,11 @@ def of_homes(valuation: "Valuation", site: Sited) -> pd.DataFrame:
     market, typical = valuation.market, typical_value(valuation)
     typical *= divisor(valuation, valuation.home)
     rows = market.home_rows(site.spots, site.encoded, site.time)
-    traits, parts = log_parts(valuation, rows, site.traits, site.time)
+    reference = market.dwellings.one(valuation.home)
+    traits, parts = breakdown(market, rows, reference, time_of(valuation))
+    if market.assessments:
+        estimate = traits.sum(axis=1) + parts.sum(axis=1)
+        parts[ASSESSMENT] = site.prices(valuation).centre - estimate
     # What was learned of an address is owed to the home's own sales as far as they are its sales.
     own = np.zeros(len(rows))
     if valuation.sales is not None:
@@ -91,21 +93,6 @@ def of_homes(valuation: "Valuation", site: Sited) -> pd.DataFrame:
     table = in_money(beside(traits, pd.DataFrame(others), ["typical", "value"]), typical)
     table.insert(0, "typical", typical)
     return table.assign(value=table.sum(axis=1))
-
-
-def log_parts(
-    valuation: "Valuation", rows: pd.DataFrame, homes: pd.DataFrame, time: np.ndarray
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The market's `breakdown`, with what an ``assessment`` of the `homes` adds."""
-    market = valuation.market
-    traits, parts = breakdown(
-        market, rows, market.dwellings.one(valuation.home), time_of(valuation)
-    )
-    if market.assessments:
-        centre = (traits.sum(axis=1) + parts.sum(axis=1)).to_numpy()
-        plain = Prices(centre, np.ones(len(rows)), market.home_errors.tails)
-        parts[ASSESSMENT] = with_assessments(plain, market, homes, time).centre - centre
-    return traits, parts
 
 
 def beside(traits: pd.DataFrame, others: pd.DataFrame, taken: list[str]) -> pd.DataFrame:

@@ -64,6 +64,8 @@ def test_a_row_of_the_grid_adds_up_and_is_the_ratio_of_two_values(valuation, hom
     np.testing.assert_allclose(grid["adjusted"] / grid["price"], ratio, rtol=1e-5)
     larger = grid["area"].to_numpy() - homes.loc[home, "area"].to_numpy()
     assert (np.sign(grid["for_area"]) == -np.sign(larger)).mean() > 0.97
+    is_alike = grid["dwelling_type"].to_numpy() == homes.loc[home, "dwelling_type"].to_numpy()
+    assert (grid["for_dwelling_type"] == 0).tolist() == is_alike.tolist()
 
 
 def test_a_homes_own_sale_stands_apart(valuation, homes):
