@@ -54,6 +54,7 @@ nav:
       - streets.md
       - homes.md
       - audit.md
+      - updates.md
       - questions.md
       - drivers.md
       - A study of Paris: examples/paris_drivers.ipynb

@@ -1,12 +1,17 @@
 """What every benchmark shares: a stopwatch, a row of results and its table."""
 
 import argparse
+import subprocess
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
+
+RELEASE, REPOSITORY = "b37eed0", Path(__file__).resolve().parents[1]
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,15 @@ class Row:
     theirs: float | None = None
     target: str = ""
     unit: str = "s"
+
+
+@contextmanager
+def released() -> Iterator[Path]:
+    """A folder that holds the latest release, from this repository's history."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=REPOSITORY)
+        subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+        yield Path(folder)
 
 
 def seconds(job: Callable[[], object], *, repeats: int = 1) -> float:
