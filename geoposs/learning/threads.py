@@ -1,11 +1,13 @@
 """Run independent jobs side by side, each on one core."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 import xgboost
 from joblib import cpu_count
+from threadpoolctl import threadpool_limits
 
 Found = TypeVar("Found")
 
@@ -26,3 +28,10 @@ def side_by_side(jobs: Sequence[Callable[[], Found]], rows: int) -> list[Found]:
         return list(pool.map(lambda job: job(), jobs))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def plain_algebra() -> Iterator[None]:
+    """Our matrices are small, and BLAS's threads would only spin on the cores that jobs need."""
+    with threadpool_limits(1, "blas"):
+        yield

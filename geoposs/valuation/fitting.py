@@ -9,6 +9,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geoposs.learning.threads import plain_algebra
 from geoposs.market.adjusting import Adjustment
 from geoposs.market.assessments import learn_assessments
 from geoposs.market.effects.curves import Effects
@@ -58,6 +59,7 @@ class Options:
     labels: Mapping[str, str] = field(default_factory=dict)
 
 
+@plain_algebra()
 def fit_parts(
     streets: gpd.GeoDataFrame,
     layout: Layout,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
+from geoposs.learning.threads import plain_algebra
 from geoposs.streets.columns import with_results
 from geoposs.streets.dates import Date, as_date
 from geoposs.streets.frontage import is_fronted, street_names
@@ -45,6 +46,7 @@ def at(
     return priced(replace(valuation, date=day, home=dict(home), level=level))
 
 
+@plain_algebra()
 def priced(valuation: "Valuation", client: Any = None) -> "Valuation":
     """With the streets' columns in money, and the summary's figures, for its home and date."""
     prices = street_prices(valuation, valuation.home, client=client)
