@@ -72,12 +72,14 @@ def one_round(city: City, share: float, seed: int, theirs: dict[str, dict]) -> d
         return (lower <= levelled) & (levelled <= upper)
 
     bounds = np.log(ours[["lower", "value", "upper"]].to_numpy(float).T)
+    # A home that we refuse is given the comparables' value, with no range around it.
+    bounds = np.where(np.isnan(bounds), theirs["comparables"]["answer"], bounds)
     held, conformal = pd.Series(holds(*bounds)), np.array(theirs["conformal"]["answer"])
-    is_unsold = valuation.streets["own_sales"][ours["segment"]].to_numpy() == 0
+    is_unsold = ours["segment"].map(valuation.streets["own_sales"]).to_numpy(float) == 0
     errors = {
         p: peers.error(actual, np.array(theirs[p]["answer"])) for p in theirs if p != "conformal"
     }
-    study = geoposs.ratio_study(ours["value"], test["price"]).iloc[0]
+    study = geoposs.ratio_study(np.exp(bounds[1]), test["price"].to_numpy()).iloc[0]
     return {
         **errors,
         "geoposs": peers.error(actual, bounds[1]),

@@ -1,27 +1,23 @@
 """What a valuation's market says of each place: for several homes, and through time."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.special import ndtri
 
+from geoposs.display.page.homes import Home, listed_homes, named, with_ladders
 from geoposs.display.page.packing import coarse
 from geoposs.display.page.places import Places
 from geoposs.display.page.reasons import reasons
 from geoposs.display.wording import Naming, date_in_words
-from geoposs.valuation.asking import divisor, home_of, spread, street_prices, time_of
-from geoposs.valuation.units import in_unit, unit_of
+from geoposs.valuation.asking import divisor, spread, street_prices, time_of
 from geoposs.valuation.valuation import Valuation
 
-Home = Mapping[str, Any]
-
-# Every further home is valued on every segment, so a large city is offered fewer.
-_OTHER_HOMES, _OTHER_HOMES_IF_LARGE, _LARGE = 5, 3, 10_000
-_RARE_TYPE = 0.03
-_NAMING = ("dwelling_type", "area")
 _MOST_YEARS_MARKED = 4
 # The distribution is drawn through the ends of the ranges at these levels.
 _LEVELS = 1 - np.array([0.002, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, *np.arange(0.1, 0.96, 0.05)])
@@ -31,11 +27,8 @@ def market_values(
     valuation: Valuation, places: Places, wanted: Sequence[Home] | None
 ) -> dict[str, Any]:
     tails, naming = valuation.market.street_errors.tails, Naming.of(valuation.summary)
-    others = [
-        home_of(valuation, home) for home in (_usual_homes(valuation) if wanted is None else wanted)
-    ]
-    homes = list({naming.home(home): home for home in [*others, valuation.home]}.values())
-    homes.sort(key=lambda home: (str(home.get("dwelling_type")), home.get("area", 0)))
+    listed = listed_homes(valuation, wanted)
+    homes, ladders = with_ladders(valuation, listed)
     effects = valuation.effects.contributions(valuation.streets, valuation.frontage)
     low, high = np.transpose([tails.bounds(level) for level in _LEVELS])
     return {
@@ -43,7 +36,11 @@ def market_values(
         "level": valuation.level,
         "perArea": valuation.per_area,
         "areaUnit": naming.unit,
-        "homes": [_named(home, homes, naming) | _valued(valuation, places, home) for home in homes],
+        "homes": [named(home, listed, naming) | _valued(valuation, places, home) for home in homes],
+        "listed": len(listed),
+        "ladders": ladders,
+        "ranksStreets": valuation.summary.get("deciles_of") == "streets",
+        "singleBounds": valuation.market.home_errors.tails.bounds(valuation.level).tolist(),
         "reference": homes.index(valuation.home),
         "bounds": tails.bounds(valuation.level).tolist(),
         "shape": {
@@ -52,42 +49,6 @@ def market_values(
         },
         "history": _history(valuation, places, homes),
         "reasons": reasons(valuation.streets, places, effects),
-    }
-
-
-def _usual_homes(valuation: Valuation) -> Sequence[Home]:
-    """Smaller and larger homes of the reference's type, and the other types that sell often."""
-    names, reference = valuation.market.dwellings.names, valuation.home
-    sales, kinds, sizes = valuation.used_sales, [], []
-    if "dwelling_type" in names:
-        types = sales["dwelling_type"].astype(str).str.strip().str.casefold()
-        is_alike = types == str(reference["dwelling_type"]).strip().casefold()
-        counts = sales["dwelling_type"][~is_alike].value_counts()
-        kinds = [{"dwelling_type": kind} for kind in counts.index[counts > _RARE_TYPE * len(sales)]]
-        sales = sales[is_alike]
-    if "area" in names:
-        for area in sales["area"].astype(float).quantile([0.8, 0.15, 0.95, 0.5]).dropna():
-            own = in_unit(area, unit_of(valuation.summary))
-            step = 5 if own < 60 else 10 if own < 400 else 100
-            if abs(math.log(area / reference["area"])) > 0.15:
-                sizes.append({"area": round(step * max(1, round(own / step)) * area / own, 6)})
-    most = _OTHER_HOMES if len(valuation.streets) < _LARGE else _OTHER_HOMES_IF_LARGE
-    return [*sizes[:2], *kinds[:2], *sizes[2:], *kinds[2:]][:most]
-
-
-def _named(home: Home, homes: Sequence[Home], naming: Naming) -> dict[str, Any]:
-    """A short name, which gives other traits than type and size only to tell two homes apart."""
-    alike = [other for other in homes if all(other.get(key) == home.get(key) for key in _NAMING)]
-    named = {
-        key: trait
-        for key, trait in home.items()
-        if key in _NAMING or any(other[key] != trait for other in alike)
-    }
-    return {
-        "words": naming.home(named),
-        "traits": naming.others({key: trait for key, trait in home.items() if key not in named}),
-        "area": in_unit(home["area"], naming.unit) if "area" in home else None,
-        "type": home.get("dwelling_type") and naming.kind(home["dwelling_type"]),
     }
 
 
@@ -106,7 +67,23 @@ def _valued(valuation: Valuation, places: Places, home: Home) -> dict[str, Any]:
     return {
         "value": np.exp(places.means(centre)).astype(np.float32),
         "scale": places.shown(np.append(scale, groups.scale)).astype(np.float32),
+        "single": coarse(_scale_of_one_sale(valuation, places, home, centre)),
     }
+
+
+def _scale_of_one_sale(
+    valuation: Valuation, places: Places, home: Home, centre: np.ndarray
+) -> np.ndarray:
+    """As in `homes`. A sale somewhere in a group also varies as the group's segments do."""
+    market, count = valuation.market, len(centre)
+    encoded = market.dwellings.encode(pd.DataFrame([home])).repeat(count, axis=0)
+    # No address is meant, so none may lend its sales.
+    unsold = replace(market, addresses=market.addresses[:0])
+    spots, time = market.ground.spots(valuation.segments), np.full(count, time_of(valuation))
+    scale = unsold.homes(spots, encoded, time).scale
+    to_scale = 2 * ndtri(0.95) / np.ptp(market.home_errors.tails.bounds(0.9))
+    between = (places.means(centre**2) - places.means(centre) ** 2).clip(0)
+    return np.sqrt(places.means(scale**2) + between * to_scale**2)
 
 
 def _history(valuation: Valuation, places: Places, homes: Sequence[Home]) -> dict[str, Any] | None:

@@ -15,7 +15,7 @@ from geoposs.streets.placement import USED
 from geoposs.valuation.units import in_unit
 
 _MOST_A_SEGMENT, _MOST_IN_ALL = 6, 250_000
-_READ = ("price", "date", "year", "area", "dwelling_type", "segment")
+_READ = ("price", "date", "year", "area", "dwelling_type", "segment", "adjusted_price")
 
 
 def sale_counts(streets: pd.DataFrame, places: Places, private: bool) -> np.ndarray:
@@ -41,6 +41,12 @@ def latest_sales(
             "month": (12 * dates.dt.year + dates.dt.month - 1).to_numpy(float, na_value=-1),
         }
     )
+    # How many deviations a price lies from its street's, in tenths.
+    gap = np.log(
+        used["adjusted_price"].to_numpy(float) / streets["value_money"].array[table["segment"]]
+    )
+    gap = np.abs(gap - np.median(gap))
+    table["oddness"] = np.nan_to_num(10 * gap / (1.48 * np.median(gap) + 1e-9)).clip(0, 255)
     table = table[table["segment"] >= 0].sort_values(["segment", "month"], ascending=[True, False])
     rank = table.groupby("segment").cumcount().to_numpy()
     most = np.searchsorted(np.bincount(rank).cumsum(), _MOST_IN_ALL, "right")
@@ -53,6 +59,7 @@ def latest_sales(
         "segment": np.diff(table["segment"], prepend=0).astype(np.int32),
         "price": kept["price"].to_numpy(float).round(),
         "month": table["month"].to_numpy(np.int32),
+        "oddness": table["oddness"].to_numpy(np.uint8),
         "yearsOnly": bool(dates.dt.day_of_year.nunique() <= 2),
         "area": in_unit(area, naming.unit).round(),
         "type": kind.astype(np.int32),

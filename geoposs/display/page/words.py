@@ -1,5 +1,6 @@
 """What the page says in the same words whichever home a reader picks."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ def report_words(
         "themes": _themes(valuation),
         "trust": _trust(summary, backtest),
         "backtest": None if backtest is None else backtest.reset_index().to_dict("records"),
+        "set_aside": Counter(summary.get("rows_set_aside")) + Counter(summary["sales_set_aside"]),
         "fewest": FEWEST_SALES,
     }
 
@@ -77,23 +79,20 @@ def _sketch(valuation: Valuation, row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _trust(summary: dict[str, Any], backtest: pd.DataFrame | None) -> str:
-    if backtest is not None:
-        ours, plain = (
-            backtest.loc[("all", "all", method)] for method in ("geoposs", "comparables")
-        )
-        return (
-            f"When the last year's {ours['sales']:,.0f} sales were valued from the earlier ones "
-            f"alone, {ours['coverage']:.0%} sold within the {percent(summary['level'])} range "
-            f"given for that home, and values were off by {ours['cod']:.1f}% on average, against "
-            f"{plain['cod']:.1f}% for comparing with nearby sales (both leaving aside the move of "
-            "the market as a whole)."
-        )
     holdout = summary["trial"]
     half, most = (percent(round(holdout[key], 2)) for key in ("half", "nine_in_ten"))
     months = max(1, round(12 * holdout["years"]))
     which = f" of the last {months} months" if holdout["years"] else ""
     aside = ", leaving aside the move of the market as a whole" if holdout["years"] else ""
+    held = ""
+    if backtest is not None:
+        ours = backtest.loc[("all", "all", "geoposs")]
+        held = (
+            f" When the last year's {ours['sales']:,.0f} sales were valued from the earlier ones "
+            f"alone, {ours['coverage']:.0%} sold within the {percent(summary['level'])} range for "
+            "one home."
+        )
     return (
         f"As a test, {holdout['sales']:,} sales{which} were hidden and then valued: half came "
-        f"within {half} of the price paid, and nine in ten within {most}{aside}."
+        f"within {half} of the price paid, and nine in ten within {most}{aside}.{held}"
     )

@@ -204,6 +204,99 @@ def test_search_forgives_and_says_when_nothing_matches(tab):
         assert tab.locator(".figure").count() == 0
 
 
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "12 rue de l'église",
+        "12 bis, Rue Eglise St Eloi, Paris",
+        "rue eglise 4 75011 Paris",
+        "egilse",
+    ],
+)
+def test_search_takes_addresses_and_slips(tab, typed):
+    tab.fill("#search", typed)
+    assert ("near match" in tab.inner_text("#found")) == (typed == "egilse")
+    tab.press("#search", "Enter")
+    assert tab.inner_text("#card h2") == ACCENTED
+
+
+def test_the_range_for_one_home_is_that_of_homes_and_holds_the_sales(tab, valued, town):
+    streets = valued.streets.query("fronted").sample(4, random_state=0)
+    homes = (
+        streets[[]].set_geometry(streets.interpolate(0.5, normalized=True)).assign(**valued.home)
+    )
+    for label, expected in valued.homes(homes).iterrows():
+        go(tab, segment=label)
+        assert numbers(tab.inner_text(".single b")) == pytest.approx(
+            expected[["lower", "upper"]].tolist(), rel=0.02
+        )
+    go(tab, district="Westside")
+    west = valued.used_sales.cx[: town.streets.total_bounds[::2].mean(), :]
+    held = west["adjusted_price"].between(*numbers(tab.inner_text(".single b")))
+    assert 0.85 < held.mean() < 0.97
+
+
+def test_a_typed_area_gives_that_homes_values(tab, valued):
+    labels = valued.streets.query("fronted").sample(3, random_state=1).index
+    for area in (43, 77):
+        expected = valued.at(home={"area": area}).streets
+        for label in labels:
+            go(tab, segment=label)
+            tab.fill("#area", str(area))
+            tab.press("#area", "Enter")
+            figures = expected.loc[label, ["value_money", "lower_money", "upper_money"]]
+            assert shown(tab) == pytest.approx(figures.tolist(), rel=0.015)
+    assert "flat of 77 m²" in tab.inner_text("#lead") and address(tab)["area"] == "77"
+    tab.fill("#area", "900")
+    tab.press("#area", "Enter")
+    assert "Give a size from" in tab.inner_text("#no-area") and "area" not in address(tab)
+
+
+def test_the_lead_ranks_whole_streets_and_small_shares_are_not_zero(tab, valued):
+    streets = valued.summarise().query("fronted")["value"]
+    assert numbers(tab.inner_text("#lead"))[-2:] == to_three_digits(streets.quantile([0.1, 0.9]))
+    go(tab, show="budget", budget=round(valued.streets.query("fronted")["upper_money"].min()) + 9)
+    assert tab.locator("#legend li b").first.inner_text() == "under 1%"
+    for typed, budget in {"1,200k": "1200000", "1,250m": "1250000", "350,5k": "350500"}.items():
+        tab.fill("#budget", typed)
+        tab.press("#budget", "Enter")
+        assert address(tab)["budget"] == budget
+    assert "3 more rows were set aside" in tab.inner_text("#trust")
+
+
+def test_districts_are_sorted_by_any_column_and_back_undoes_a_choice(tab):
+    def names():
+        return tab.locator(".districts tbody th").all_inner_texts()
+
+    dearest_first = names()
+    tab.locator(".districts").get_by_role("button", name="Value").click()
+    assert names() == dearest_first[::-1]
+    tab.locator(".districts").get_by_role("button", name="District").click()
+    assert names()[-1] == "Westside"
+    go(tab, street=ACCENTED)
+    tab.locator(".districts").get_by_role("button", name="Westside").click()
+    tab.go_back()
+    tab.wait_for_selector(f'#card h2:text-is("{ACCENTED}")')
+    assert address(tab) == {"street": ACCENTED}
+
+
+def test_a_freak_sale_is_not_listed_first_and_a_dot_keeps_its_card(opened, valued, tmp_path):
+    label, sales = valued.streets["own_sales"].idxmax(), valued.sales.copy()
+    freak = sales[sales["segment"] == label]["date"].idxmax()
+    sales.loc[freak, ["price", "adjusted_price"]] *= 5
+    sales.loc[freak, ["area", "dwelling_type", "date"]] = 60, "flat", valued.date
+    replace(valued, sales=sales).to_report(tmp_path / "report.html", homes=[], sales=True)
+    with opened(tmp_path / "report.html", f"#segment={label}") as tab:
+        first = numbers(tab.inner_text(".sales b"))[0]
+        assert first != round(sales.loc[freak, "price"])
+        dot = sales[sales["price"].round() == first].to_crs(4326).geometry.iloc[0]
+        go(tab, segment=label, at=f"18_{dot.y}_{dot.x}")
+        settle(tab)
+        tab.screenshot(path="/tmp/dot.png")
+        tab.click("#map")
+        assert address(tab)["segment"] == str(label) and tab.locator(".touched").count() == 1
+
+
 def test_typing_leaves_the_map_alone_and_choosing_moves_it(atlas):
     go(atlas, at="15_45.135_-11.146")
     settle(atlas)
@@ -265,6 +358,7 @@ def test_a_link_opens_the_same_view_and_nothing_overflows_on_a_phone(atlas, open
         assert address(phone) == address(atlas)
         for part in ("#card", "#legend"):
             assert phone.text_content(part) == atlas.text_content(part)
+        assert phone.locator("#card h2").bounding_box()["y"] < PHONE["viewport"]["height"]
         phone.click("summary")
         assert phone.evaluate("document.documentElement.scrollWidth") == 340
         beyond = """() => [...document.querySelectorAll("main :not(svg *, #map *)")]

@@ -45,8 +45,9 @@ def test_trust_is_the_back_test_in_a_sentence(valuation, written):
     tested = valuation.backtest()
     ours = tested.loc[("all", "all", "geoposs")]
     html = written(valuation, backtest=tested)
-    assert f"{ours['coverage']:.0%} sold within the 90% range" in html
-    assert f"off by {ours['cod']:.1f}% on average" in html
+    assert f"{ours['coverage']:.0%} sold within the 90% range for one home" in html
+    assert f"half came within {valuation.summary['trial']['half']:.0%} of the price" in html
+    assert f"<td>{ours['cod']:.1f}</td>" in html
 
 
 def test_a_page_holds_single_sales_only_on_request(valuation, written, unpack):

@@ -2,7 +2,19 @@
 
 from importlib.resources import files
 
-_PARTS = ("words", "places", "views", "tiles", "map", "charts", "card", "search", "lists", "main")
+_PARTS = (
+    "words",
+    "places",
+    "sizes",
+    "views",
+    "tiles",
+    "map",
+    "charts",
+    "card",
+    "search",
+    "lists",
+    "main",
+)
 
 
 def program() -> str:

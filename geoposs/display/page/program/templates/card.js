@@ -2,7 +2,8 @@
 
 const part = (title, ...content) => h("section", {}, h("h3", {}, title), content);
 const aside = (...content) => h("p", { class: "soft" }, content);
-const rangeText = (row) => rangeOf(row).map(figure).join(" to ");
+const fromTo = ([lower, upper]) => [unbroken(figure(lower)), " to ", unbroken(figure(upper))];
+const rangeText = (row) => fromTo(rangeOf(row));
 
 function salesText(row) {
   const count = data.counts[row];
@@ -50,8 +51,9 @@ function valuePart(row) {
   return [
     h("p", { class: "figure" }, figure(valueOf(row))),
     aside(meaning()),
-    h("p", { class: "range" }, `${capital(rangeName())}: `, h("b", {}, rangeText(row))),
+    h("p", { class: "range" }, `${capital(rangeName())} of the typical price: `, h("b", {}, rangeText(row))),
     distributionChart(row),
+    h("p", { class: "single" }, `${capital(rangeName())} for one home: `, h("b", {}, fromTo(singleRangeOf(row)))),
     words[verdict] && h("p", { class: "verdict" },
       h("i", { style: `background: ${VERDICTS[verdict].colour}` }),
       capital(`${isSegment(row) ? "" : "on average, "}${words[verdict]} a budget of ${amount(state.budget)}`)),
@@ -95,7 +97,7 @@ function reasonsPart(row) {
 }
 
 function salesPart(row, listed) {
-  const { price, month, area, type, types, yearsOnly } = sales();
+  const { price, month, area, type, types, yearsOnly, oddness } = sales();
   const line = ({ sale, metres }) => {
     const year = Math.floor(month[sale] / 12);
     const facts = [
@@ -103,12 +105,20 @@ function salesPart(row, listed) {
       types[type[sale]],
       area[sale] > 0 && `${area[sale]} ${data.areaUnit}`,
       isSegment(row) && (metres ? `${distance(metres)} away` : "this stretch"),
+      oddness[sale] > 30 && "an unusual price",
     ];
     return h("li", {}, h("b", {}, amount(price[sale])), h("small", {}, facts.filter(Boolean).join(" · ")));
   };
   return part(isSegment(row) ? "Sales nearby" : "Sales on this street",
     h("ol", { class: "sales" }, listed.map(line)),
     aside("Prices as paid at the time. These sales are among the latest, and the most like this home."));
+}
+
+/** Point out, in the card, the sale whose dot was touched. */
+function touchSale(number) {
+  [...$("card").querySelectorAll(".sales li")].forEach((item, at) => {
+    if (item.classList.toggle("touched", at + 1 === number)) item.scrollIntoView({ block: "nearest" });
+  });
 }
 
 function card(row, listed) {

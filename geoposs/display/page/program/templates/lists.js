@@ -5,11 +5,12 @@ const link = (row) => h("button", { type: "button", class: "link", click: () => 
 const byValue = (rows) => rows.filter(hasValue).sort((one, other) => valueOf(other) - valueOf(one));
 
 function lead() {
-  const [cheap, dear] = quantiles(valueOf, [0.1, 0.9]);
-  const spread = `Eight streets in ten lie between ${figure(cheap)} and ${figure(dear)}.`;
+  const ofStreet = (at) => (at < data.streets ? valueOf(data.segments + at) : NaN);
+  const [cheap, dear] = quantiles(data.ranksStreets ? ofStreet : valueOf, [0.1, 0.9]).map(figure).map(unbroken);
+  const spread = [`Eight ${data.ranksStreets ? "streets" : "stretches of street"} in ten lie between `, cheap, " and ", dear, "."];
   const typical = h("b", {}, figure(valueOf(cityRow())));
   const when = data.when ? ` ${data.when}` : "";
-  return [`${capital(aHome(home()))} on a typical street was worth `, typical, `${data.perArea ? ` per ${data.areaUnit}` : ""}${when}. ${spread}`];
+  return [`${capital(aHome(home()))} on a typical street was worth `, typical, `${data.perArea ? ` per ${data.areaUnit}` : ""}${when}. `, spread];
 }
 
 /** What stands beside the map until a street is picked. */
@@ -27,8 +28,10 @@ function overview() {
   ];
 }
 
+let sorting = { column: 1, sign: -1 };
+
 function districtTable() {
-  const rows = byValue(districtRows());
+  const rows = districtRows().filter(hasValue);
   const ends = rows.flatMap(rangeOf);
   const x = linear(Math.min(...ends), Math.max(...ends), 2, 98);
   const plot = (row) => {
@@ -36,18 +39,28 @@ function districtTable() {
     return [h("span", { style: `left: ${lower}%; width: ${upper - lower}%` }), h("i", { style: `left: ${x(valueOf(row))}%` })];
   };
   const columns = [
-    ["Value", "", (row) => h("b", {}, figure(valueOf(row)))],
+    ["District", "", link, nameOf],
+    ["Value", "", (row) => h("b", {}, figure(valueOf(row))), valueOf],
     ["", "plot", plot],
     [capital(rangeName()), "wide", rangeText],
-    data.history && [`Since ${monthBack(yearsKnown())}`, "", (row) => signedPercent(changeOf(row))],
-    ["Sales", "wide", (row) => (data.counts[row] < 0 ? `under ${data.fewest}` : data.counts[row].toLocaleString("en"))],
+    data.history && [`Since ${monthBack(yearsKnown())}`, "", (row) => signedPercent(changeOf(row)), changeOf],
+    ["Sales", "wide", (row) => (data.counts[row] < 0 ? `under ${data.fewest}` : data.counts[row].toLocaleString("en")), (row) => data.counts[row]],
   ].filter(Boolean);
+  const [key, byName] = [columns[sorting.column][3], new Intl.Collator("en", { numeric: true }).compare];
+  rows.sort((one, other) => sorting.sign * (sorting.column ? key(one) - key(other) : byName(key(one), key(other))));
+  const sortBy = (column) => {
+    sorting = { column, sign: column === sorting.column ? -sorting.sign : column ? -1 : 1 };
+    fill($("districts"), districtTable()).querySelector("[aria-sort] button").focus();
+  };
+  const heading = ([title, kind, , sorts], at) => h("th",
+    { scope: "col", class: kind, ...(at === sorting.column && { "aria-sort": sorting.sign > 0 ? "ascending" : "descending" }) },
+    sorts ? h("button", { type: "button", click: () => sortBy(at) }, title) : title);
   return [
     aside(`${meaning()}.`),
     h("table", { class: "districts" },
-      h("thead", {}, h("tr", {}, h("th", { scope: "col" }, "District"), columns.map(([title, kind]) => h("th", { scope: "col", class: kind }, title)))),
-      h("tbody", {}, rows.map((row) => h("tr", {}, h("th", { scope: "row" }, link(row)),
-        columns.map(([, kind, cell]) => h("td", { class: kind }, cell(row))))))),
+      h("thead", {}, h("tr", {}, columns.map(heading))),
+      h("tbody", {}, rows.map((row) => h("tr", {},
+        columns.map(([, kind, cell], at) => (at ? h("td", { class: kind }, cell(row)) : h("th", { scope: "row" }, cell(row)))))))),
   ];
 }
 

@@ -31,12 +31,15 @@ function unpack(bytes) {
   });
 }
 
-/** Take on some choices, and redraw what they bear on. */
-function update(choices) {
+/** Take on some choices, and redraw what they bear on. Back undoes those that are new. */
+function update(choices, isNew = true) {
   const changed = new Set(Object.keys(choices).filter((key) => !view || choices[key] !== state[key]));
   Object.assign(state, choices);
+  if (changed.has("area")) changed.add("home");
   if (changed.has("home")) {
     $("home").value = state.home;
+    $("area").closest(".control").hidden = !ladder();
+    $("area").placeholder = measured(data.homes[state.home].area ?? 0, 4);
     for (const [id, content] of Object.entries(CITY_PARTS)) {
       if ($(id)) fill($(id), content());
     }
@@ -49,7 +52,7 @@ function update(choices) {
   }
   if (changed.size) showPicked();
   if (changed.has("row")) $("card").scrollTop = 0;
-  writeAddress();
+  writeAddress(isNew && changed.size > 0);
 }
 
 function showPicked() {
@@ -85,18 +88,19 @@ function closeCard() {
   update({ row: null });
 }
 
-function writeAddress() {
+function writeAddress(isStep) {
   if (location.protocol === "about:") return; // in a notebook
   const { row } = state;
   const entries = {
     ...(row !== null && (isSegment(row) ? { segment: idOf(row) } : { [isDistrict(row) ? "district" : "street"]: nameOf(row) })),
     ...(state.view !== "value" && { show: state.view }),
-    ...(state.home !== data.reference && { home: home().words }),
+    ...(state.home !== data.reference && { home: data.homes[state.home].words }),
+    ...(state.area && { area: state.area }),
     ...(state.budget && { budget: state.budget }),
     ...(camera && { at: [camera.zoom.toFixed(2), ...camera.center.toReversed().map((angle) => angle.toFixed(5))].join("_") }),
   };
   const query = `${new URLSearchParams(entries)}`;
-  if (query !== location.hash.slice(1)) history.replaceState(null, "", `#${query}`);
+  if (query !== location.hash.slice(1)) history[isStep ? "pushState" : "replaceState"](null, "", `#${query}`);
 }
 
 /** Take the choices from the address. Whatever this page does not have is passed over. */
@@ -105,16 +109,19 @@ function readAddress() {
   const [zoom, north, east] = (given.at ?? "").split("_").map(Number);
   camera = zoom >= 0 && Math.abs(north) < 85 && Math.abs(east) <= 180 ? { zoom, center: [east, north] } : null;
   const named = (rows, name) => name && rows().find((row) => nameOf(row) === name);
-  const chosen = data.homes.findIndex(({ words }) => words === given.home);
+  const chosen = listedHomes().findIndex(({ words }) => words === given.home);
+  const area = isOnLadder(+given.area, data.ladders[chosen < 0 ? data.reference : chosen]) ? +given.area : null;
+  $("area").value = area ?? "";
   const budget = given.budget > 0 && Number.isFinite(+given.budget) ? +given.budget : null;
   $("budget").value = budget?.toLocaleString("en") ?? "";
   const segment = given.segment && rowsBetween(0, data.segments).find((row) => idOf(row) === given.segment);
   update({
     view: offeredViews().includes(given.show) ? given.show : "value",
     home: chosen < 0 ? data.reference : chosen,
+    area,
     budget,
     row: [segment, named(streetRows, given.street), named(districtRows, given.district)].find(Number.isInteger) ?? null,
-  });
+  }, false);
 }
 
 function followAddress() {
@@ -122,14 +129,20 @@ function followAddress() {
   else if (state.row !== null) map?.show(state.row, false);
 }
 
+const listedHomes = () => data.homes.slice(0, data.listed);
 const offeredViews = () => Object.keys(VIEWS).filter((name) => VIEWS[name].isOffered());
 
 function setUpControls() {
   const offer = (id, isOffered) => ($(id).closest(".control").hidden = !isOffered);
   offer("search", data.names.length > 1);
-  offer("home", data.homes.length > 1);
-  fill($("home"), data.homes.map(({ words }, at) => h("option", { value: at }, capital(words))));
-  $("home").addEventListener("change", () => update({ home: +$("home").value }));
+  offer("home", data.listed > 1);
+  fill($("home"), listedHomes().map(({ words }, at) => h("option", { value: at }, capital(words))));
+  $("home").addEventListener("change", () => {
+    $("area").value = "";
+    fill($("no-area"));
+    update({ home: +$("home").value, area: null });
+  });
+  fill($("area-unit"), data.areaUnit);
 
   const show = (name) => {
     update({ view: name });
@@ -145,11 +158,13 @@ function setUpControls() {
     fill($("no-budget"), typed && !budget && "Give a number, such as 400,000 or 400k.");
     if (budget !== state.budget) update({ budget, view: budget ? "budget" : typed ? state.view : "value" });
   };
-  $("budget").addEventListener("input", () => {
-    clearTimeout(typing);
-    typing = setTimeout(readBudget, 450);
-  });
-  $("budget").addEventListener("change", readBudget);
+  for (const [id, read] of [["budget", readBudget], ["area", readArea]]) {
+    $(id).addEventListener("input", () => {
+      clearTimeout(typing);
+      typing = setTimeout(read, 450);
+    });
+    $(id).addEventListener("change", read);
+  }
   addEventListener("keydown", (event) => event.key === "Escape" && !event.defaultPrevented && closeCard());
   addEventListener("hashchange", () => {
     readAddress();
@@ -162,6 +177,7 @@ async function start() {
   Object.assign(data, unpack(await inflate("data")));
   setUpControls();
   readAddress();
+  if (state.row !== null && isCardBelow()) $("map").scrollIntoView();
   let waiting;
   const pick = (row) => {
     $("search").value = "";

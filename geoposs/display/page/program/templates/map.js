@@ -35,6 +35,7 @@ function mapStyle() {
       middles: geojson(data.districts?.middles),
       streets: { type: "vector", tiles: ["streets://{z}/{x}/{y}"], maxzoom: LAST_ZOOM },
       picked: geojson(),
+      ring: geojson(),
       sales: geojson(),
     },
     layers: [
@@ -72,6 +73,9 @@ function mapStyle() {
         maxzoom: 15,
         layout: { "text-field": ["get", "name"], "text-font": ["Bold"], "text-size": 13, "text-letter-spacing": 0.04, "text-max-width": 7 },
       }),
+      // From afar a stretch is a speck, so a ring shows where it is.
+      ...[[INK, 6, 14], [PICKED, 3, 15.5]].map(([colour, width, radius]) => layer(`ring-${width}`, "circle", "ring",
+        { "circle-opacity": 0, "circle-radius": radius, "circle-stroke-color": colour, "circle-stroke-width": width }, { maxzoom: 14 })),
       layer("sales", "circle", "sales", { "circle-color": INK, "circle-radius": 8.5, "circle-stroke-color": "#fff", "circle-stroke-width": 1.5 }, { minzoom: 13.5 }),
       layer("sale-numbers", "symbol", "sales", { "text-color": "#fff" }, {
         minzoom: 13.5,
@@ -151,7 +155,11 @@ async function openMap({ view, camera, pick, moved }) {
     $("tip").style.translate = `${left}px ${Math.max(4, event.point.y - 40)}px`;
   }
 
-  map.on("click", (event) => pick(segmentAt(event.lngLat)));
+  map.on("click", (event) => {
+    const [dot] = map.queryRenderedFeatures(event.point, { layers: ["sales"] });
+    if (dot) touchSale(+dot.properties.number);
+    else pick(segmentAt(event.lngLat));
+  });
   if (matchMedia("(hover: hover)").matches) map.on("mousemove", hover);
   for (const name of ["mouseout", "movestart"]) map.on(name, () => hover(null));
   map.getCanvas().addEventListener("keydown", ({ key }) => key === "Enter" && pick(segmentAt(map.getCenter())));
@@ -176,6 +184,10 @@ async function openMap({ view, camera, pick, moved }) {
       const dot = ({ sale }, at) => feature("Point", degrees(sales().x[sale], sales().y[sale]), { number: `${at + 1}` });
       busy(true);
       map.getSource("picked").setData(collection(row === null ? [] : [shapeOf(row)]));
+      const isSmall = row !== null && !isDistrict(row) && data.metres[row] < 600;
+      const points = isSmall ? shapeOf(row).geometry.coordinates.flat() : [];
+      const middle = [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
+      map.getSource("ring").setData(collection(points.length ? [feature("Point", middle)] : []));
       map.getSource("sales").setData(collection(listed.map(dot)));
     },
     show(row, animate) {

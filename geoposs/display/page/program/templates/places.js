@@ -3,9 +3,9 @@
 const WORLD = 2 ** 26;
 
 /** All that a reader can change. The address of the page holds the same. */
-const state = { view: "value", home: 0, budget: null, row: null };
+const state = { view: "value", home: 0, area: null, budget: null, row: null };
 
-const home = () => data.homes[state.home];
+const home = () => (state.area ? typedHome() : data.homes[state.home]);
 const cityRow = () => data.segments + data.names.length - 1;
 const isSegment = (row) => row < data.segments;
 const isDistrict = (row) => row >= data.segments + data.streets;
@@ -95,6 +95,8 @@ const hasValue = (row) => !Number.isNaN(valueOf(row));
 
 const rangeOf = (row) => data.bounds.map((bound) => valueOf(row) * Math.exp(bound * home().scale[row]));
 
+const singleRangeOf = (row) => data.singleBounds.map((bound) => valueOf(row) * Math.exp(bound * home().single[row]));
+
 /** A budget is for a whole home, wherever its size is known. */
 const budgetInUnits = () => state.budget / ((data.perArea && home().area) || 1);
 
@@ -112,7 +114,7 @@ function ratioAt(row, quarters) {
   const [start, before] = next ? [years[next - 1], local[next - 1][row]] : [0, 0];
   const share = (quarters / 4 - start) / (years[next] - start);
   const departure = before + share * (local[next][row] - before);
-  return Math.exp(paths[state.home][pathOf[row]][quarters] + departure);
+  return Math.exp(paths[home().like ?? state.home][pathOf[row]][quarters] + departure);
 }
 
 const yearsKnown = () => data.history.years.at(-1);
@@ -165,10 +167,10 @@ const sales = once(() => {
   return { ...data.sales, latest: data.sales.month.reduce((a, b) => Math.max(a, b), -1) };
 });
 
-/** Sales on a whole street, or near a segment: the nearest, latest and most alike first. */
+/** Sales on a whole street, or near a segment: the nearest, latest, most alike and most usual first. */
 function salesFor(row, count = 5, reach = 250) {
   if (!data.sales || isDistrict(row)) return [];
-  const { x, y, segment, month, latest, area, type, types } = sales();
+  const { x, y, segment, month, latest, area, type, types, oddness } = sales();
   const [line] = linesOf(row);
   if (line === undefined) return [];
   const first = lines().starts[line];
@@ -183,7 +185,7 @@ function salesFor(row, count = 5, reach = 250) {
     const metres = isOwn ? 0 : perStep * gapTo(line, x[sale], y[sale]);
     const size = Math.abs(Math.log(area[sale] / home().area)) || 0;
     const isOther = home().type && types[type[sale]]?.toLowerCase() !== String(home().type).toLowerCase();
-    const doubt = metres / 60 + (latest - month[sale]) / 15 + 4 * size + (isOther ? 2 : 0);
+    const doubt = metres / 60 + (latest - month[sale]) / 15 + 4 * size + (isOther ? 2 : 0) + (oddness[sale] / 15) ** 2;
     if (metres <= reach) found.push({ sale, metres, doubt });
   });
   return found.sort((one, other) => one.doubt - other.doubt).slice(0, count);

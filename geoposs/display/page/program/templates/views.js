@@ -70,7 +70,7 @@ const VIEWS = {
     label: "Uncertainty",
     isOffered: () => true,
     make: () => ({
-      title: `Width of the ${rangeName()}`,
+      title: `Width of the ${rangeName()} of the typical price`,
       note: "The darker a street, the further apart the ends of its range.",
       ...evenly((segment) => rangeOf(segment).map(rounded).reduce((lower, upper) => upper - lower), data.colours.range, brief),
     }),
@@ -109,7 +109,11 @@ function legend({ title, note, bands, ticks, entries, hasShares }) {
   for (const band of entries) counts[band]++;
   const unvalued = counts.pop();
   const swatch = ({ colour }) => h("i", { style: `background: ${colour}` });
-  const share = (band) => `${Math.round((100 * counts[band]) / (entries.length - unvalued))}%`;
+  const share = (band) => {
+    const rough = Math.round((100 * counts[band]) / (entries.length - unvalued));
+    if (rough === 0 && counts[band]) return "under 1%";
+    return rough === 100 && counts[band] < entries.length - unvalued ? "over 99%" : `${rough}%`;
+  };
   const keys = bands.map((band, at) =>
     band.label && h("li", {}, swatch(band), band.label, hasShares && h("b", {}, share(at))));
   return [

@@ -35,11 +35,13 @@ function amount(value, options = {}) {
   const isCode = /^[A-Z]{3}$/.test(data.currency);
   const style = isCode && { style: "currency", currency: data.currency };
   const text = value.toLocaleString("en", { maximumSignificantDigits: 12, ...style, ...options });
-  return (isCode || !data.currency || options.notation ? text : `${text} ${data.currency}`);
+  return (isCode || !data.currency || options.notation ? text : `${text}\u00a0${data.currency}`);
 }
 
 const figure = (value) => amount(rounded(value));
 const brief = (value) => amount(rounded(value), { notation: "compact" });
+/** Text that a narrow screen must not break. */
+const unbroken = (text) => h("span", { class: "whole" }, text);
 const signed = (value) => `${value < 0 ? "−" : "+"}${amount(Math.abs(value))}`;
 const counted = (count, one, many = `${one}s`) =>
   `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
@@ -74,12 +76,13 @@ function meaning() {
   return `Typical price${data.perArea ? ` per ${data.areaUnit}` : ""} of ${aHome(home())}${when}`;
 }
 
-/** A budget as people type it: 400000, 400 000, 400,000, 400.000, €400k or 1.2m. Else NaN. */
+/** A budget as people type it: 400000, 400 000, 400,000, 400.000, €400k, 1,200k or 1.2m. Else NaN. */
 function parseBudget(typed) {
   const bare = typed.replace(data.currency ?? "", "").replace(/[\s'’\p{Sc}]/gu, "");
   const [, digits, suffix] = bare.toLowerCase().match(/^([\d.,]+)(k|m|million)?$/) ?? [];
   if (!digits) return NaN;
-  const plain = suffix ? digits : digits.replace(/[.,](?=\d{3}(\D|$)|\d\d,\d{3})/g, "");
+  // Before an m, three digits are decimals. Anywhere else they are thousands.
+  const plain = suffix?.[0] === "m" ? digits : digits.replace(/[.,](?=\d{3}(\D|$)|\d\d,\d{3})/g, "");
   const budget = Number(plain.replace(",", ".")) * (suffix ? (suffix === "k" ? 1e3 : 1e6) : 1);
   return budget > 0 ? Math.round(100 * budget) / 100 : NaN;
 }
