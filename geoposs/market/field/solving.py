@@ -14,9 +14,9 @@ from scipy.special import ndtri
 from geoposs.market.field.terms import Term, design
 
 # A price further off than this many deviations counts less, and a wild one hardly at all.
-_ORDINARY = 3.0
+_ORDINARY = 2.5
 # What is left of a normal sample's variance once it is weighted so.
-_KEPT_VARIANCE = 0.99
+_KEPT_VARIANCE = 0.98
 # Each term's usual variance counts for this many observed effects, which steadies small towns.
 _PULL = 1.0
 # Probes of the terms' degrees of freedom. A large market averages their noise out by itself.

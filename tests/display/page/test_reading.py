@@ -289,10 +289,10 @@ def test_a_freak_sale_is_not_listed_first_and_a_dot_keeps_its_card(opened, value
     with opened(tmp_path / "report.html", f"#segment={label}") as tab:
         first = numbers(tab.inner_text(".sales b"))[0]
         assert first != round(sales.loc[freak, "price"])
-        dot = sales[sales["price"].round() == first].to_crs(4326).geometry.iloc[0]
+        alike = sales[sales["price"].round() == first]
+        dot = alike.to_crs(4326).geometry[alike.distance(valued.streets.geometry[label]).idxmin()]
         go(tab, segment=label, at=f"18_{dot.y}_{dot.x}")
         settle(tab)
-        tab.screenshot(path="/tmp/dot.png")
         tab.click("#map")
         assert address(tab)["segment"] == str(label) and tab.locator(".touched").count() == 1
 
