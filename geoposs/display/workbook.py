@@ -96,7 +96,7 @@ def _checked(name: str, table: pd.DataFrame) -> pd.DataFrame:
         )
     flat = pd.DataFrame(flattened(table)).select_dtypes(exclude="geometry")
     for column, cells in flat.items():
-        if cells.dtype.kind == "O" and cells.dropna().map(str).map(len).gt(_MOST_LETTERS).any():
+        if cells.dtype.kind == "O" and any(len(str(cell)) > _MOST_LETTERS for cell in cells):
             raise LimitError(
                 f"A cell of {column!r} has more than {_MOST_LETTERS:,} letters, which Excel would "
                 "cut off. Drop that column, or write CSV."
