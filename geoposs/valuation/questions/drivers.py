@@ -41,8 +41,8 @@ def drivers(
     ``effect`` is the difference in per cent between a street whose metric is at ``from`` and one
     at ``to``, with a range from ``low`` to ``high``. `curve` gives the rest of its course.
     ``supported`` is True where it beats its placebos, allowing for the number of metrics.
-    ``share`` is the part of the variance of the streets' log values that it explains. A theme
-    shows the effect of the ``metric`` that leads it, and the last theme is location.
+    ``share`` is the part of the variance of the sold streets' log values that it explains. A
+    theme shows the effect of the ``metric`` that leads it, and the last theme is location.
 
     Parameters
     ----------
@@ -69,7 +69,9 @@ def drivers(
         raise InputError("Stability concerns all the sales together. Ask for it without `among`.")
     parts = valuation.effects.contributions(valuation.streets, valuation.frontage)
     rest = np.log(valuation.streets["value_money"] / typical_value(valuation)) - parts.sum(axis=1)
-    table = _metrics(valuation.effects.curves, _shares(parts, rest, valuation.frontage), level)
+    # Far from all sales a value is smooth, and says nothing of what explains prices.
+    sold = valuation.frontage * np.where(valuation.streets["own_sales"] > 0, 1, 1e-9)
+    table = _metrics(valuation.effects.curves, _shares(parts, rest, sold), level)
     sizes = (parts.abs().T @ valuation.frontage).reindex(table.index, fill_value=-1)
     table = table.iloc[np.lexsort([table["p_value"], -sizes])]
     if stability:
@@ -99,8 +101,9 @@ def bounded(step: np.ndarray, error: np.ndarray, level: float) -> pd.DataFrame:
 def _shares(parts: pd.DataFrame, rest: pd.Series, weight: np.ndarray) -> pd.Series:
     """Each part's Shapley value in the fall of the variance: cov(part, whole + rest) / var(whole).
 
-    They add up to 1 - var(rest) / var(whole). All three are centred already.
+    They add up to 1 - var(rest) / var(whole).
     """
+    parts, rest = (each - weight @ each / weight.sum() for each in (parts, rest))
     whole = (rest + parts.sum(axis=1)).to_numpy()
     return parts.T @ (weight * (whole + rest.to_numpy())) / max(weight @ whole**2, 1e-300)
 

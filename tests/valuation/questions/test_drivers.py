@@ -1,5 +1,7 @@
 """Drivers and scenarios where the truth is known."""
 
+from dataclasses import replace
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -127,18 +129,26 @@ def test_new_links_and_changes_beyond_the_city_are_marked(valuation):
         valuation.what_if(streets.drop(columns=PARK))
 
 
-def test_shares_are_the_fall_in_the_variance_of_log_values(valuation):
+def test_shares_are_the_fall_in_the_variance_of_the_sold_streets_log_values(valuation):
     streets, weight = valuation.streets, valuation.frontage
     found = valuation.drivers(by="metric").query("supported")
     rest = np.log(streets["value_money"])
     for name in found.index:
         rest = rest - np.log1p(valuation.curve(name, at=streets[name])["effect"].to_numpy() / 100)
-    seen = rest.notna()  # a curve gives no figure beyond the sold streets
+    seen = rest.notna() & (streets["own_sales"] > 0)
     left, whole = (
         np.cov(each[seen], aweights=weight[seen]) for each in (rest, np.log(streets["value_money"]))
     )
     assert found["share"].sum() == pytest.approx(1 - left / whole, abs=0.01)
     assert valuation.summary["location_share"] == pytest.approx(left / whole, abs=0.01)
+
+
+def test_the_values_of_unsold_streets_do_not_move_the_shares(valuation):
+    streets = valuation.streets
+    flat = streets["value_money"].where(streets["own_sales"] > 0, streets["value_money"].median())
+    flattened = replace(valuation, streets=streets.assign(value_money=flat))
+    expected = valuation.drivers()["share"]
+    assert flattened.drivers()["share"].to_dict() == pytest.approx(expected.to_dict(), abs=1e-6)
 
 
 @pytest.fixture(scope="module")
