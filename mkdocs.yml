@@ -73,15 +73,10 @@ nav:
       - Into QGIS: examples/into_qgis.ipynb
   - Method:
       - method.md
-      - classes.md
-      - steps.md
+      - paper.md
   - Evidence:
       - evidence.md
-      - loss.md
       - benchmarks.md
-      - benchmarks-metrics.md
-      - benchmarks-learning.md
-      - benchmarks-graphs.md
   - Beyond streets:
       - sparse-groups.md
       - An example without a map: examples/sparse_labels.ipynb

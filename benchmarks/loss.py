@@ -1,4 +1,4 @@
-"""Regenerate the tables and figures of docs/loss.md: python benchmarks/loss.py DATA"""
+"""Regenerate the tables and figures of docs/paper.md: python benchmarks/loss.py DATA"""
 
 import logging
 import sys
@@ -11,7 +11,7 @@ import geoposs
 from geoposs.metrics import FAMILIES
 from geoposs.streets.layout import Layout
 
-PAGE = Path(__file__).parents[1] / "docs" / "loss.md"
+PAGE = Path(__file__).parents[1] / "docs" / "paper.md"
 MARK = "<!-- Everything below is written by benchmarks/loss.py. -->"
 
 
@@ -33,7 +33,7 @@ def by_family(streets: gpd.GeoDataFrame) -> str:
 def section(title: str, name: str, streets: gpd.GeoDataFrame) -> str:
     study = streets.poss.study()
     study.save_figure(PAGE.with_name(f"loss-{name}.png"))
-    return f"## {title}\n\n{study.to_markdown(f'loss-{name}.png')}"
+    return f"## The study of {title}\n\n{study.to_markdown(f'loss-{name}.png')}"
 
 
 if __name__ == "__main__":
@@ -45,7 +45,7 @@ if __name__ == "__main__":
     parts = [
         section("Nice", "nice", nice),
         by_family(nice),
-        section("The simulated town", "town", simulated),
+        section("the simulated town", "town", simulated),
     ]
     introduction = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
     PAGE.write_text("\n".join([introduction + MARK + "\n", *parts]), encoding="utf-8")

@@ -9,7 +9,7 @@ from geoposs.possibility import estimate, normal_family, sample_quantile
 from geoposs.possibility.families import normal_scores
 
 METHODS = ("tempered", "paper", "sign")
-# See docs/classes.md for how these two were chosen.
+# See docs/paper.md for how these two were chosen.
 _SHARPENING = 2.0
 _HALF_WEIGHT_SALES = 10.0
 # A street is usually about this wide, beside a whole market of width 1.
