@@ -56,7 +56,8 @@ def timed_run(size: int, folder: Path, client: Client | None, source: Path) -> s
         memory += f", and {max(their_memory):.1f} GB a worker"
     return (
         f"| {found['segments']:,} | {buildings:,} | {found['sales_used']:,} | {seconds:,.0f} s "
-        f"| {1e3 * seconds / found['segments']:.2f} ms | {time.perf_counter() - start:,.0f} s | {memory} |"
+        f"| {1e3 * seconds / found['segments']:.2f} ms "
+        f"| {time.perf_counter() - start:,.0f} s | {memory} |"
     )
 
 
