@@ -25,8 +25,8 @@ plugins:
   - mkdocs-jupyter:
       include: ["*.ipynb"]
       execute: true
-      # It needs the Paris files, so it is stored with its figures.
-      execute_ignore: ["*paris_drivers.ipynb"]
+      # It needs the files of Nice, so it is stored with its figures.
+      execute_ignore: ["*nice.ipynb"]
       allow_errors: false
       cache: false
   - mkdocstrings:
@@ -57,7 +57,7 @@ nav:
       - updates.md
       - questions.md
       - drivers.md
-      - A study of Paris: examples/paris_drivers.ipynb
+      - A study of Nice: examples/nice.ipynb
       - dependencies.md
       - kinds.md
   - Data in and out:

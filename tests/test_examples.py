@@ -5,8 +5,8 @@ import pytest
 from nbclient import NotebookClient
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-# That one needs the Paris files and some minutes, so it is stored with its outputs.
-NOTEBOOKS = sorted(set(EXAMPLES.glob("*.ipynb")) - {EXAMPLES / "paris_drivers.ipynb"})
+# That one needs the files of Nice and some minutes, so it is stored with its outputs.
+NOTEBOOKS = sorted(set(EXAMPLES.glob("*.ipynb")) - {EXAMPLES / "nice.ipynb"})
 RESET = "%reset -f"
 
 
