@@ -116,7 +116,7 @@ def ranges(city: City) -> dict[str, dict[str, float]]:
             "midpoints": train.assign(
                 **dict.fromkeys([name, f"{name}_low", f"{name}_high"], middle)
             ),
-            "ranges": given,
+            "as ranges": given,
         }
         for way, sales in ways.items():
             valuation = city.streets.poss.value(sales, traits=city.traits)
