@@ -59,7 +59,7 @@ def table(rows: list[Row]) -> str:
 
 
 def markdown(frame: pd.DataFrame) -> str:
-    flat = frame.reset_index().astype(str)
+    flat = frame.reset_index().astype(object).fillna("").astype(str)
     rule = ["---"] + ["--:"] * (flat.shape[1] - 1)
     return "\n".join(f"| {' | '.join(row)} |" for row in [flat.columns, rule, *flat.to_numpy()])
 
