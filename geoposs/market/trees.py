@@ -17,9 +17,10 @@ _SETTINGS = {
     "base_score": 0.0,
 }
 _PATIENCE, _MOST_ROUNDS, _HALF_LIFE = 20, 600, 2.5
-# On fewer sales than this, held-out ones tell the number of rounds too roughly, and one run of
-# trees depends too much on its seed. So the rounds follow from the sales, and runs are averaged.
-_MANY_SALES, _MOST_RUNS = 20_000, 12
+# On fewer sales than this, held-out ones tell the number of rounds too roughly.
+_MANY_SALES = 20_000
+# One run of trees depends on its seed, so runs are averaged until they have seen this many rows.
+_ROWS_IN_RUNS, _MOST_RUNS = 120_000, 24
 _MOST_ROWS = 400_000
 
 
@@ -52,7 +53,7 @@ class Trees:
         if "time" in table:
             weight = weight * 0.5 ** (-table["time"].to_numpy() / _HALF_LIFE)
         data = _unaided(table, label=error + _local(table), weight=weight / weight.mean())
-        runs = int(np.clip(_MANY_SALES // len(table), 1, _MOST_RUNS)) if steady else 1
+        runs = int(np.clip(_ROWS_IN_RUNS // len(table), 1, _MOST_RUNS)) if steady else 1
         settings = _SETTINGS | {"seed": seed, "num_parallel_tree": runs}
         if len(table) < _MANY_SALES:
             rounds = max(10 * round(np.sqrt(len(table)) / 5), 10)
