@@ -31,6 +31,20 @@ def test_a_new_seed_and_one_sale_fewer_move_hardly_any_home(valuation, attached,
     assert np.quantile(moved, 0.99) < 0.01
 
 
+def test_a_new_seed_moves_hardly_any_home_where_trees_are_used(real_data):
+    folder = real_data / "cambridge"
+    sales = gpd.read_parquet(folder / "sales.parquet").query("gross_sqft > 200")
+    sales = sales.assign(date=pd.to_datetime(sales["sale_date"]), area=sales["gross_sqft"] / 10.764)
+    traits = ["lot_sqft", "year_built", "home_type"]
+    sales = sales.query("date >= '2008'")[["price", "date", "area", *traits, "geometry"]]
+    streets = gpd.read_parquet(folder / "centrelines.parquet").poss.segments()
+    streets = streets.poss.measure(metrics=["fabric_length"])
+    first, second = (streets.poss.value(sales, traits=traits, seed=seed) for seed in (0, 1))
+    assert first.market.estimator.corrections.trees
+    homes = first.used_sales[sales.columns].drop(columns="date")
+    assert np.nanquantile(np.abs(log_values(first, homes) - log_values(second, homes)), 0.99) < 0.01
+
+
 def test_copies_of_one_sale_count_once(valuation, attached, town, unsold):
     copies = town.sales.iloc[[5] * 300]
     copies["price"] *= np.linspace(0.99, 1.01, 300)
