@@ -8,6 +8,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 from cities import CITIES
+from effects import noise_map
 from harness import markdown
 
 import geoposs
@@ -24,15 +25,12 @@ def linked_to_price(network: Network) -> set[str]:
 def with_noise(streets: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """Three smooth maps of each range, named so that they count as metrics."""
     rng, xy = np.random.default_rng(0), streets.centroid.get_coordinates().to_numpy()
-    return streets.assign(
-        **{
-            f"fabric_noise_{metres}_{copy}": np.cos(
-                xy @ rng.normal(0, 1 / metres, (2, 200)) + rng.uniform(0, 7, 200)
-            ).sum(axis=1)
-            for metres in NOISE_METRES
-            for copy in "abc"
-        }
-    )
+    maps = {
+        f"fabric_noise_{metres}_{copy}": noise_map(xy, metres, rng)
+        for metres in NOISE_METRES
+        for copy in "abc"
+    }
+    return streets.assign(**maps)
 
 
 def figures(valuation: geoposs.Valuation) -> dict[str, int | str]:
