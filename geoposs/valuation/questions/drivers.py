@@ -70,6 +70,7 @@ def drivers(
     parts = valuation.effects.contributions(valuation.streets, valuation.frontage)
     rest = np.log(valuation.streets["value_money"] / typical_value(valuation)) - parts.sum(axis=1)
     # Far from all sales a value is smooth, and says nothing of what explains prices.
+    # A trace of weight keeps the shares defined where no segment has a sale of its own.
     sold = valuation.frontage * np.where(valuation.streets["own_sales"] > 0, 1, 1e-9)
     table = _metrics(valuation.effects.curves, _shares(parts, rest, sold), level)
     sizes = (parts.abs().T @ valuation.frontage).reindex(table.index, fill_value=-1)
