@@ -14,7 +14,8 @@ import pytest
 
 import geoposs
 
-FIRST, SECOND = (Path(__file__).with_name(release) for release in ("0.1.0", "0.2.0"))
+FIRST, SECOND, THIRD = (Path(__file__).with_name(f"0.{minor}.0") for minor in (1, 2, 3))
+WITH_SALES = [FIRST / "town-v1.gpkg.gz", SECOND / "town-v2.gpkg.gz", THIRD / "points-v3.gpkg.gz"]
 # The first figures of each answer are kept as the valuation gave them before it was written.
 QUESTIONS = {
     "at": lambda found: found.at("2022-03-31", home={"area": 90}).streets["upper_money"],
@@ -42,6 +43,11 @@ def opened(stored, folders):
 
 
 @pytest.fixture(scope="module")
+def version_3(tmp_path_factory):
+    return opened(THIRD / "points-v3.gpkg.gz", tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
 def version_2(tmp_path_factory):
     return opened(SECOND / "town-v2.gpkg.gz", tmp_path_factory)
 
@@ -57,7 +63,7 @@ def awkward(tmp_path_factory):
     return opened(FIRST / "awkward-v1.gpkg.gz", tmp_path_factory)
 
 
-@pytest.mark.parametrize("version", ["version_1", "version_2"])
+@pytest.mark.parametrize("version", ["version_1", "version_2", "version_3"])
 def test_a_geopackage_opens_whole(version, request):
     stored = request.getfixturevalue(version)
     streets, summary = stored.streets, stored.summary
@@ -92,13 +98,25 @@ def test_version_2_slopes_became_curves_with_the_same_figures(version_2):
     assert np.transpose(bounds) == pytest.approx(np.array(expected["what_if"])[:, 1:], rel=0.03)
 
 
-def test_a_version_2_model_gives_the_predictions_it_gave(version_2):
-    for model in (version_2.model, geoposs.load_model(SECOND / "model-v2.json")):
-        again = version_2.streets.drop(columns="predicted").poss.predict(model)["predicted"]
-        assert again.to_numpy() == pytest.approx(version_2.streets["predicted"], rel=1e-5)
+@pytest.mark.parametrize(
+    ("version", "path"),
+    [("version_2", SECOND / "model-v2.json"), ("version_3", THIRD / "model-v3.json")],
+)
+def test_a_stored_model_gives_the_predictions_it_gave(version, path, request):
+    stored = request.getfixturevalue(version)
+    for model in (stored.model, geoposs.load_model(path)):
+        again = stored.streets.drop(columns="predicted").poss.predict(model)["predicted"]
+        assert again.to_numpy() == pytest.approx(stored.streets["predicted"], rel=1e-5)
 
 
-@pytest.mark.parametrize("stored", [FIRST / "town-v1.gpkg.gz", SECOND / "town-v2.gpkg.gz"])
+def test_a_version_3_file_to_hand_over_opens_as_its_tables(version_3, tmp_path_factory):
+    public = opened(THIRD / "public-v3.gpkg.gz", tmp_path_factory)
+    assert public.sales is None and not isinstance(public, geoposs.Valuation)
+    exact = version_3.streets["value_money"]
+    assert public.streets["value_money"].to_numpy() == pytest.approx(exact, rel=0.005)
+
+
+@pytest.mark.parametrize("stored", WITH_SALES, ids=lambda path: path.name)
 def test_every_stored_column_and_parameter_is_still_there(stored, tmp_path):
     found = geoposs.read_gpkg(path := unzipped(stored, tmp_path))
     for layer in ("streets", "sales", "shap"):
@@ -111,7 +129,7 @@ def test_every_stored_column_and_parameter_is_still_there(stored, tmp_path):
     assert json.loads(record["summary"]) == found.summary
 
 
-@pytest.mark.parametrize("stored", [FIRST / "town-v1.gpkg.gz", SECOND / "town-v2.gpkg.gz"])
+@pytest.mark.parametrize("stored", WITH_SALES, ids=lambda path: path.name)
 def test_writing_over_an_older_file_leaves_none_of_its_layers(stored, valuation, tmp_path):
     for path in (unzipped(stored, tmp_path), tmp_path / "new.gpkg"):
         valuation.to_gpkg(path)
