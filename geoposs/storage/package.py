@@ -22,10 +22,10 @@ from geoposs.memory import release_freed_memory
 from geoposs.storage import database as sql
 from geoposs.storage.arrays import read_items, write_items
 from geoposs.storage.fields import free_name, to_json
-from geoposs.storage.migrations import gpkg_1, gpkg_2
+from geoposs.storage.migrations import gpkg_1, gpkg_2, gpkg_3
 from geoposs.storage.tables import FID, GEOMETRY, Table, read_table, write_rows, write_table
 
-VERSION = 3
+VERSION = 4
 MAIN_LAYER = "streets"
 EVERYTHING = ("valuation", "model", "sales")
 _FAILURES = (sqlite3.Error, DataSourceError, DataLayerError)
@@ -131,6 +131,11 @@ def read_record(path: PathLike) -> dict[str, Any]:
     if gpkg_2.MARKET in record:
         streets, sales = (read_frame(path, record, each) for each in (VALUED_STREETS, PLACED_SALES))
         record = gpkg_2.migrated(record, streets, sales, path)
+    if int(record["format_version"]) <= 3:
+        try:
+            record = gpkg_3.migrated(record)
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{path} is damaged ({error!r}). Value the streets again.") from error
     return record
 
 

@@ -1,0 +1,22 @@
+"""GeoPackage format 3, to which the formats before it are brought first."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from geoposs.storage.arrays import with_arrays, without_arrays
+from geoposs.storage.fields import to_json
+
+#: Each step rewrites, in place, the record's ``summary``, ``parameters`` and any ``valuation``.
+#: It gets them as nested dicts with their arrays, laid out as format 3 had them.
+STEPS: list[Callable[[dict[str, Any]], None]] = []
+
+
+def migrated(record: dict[str, Any]) -> dict[str, Any]:
+    names: list[str] = [name for name in ("summary", "parameters", "valuation") if name in record]
+    items = {name: with_arrays(json.loads(record[name]), record) for name in names}
+    for step in STEPS:
+        step(items)
+    arrays: dict[str, bytes] = {}
+    texts = {name: to_json(without_arrays(item, name, arrays)) for name, item in items.items()}
+    return record | arrays | texts
