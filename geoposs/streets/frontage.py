@@ -6,7 +6,6 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from scipy.spatial import KDTree
 
 from geoposs.streets.columns import moved_aside, with_columns
 from geoposs.streets.layout import Layout
@@ -23,8 +22,6 @@ _TELLING_NAMES = (
     r"|(?:\bbridge|brücke|tunnel|\bviaduct|\bunderpass)$"
 )
 _ORDINARY_NAMES = r"\b(?:street|st|road|rd|lane|avenue|ave|close|rue|place)\b"
-# In a market this dense, no sale within so many metres, or so many usual gaps, means no homes.
-_EMPTY_METRES, _EMPTY_GAPS = 300.0, 5
 # A through road is at least this long, and other streets join it no more often than this.
 _THROUGH_METRES, _METRES_A_JUNCTION = 500.0, 200.0
 # No building fits between two streets that run this close.
@@ -63,8 +60,8 @@ def with_frontage(
 ) -> gpd.GeoDataFrame:
     """Add ``fronted``, unless it is given, from the segments `sold_on` and the points `sold_at`.
 
-    A street is not judged by its own lack of sales: only by its kind, by having no building in
-    sight, by running through green land, or by lying far from every sale of a dense market.
+    A lack of sales says nothing, however wide the district. A street has no homes only because
+    of its kind, because no building is in sight, or because it runs through green land.
     """
     if _states_frontage(streets):
         return streets.assign(fronted=is_fronted(streets))
@@ -73,16 +70,11 @@ def with_frontage(
         return streets.get(name, pd.Series(np.nan, streets.index)).to_numpy(float, na_value=np.nan)
 
     openness = metric("fabric_openness")
-    tree = KDTree(np.unique(sold_at.round() @ [1, 1j]).view(float).reshape(-1, 2))
-    usual_gap = np.quantile(tree.query(tree.data, [2])[0].clip(max=1e6), 0.99)
-    to_sale = tree.query(layout.centres)[0]
-    is_remote = to_sale > max(_EMPTY_METRES, _EMPTY_GAPS * usual_gap)
-    is_empty = (openness == 1) | (
-        ~(openness < 1) & (is_remote | (metric("landscape_green_50") > 0.8))
-    )
+    is_empty = (openness == 1) | (np.isnan(openness) & (metric("landscape_green_50") > 0.8))
+    addresses = np.unique(sold_at.round(), axis=0)
     is_open = takes_sales(streets, by_name=True)
     fronted = sold_on | (is_open & ~is_empty)
-    fronted &= ~_through_roads(streets, layout, is_open, sold_on, tree.data)
+    fronted &= ~_through_roads(streets, layout, is_open, sold_on, addresses)
     return with_columns(moved_aside(streets, ["fronted"], "streets"), {"fronted": fronted})
 
 

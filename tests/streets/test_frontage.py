@@ -22,8 +22,8 @@ def test_a_street_is_not_judged_by_its_own_lack_of_sales(sketch):
     streets = row_of(sketch, 20, fabric_openness=openness, landscape_green_50=green)
     sold_at = Layout(streets).centres[2] + np.linspace([0, 10], [320, 10], 30)
     marks = with_frontage(streets, Layout(streets), np.arange(20) == 2, sold_at)["fronted"]
-    # Nothing is built on 1, 4 runs through a wood, and beyond 8 only 19 is known to be built up.
-    assert np.flatnonzero(marks).tolist() == [0, 2, 3, 5, 6, 7, 8, 19]
+    # Nothing is built on 1, and 4 runs through a wood. No sale is near those beyond 8.
+    assert np.flatnonzero(~marks).tolist() == [1, 4]
 
 
 def test_a_road_that_passes_homes_without_serving_them_has_none(sketch):

@@ -16,9 +16,10 @@ from geoposs.streets.dates import as_dates, dates_of
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
 
-# A home this many times larger than the largest sold, or smaller than the smallest, is misread.
-_BEYOND = 2.0
-_FEWEST_ALIKE = 3
+# Real homes reach three times the 99.9th percentile of the sold areas. Square feet multiply by 11.
+_BEYOND_ANY_HOME = 5.0
+# The more homes there are, the less far beyond the sold areas most must lie to show another unit.
+_BEYOND_BY_COUNT = {3: 3.0, 10: 1.0}
 _NO_NUMBER = "area is no number, so not valued"
 
 
@@ -105,12 +106,14 @@ def _fits_better(valuation: "Valuation", areas: np.ndarray, factor: float) -> bo
 
 
 def _in_another_unit(area: np.ndarray, sold: Number) -> np.ndarray:
-    """Where most homes lie beyond all that were sold, so that the unit is wrong, none is right."""
+    """Mark areas that no home has, or all of them if most lie beyond those that were sold."""
     known = area > 0
-    outside = (area > sold.high) | (area < sold.low)
-    if known.sum() >= _FEWEST_ALIKE and outside[known].mean() > 0.5:
-        return known
-    return known & ((area > _BEYOND * sold.high) | (area < sold.low / _BEYOND))
+    beyond = np.zeros(len(area))
+    beyond[known] = np.maximum(area[known] / sold.high, sold.low / area[known])
+    for fewest, factor in _BEYOND_BY_COUNT.items():
+        if known.sum() >= fewest and (beyond[known] > factor).mean() > 0.5:
+            return known
+    return beyond > _BEYOND_ANY_HOME
 
 
 def _dates(cells: pd.Series) -> pd.Series:

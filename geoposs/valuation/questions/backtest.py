@@ -10,7 +10,7 @@ import pandas as pd
 
 from geoposs.audit.standard import statistics, value_groups
 from geoposs.audit.study import in_order
-from geoposs.errors import GeopossWarning, InputError
+from geoposs.errors import GeopossWarning, InputError, warn
 from geoposs.market.comparables import plain_comparables
 from geoposs.streets.crs import to_metric
 from geoposs.streets.dates import dates_of
@@ -42,7 +42,8 @@ def backtest(
     Rows give all the sales, each value group and each area (`by`, or else ninths of the map).
     Columns are those of `geoposs.ratio_study`; the ``rmse`` of log prices once the market's level
     is given; and the share of sales within their range, as it was (``coverage``) and once that
-    level is given. It takes as long as `value` did.
+    level is given. A sale that gets no value is left out for both methods, with a warning, and
+    ``attrs["unvalued"]`` counts those. It takes as long as `value` did.
 
     >>> valuation.backtest().loc[("all", "all")].index.tolist()
     ['geoposs', 'comparables']
@@ -78,6 +79,15 @@ def backtest(
     xy = to_metric(sales, valuation.layout.crs, "sales").centroid.get_coordinates().to_numpy()
     days = (dates - dates.min()).dt.days.to_numpy(float)
     plain = plain_comparables(sales, valuation.market.dwellings.names, xy, days, is_later)
+    is_valued = dated["value"].notna().to_numpy()
+    if unvalued := int((~is_valued).sum()):
+        why = dated["flag"][~is_valued].mode()[0]
+        if is_valued.sum() < _FEWEST_LATER:
+            raise InputError(f"Too few of the last year's sales can be back-tested: {why}.")
+        warn(f"The back-test leaves out {unvalued:,} of {len(later):,} sales, mostly as: {why}.")
+    later, dated, at_the_end, plain, xy = (
+        each[is_valued] for each in (later, dated, at_the_end, plain, xy[is_later])
+    )
 
     price = later["price"].to_numpy(float)
     # What the market as a whole did next is not forecast, so coverage is also given without it.
@@ -93,8 +103,8 @@ def backtest(
         }
     )
     methods = {"geoposs": ours, "comparables": pd.DataFrame({"price": price, "value": plain})}
-    areas = _areas(valuation, later, xy[is_later], by)
-    return answer_to("backtest", _scores(methods, areas))
+    areas = _areas(valuation, later, xy, by)
+    return answer_to("backtest", _scores(methods, areas), unvalued=unvalued)
 
 
 def _scores(methods: dict[str, pd.DataFrame], areas: dict) -> pd.DataFrame:

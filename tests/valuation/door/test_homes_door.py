@@ -78,3 +78,21 @@ def test_one_bad_cell_costs_one_row(valuation, town, column, cell, flag, is_valu
     valued, right = valuation.homes(spoiled), valuation.homes(homes)
     assert valued["value"].drop(2).to_numpy() == pytest.approx(right["value"].drop(2))
     assert flag in valued["flag"][2] and np.isfinite(valued["value"][2]) == is_valued
+
+
+@pytest.mark.parametrize("others", [0, 40])
+@pytest.mark.parametrize("villas", [1, 3])
+def test_a_large_villa_is_no_mistake_of_units(valuation, town, villas, others):
+    """In Nice, three villas are up to 2.7 times as large as 999 in 1,000 of the homes sold."""
+    homes = town.sales[: villas + others].assign(dwelling_type="house")
+    large = town.sales["area"].quantile(0.999, interpolation="nearest")
+    homes.loc[: villas - 1, "area"] = 2.7 * large
+    valued, usual = valuation.homes(homes), valuation.homes(homes.assign(area=large))
+    gain = valued["value"][:villas] / usual["value"][:villas]
+    assert gain.to_numpy() == pytest.approx(2.7**0.85, rel=0.25)
+    assert valued["flag"][:villas].eq("area unlike any sale's").all()
+
+
+def test_a_few_homes_in_square_feet_get_no_value(valuation, town):
+    homes = town.sales[:4]
+    assert valuation.homes(homes.assign(area=homes["area"] * SQUARE_FEET))["value"].isna().all()
