@@ -46,13 +46,16 @@ def compare(
     ):
         raise InputError("Ask the later valuation, and give it the earlier one.")
     then = valuation if valuation.date is None else valuation.at(earlier.date)
-    # What is restated for the whole city is a move of the market that was seen late.
     home = {name: valuation.home[name] for name in earlier.home if name in valuation.home}
     was, now = street_prices(earlier, home), street_prices(then, valuation.home)
-    level = np.exp(
-        np.average(was.centre, weights=earlier.frontage)
-        - np.average(now.centre, weights=then.frontage)
-    )
+    # The index is smooth, so a city-wide move also restates the earlier date. That part counts as
+    # the market's, unless no time has passed in which the market could have moved.
+    level = 1.0
+    if valuation.date != earlier.date:
+        level = np.exp(
+            np.average(was.centre, weights=earlier.frontage)
+            - np.average(now.centre, weights=then.frontage)
+        )
     if homes is None:
         is_same = np.array_equal(valuation.market.ground.middle, earlier.market.ground.middle)
         if not (is_same and valuation.streets.index.equals(earlier.streets.index)):

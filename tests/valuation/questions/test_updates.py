@@ -91,7 +91,7 @@ def test_a_rise_everywhere_is_the_markets_and_a_dear_corner_is_a_revision(earlie
     late = corner.assign(price=corner["price"] * 1.3, sale_id="late" + corner["sale_id"])
     revised = earlier.update(late.set_geometry(late.translate(4)))
     found = revised.compare(earlier)
-    assert (found["market"].abs() < 0.01 * found["value"]).all() and found["large"].any()
+    assert (found["market"].abs() < 1).all() and found["large"].any()
     assert found[found["large"]].distance(corner.geometry.iloc[0]).max() < 400
     assert found.loc[found["large"], "sales"].str.startswith("lateS").all()
     of_homes = revised.compare(earlier, homes=corner[:3])
