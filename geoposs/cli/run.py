@@ -39,6 +39,7 @@ def demo(
     from geoposs.cli.delivery import deliver, planned
     from geoposs.cli.job import valuing
     from geoposs.datasets.town import simulate_town
+    from geoposs.metrics.premises import usable_layers
 
     holding = _holding(fitting, homes, out)
     if "valuation" in holding:
@@ -46,7 +47,9 @@ def demo(
     plan, options = planned(out, [], holding), valuing(RankingOptions(), homes, fitting, out, seed)
     town = simulate_town(size=size, seed=seed)
     streets = town.streets.poss.measure(**town.layers, correct_edges=fitting.method != "paper")
-    valuation = _value(streets, town.sales, options | town.layers, fitting, None)
+    options |= usable_layers(town.layers)
+    options["features"] = _features(streets, LayerOptions(), fitting)
+    valuation = _value(streets, town.sales, options, fitting, None)
     if not out.json:
         typer.echo("A simulated town: dearer near parks, near the river, among low buildings.\n")
     deliver({"": valuation}, plan, out, seed, town.landscape)
@@ -94,7 +97,7 @@ def run(
         streets, landscape, placing = measured(
             layers, sales, client, correct_edges=fitting.method != "paper"
         )
-        options |= placing
+        options |= placing | {"features": _features(streets, layers, fitting)}
         if by_type:
             valuations = _by_type(streets, sales, list(plan), options, fitting, client)
         else:
@@ -187,6 +190,17 @@ def _holding(fitting: FitOptions, homes: HomeOptions, out: OutputOptions) -> lis
     return ["model", "sales"]
 
 
+def _features(
+    streets: "gpd.GeoDataFrame", layers: LayerOptions, fitting: FitOptions
+) -> list[str] | None:
+    """None stands for every metric, with those that `value` would measure of its layers."""
+    from geoposs.steps.fitting import metric_names
+
+    if not (layers.metric or fitting.feature):
+        return None
+    return [*dict.fromkeys([*metric_names(streets.columns), *(fitting.feature or ())])]
+
+
 def _value(
     streets: "gpd.GeoDataFrame",
     sales: "gpd.GeoDataFrame",
@@ -195,13 +209,8 @@ def _value(
     client: Any,
 ) -> "Valuation | Tables":
     from geoposs.cli.job import classes_of
-    from geoposs.steps.fitting import metric_names
     from geoposs.valuation.front_door import value
 
-    features = fitting.feature and [
-        *dict.fromkeys([*metric_names(streets.columns), *fitting.feature])
-    ]
-    options = options | {"features": features or None}
     if fitting.method == "paper":
         return classes_of(streets, sales, options, client)
     return value(streets, sales, **_for_sales(options, sales), client=client)

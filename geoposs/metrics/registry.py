@@ -97,7 +97,7 @@ def describe(columns: Iterable[str | Metric]) -> pd.DataFrame:
 
 
 def _row(item: str | Metric) -> tuple[Any, ...]:
-    metric = item if isinstance(item, Metric) else _find(str(item))
+    metric = item if isinstance(item, Metric) else built_in(str(item))
     name = metric.name if metric else item
     family, _, rest = str(name).partition("_")
     family, words = (family, rest) if family in FAMILIES else ("", str(name))
@@ -155,7 +155,7 @@ def _named(name: str, known: list[Builtin]) -> list[Builtin]:
     ]
     if found:
         return found
-    if metric := _find(key):
+    if metric := built_in(key):
         checked_radii(metric.radius or 1)
         return [metric]
     names = [metric.name for metric in [*known, *characters.CHARACTERS]]
@@ -168,7 +168,8 @@ def _named(name: str, known: list[Builtin]) -> list[Builtin]:
 
 
 @cache
-def _find(name: str) -> Builtin | None:
+def built_in(name: str) -> Builtin | None:
+    """The package's own metric of that name, at any radius, if there is one."""
     if layer := re.fullmatch(r"landscape_layer_(\w+)_(distance|count)", name):
         known = landscape.of_own_layer(layer[1])
     else:

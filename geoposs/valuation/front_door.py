@@ -8,6 +8,7 @@ import geopandas as gpd
 from geoposs.errors import InputError, warn
 from geoposs.market.distributions import check_level
 from geoposs.metrics import measure
+from geoposs.metrics.engine.completing import completed
 from geoposs.steps.fitting import feature_frame, metric_names
 from geoposs.steps.model import Model
 from geoposs.streets.addresses.matching import Names, gazetteer_of
@@ -96,8 +97,8 @@ def value(
     method, distributions, classes, block_size, client
         As in `fit` and `attach`.
     layers
-        Any that `measure` takes. With ``buildings``, each home's own building, plot and position
-        count towards its value.
+        Any that `measure` takes. One of which the streets have no metric yet is measured now. With
+        ``buildings``, each home's own building, plot and position count towards its value.
 
     Examples
     --------
@@ -131,8 +132,10 @@ def value(
     sales = screened.sales
     if model is not None:
         features, classes = model.features, model.classes
-    if not metric_names(streets.columns) and (features is None or model is not None):
+    features = [features] if isinstance(features, str) else features
+    if not metric_names(streets.columns) and features is None:
         streets = measure(streets, client=client, **layers)
+    streets = completed(streets, layers, features, client)
     metrics = list(feature_frame(streets, features))
     options = Options(
         traits=screened.traits,

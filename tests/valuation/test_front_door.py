@@ -152,6 +152,8 @@ def test_a_model_from_another_town_can_be_given(valuation):
     assert (found.streets["predicted"] == valuation.model.predict(streets)).all()
     own = streets.poss.value(town.sales, traits=["built"], home=HOME)
     assert log_error(found.streets).std() < 1.05 * log_error(own.streets).std()
+    # A model that had learned nothing of the shared causes would not rank a town that it never saw.
+    assert found.streets["predicted"].corr(np.log(streets["true_value"])) > 0.7
 
 
 def test_attach_adjusts_as_the_front_door_does_but_only_when_asked(small, in_order):
@@ -205,3 +207,55 @@ def test_bad_options_are_named(small):
     for call in (streets.poss.value, streets.poss.attach):
         with pytest.raises(LimitError, match="1,000"):
             call(sales, classes=100_000)
+
+
+def test_a_district_without_sales_has_prices_and_so_have_its_homes(sketch):
+    streets = sketch(*(f"LINESTRING ({x} 0, {x + 100} 0)" for x in range(0, 5000, 100)))
+    rng = np.random.default_rng(0)
+    sales = sketch(
+        *(f"POINT ({x} 20)" for x in range(0, 1500, 10)), price=rng.lognormal(12, 0.1, 150)
+    )
+    homes = sketch("POINT (2250 20)", "POINT (4950 20)")
+    found = streets.poss.value(sales)
+    assert found.streets["fronted"].all()
+    with pytest.warns(GeopossWarning, match="no sale within 1 km"):
+        valued = found.homes(homes)
+    assert valued["segment"].tolist() == [22, 49]
+    assert valued["value"].to_numpy() == pytest.approx(np.exp(12), rel=0.1)
+
+
+def test_a_layer_is_measured_even_if_the_streets_have_other_metrics():
+    town = geoposs.simulate_town(size=200, sales=300)
+    measured = town.streets.poss.measure()
+    late = measured.poss.value(town.sales, landscape=town.landscape)
+    early = town.streets.poss.value(town.sales, landscape=town.landscape)
+    assert "landscape_green_distance" in late.model.features
+    assert late.model.features == early.model.features
+    assert late.streets[MONEY].to_numpy() == pytest.approx(early.streets[MONEY])
+
+    named = measured.poss.value(town.sales, features="fabric_height", buildings=town.buildings)
+    assert named.model.features == ["fabric_height"]
+
+
+def test_a_layer_that_would_be_ignored_is_refused(small):
+    streets, sales = small
+    town = geoposs.simulate_town(size=200, sales=300)
+    for options, cause in [
+        ({"landscape": town.landscape[1:]}, "were measured with .* rows of landscape"),
+        ({"places": town.places, "features": ["fabric_height"]}, "none of the features needs"),
+        ({"places": town.places.assign(kind="lamp post")}, "places would be ignored"),
+    ]:
+        with pytest.raises(InputError, match=cause), warnings.catch_warnings(action="ignore"):
+            streets.poss.value(sales, **options)
+
+
+def test_a_back_test_counts_the_sales_that_it_cannot_value(small):
+    streets, sales = small
+    sales = sales.sort_values("date", ignore_index=True)
+    sales.loc[299, ["area", "price"]] *= 20
+    valuation = streets.poss.value(sales, keep="all")
+    with pytest.warns(GeopossWarning, match="leaves out 1 of"):
+        study = valuation.backtest()
+    later = (sales["date"] > sales["date"].max() - pd.DateOffset(years=1)).sum()
+    assert study.loc[("all", "all"), "sales"].tolist() == [later - 1] * 2
+    assert study.attrs["unvalued"] == 1 and study["rmse"].notna().all()

@@ -150,7 +150,8 @@ def measure(
         "crs": crs.to_string(),
         "metrics": len(possible),
         "left_out": around.left_out,
-        "layers": {name: tally.as_dict() for name, tally in tallies.items()},
+        "layers": streets.attrs.get("measure", {}).get("layers", {})
+        | {name: tally.as_dict() for name, tally in tallies.items()},
         "not_covered": {
             input_of(n): int((~on).sum()) for n, on in coverage.items() if not on.all()
         },
