@@ -49,10 +49,7 @@ def boost(
     The matrix has no names, so ``monotone_constraints`` is here a tuple with a sign per column.
     """
     random = check_random_state(settings["random_state"])
-    parameters = {name: settings[name] for name in _PASSED_ON}
-    parameters |= {"seed": random.randint(2**31), "nthread": settings["n_jobs"]}
-    if settings["monotone_constraints"]:
-        parameters["monotone_constraints"] = settings["monotone_constraints"]
+    parameters = tree_parameters(settings | {"random_state": random})
     problem = _Problem(matrix, feature_types, objective, parameters, client)
     depths, rounds = np.atleast_1d(settings["max_depth"]).tolist(), settings["n_estimators"]
     patience, fraction = settings["early_stopping_rounds"] or None, settings["validation_fraction"]
@@ -74,6 +71,16 @@ def boost(
     return found._replace(
         booster=problem.train(rows, found.depth, found.booster.num_boosted_rounds())
     )
+
+
+def tree_parameters(settings: dict[str, Any]) -> dict[str, Any]:
+    """XGBoost's parameters for the `settings` that `boost` takes, but for the depth."""
+    parameters = {name: settings[name] for name in _PASSED_ON}
+    parameters["seed"] = check_random_state(settings["random_state"]).randint(2**31)
+    parameters |= {"nthread": settings["n_jobs"], "max_bin": BINS}
+    if settings["monotone_constraints"]:
+        parameters["monotone_constraints"] = settings["monotone_constraints"]
+    return parameters
 
 
 def held_back(group: np.ndarray, fraction: float, random: np.random.RandomState) -> np.ndarray:
@@ -129,7 +136,7 @@ class _Problem:
 
     def _boost(self, rows: np.ndarray, depth: int, **options: Any) -> tuple[xgb.Booster, dict]:
         """The trees, and the loss on the watched rows after each of them."""
-        parameters = self.parameters | {"max_depth": depth, "max_bin": BINS}
+        parameters = self.parameters | {"max_depth": depth}
         if isinstance(self.objective, BuiltIn):
             parameters |= self.objective.parameters
         else:

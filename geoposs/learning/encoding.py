@@ -24,13 +24,11 @@ class Encoding:
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> "Encoding":
-        if not frame.columns.is_unique:
-            repeated = list(frame.columns[frame.columns.duplicated()])
-            raise InputError(f"Feature names must differ, but these repeat: {repeated}.")
+        check_distinct(frame.columns)
         categories = {
-            name: sorted(column.dropna().astype(str).unique())
-            for name, column in frame.items()
-            if not pd.api.types.is_numeric_dtype(column)
+            name: sorted(frame[name].dropna().astype(str).unique())
+            for name, dtype in frame.dtypes.items()
+            if not pd.api.types.is_numeric_dtype(dtype)
         }
         return cls(list(frame.columns), categories)
 
@@ -48,9 +46,13 @@ class Encoding:
                 f"{', '.join(map(str, absent[:5]))}. Measure these streets with the same layers "
                 "as the ones it was trained on, or fit again without those columns."
             )
-        matrix = np.empty((len(frame), len(self.names)), np.float32)
-        for position, name in enumerate(self.names):
-            matrix[:, position] = self._numbers(frame[name], name)
+        features = pd.DataFrame(frame, copy=False)[self.names]
+        check_distinct(features.columns)
+        if self.categories or any(dtype.kind not in "biuf" for dtype in features.dtypes):
+            matrix = np.column_stack([self._numbers(features[name], name) for name in self.names])
+        else:
+            matrix = features.to_numpy(np.float32, na_value=np.nan)
+        matrix = np.array(matrix, np.float32, order="C")
         matrix[np.isinf(matrix)] = np.nan
         return matrix
 
@@ -65,6 +67,12 @@ class Encoding:
                 f"Column '{name}' held numbers in training but does not now ({error}). "
                 "Convert it with pandas.to_numeric."
             ) from error
+
+
+def check_distinct(names: pd.Index) -> None:
+    if not names.is_unique:
+        repeated = list(names[names.duplicated()].unique())
+        raise InputError(f"Feature names must differ, but these repeat: {repeated}. Rename them.")
 
 
 class Scale(NamedTuple):

@@ -11,7 +11,7 @@ from geoposs.learning.treeshap import shap_values
 
 _BACKGROUND_ROWS = 50
 # More rows than this would change neither a correlation nor the outcome of a check.
-_ENOUGH_ROWS = 20_000
+_ENOUGH_ROWS = 5_000
 
 
 class Contributions(NamedTuple):
@@ -54,12 +54,15 @@ def rank_drivers(values: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
     ``trend`` is the rank correlation between a feature and its SHAP value: near 1 where more of it
     means dearer, near -1 where cheaper, and 0 for categories and for effects that go both ways.
     """
-    effect = pd.Series({name: float(column.abs().mean()) for name, column in values.items()})
-    every = _every_so_many(len(values))
-    trend = {
-        name: _rank_correlation(frame[name].iloc[every], values[name].iloc[every])
-        for name in values.columns
-    }
+    every, numeric = (
+        _every_so_many(len(values)),
+        frame[values.columns].select_dtypes(["number", "bool"]),
+    )
+    features = pd.DataFrame(numeric).iloc[every].reindex(columns=values.columns)
+    trend = _rank_correlations(
+        features.to_numpy(float, na_value=np.nan), values.to_numpy(float)[every]
+    )
+    effect = values.abs().mean().astype(float)
     ranked = pd.DataFrame({"effect": effect, "trend": trend}).rename_axis("metric")
     return ranked.sort_values("effect", ascending=False, kind="stable")
 
@@ -68,7 +71,11 @@ def _every_so_many(rows: int) -> slice:
     return slice(None, None, 1 + rows // _ENOUGH_ROWS)
 
 
-def _rank_correlation(feature: pd.Series, effect: pd.Series) -> float:
-    pairs = pd.DataFrame({"feature": feature.array, "effect": effect.array})
-    matrix = pairs.corr("spearman", numeric_only=True).fillna(0)
-    return float(matrix.iloc[0, 1]) if len(matrix) == 2 else 0.0
+def _rank_correlations(features: np.ndarray, effects: np.ndarray) -> np.ndarray:
+    """Spearman's, column by column, where the feature is known. It is 0 if either is constant."""
+    ranks = (
+        pd.DataFrame(np.where(np.isfinite(features), each, np.nan)).rank()
+        for each in (features, effects)
+    )
+    x, y = ((each - each.mean()).fillna(0).to_numpy() for each in ranks)
+    return np.sum(x * y, axis=0) / np.sqrt(np.sum(x**2, axis=0) * np.sum(y**2, axis=0)).clip(1e-300)

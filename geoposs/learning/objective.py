@@ -40,7 +40,7 @@ class Objective:
     def step(self, prediction: np.ndarray, rows: np.ndarray, memo: Memo = None) -> np.ndarray:
         """Slope over curvature: each prediction less its pseudo-target."""
         if self._smooth:
-            above, below = (self._losses(prediction, rows, side, memo) for side in (0.5, -0.5))
+            above, below = (self.losses(prediction, rows, memo, side) for side in (0.5, -0.5))
             slope = above - below
         elif self._tabulated:
             slope = 2 * (prediction - self._look_up(prediction, rows, 0, memo)[0])
@@ -49,11 +49,12 @@ class Objective:
         return slope / self._error.curvature
 
     def loss(self, prediction: np.ndarray, rows: np.ndarray, memo: Memo = None) -> float:
-        return float(np.average(self._losses(prediction, rows, 0, memo), weights=self.weight[rows]))
+        return float(np.average(self.losses(prediction, rows, memo), weights=self.weight[rows]))
 
-    def _losses(
-        self, prediction: np.ndarray, rows: np.ndarray, side: float, memo: Memo
+    def losses(
+        self, prediction: np.ndarray, rows: np.ndarray, memo: Memo = None, side: float = 0.0
     ) -> np.ndarray:
+        """Each row's unweighted loss at its prediction plus `side`."""
         point = prediction + side
         if not self._tabulated:
             return weighted_mean(self._error.value, self._error, point, self._pi[rows])

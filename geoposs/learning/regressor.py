@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from geoposs.errors import InputError, warn
 from geoposs.learning.boosting import Ours, boost
 from geoposs.learning.cluster import surviving_a_lost_worker
-from geoposs.learning.encoding import Encoding, Intervals, Scale, read_labels
+from geoposs.learning.encoding import Encoding, Intervals, Scale, check_distinct, read_labels
 from geoposs.learning.learners import refit_to_pseudo_targets
 from geoposs.learning.objective import IntervalObjective, Objective
 from geoposs.learning.settings import check_settings, monotone_signs
@@ -146,14 +146,14 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
         """
         check_settings(self, client)
         matrix, labels = self._matrix(X, reset=True), read_labels(y)
-        weight = _weights(sample_weight, len(labels))
+        weight = checked_weights(sample_weight, len(labels))
         group = np.arange(len(labels)) if groups is None else np.asarray(groups)
         if not len(matrix) == len(labels) == len(weight) == group.size:
             raise InputError(
                 f"X has {len(matrix)} rows; labels, weights and groups need as many, "
                 f"and have {len(labels)}, {len(weight)} and {group.size}."
             )
-        rows = _informative(labels, weight)
+        rows = informative_rows(labels, weight)
 
         objective: Ours
         if isinstance(labels, Intervals):
@@ -209,7 +209,7 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
             losses = self._error().value(predicted - predicted.clip(labels.lower, labels.upper))
         else:
             losses = loss(predicted, labels, error=self._error())
-        return -float(np.average(losses, weights=_weights(sample_weight, len(labels))))
+        return -float(np.average(losses, weights=checked_weights(sample_weight, len(labels))))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -227,6 +227,7 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
             array = validate_data(self, X, reset=reset, dtype=np.float32, ensure_all_finite=False)
             X = pd.DataFrame(array, columns=None if reset else self.encoding_.names, copy=False)
         elif reset:
+            check_distinct(X.columns)
             validate_data(self, X, skip_check_array=True)
         if reset:
             self.encoding_ = Encoding.from_frame(X)
@@ -264,14 +265,14 @@ def street_regressor(labels: int, **changes: Any) -> PossibilisticRegressor:
     return PossibilisticRegressor(**settings | changes)
 
 
-def _weights(sample_weight: ArrayLike | None, rows: int) -> np.ndarray:
+def checked_weights(sample_weight: ArrayLike | None, rows: int) -> np.ndarray:
     weight = np.ones(rows) if sample_weight is None else np.asarray(sample_weight, float)
     if weight.ndim != 1 or not (np.isfinite(weight) & (weight >= 0)).all():
         raise InputError("Sample weights must be one number from 0 up per row, with none missing.")
     return weight
 
 
-def _informative(labels: np.ndarray | Intervals, weight: np.ndarray) -> np.ndarray:
+def informative_rows(labels: np.ndarray | Intervals, weight: np.ndarray) -> np.ndarray:
     """The numbers of the rows that have weight, and whose label rules something out."""
     known = np.isfinite(labels.centres) if isinstance(labels, Intervals) else labels.min(axis=1) < 1
     rows = np.flatnonzero(known & (weight > 0))

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import geopandas as gpd
@@ -99,6 +100,7 @@ def fit(
         frame=frame,
         blocks=blocks,
         regressor=_regressor(estimator, method, int(has_label.sum()), directions, seed),
+        is_default=estimator is None,
         method=method,
         quantile=quantile,
         weight=None if sample_weight is None else _weights(streets, sample_weight)[order],
@@ -126,7 +128,7 @@ def fit(
             "block_size": block_size,
             "seed": seed,
             "mean_prediction": float(regressor.predict(frame).mean()),
-            "learner": " ".join(repr(training.regressor).split()),
+            "learner": " ".join(repr(regressor).split()),
         },
         scores={} if held_out is None else held_out.scores(samples, quantile),
         held_out=predicted,
@@ -136,9 +138,13 @@ def fit(
 def metric_names(columns: Iterable[str]) -> list[str]:
     """The metrics among `columns`, in an order that does not depend on theirs."""
     prefixes = tuple(f"{family}_" for family in FAMILIES)
-    place = {name: position for position, name in enumerate(catalogue().index)}
-    names = [name for name in columns if str(name).startswith(prefixes)]
+    names, place = [name for name in columns if str(name).startswith(prefixes)], _catalogue_order()
     return sorted(names, key=lambda name: (place.get(name, len(place)), name))
+
+
+@cache
+def _catalogue_order() -> dict[str, int]:
+    return {name: position for position, name in enumerate(catalogue().index)}
 
 
 def _mention_own_columns(streets: gpd.GeoDataFrame) -> None:
@@ -154,7 +160,7 @@ def _mention_own_columns(streets: gpd.GeoDataFrame) -> None:
 
 
 def feature_frame(streets: gpd.GeoDataFrame, features: Sequence[str] | None) -> pd.DataFrame:
-    """The named columns, or every metric, with numbers in the precision that XGBoost uses."""
+    """The named columns, or every metric."""
     if features is None:
         features = metric_names(streets.columns)
     names = [features] if isinstance(features, str) else list(features)
@@ -167,8 +173,7 @@ def feature_frame(streets: gpd.GeoDataFrame, features: Sequence[str] | None) -> 
         raise InputError(f"The streets have no column {absent}. Check the names in `features`.")
     if taken := set(names) & {*STEPS["predict"].columns.split()} - {*our_columns(streets)}:
         raise InputError(f"`predict` adds a column called {min(taken)!r}. Rename your feature.")
-    frame = pd.DataFrame(streets[names])
-    return frame.astype(dict.fromkeys(frame.select_dtypes("float64").columns, np.float32))
+    return pd.DataFrame(streets, copy=False)[names]
 
 
 def _weights(streets: gpd.GeoDataFrame, column: str) -> np.ndarray:
