@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from typing import Any
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -92,6 +93,8 @@ def plot_moran(
 ) -> Axes:
     """Draw the Moran scatter of `column`. The slope of its line is Moran's I.
 
+    The title has the one p-value of `moran`, which for pooled sales is that of shuffled sales.
+
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=200)
     >>> streets = town.streets.poss.attach(town.sales)
@@ -99,7 +102,10 @@ def plot_moran(
     """
     test = moran(streets, column, seed=seed)
     values = (test.y - test.y.mean()) / test.y.std()
-    words = _words(streets, title=f"Moran's I = {test.I:.2f} (p = {test.p_sim:.3f})")
+    shuffled = "sales" if np.isnan(test.p_norm) else "values"
+    title = f"Moran's I = {test.I:.2f} (p = {test.p_sim:.3f})"
+    note = f"With the {shuffled} shuffled among the segments, I is {test.EI_sim:z.2f} on average"
+    words = _words(streets, title=title, note=note)
     name = metric_labels([column])[column]
     return charts.moran_scatter(values, test.w.sparse @ values, test.I, name, ax, **words)
 

@@ -15,7 +15,7 @@ Lines = list[tuple[str, str]]
 
 # A rank correlation weaker than this is no direction to speak of.
 _CLEAR_TREND = 0.3
-_DRIVERS_SHOWN = 5
+_METRICS_SHOWN = 5
 _MARGIN, _WIDTH = 16, 100
 
 
@@ -189,19 +189,15 @@ def _classes(summary: dict[str, Any]) -> Lines:
             f"{summary['rmsd']:.2f} classes from the metrics alone, against "
             f"{summary['baseline_rmsd']:.2f} for predicting the mean"
         )
-        lines.append(("Held-out error", error))
-    tests = {"moran": "held-out residuals", "own_moran": "the same, from unpooled sales"}
-    texts = [
-        f"{summary[f'{key}_i']:.2f} (p = {summary[f'{key}_p']:.3f}) for {what}"
-        for key, what in tests.items()
-        if f"{key}_i" in summary
-    ]
-    if "moran_shuffled_i" in summary:
-        texts.append(
-            f"{summary['moran_sales_i']:.2f} for the sales above expectation, where shuffled sales "
-            f"give {summary['moran_shuffled_i']:.2f} (p = {summary['moran_shuffled_p']:.3f})"
-        )
-    lines += _listed("Moran's I", texts)
+        where = "" if summary.get("scored_here", True) else ", where the model was trained"
+        lines.append(("Held-out error", error + where))
+    if "moran_i" in summary:
+        test = f"{summary['moran_i']:.2f} for the held-out residuals"
+        if "moran_chance_i" in summary:
+            test += f", where shuffled sales give {summary['moran_chance_i']:.2f}"
+        if "moran_p" in summary:
+            test += f" (p = {summary['moran_p']:.3f})"
+        lines.append(("Moran's I", test))
     if count := summary.get("unfamiliar_segments"):
         some = "1 segment is" if count == 1 else f"{count:,} segments are"
         lines.append(("Unfamiliar", f"{some} unlike any that the model learned from"))
@@ -211,8 +207,8 @@ def _classes(summary: dict[str, Any]) -> Lines:
 def _importance(summary: dict[str, Any]) -> Lines:
     """What the model leans on, which is shown only where no driver could be tested."""
     texts = [
-        f"{driver['effect']:.2f} classes  {driver['label']}: {_direction(driver['trend'])}"
-        for driver in summary.get("drivers", [])[:_DRIVERS_SHOWN]
+        f"{metric['effect']:.2f} classes  {metric['label']}: {_direction(metric['trend'])}"
+        for metric in summary.get("importance", [])[:_METRICS_SHOWN]
         if "themes" not in summary
     ]
     texts += ["These are not tested against placebos, and may only stand in for location."] * bool(

@@ -11,12 +11,12 @@ from geoposs.errors import InputError, warn
 from geoposs.learning.explanation import contributions, rank_drivers
 from geoposs.memory import release_freed_memory
 from geoposs.metrics import catalogue, describe
-from geoposs.possibility import sample_quantile
 from geoposs.steps.fitting import metric_names
 from geoposs.steps.model import Model
 from geoposs.steps.predicting import predict
-from geoposs.streets import clusters, moran
+from geoposs.streets import clusters
 from geoposs.streets.addresses.matching import gazetteer_of
+from geoposs.streets.autocorrelation import residual_test
 from geoposs.streets.columns import class_columns, class_table, with_columns, with_results
 from geoposs.streets.layout import Layout
 from geoposs.streets.placement import USUAL_DISTANCE, place_sales, set_aside_counts
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 _LIBRARIES = ("geoposs", "geopandas", "shapely", "momepy", "esda", "numpy")
 _MOST_IMPORTANT = 10
-_OF_SHUFFLED_SALES = ("sales_i", "shuffled_i", "shuffled_p")
+_SHUFFLES = 199
 _TOLD_OF_READING = (
     "crs",
     "decimal",
@@ -91,8 +91,9 @@ def diagnose(
         log.info("Explaining the predictions")
         shap, baseline = contributions(model.regressor, streets, seed=seed)
         figures = model.scores | {
+            "scored_here": held_out is not None,
             "shap_baseline": baseline,
-            "drivers": _importance(shap, streets),
+            "importance": _importance(shap, streets),
             "unfamiliar_segments": int(streets["unfamiliar"].sum()),
         }
     if {"unfamiliar_metric", "residual"} <= set(streets) and streets["residual"].notna().any():
@@ -127,9 +128,8 @@ def _test_residuals(
     streets: gpd.GeoDataFrame, layout: Layout, model: Model | None, seed: int
 ) -> tuple[gpd.GeoDataFrame, dict[str, Any]]:
     """Moran's tests, on held-out predictions where there are some: fitted ones flatter."""
-    tested = streets[
-        [streets.geometry.name, "predicted", "residual", *class_columns(streets, "own")]
-    ]
+    names = [streets.geometry.name, "n_sales", "predicted", "residual"]
+    tested = streets[[*names, *class_columns(streets, "own")]]
     is_held_out = model is not None and "held_out" in streets
     if is_held_out:
         residual = streets["residual"] + streets["predicted"] - streets["held_out"]
@@ -140,16 +140,10 @@ def _test_residuals(
         if model is None or not is_held_out:
             return streets, figures
         scored = streets["n_sales"] >= model.scores["scored_from_sales"]
-        own = sample_quantile(class_table(streets, "own"), model.settings["quantile"])
-        tested = tested.assign(
-            residual=residual.where(scored), unpooled=(own - streets["held_out"]).where(scored)
+        test = residual_test(
+            tested.assign(residual=residual.where(scored)), layout, _SHUFFLES, seed
         )
-        for name, column in (("moran", "residual"), ("own_moran", "unpooled")):
-            test = moran(tested, column, seed=seed, layout=layout)
-            found = {"i": float(test.I), "p": float(test.p_sim), "segments": len(test.rows)}
-            found["isolated"] = test.n_isolated
-            found |= {key: vars(test)[key] for key in _OF_SHUFFLED_SALES if key in vars(test)}
-            figures |= {f"{name}_{key}": figure for key, figure in found.items()}
+        figures = {f"moran_{key}": figure for key, figure in test.items()}
     except InputError as undefined:
         warn(str(undefined))
     return streets, figures

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
 import numpy as np
@@ -12,7 +12,7 @@ from scipy.special import ndtr
 
 from geoposs.errors import InputError
 from geoposs.streets.layout import Layout, layout_for
-from geoposs.streets.shuffling import SaleSigns
+from geoposs.streets.shuffling import PooledSales
 
 if TYPE_CHECKING:
     import esda
@@ -22,6 +22,8 @@ CLUSTERS = ("high among high", "low among high", "low among low", "high among lo
 NO_CLUSTER = "not significant"
 # The variance of Moran's I divides by n - 3.
 _FEWEST_SEGMENTS = 4
+# What esda derives from taking the segments' values to be independent, which pooled ones are not.
+_OF_INDEPENDENT_VALUES = ("p_norm", "p_rand", "p_z_sim", "z_norm", "z_rand", "z_sim")
 
 
 def moran(
@@ -40,15 +42,30 @@ def moran(
     ``n_isolated``. Its arrays are in an order that depends on the map alone, so that row order
     cannot change a p-value; ``ids`` holds the index labels in that order.
 
-    Neighbours share pooled sales, so the usual p-value of ``residual`` or ``median`` is small even
-    when prices are random. For these columns the global test also shuffles the sales themselves:
-    ``sales_i`` is Moran's I of the share of pooled sales above expectation, ``shuffled_i`` is what
-    pooling alone gives, and ``shuffled_p`` is the chance of reaching ``sales_i`` by pooling alone.
+    Neighbours share pooled sales, so their ``residual`` and ``median`` are alike even when prices
+    are random. For these columns ``I`` is the usual statistic, but chance means shuffling the sales
+    and pooling them again. ``sim`` holds the I of each shuffle, ``EI_sim`` is their mean, and
+    ``p_sim`` is the chance of reaching ``I``. The local ``p_sim`` is two-sided, and is that of
+    `clusters` before it allows for the number of segments. esda's other p-values do not hold for
+    pooled sales, and are NaN.
 
+    Parameters
+    ----------
+    column
+        A numeric column of the streets.
+    local
+        Test each segment against its neighbours.
+    permutations, seed
+        How many shuffles to draw, and from which seed.
+    layout
+        The streets' `Layout`, if you have made it already.
+
+    Examples
+    --------
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=300)
     >>> test = town.streets.poss.attach(town.sales).poss.moran("median")
-    >>> bool(test.I > 0.5), test.shuffled_p < 0.05
+    >>> bool(test.I > test.EI_sim > 0.3), test.p_sim < 0.05
     (True, True)
     """
     import esda
@@ -56,20 +73,46 @@ def moran(
 
     layout = layout_for(streets, layout)
     rows, values, neighbours = _testable(streets, layout, column)
-    graph = Graph.from_sparse(neighbours)
+    graph, sales = Graph.from_sparse(neighbours), PooledSales.behind(streets, layout, column, rows)
+    drawn = 0 if sales else permutations
     if local:
         test = esda.Moran_Local(
-            values, graph, permutations=permutations, keep_simulations=False, seed=seed
+            values, graph, permutations=drawn, keep_simulations=False, seed=seed
         )
     else:
         with _global_seed(seed):
-            test = esda.Moran(values, graph, permutations=permutations)
-        if signs := SaleSigns.of(streets, layout, column, rows, neighbours):
-            vars(test).update(signs.global_test(seed))
+            test = esda.Moran(values, graph, permutations=drawn)
+    if sales:
+        weights = _row_standardised(neighbours)
+        vars(test).update(dict.fromkeys(_OF_INDEPENDENT_VALUES, np.nan), permutations=permutations)
+        if local:
+            test.p_sim = 2 * ndtr(-np.abs(sales.scores(weights)))
+        elif permutations:
+            vars(test).update(_against_shuffles(values, weights, sales, permutations, seed))
     test.rows, test.ids = rows, streets.index[rows]
     test.n_missing = int((~np.isfinite(_numbers(streets, column))).sum())
     test.n_isolated = len(streets) - len(rows) - test.n_missing
     return test
+
+
+def residual_test(
+    streets: gpd.GeoDataFrame, layout: Layout, permutations: int, seed: int
+) -> dict[str, Any]:
+    """The figures of `moran` for the pooled ``residual``, without esda, which is slow to import."""
+    rows, values, neighbours = _testable(streets, layout, "residual")
+    sales, weights = (
+        PooledSales.behind(streets, layout, "residual", rows),
+        _row_standardised(neighbours),
+    )
+    assert sales is not None
+    test = _against_shuffles(values, weights, sales, permutations, seed)
+    return {
+        "i": _morans_i(values, weights),
+        "chance_i": test["EI_sim"],
+        "p": test["p_sim"],
+        "segments": len(rows),
+        "isolated": int(streets["residual"].count()) - len(rows),
+    }
 
 
 def clusters(
@@ -99,8 +142,8 @@ def clusters(
     rows, values, neighbours = _testable(streets, layout, column)
     centred, count = values - values.mean(), neighbours.sum(axis=1)
     lag = neighbours @ centred / count
-    if signs := SaleSigns.of(streets, layout, column, rows, neighbours):
-        lag = signs.lag_scores()
+    if sales := PooledSales.behind(streets, layout, column, rows):
+        lag = sales.scores(_row_standardised(neighbours))
         p_values = false_discovery_control(2 * ndtr(-np.abs(lag)))
     else:  # the mean of `count` values drawn, without replacement, from all the others
         others = len(rows) - 1
@@ -112,6 +155,30 @@ def clusters(
     p_value, label = np.full(len(streets), np.nan), np.full(len(streets), None)
     p_value[rows], label[rows] = p_values, np.where(p_values <= significance, names, NO_CLUSTER)
     return pd.DataFrame({"cluster": label, "cluster_p": p_value}, index=streets.index)
+
+
+def _against_shuffles(
+    values: np.ndarray, weights: sparse.csr_array, sales: PooledSales, count: int, seed: int
+) -> dict[str, Any]:
+    """A one-sided Monte Carlo test of clustering, under esda's names."""
+    chance = np.array([_morans_i(values + each, weights) for each in sales.changes(count, seed)])
+    return {
+        "sim": chance,
+        "p_sim": float((chance >= _morans_i(values, weights) - 1e-12).sum() + 1) / (count + 1),
+        "EI_sim": float(chance.mean()),
+        "VI_sim": float(chance.var()),
+        "seI_sim": float(chance.std()),
+    }
+
+
+def _morans_i(values: np.ndarray, weights: sparse.csr_array) -> float:
+    """I = z'Wz / z'z, for centred values z and weights whose rows add up to 1."""
+    centred = values - values.mean()
+    return float(centred @ (weights @ centred) / max(centred @ centred, 1e-300))
+
+
+def _row_standardised(neighbours: sparse.csr_array) -> sparse.csr_array:
+    return (sparse.diags_array(1 / neighbours.sum(axis=1)) @ neighbours).tocsr()
 
 
 def _testable(

@@ -1,78 +1,107 @@
-"""What chance means for figures of pooled sales: the same sales, dealt out to other streets."""
+"""What chance means for a figure of pooled sales: the same sales, dealt out to other streets.
 
+This is a conditional permutation test. For residuals, sales are exchanged only between segments
+with like predictions, so chance is that a sale's place says nothing beyond its prediction. That
+holds on shuffled prices whatever the model has learned, and it holds for a model that is right.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import geopandas as gpd
 import numpy as np
 from scipy import sparse
 
-from geoposs.possibility import sample_quantile
+from geoposs.errors import InputError
+from geoposs.possibility.samples import quantile_class
 from geoposs.streets.columns import class_columns
 from geoposs.streets.layout import Layout
 from geoposs.streets.pooling import samples_of
 
-_SHUFFLES = 199
+# Narrower strata follow the predictions more closely, but leave fewer sales to exchange.
+_MOST_STRATA, _SALES_IN_A_STRATUM = 50, 50
 
 
 @dataclass(frozen=True)
-class SaleSigns:
-    """Whether each sale is above or below what was expected, which is all that a median counts."""
+class PooledSales:
+    """The sales behind a column of some tested segments, sorted by their `stratum`.
 
-    signs: np.ndarray
-    segment: np.ndarray
-    pooling: sparse.csr_array  # from sums by segment to the tested segments' pooled means
-    weights: sparse.csr_array  # from those to their neighbours' mean
+    Each has a `price_class` from 0, and a `source`, which is its segment's column in `pools`.
+    `pools` marks the segments whose sales each tested segment counts.
+    """
+
+    price_class: np.ndarray
+    source: np.ndarray
+    stratum: np.ndarray
+    pools: sparse.csr_array
+    classes: int
+    quantile: float
 
     @classmethod
-    def of(
-        cls,
-        streets: gpd.GeoDataFrame,
-        layout: Layout,
-        column: str,
-        rows: np.ndarray,
-        neighbours: sparse.csr_array,
-    ) -> "SaleSigns | None":
+    def behind(
+        cls, streets: gpd.GeoDataFrame, layout: Layout, column: str, rows: np.ndarray
+    ) -> "PooledSales | None":
         """None unless `column` is made of pooled sales. `rows` are the tested segments."""
-        witness = {"median": "n_sales", "residual": "predicted"}.get(column)
-        if witness not in streets or not class_columns(streets, "own"):
+        witnesses = {"median": {"n_sales"}, "residual": {"n_sales", "predicted"}}
+        if column not in witnesses or not witnesses[column] <= set(streets):
             return None
-        samples, order = samples_of(streets, layout), layout.order
+        if not class_columns(streets, "own"):
+            raise InputError(
+                f"'{column}' is made of pooled sales, and its test needs their counts own_01, "
+                "own_02... Keep those columns, or call streets.poss.attach(sales) again."
+            )
+        own = samples_of(streets, layout).own
+        sold = layout.order[own[layout.order].any(axis=1)]
+        source, price_class = np.nonzero(own[sold])
+        source, price_class = (
+            np.repeat(each, own[sold][source, price_class]) for each in (source, price_class)
+        )
+        stratum, quantile = np.zeros(len(source), int), 0.5
         if column == "residual":
-            expected = streets["predicted"].to_numpy(float)
-        else:
-            everything = sample_quantile(samples.own.sum(axis=0))
-            expected = np.full(len(streets), everything)
-        position, price_class = np.nonzero(samples.own[order])
-        repeats = samples.own[order][position, price_class]
-        segment = np.repeat(order[position], repeats)
-        signs = np.nan_to_num(np.repeat(price_class + 1, repeats) - expected[segment]).clip(-1, 1)
-        if not signs.size or not signs.std():
-            return None
-        pools = (samples.adjacency + sparse.eye_array(len(streets), format="csr"))[rows]
-        pooling = (sparse.diags_array(1 / samples.size[rows].clip(1)) @ pools).tocsr()
-        weights = (sparse.diags_array(1 / neighbours.sum(axis=1)) @ neighbours).tocsr()
-        return cls(signs - signs.mean(), segment, pooling, weights)
+            stratum = _strata(streets["predicted"].to_numpy(float)[sold][source])
+            quantile = streets.attrs.get("predict", {}).get("quantile", 0.5)
+        order = np.argsort(stratum, kind="stable")
+        itself = sparse.eye_array(len(streets), format="csr")
+        pools = (layout.adjacency + itself)[rows][:, sold].astype(np.float32)
+        return cls(price_class[order], source[order], stratum[order], pools, own.shape[1], quantile)
 
-    def lag_scores(self) -> np.ndarray:
-        """Each neighbourhood's mean, in standard deviations of what shuffling would give."""
-        lag = self.weights @ self.pooling
-        variance = lag.power(2) @ self._sums(np.ones(len(self.signs))) * self.signs.var()
-        return lag @ self._sums(self.signs) / np.sqrt(variance.clip(1e-12))
+    def changes(self, count: int, seed: int) -> Iterator[np.ndarray]:
+        """How each of `count` shuffles changes the tested segments' pooled quantiles."""
+        rng, shuffled = np.random.default_rng(seed), self.price_class.copy()
+        strata = np.split(shuffled, np.flatnonzero(np.diff(self.stratum)) + 1)  # views
+        observed = self._quantiles(self.price_class)
+        for _ in range(count):
+            for each in strata:
+                rng.shuffle(each)
+            yield self._quantiles(shuffled) - observed
 
-    def global_test(self, seed: int) -> dict[str, float]:
-        rng = np.random.default_rng(seed)
-        observed = self._morans_i(self.signs)
-        chance = np.array([self._morans_i(rng.permutation(self.signs)) for _ in range(_SHUFFLES)])
-        return {
-            "sales_i": observed,
-            "shuffled_i": float(chance.mean()),
-            "shuffled_p": float((chance >= observed).sum() + 1) / (_SHUFFLES + 1),
-        }
+    def scores(self, weights: sparse.csr_array) -> np.ndarray:
+        """The mean class around each segment, in standard deviations of what shuffling gives.
 
-    def _morans_i(self, signs: np.ndarray) -> float:
-        shares = self.pooling @ self._sums(signs)
-        shares -= shares.mean()
-        return float(shares @ (self.weights @ shares) / max(shares @ shares, 1e-300))
+        `weights` average the pooled samples of a segment's neighbours. The variance is that of
+        drawing with replacement, which is slightly too large.
+        """
+        count = np.bincount(self.stratum).clip(1)
+        mean = np.bincount(self.stratum, self.price_class) / count
+        deviation = self.price_class - mean[self.stratum]
+        variance = np.bincount(self.stratum, deviation**2) / (count - 1).clip(1)
+        size = self.pools @ self._sums(np.ones(len(deviation)))
+        lag = weights @ sparse.diags_array(1 / size.clip(1)) @ self.pools
+        spread = np.sqrt((lag.power(2) @ self._sums(variance[self.stratum])).clip(1e-12))
+        return lag @ self._sums(deviation) / spread
+
+    def _quantiles(self, price_class: np.ndarray) -> np.ndarray:
+        cells = self.source * self.classes + price_class
+        counts = np.bincount(cells, minlength=self.pools.shape[1] * self.classes)
+        pooled = self.pools @ counts.reshape(-1, self.classes).astype(np.float32)
+        return quantile_class(pooled.astype(np.int32), self.quantile)
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.segment, values, self.pooling.shape[1])
+        return np.bincount(self.source, values, self.pools.shape[1])
+
+
+def _strata(predicted: np.ndarray) -> np.ndarray:
+    """Number groups of about equal size by their predictions. Equal predictions stay together."""
+    count = int(np.clip(len(predicted) // _SALES_IN_A_STRATUM, 1, _MOST_STRATA))
+    predicted = np.nan_to_num(predicted)
+    return np.searchsorted(np.sort(predicted), predicted) * count // max(len(predicted), 1)

@@ -28,7 +28,7 @@ def test_the_true_median_is_what_many_sales_show():
 
 
 def test_shap_ranks_the_planted_drivers_first_with_their_signs(found):
-    top = found.summary["drivers"][: len(DRIVERS)]
+    top = found.summary["importance"][: len(DRIVERS)]
     assert {d["metric"]: np.sign(d["trend"]) for d in top} == {
         name: np.sign(effect) for name, effect in DRIVERS.items()
     }
@@ -41,4 +41,4 @@ def test_the_model_is_nearer_the_truth_than_the_sales_alone(found):
 
 
 def test_pooling_inflates_morans_i(found):
-    assert found.summary["moran_i"] > found.summary["own_moran_i"] + 0.2
+    assert found.summary["moran_i"] > found.summary["moran_chance_i"] > 0.2

@@ -76,7 +76,7 @@ def test_shap_figures_show_the_shap_values(tables):
     summary, dependence, where = Figure().subplots(3)
     poss, model = tables.streets.poss, tables.model
     poss.plot_shap_summary(model, top=3, ax=summary)
-    labels = [driver["label"] for driver in tables.summary["drivers"][:3]]
+    labels = [driver["label"] for driver in tables.summary["importance"][:3]]
     assert [label.get_text() for label in summary.get_yticklabels()] == labels
     poss.plot_shap_dependence(model, "fabric_length", ax=dependence)
     expected = np.column_stack([tables.streets["fabric_length"], tables.shap["fabric_length"]])

@@ -32,7 +32,7 @@ def test_the_dictionary_describes_every_metric(tables, path):
     metrics = pyogrio.read_dataframe(path, layer="metrics").set_index("metric")
     assert set(metrics.index) == set(tables.model.features)
     assert list(metrics.loc["fabric_height", ["label", "unit"]]) == ["Building height", "m"]
-    assert metrics["effect"].idxmax() == tables.summary["drivers"][0]["metric"]
+    assert metrics["effect"].idxmax() == tables.summary["importance"][0]["metric"]
 
 
 def test_every_stage_can_be_written(town, attached, path):

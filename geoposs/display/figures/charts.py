@@ -84,7 +84,7 @@ def shap_summary(
         keys["It has no number"] = FAINT
     for label, colour in keys.items():
         ax.plot([], [], "o", color=colour, label=label)
-    return finish(ax, _EFFECT, "", title="What goes with value", **words)
+    return finish(ax, _EFFECT, "", title="What the model leans on, untested", **words)
 
 
 def shap_dependence(metric: pd.Series, effect: np.ndarray, ax: Axes | None, **words: Any) -> Axes:

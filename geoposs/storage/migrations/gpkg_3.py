@@ -7,9 +7,19 @@ from typing import Any
 from geoposs.storage.arrays import with_arrays, without_arrays
 from geoposs.storage.fields import to_json
 
+
+def _diagnostics(items: dict[str, Any]) -> None:
+    """``moran_p`` took pooled medians for independent, and ``drivers`` held untested SHAP."""
+    summary = items.get("summary", {})
+    summary.pop("moran_p", None)
+    for old, new in (("moran_shuffled_p", "moran_p"), ("drivers", "importance")):
+        if old in summary:
+            summary[new] = summary.pop(old)
+
+
 #: Each step rewrites, in place, the record's ``summary``, ``parameters`` and any ``valuation``.
 #: It gets them as nested dicts with their arrays, laid out as format 3 had them.
-STEPS: list[Callable[[dict[str, Any]], None]] = []
+STEPS: list[Callable[[dict[str, Any]], None]] = [_diagnostics]
 
 
 def migrated(record: dict[str, Any]) -> dict[str, Any]:
