@@ -20,7 +20,7 @@ from geoposs.io.layers.coordinates import parse_crs
 from geoposs.market.distributions import check_level
 from geoposs.metrics import describe
 from geoposs.storage.geopackage import Tables
-from geoposs.storage.package import check_target
+from geoposs.storage.package import check_target, check_unedited
 from geoposs.valuation.valuation import Valuation
 
 
@@ -53,6 +53,7 @@ def planned(
         check_writable(path)
     for files in plan.values():
         check_target(files.package, holding)
+        check_unedited(files.package)
     if out.districts:  # a fault in them should not wait for the end of the run
         named_districts(read_layer(out.districts, name="districts"))
     return plan

@@ -27,7 +27,7 @@ _CREATE_STYLES = f"""
         f_geometry_column TEXT(256), styleName TEXT(30), styleQML TEXT, styleSLD TEXT,
         useAsDefault BOOLEAN, description TEXT, owner TEXT(30), ui TEXT(30), update_time DATETIME
     )"""
-_NOW = "strftime('%Y-%m-%dT%H:%M:%fZ', 'now')"
+NOW = "strftime('%Y-%m-%dT%H:%M:%fZ', 'now')"
 
 
 @contextmanager
@@ -95,7 +95,7 @@ def add_metadata(database: sqlite3.Connection, table: str, standard: str, xml: s
     )
     database.execute(
         "INSERT INTO gpkg_metadata_reference (reference_scope, table_name, timestamp, md_file_id) "
-        f"VALUES ('table', ?, {_NOW}, ?)",
+        f"VALUES ('table', ?, {NOW}, ?)",
         [table, added.lastrowid],
     )
 
@@ -127,7 +127,7 @@ def add_style(
         "description": name,
     }
     database.execute(
-        f"INSERT INTO {STYLES} ({', '.join(row)}, update_time) VALUES ({'?, ' * len(row)}{_NOW})",
+        f"INSERT INTO {STYLES} ({', '.join(row)}, update_time) VALUES ({'?, ' * len(row)}{NOW})",
         list(row.values()),
     )
     return _fingerprint(f"{table}\n{qml}")

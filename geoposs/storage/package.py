@@ -20,6 +20,7 @@ from geoposs.errors import InputError, OutputError
 from geoposs.io.files import PathLike, check_writable, replacing
 from geoposs.memory import release_freed_memory
 from geoposs.storage import database as sql
+from geoposs.storage import edits
 from geoposs.storage.arrays import read_items, write_items
 from geoposs.storage.fields import free_name, to_json
 from geoposs.storage.migrations import gpkg_1, gpkg_2, gpkg_3
@@ -55,6 +56,7 @@ def write_package(
     """
     check_target(path, [*record, *(each.layer.name for each in frames)])
     _refuse_if_extended(Path(path), frames)
+    check_unedited(path, frames)
     texts = {name: item for name, item in record.items() if isinstance(item, str)}
     binary = {name: item for name, item in record.items() if isinstance(item, bytes)}
     with replacing(path) as draft:
@@ -70,6 +72,7 @@ def write_package(
                     **decorate(database, tables),
                     "binary": write_items(database, binary),
                 }
+                edits.watch(database, [table.name for table in tables.values()])
             items = {"format_version": to_json(VERSION), **texts, "layout": to_json(layout)}
             rows = pd.DataFrame({"item": list(items), "json": list(items.values())})
             write_rows(rows, draft, RUN.name, RUN)
@@ -180,6 +183,32 @@ def check_target(path: PathLike, holding: Collection[str] = EVERYTHING) -> None:
             "or delete the file first. To keep a valuation, write it with valuation.to_gpkg()."
         )
     _refuse_if_open(target)
+
+
+def check_unedited(path: PathLike, frames: Sequence[Stored] = ()) -> None:
+    """Fail if someone has changed rows of our tables, unless the `frames` hold those changes."""
+    if not _has_content(target := Path(path)):
+        return
+    with sql.opened(target) as database:
+        if not (record := _record(database, path)):
+            return
+        watched = int(record["format_version"]) >= 4
+        edited = {
+            role: table["name"]
+            for role, table in json.loads(record["layout"])["tables"].items()
+            if edits.is_edited(database, table["name"], RUN.name, watched=watched)
+        }
+    for each in frames:
+        if each.layer.name in edited:
+            rows = read_frame(path, read_record(path), each.layer)
+            if rows is not None and edits.holds(each.frame, rows):
+                del edited[each.layer.name]
+    if edited:
+        raise OutputError(
+            f"Cannot write {path}: its layer '{min(edited.values())}' has been edited or saved "
+            "anew since geoposs wrote it, and the changes would be lost. Choose another name, or "
+            "delete the file first."
+        )
 
 
 def _held(record: dict[str, str], present: Collection[str]) -> list[str]:

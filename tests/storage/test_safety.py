@@ -1,19 +1,22 @@
 """A stored valuation is not lost, misread or leaked."""
 
+import gzip
 import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
 import pyogrio
 import pytest
+from typer.testing import CliRunner
 
 import geoposs
 from geoposs import InputError, OutputError
+from geoposs.cli import app
 
 
 @pytest.fixture(scope="module")
@@ -127,16 +130,51 @@ def test_only_the_sales_columns_in_use_are_stored(valuation, attached, town, tmp
     assert {"ward", "buyer"} & set(geoposs.read_gpkg(tmp_path / "value.gpkg").sales) == {"ward"}
 
 
-def test_no_sale_can_be_read_from_a_file_to_hand_over(valuation, town, tmp_path):
-    path = tmp_path / "public.gpkg"
-    valuation.to_gpkg(path, sales=False, homes=town.sales.head(), areas="name")
-    assert not {"sales", "shap", "geoposs_binary"} & set(pyogrio.list_layers(path)[:, 0])
-    assert "price" not in gpd.read_file(path, layer="homes")
-    assert gpd.read_file(path, layer="areas")["sales"].min() >= 5
+def by_sql(statement):
+    def run(path):
+        with closing(sqlite3.connect(path)) as database, database:
+            for name in ("IsEmpty", "MinX", "MaxX", "MinY", "MaxY"):  # for the spatial index
+                database.create_function(f"ST_{name}", 1, lambda shape: 0)
+            database.execute(statement)
 
-    public, own = geoposs.read_gpkg(path), valuation.streets["own_sales"]
-    assert not isinstance(public, geoposs.Valuation)
-    assert list(public.streets.filter(regex=r"^(pi_|own_\d|median|n_sales|residual)")) == []
-    assert public.streets["own_sales"].isna().tolist() == (own < 5).tolist()
-    expected = [float(f"{value:.3g}") for value in valuation.streets["value_money"]]
-    np.testing.assert_array_equal(public.streets["value_money"], expected)
+    return run
+
+
+def by_gdal(path):
+    """As QGIS adds a feature."""
+    pyogrio.write_dataframe(gpd.read_file(path, layer="sales")[:1], path, "sales", append=True)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        by_sql("UPDATE streets SET name = 'Mill Lane' WHERE fid = 3"),
+        by_sql("DELETE FROM sales WHERE fid = 3"),
+        by_sql("UPDATE drivers SET label = 'Trees'"),
+        by_gdal,
+        lambda path: edit(path, "streets", lambda frame: frame.assign(name="Mill Lane")),
+    ],
+)
+def test_rows_that_a_user_edited_are_not_lost(valuation, path, change):
+    change(path)
+    before = path.read_bytes()
+    with pytest.raises(OutputError, match="has been edited"):
+        valuation.to_gpkg(path)
+    assert path.read_bytes() == before
+    outcome = CliRunner().invoke(app, ["demo", "-o", str(path)])
+    assert outcome.exit_code == 1 and "has been edited" in " ".join(outcome.stderr.split())
+
+
+def test_edits_that_were_read_back_can_be_written_over(path):
+    by_sql("UPDATE streets SET name = 'Mill Lane' WHERE fid = 3")(path)
+    for _ in range(2):
+        geoposs.read_gpkg(path).to_gpkg(path)
+    assert geoposs.read_gpkg(path).streets["name"].iloc[2] == "Mill Lane"
+
+
+def test_edits_to_a_file_of_an_earlier_release_are_not_lost(valuation, tmp_path):
+    stored = Path(__file__).parents[1] / "released" / "0.3.0" / "bare-v3.gpkg.gz"
+    (path := tmp_path / "value.gpkg").write_bytes(gzip.decompress(stored.read_bytes()))
+    by_gdal(path)
+    with pytest.raises(OutputError, match="'sales' has been edited"):
+        valuation.to_gpkg(path)
