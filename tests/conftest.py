@@ -1,9 +1,14 @@
+import base64
 import gc
+import gzip
+import json
 import os
+import re
 from functools import partial
 from pathlib import Path
 
 import geopandas as gpd
+import numpy as np
 import pytest
 import shapely
 
@@ -79,3 +84,23 @@ def halves(town):
     middle = (west + east) / 2
     boxes = [shapely.box(west, south, middle, north), shapely.box(middle, south, east, north)]
     return partial(gpd.GeoDataFrame, geometry=boxes, crs=town.streets.crs)
+
+
+@pytest.fixture(scope="session")
+def unpack():
+    """The data that a page carries, as anyone who has the file can read it."""
+
+    def data_in(html):
+        packed = re.search(r'id="data"[^>]*>([^<]+)', html)[1]
+        text, _, blocks = gzip.decompress(base64.b64decode(packed)).partition(b"\n")
+
+        def array(found):
+            if "dtype" not in found:
+                return found
+            size = np.dtype(found["dtype"]).itemsize
+            planes = np.frombuffer(blocks, np.uint8, size * found["length"], found["start"])
+            return planes.reshape(size, -1).T.copy().view(found["dtype"]).ravel()
+
+        return json.loads(text, object_hook=array)
+
+    return data_in

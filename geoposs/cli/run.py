@@ -171,12 +171,14 @@ def publish(
     stored: Annotated[Path, typer.Argument(help="A GeoPackage that `geoposs run` wrote.")],
     output: Annotated[Path, typer.Argument(help="The GeoPackage to hand over.")],
 ) -> None:
-    """Write a valuation's maps in a form from which no single sale can be read."""
+    """Write a valuation's maps, homes and areas so that no single price can be worked out."""
     from geoposs.cli.answers import valuation_in
     from geoposs.io.files import check_distinct
+    from geoposs.storage.added_layers import added_layers
 
     check_distinct([stored], [output])
-    valuation_in(stored).to_gpkg(output, sales=False)
+    valuation = valuation_in(stored)
+    valuation.to_gpkg(output, sales=False, **added_layers(stored, valuation))
     typer.echo(f"Written: {output}")
 
 

@@ -23,15 +23,17 @@ def update(
     from geoposs.cli.inputs import sales_from
     from geoposs.display.summary import summary_text
     from geoposs.io.files import check_distinct, check_writable
-    from geoposs.storage.package import check_target
+    from geoposs.storage.added_layers import added_layers
+    from geoposs.storage.package import check_target, check_unedited
 
     sold = replace(sold, sales=[*files, *(sold.sales or [])])
     check_distinct([stored, *files], [output])
     check_writable(output)
     check_target(output, ["valuation", "model", "sales"])
+    check_unedited(output)
     earlier = valuation_in(stored)
     later = earlier.update(sales_from(sold))
-    later.to_gpkg(output, sales=list(earlier.used_sales))
+    later.to_gpkg(output, sales=list(earlier.used_sales), **added_layers(stored, later))
     typer.echo(f"{summary_text(later.summary)}\n{'Written':<16}{output}")
 
 

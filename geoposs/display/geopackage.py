@@ -23,10 +23,12 @@ from geoposs.io.files import PathLike
 from geoposs.memory import release_freed_memory
 from geoposs.steps.diagnostics import gathered
 from geoposs.steps.model import Model
+from geoposs.storage.added_layers import grouping_behind, homes_behind
 from geoposs.storage.geopackage import Tables, record_of, storable_sales
-from geoposs.storage.handover import public_answer, to_hand_over
+from geoposs.storage.handover import public_answer, public_reasons, to_hand_over
 from geoposs.storage.package import EVERYTHING, Stored, check_target, write_layer, write_package
 from geoposs.streets.crs import require_crs
+from geoposs.valuation.publishing import published
 from geoposs.valuation.questions.groups import By
 from geoposs.valuation.valuation import Valuation
 
@@ -44,7 +46,7 @@ def to_gpkg(
 ) -> None:
     """Write a GeoPackage that opens styled in QGIS, and that `geoposs.read_gpkg` reads back.
 
-    In an existing file, only what geoposs wrote is replaced.
+    In an existing file, only what geoposs wrote is replaced, and never at the loss of your edits.
 
     Parameters
     ----------
@@ -58,8 +60,9 @@ def to_gpkg(
         takes, or its answer.
     sales
         The file holds those columns of the sales that the valuation uses, and ``sale_id``. A list
-        names further ones. With False, the file is one to hand over: it has the maps, but no sale
-        can be read from it, and it answers no further questions.
+        names further ones. With False, the file is one to hand over. Its values are slightly moved
+        and rounded, and its homes are valued as if they had never sold, so that no price can be
+        worked out from it. It answers no further questions.
 
     Examples
     --------
@@ -74,9 +77,14 @@ def to_gpkg(
         raise InputError("`sales` is True, False or a list of columns: a valuation holds its own.")
     check_target(path, () if sales is False else EVERYTHING)
     crs = None if crs is None else output_crs(valuation.streets, crs)
+    is_public = sales is False
+    valuation = published(valuation) if is_public else valuation
     answers = []
     if homes is not None:
-        answers.append(_homes_layer(valuation, homes, is_public=sales is False))
+        require_crs(homes, "homes")
+        answers.append((_public_homes if is_public else _valued_homes)(valuation, homes))
+    if is_public and asked(areas) == "summarise":
+        areas = grouping_behind(areas, valuation)
     if asked(areas) == "summarise":
         answers.append(areas)
     elif areas is not None:
@@ -87,11 +95,12 @@ def to_gpkg(
     answers.append(valuation.drivers())
     held: Valuation | Tables = valuation
     reasons = valuation.reasons()
-    if sales is False:
-        held, reasons = to_hand_over(valuation), public_answer(reasons)
-        answers = [public_answer(answer) for answer in answers]
+    if is_public:
+        held = to_hand_over(valuation)
+        reasons = public_reasons(reasons, held.streets)
+        answers = [public_answer(answer, valuation.level) for answer in answers]
     elif valuation.sales is not None:
-        more = [] if sales is True else [sales] if isinstance(sales, str) else sales
+        more = [] if isinstance(sales, bool) else [sales] if isinstance(sales, str) else sales
         options = valuation.parameters["value"]
         used = [*options["traits"], *options.get("assessments", ())]
         traits = [name for name in used if name in valuation.sales]
@@ -100,17 +109,22 @@ def to_gpkg(
     _write(held, contents, path, crs)
 
 
-def _homes_layer(
-    valuation: Valuation, homes: gpd.GeoDataFrame, *, is_public: bool
-) -> gpd.GeoDataFrame:
-    require_crs(homes, "homes")
+def _valued_homes(valuation: Valuation, homes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     if asked(homes) != "homes":
-        homes = beside_homes(homes, valuation.homes(homes))
-    homes = homes if "valued_on" in homes else homes.rename(columns={"date": "valued_on"})
-    if not is_public:
-        return homes
-    # The homes' own columns may be those of a sale.
-    return homes.filter([*(column.name for column in HOMES.columns), homes.geometry.name])
+        return beside_homes(homes, valuation.homes(homes))
+    return homes if "valued_on" in homes else homes.rename(columns={"date": "valued_on"})
+
+
+def _public_homes(valuation: Valuation, homes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """On the valuation's day, and without the homes' own columns: both may be those of a sale."""
+    if asked(homes) == "homes" and (homes := homes_behind(homes, valuation)) is None:
+        raise InputError(
+            "An answer of `homes` cannot be made public, since its values follow each home's own "
+            "sales. Give `homes` the homes themselves, which are then valued without those."
+        )
+    valued = valuation.homes(homes.drop(columns="date", errors="ignore"))
+    valued = valued.rename(columns={"date": "valued_on"})
+    return valued.filter([*(column.name for column in HOMES.columns), valued.geometry.name])
 
 
 def streets_to_gpkg(

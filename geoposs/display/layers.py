@@ -131,9 +131,10 @@ def _street_tip(streets: pd.DataFrame, main: Legend, caption: Caption) -> list[L
     elif main.fields:
         lines.append(Line([f"{main.title}: ", Cell(main.fields[0], "tenths")], bold=True))
     if "leading_reason" in streets:
+        or_more = "" if "n_sales" in streets else " or more"  # a file to hand over rounds down
         lines.append(Line(["Change in a year: ", Cell("yearly_change", "signed"), "%"]))
         lines.append(Line(["Leading reason: ", Cell("leading_reason")]))
-        lines.append(Line(["Sales on this segment: ", Cell("own_sales", "whole")]))
+        lines.append(Line(["Sales on this segment: ", Cell("own_sales", "whole"), or_more]))
     elif main.fields:
         lines.append(Line(["Sales on it and its neighbours: ", Cell("n_sales", "whole")]))
     name = name_column(streets)

@@ -13,6 +13,7 @@ from geoposs.display.page.words import place_name, report_words
 from geoposs.display.page.writing import page
 from geoposs.errors import InputError, LimitError, warn
 from geoposs.io.files import PathLike, check_writable
+from geoposs.valuation.publishing import published
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -47,8 +48,9 @@ def to_report(
         The homes that readers can pick besides the reference home, each as for `at`. By default,
         a few usual ones.
     sales
-        By default no single sale is in the file, so that it can be published. With True, each
-        street's card lists the sales nearby, with their prices and places.
+        By default the file can be published: no single sale is in it, and its values are
+        slightly moved and rounded, so that no price can be worked out. With True, its figures are
+        the valuation's own, and each card lists the sales nearby, with their prices and places.
     backtest
         With True, the page says how far to trust it from `backtest`, which takes as long as `value`
         did. A table that `backtest` returned at the valuation's level will also do.
@@ -71,7 +73,7 @@ def to_report(
     if tested is None and backtest:
         tested = valuation.backtest()
     log.info("Writing the report")
-    place = place_name(valuation)
+    valuation, place = valuation if sales else published(valuation), place_name(valuation)
     title = title or f"What homes are worth{f' in {place}' if place else ''}, street by street"
     words = report_words(valuation, tested, not sales) | {"title": title}
     options: dict[str, Any] = {"landscape": landscape, "districts": districts, "homes": homes}
@@ -104,7 +106,7 @@ def explore(
             f"An interactive map holds up to {MOST_SEGMENTS:,} segments, and these are "
             f"{len(valuation.streets):,}. Look at them in QGIS, with to_gpkg()."
         )
-    place = place_name(valuation)
+    valuation, place = valuation if sales else published(valuation), place_name(valuation)
     words = {"title": f"Street values{f' in {place}' if place else ''}"}
     options: dict[str, Any] = {"landscape": landscape, "districts": districts, "homes": homes}
     return Explorer(page(valuation, words, private=not sales, tiles=base_map(tiles), **options))

@@ -15,6 +15,7 @@ from geoposs.display.page.packing import coarse
 from geoposs.display.page.places import Places
 from geoposs.display.page.reasons import reasons
 from geoposs.display.wording import Naming, date_in_words
+from geoposs.storage.handover import significant, warranted
 from geoposs.valuation.asking import divisor, spread, street_prices, time_of
 from geoposs.valuation.valuation import Valuation
 
@@ -24,19 +25,22 @@ _LEVELS = 1 - np.array([0.002, 0.005, 0.01, 0.02, 0.035, 0.05, 0.075, *np.arange
 
 
 def market_values(
-    valuation: Valuation, places: Places, wanted: Sequence[Home] | None
+    valuation: Valuation, places: Places, wanted: Sequence[Home] | None, private: bool
 ) -> dict[str, Any]:
     tails, naming = valuation.market.street_errors.tails, Naming.of(valuation.summary)
     listed = listed_homes(valuation, wanted)
     homes, ladders = with_ladders(valuation, listed)
-    effects = valuation.effects.contributions(valuation.streets, valuation.frontage)
     low, high = np.transpose([tails.bounds(level) for level in _LEVELS])
     return {
         "when": valuation.date and f"on {date_in_words(valuation.date)}",
         "level": valuation.level,
+        "isRounded": private,
         "perArea": valuation.per_area,
         "areaUnit": naming.unit,
-        "homes": [named(home, listed, naming) | _valued(valuation, places, home) for home in homes],
+        "homes": [
+            named(home, listed, naming) | _valued(valuation, places, home, private)
+            for home in homes
+        ],
         "listed": len(listed),
         "ladders": ladders,
         "ranksStreets": valuation.summary.get("deciles_of") == "streets",
@@ -48,11 +52,11 @@ def market_values(
             "degrees": [*(1 - _LEVELS), 1, *(1 - _LEVELS[::-1])],
         },
         "history": _history(valuation, places, homes),
-        "reasons": reasons(valuation.streets, places, effects),
+        "reasons": reasons(valuation, places),
     }
 
 
-def _valued(valuation: Valuation, places: Places, home: Home) -> dict[str, Any]:
+def _valued(valuation: Valuation, places: Places, home: Home, private: bool) -> dict[str, Any]:
     """What ``at(home=home)`` gives for the segments, and its `summarise` for the groups."""
     time, tails = time_of(valuation), valuation.market.street_errors.tails
     if home == valuation.home:
@@ -64,10 +68,15 @@ def _valued(valuation: Valuation, places: Places, home: Home) -> dict[str, Any]:
         centre, scale = prices.centre - np.log(divisor(valuation, home)), prices.scale
     draws = places.shares @ _errors(valuation, home, time)
     groups = spread(valuation, places.shares @ centre, draws, float(valuation.market.beyond(time)))
+    value, scale = np.exp(places.means(centre)), places.shown(np.append(scale, groups.scale))
+    single = _scale_of_one_sale(valuation, places, home, centre)
+    if private:
+        scale, single = significant(scale, 2), significant(single, 2)
+        value = warranted(value, value * scale * np.ptp(tails.bounds(0.9)) / (2 * ndtri(0.95)))
     return {
-        "value": np.exp(places.means(centre)).astype(np.float32),
-        "scale": places.shown(np.append(scale, groups.scale)).astype(np.float32),
-        "single": coarse(_scale_of_one_sale(valuation, places, home, centre)),
+        "value": value.astype(np.float32),
+        "scale": scale.astype(np.float32),
+        "single": coarse(single),
     }
 
 

@@ -49,6 +49,13 @@ class Places:
             means = (self.shares @ np.where(known, values, 0)) / (self.shares @ known.astype(float))
         return self.shown(np.append(values, means))
 
+    def medians(self, values: np.ndarray) -> np.ndarray:
+        """Each row's median of the known `values` of its segments with homes."""
+        group, segment = self.groups.members.nonzero()
+        known = pd.Series(np.where(self.is_valued[segment], values[segment], np.nan))
+        medians = known.groupby(group).median().reindex(range(len(self.groups.labels)))
+        return self.shown(np.append(values, medians))
+
     def shown(self, values: np.ndarray) -> np.ndarray:
         """A figure for each row, or none where no price may be given."""
         return np.where(self.is_valued, values, np.nan)

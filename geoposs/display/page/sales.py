@@ -9,7 +9,7 @@ import pandas as pd
 from geoposs.display.page.geography import positions
 from geoposs.display.page.places import Places
 from geoposs.display.wording import Naming
-from geoposs.storage.handover import FEWEST_SALES
+from geoposs.storage.handover import counted
 from geoposs.streets.dates import dates_of
 from geoposs.streets.placement import USED
 from geoposs.valuation.units import in_unit
@@ -19,9 +19,9 @@ _READ = ("price", "date", "year", "area", "dwelling_type", "segment", "adjusted_
 
 
 def sale_counts(streets: pd.DataFrame, places: Places, private: bool) -> np.ndarray:
-    """The sales on each place itself. If `private`, -1 stands for any count that is too small."""
-    counts = places.sums(streets["own_sales"].to_numpy(float))
-    return np.where(private & (counts < FEWEST_SALES), -1, counts).astype(np.int32)
+    """The sales on each place itself. If `private` they are rounded down, and -1 is too few."""
+    counts = pd.Series(places.sums(streets["own_sales"].to_numpy(float)))
+    return (counted(counts).fillna(-1) if private else counts).to_numpy(np.int32)
 
 
 def latest_sales(

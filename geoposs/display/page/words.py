@@ -9,7 +9,7 @@ import pandas as pd
 from geoposs.display.legends import with_sign
 from geoposs.display.summary import summary_lines
 from geoposs.display.wording import percent, quantity
-from geoposs.storage.handover import FEWEST_SALES, public_summary
+from geoposs.storage.handover import public_study, public_summary
 from geoposs.valuation.valuation import Valuation
 
 
@@ -22,6 +22,8 @@ def report_words(
     valuation: Valuation, backtest: pd.DataFrame | None, private: bool
 ) -> dict[str, Any]:
     summary = public_summary(valuation.summary) if private else valuation.summary
+    if private and backtest is not None:
+        backtest = public_study(backtest)
     return {
         "summary": summary,
         "parameters": valuation.parameters,
@@ -30,7 +32,6 @@ def report_words(
         "trust": _trust(summary, backtest),
         "backtest": None if backtest is None else backtest.reset_index().to_dict("records"),
         "set_aside": Counter(summary.get("rows_set_aside")) + Counter(summary["sales_set_aside"]),
-        "fewest": FEWEST_SALES,
     }
 
 
@@ -88,7 +89,7 @@ def _trust(summary: dict[str, Any], backtest: pd.DataFrame | None) -> str:
     if backtest is not None:
         ours = backtest.loc[("all", "all", "geoposs")]
         held = (
-            f" When the last year's {ours['sales']:,.0f} sales were valued from the earlier ones "
+            " When the last year's sales were valued from the earlier ones "
             f"alone, {ours['coverage']:.0%} sold within the {percent(summary['level'])} range for "
             "one home."
         )

@@ -27,7 +27,7 @@ def page(
     homes: Sequence[Home] | None = None,
     tiles: BaseMap | None = None,
 ) -> str:
-    """The HTML. If it is `private`, it gives away no single sale."""
+    """The HTML. A `private` page gives no sale away, and needs a `published` valuation."""
     streets, layout = valuation.streets, valuation.layout
     areas = None if districts is None else named_districts(districts)
     data: dict[str, Any] = {
@@ -35,7 +35,7 @@ def page(
         "landscape": None if landscape is None else landscape_shapes(landscape, layout),
     }
     places = Places(streets, layout, areas, valuation.frontage)
-    data |= market_values(valuation, places, homes)
+    data |= market_values(valuation, places, homes, private)
     if areas is not None:
         hearts = places.shares[-1 - len(areas) : -1] @ layout.centres
         data["districts"] = district_shapes(areas, layout, hearts)
@@ -57,6 +57,8 @@ def page(
     facts = {
         "sources": list(dict.fromkeys(sources)),
         "simulated": valuation.parameters.get("simulated"),
+        "private": private,
+        "fewest": FEWEST_SALES,
         "lists_sales": data["sales"] is not None,
         "last_sale": date_in_words(latest) if latest and time_of(valuation) > 0 else None,
         "has_districts": areas is not None,

@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
+import geoposs
+
 pytestmark = pytest.mark.browser
 
 AWKWARD = "</script><img src=x onerror='window.ran=1'>{{7*7}}" + "w" * 60
@@ -125,10 +127,42 @@ def test_a_segments_card_gives_the_valuations_figures(tab, valued):
     assert "built 1970" in tab.inner_text("#traits")
 
 
+def test_a_card_gives_the_streets_own_measurement(tab, valued):
+    streets = valued.streets.query("fronted")
+    metres = streets["landscape_green_distance"]
+    label = metres.idxmax()
+    along = metres[streets["name"] == ACCENTED]
+    for choice, expected in [
+        ({"segment": label}, metres[label]),
+        ({"street": ACCENTED}, along.median()),
+    ]:
+        go(tab, **choice)
+        text = tab.inner_text(".reasons small:has-text('green space')")
+        assert numbers(text) == pytest.approx([expected, metres.median()], rel=0.05)
+        assert text.count("median ") >= 1 + ("street" in choice)
+
+
+def test_a_public_card_has_the_figures_of_the_public_geopackage(opened, valued, tmp_path):
+    valued.to_report(tmp_path / "report.html", homes=[])
+    valued.to_gpkg(tmp_path / "public.gpkg", sales=False)
+    public = geoposs.read_gpkg(tmp_path / "public.gpkg").streets.dropna(subset="own_sales")
+    with opened(tmp_path / "report.html", before=NO_WEBGL) as tab:
+        for label, street in public.query("fronted").head(5).iterrows():
+            go(tab, segment=label)
+            assert shown(tab)[0] == street["value_money"]
+            assert shown(tab)[1:] == pytest.approx(
+                [street["lower_money"], street["upper_money"]], rel=0.04
+            )
+            assert numbers(tab.inner_text(".count")) == [
+                street["own_sales"],
+                street["own_sales"] + 4,
+            ]
+
+
 def test_the_pace_is_that_of_change(opened, valuation, tmp_path):
     # The town rose evenly, so its streets differ only at a low level of confidence.
     loose = valuation.at(level=0.2)
-    loose.to_report(tmp_path / "report.html", homes=[])
+    loose.to_report(tmp_path / "report.html", homes=[], sales=True)
     pace = loose.change(loose.date.replace(year=2019))["pace"][loose.streets["fronted"]]
     words = {"ahead": "clearly better", "like": "cannot be told", "behind": "clearly worse"}
     assert pace.nunique() == 3
@@ -410,7 +444,9 @@ def test_a_browser_without_webgl_is_told_why_it_has_no_map(tab):
 
 
 def test_the_explorer_works_in_a_notebooks_frame(opened, valued, tmp_path):
-    (tmp_path / "cell.html").write_text(valued.explore(homes=[])._repr_html_(), encoding="utf-8")
+    (tmp_path / "cell.html").write_text(
+        valued.explore(homes=[], sales=True)._repr_html_(), encoding="utf-8"
+    )
     with opened(tmp_path / "cell.html") as tab:
         frame = tab.frames[-1]
         frame.fill("#search", ACCENTED)

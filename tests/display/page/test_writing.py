@@ -1,6 +1,7 @@
 """What is in the file, and what is kept out of it."""
 
 import io
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -44,7 +45,10 @@ def test_a_later_date_is_not_passed_off_as_a_forecast(valuation, written):
 def test_trust_is_the_back_test_in_a_sentence(valuation, written):
     tested = valuation.backtest()
     ours = tested.loc[("all", "all", "geoposs")]
-    html = written(valuation, backtest=tested)
+    public = written(valuation, backtest=valuation.backtest("name"), homes=[])
+    counts = re.findall(r"<td>(\d+)\+</td>", public)
+    assert len(counts) > 5 and all(int(count) >= 20 and int(count) % 5 == 0 for count in counts)
+    html = written(valuation, backtest=tested, sales=True, homes=[])
     assert f"{ours['coverage']:.0%} sold within the 90% range for one home" in html
     assert f"half came within {valuation.summary['trial']['half']:.0%} of the price" in html
     assert f"<td>{ours['cod']:.1f}</td>" in html
@@ -53,7 +57,7 @@ def test_trust_is_the_back_test_in_a_sentence(valuation, written):
 def test_a_page_holds_single_sales_only_on_request(valuation, written, unpack):
     data, own = unpack(written(valuation)), valuation.streets["own_sales"].to_numpy()
     assert data["sales"] is None
-    assert data["counts"][: len(own)].tolist() == np.where(own < 5, -1, own).tolist()
+    assert data["counts"][: len(own)].tolist() == np.where(own < 5, -1, own // 5 * 5).tolist()
     assert unpack(valuation.explore(homes=[]).render())["sales"] is None
     listing = written(valuation, sales=True, homes=[])
     assert "noindex" in listing
@@ -120,3 +124,20 @@ def test_a_report_is_written_without_matplotlib(valuation, tmp_path):
 geoposs.read_gpkg(sys.argv[1] + "/value.gpkg").to_report(sys.argv[1] + "/report.html", homes=[])
 assert "matplotlib" not in sys.modules"""
     subprocess.run([sys.executable, "-c", program, tmp_path], check=True)
+
+
+def test_a_card_has_real_measurements_and_the_citys_median(valuation, unpack):
+    data = unpack(valuation.explore(homes=[], sales=True).render())
+    streets, metrics = valuation.streets, valuation.drivers(by="metric").query("supported")
+    assert sorted(reason["label"] for reason in data["reasons"]) == sorted(metrics["label"])
+    for reason in data["reasons"]:
+        metric = metrics.index[metrics["label"] == reason["label"]][0]
+        values = streets[metric].where(streets["fronted"])
+        by_street = values.groupby(streets["name"]).median()[data["names"][:-1]]
+        expected = [*values, *by_street, values.median()]
+        assert reason["measure"] == pytest.approx(expected, rel=1e-3, nan_ok=True)
+        # Where the amount goes against the side of the median, the card says why.
+        way = np.sign(metrics.loc[metric, "effect"])
+        beside = way * (reason["measure"] - reason["measure"][-1])
+        is_backwards = beside * reason["effect"] < 0
+        assert is_backwards.any() and (reason["caveat"] > 0).tolist() == is_backwards.tolist()

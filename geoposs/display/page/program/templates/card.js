@@ -5,9 +5,15 @@ const aside = (...content) => h("p", { class: "soft" }, content);
 const fromTo = ([lower, upper]) => [unbroken(figure(lower)), " to ", unbroken(figure(upper))];
 const rangeText = (row) => fromTo(rangeOf(row));
 
+/** A public page has its counts rounded down. */
+function countText(row) {
+  const ends = [data.counts[row], data.counts[row] + data.fewest - 1];
+  return ends.slice(0, data.isRounded ? 2 : 1).map((count) => count.toLocaleString("en")).join(" to ");
+}
+
 function salesText(row) {
   const count = data.counts[row];
-  return count < 0 ? `fewer than ${data.fewest} sales` : count ? counted(count, "sale") : "no sale";
+  return count < 0 ? `fewer than ${data.fewest} sales` : count ? `${countText(row)} ${count === 1 ? "sale" : "sales"}` : "no sale";
 }
 
 /** Where a segment or a street lies, to tell namesakes apart: its district, or else its bearing. */
@@ -34,10 +40,11 @@ function subtitle(row) {
   return `The whole street, ${metres}, ${whereabouts(row, middle)}`;
 }
 
+const groupOf = (row) => (isDistrict(row) ? districtOf : streetOf);
+
 /** A street's value is an average, and the map shows its stretches, so say how far they differ. */
 function averageText(row) {
-  const groupOf = isDistrict(row) ? districtOf : streetOf;
-  const [least, most] = quantiles((segment) => (groupOf(segment) === row ? valueOf(segment) : NaN), [0, 1]).map(figure);
+  const [least, most] = quantiles((segment) => (groupOf(row)(segment) === row ? valueOf(segment) : NaN), [0, 1]).map(figure);
   return least !== most && h("p", { class: "soft stretches" }, `This is an average. Its stretches run from ${least} to ${most}.`);
 }
 
@@ -75,16 +82,33 @@ function changePart(row) {
     h("p", { class: "soft pace" }, `Over this time it ${pace[data.history.pace[row]]} all streets together, whose pace is the dotted line.`));
 }
 
+/** In the order of the codes of `reasons.py`. Amounts count from the mean street, not the median. */
+const CAVEATS = [
+  "",
+  "That is better than the median, but other streets gain so much from this that it is below average.",
+  "That is worse than the median, but other streets lose so much by this that it is above average.",
+  "Its stretches differ in this, and the amount is their average.",
+  "Around this figure, the link with prices runs against its usual direction.",
+];
+
+/** Such as "Distance to water: 120 m (city median 340 m)". */
+function measurementText({ theme, label, unit, measure, effect, caveat }, row, isOneOfSeveral) {
+  const digits = measured(measure[row]) === measured(measure[cityRow()]) ? 3 : 2;
+  const [here, usual] = [row, cityRow()].map((each) => `${measured(measure[each], digits)}${unit === "%" ? "" : "\u00a0"}${unit}`.trim());
+  const name = capital(label) === capital(theme) ? "" : `${label}: `;
+  const isMedian = !isSegment(row) && quantiles((segment) => (groupOf(row)(segment) === row ? measure[segment] : NaN), [0, 1])
+    .reduce((least, most) => least !== most);
+  const way = isOneOfSeveral ? `, which ${effect[row] < 0 ? "lowers" : "raises"} the value` : "";
+  return `${capital(`${name}${isMedian ? "median " : ""}${here}`)} (city median ${usual})${way}${caveat[row] ? `. ${CAVEATS[caveat[row]]}` : ""}`;
+}
+
 function reasonsPart(row) {
   const { typical, parts, rest, value } = reasonsOf(row);
   const largest = Math.max(Math.abs(rest), ...parts.map((each) => Math.abs(each.part))) || 1;
-  const facts = (theme) => data.reasons
-    .filter((reason) => reason.theme === theme && Number.isFinite(reason.measure?.[row]))
-    .map(({ label, unit, measure }) => {
-      const digits = measured(measure[row]) === measured(measure[cityRow()]) ? 3 : 2;
-      const [here, usual] = [row, cityRow()].map((each) => `${measured(measure[each], digits)}${unit === "%" ? "" : "\u00a0"}${unit}`.trim());
-      return `${capital(label) === capital(theme) ? "" : `${label}: `}${here}${Number.isNaN(measure[cityRow()]) ? "" : ` (typically ${usual})`}`;
-    });
+  const facts = (theme) => {
+    const known = data.reasons.filter((reason) => reason.theme === theme && Number.isFinite(reason.measure[row]));
+    return known.map((reason) => measurementText(reason, row, known.length > 1));
+  };
   const line = (name, notes, size) => h("tr", {},
     h("th", { scope: "row" }, capital(name), notes.map((note) => h("small", {}, note))),
     h("td", { class: size < 0 ? "down" : "up" }, signed(size), h("i", { style: `width: ${(100 * Math.abs(size)) / largest}%` })));

@@ -44,7 +44,7 @@ function districtTable() {
     ["", "plot", plot],
     [capital(rangeName()), "wide", rangeText],
     data.history && [`Since ${monthBack(yearsKnown())}`, "", (row) => signedPercent(changeOf(row)), changeOf],
-    ["Sales", "wide", (row) => (data.counts[row] < 0 ? `under ${data.fewest}` : data.counts[row].toLocaleString("en")), (row) => data.counts[row]],
+    ["Sales", "wide", (row) => (data.counts[row] < 0 ? `under ${data.fewest}` : countText(row)), (row) => data.counts[row]],
   ].filter(Boolean);
   const [key, byName] = [columns[sorting.column][3], new Intl.Collator("en", { numeric: true }).compare];
   rows.sort((one, other) => sorting.sign * (sorting.column ? key(one) - key(other) : byName(key(one), key(other))));

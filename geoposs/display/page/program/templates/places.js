@@ -93,9 +93,17 @@ const metresPerStep = (y) => (40075017 / WORLD) * Math.cos((degrees(0, y)[1] * M
 const valueOf = (row) => home().value[row];
 const hasValue = (row) => !Number.isNaN(valueOf(row));
 
-const rangeOf = (row) => data.bounds.map((bound) => valueOf(row) * Math.exp(bound * home().scale[row]));
+/** On a public page, to the largest of 1, 2, 5, 10... within half an error, as in `handover.py`. */
+function warranted(price, scale) {
+  if (!data.isRounded) return price;
+  const most = Math.max(0.5 * price * scale, stepOf(price));
+  const power = 10 ** Math.floor(Math.log10(most));
+  return roundTo(price, power * (most >= 5 * power ? 5 : most >= 2 * power ? 2 : 1));
+}
 
-const singleRangeOf = (row) => data.singleBounds.map((bound) => valueOf(row) * Math.exp(bound * home().single[row]));
+const boundsOf = (row, bounds, scale) => bounds.map((bound) => warranted(valueOf(row) * Math.exp(bound * scale), scale));
+const rangeOf = (row) => boundsOf(row, data.bounds, home().scale[row]);
+const singleRangeOf = (row) => boundsOf(row, data.singleBounds, home().single[row]);
 
 /** A budget is for a whole home, wherever its size is known. */
 const budgetInUnits = () => state.budget / ((data.perArea && home().area) || 1);

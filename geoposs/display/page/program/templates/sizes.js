@@ -23,6 +23,7 @@ function typedHome() {
   const [low, high] = ends.map((each) => data.homes[each.home]);
   const local = (row) => between(Math.log(low.value[row]) - ends[0].level, Math.log(high.value[row]) - ends[1].level, share);
   const blended = (name) => low[name].map((each, row) => between(each, high[name][row], share));
+  const scale = blended("scale");
   sized = {
     area,
     of: state.home,
@@ -30,8 +31,8 @@ function typedHome() {
     type: low.type,
     words: `${low.type ?? "home"} of ${measured(area, 4)} ${data.areaUnit}`,
     traits: traits[size + Math.round(onward)],
-    value: low.value.map((_, row) => Math.exp(level + local(row))),
-    scale: blended("scale"),
+    value: low.value.map((_, row) => warranted(Math.exp(level + local(row)), scale[row])),
+    scale,
     single: blended("single"),
   };
   return sized;

@@ -43,8 +43,6 @@ const brief = (value) => amount(rounded(value), { notation: "compact" });
 /** Text that a narrow screen must not break. */
 const unbroken = (text) => h("span", { class: "whole" }, text);
 const signed = (value) => `${value < 0 ? "−" : "+"}${amount(Math.abs(value))}`;
-const counted = (count, one, many = `${one}s`) =>
-  `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const percent = (share) => `${+(100 * share).toPrecision(3)}%`;
 const measured = (value, digits = 2) => value.toLocaleString("en", { maximumSignificantDigits: digits });
