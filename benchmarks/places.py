@@ -18,8 +18,8 @@ from cities import CITIES, WORDS, City
 from harness import markdown
 
 import geoposs
-from geoposs.streets.addresses.parts import PLACE_COLUMNS
-from geoposs.streets.addresses.records import read_records
+from geoposs.sales.addresses.parts import PLACE_COLUMNS
+from geoposs.sales.addresses.records import read_records
 from geoposs.valuation.questions.homes import located
 
 

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from geoposs.display.workbook import write_excel
     from geoposs.io.layers import read_layer
     from geoposs.io.osm import read_osm
-    from geoposs.io.sales import check_sales, read_sales
     from geoposs.learning.regressor import PossibilisticRegressor
+    from geoposs.sales import check_sales, read_sales
     from geoposs.steps.model import Model
     from geoposs.storage.geopackage import read_gpkg
     from geoposs.storage.model import load_model
@@ -52,14 +52,14 @@ _HOMES = {
     "Model": "steps.model",
     "PossibilisticRegressor": "learning.regressor",
     "Valuation": "valuation.valuation",
-    "check_sales": "io.sales",
+    "check_sales": "sales",
     "load_model": "storage.model",
     "plot_ratio_study": "display.answers.audit",
     "ratio_study": "audit.study",
     "read_gpkg": "storage.geopackage",
     "read_layer": "io.layers",
     "read_osm": "io.osm",
-    "read_sales": "io.sales",
+    "read_sales": "sales",
     "sale_ratios": "audit.study",
     "simulate_town": "datasets.town",
     "write_excel": "display.workbook",

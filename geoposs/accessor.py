@@ -9,14 +9,14 @@ from geoposs.lazy import Method, Unloaded
 if TYPE_CHECKING:
     from geoposs import metrics, steps, streets
     from geoposs.display import geopackage, step_plots
+    from geoposs.sales import matching
     from geoposs.steps import dependencies, study
-    from geoposs.streets.addresses import matching
     from geoposs.valuation import front_door
 else:
     metrics, steps, streets = map(Unloaded, ["metrics", "steps", "streets"])
     geopackage, step_plots = map(Unloaded, ["display.geopackage", "display.step_plots"])
     dependencies, study = map(Unloaded, ["steps.dependencies", "steps.study"])
-    front_door, matching = map(Unloaded, ["valuation.front_door", "streets.addresses.matching"])
+    front_door, matching = map(Unloaded, ["valuation.front_door", "sales.matching"])
 
 
 @pd.api.extensions.register_dataframe_accessor("poss")

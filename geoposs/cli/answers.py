@@ -21,8 +21,8 @@ from geoposs.display.workbook import write_excel
 from geoposs.errors import InputError, OutputError
 from geoposs.io.files import PathLike, check_distinct, check_writable, replacing
 from geoposs.io.layers import read_layer
-from geoposs.io.sales import read_homes
 from geoposs.io.tables import write_csv
+from geoposs.sales import read_homes
 from geoposs.storage.fields import flattened
 from geoposs.storage.geopackage import read_gpkg
 from geoposs.storage.package import check_layer_target
@@ -97,19 +97,8 @@ def grouping(by: str | None, columns: Container[str]) -> str | gpd.GeoDataFrame 
 
 
 def homes_in(file: str, valuation: Valuation, options: dict[str, Any]) -> gpd.GeoDataFrame:
-    sold = pd.DataFrame() if valuation.sales is None else valuation.sales
-    types = sold["dwelling_type"].dropna().unique() if "dwelling_type" in sold else []
-    wanted = [*valuation.home, *(each.name for each in valuation.market.assessments)]
-    homes = read_homes(
-        file,
-        known_types=list(map(str, types)),
-        traits=wanted,
-        like=valuation.summary.get("reading"),
-        **options,
-    )
-    # A sheet's "Rooms" is the valuation's "rooms".
-    lacking = {name.casefold(): name for name in wanted if name not in homes}
-    return homes.rename(columns=lambda name: lacking.pop(str(name).casefold(), name))
+    wanted = [*valuation.market.dwellings.names, *valuation.reading.traits]
+    return read_homes(file, traits=wanted, like=valuation.reading, **options)
 
 
 def valued(

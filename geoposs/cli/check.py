@@ -1,6 +1,7 @@
 """`geoposs check`: what a sales file holds, in seconds, before a long run."""
 
 import json
+import warnings
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,7 @@ import typer
 
 from geoposs.cli.input_options import MapOptions, SalesOptions
 from geoposs.cli.options import Json, grouped
-from geoposs.errors import InputError
+from geoposs.errors import GeopossWarning, InputError
 from geoposs.io.files import check_distinct, check_writable
 
 
@@ -34,11 +35,12 @@ def check(
 ) -> None:
     """Show how a sales file is read, and which rows are set aside and why."""
     from geoposs.cli.inputs import files_named
-    from geoposs.cli.placing import placing_lines, placing_of
-    from geoposs.io.sales import check_sales, reading_lines
+    from geoposs.cli.placing import map_of, placing_lines
     from geoposs.io.tables import write_csv
-    from geoposs.valuation.door.imprecise import imprecise_sales
-    from geoposs.valuation.door.sales import screen_sales
+    from geoposs.sales import check_sales, prepare
+    from geoposs.sales.account import reading_lines, set_aside_lines, tally
+    from geoposs.sales.matching import unmatched_names
+    from geoposs.sales.placing import placed_counts
 
     sold = replace(sold, sales=[*(files or []), *(sold.sales or [])])
     if not sold.sales:
@@ -52,14 +54,17 @@ def check(
     options = asdict(sold)
     sales, others = check_sales(options.pop("sales"), **options)
     read = sales.attrs["read"]
-    placing = placing_of(layers, sales) if has_map and len(sales) else None
-    traits = trait or ()
-    screened = screen_sales(
-        imprecise_sales(sales, sales, traits), traits, None, placing and placing.vague
-    )
-    screened.refusals += [placing.shift] if placing and placing.shift else []
-    if unmatched and placing:
-        write_csv(placing.unmatched, unmatched)
+    streets = map_of(layers, sales) if has_map and len(sales) else None
+    with warnings.catch_warnings(action="ignore", category=GeopossWarning):
+        prepared = prepare(sales, streets, traits=trait or (), needs_point=False)
+    findings = prepared.findings
+    valuing = tally(prepared.status.counts())
+    valuing["used"] = int(prepared.status.used.sum())
+    valuing["notes"] = [note for note in findings.notes if note not in read["notes"]]
+    valuing["refusals"] = [*read["refusals"], *prepared.refusals, *findings.objections]
+    names = unmatched_names(prepared.placed) if streets else None
+    if unmatched and names is not None:
+        write_csv(names, unmatched)
     if set_aside:
         write_csv(others, set_aside)
 
@@ -73,19 +78,21 @@ def check(
         kinds = sales["dwelling_type"].value_counts()
         listed = [f"{kind} ({count:,})" for kind, count in kinds.head(8).items()]
         lines.append(("Types", ", ".join(listed) + (", ..." if len(kinds) > 8 else "")))
-    if placing:
-        lines += placing_lines(placing)
-        read = read | placing.counts
+    if names is not None:
+        read = read | {"placed_by": placed_counts(prepared.sales)}
+        lines += placing_lines(read["placed_by"], names)
     elif read["without_point"]:
         lines.append(("Placed", "Add --streets to see how many of their names are on the map"))
-    lines += screened.lines()
+    lines += set_aside_lines("Not valued", valuing)
+    lines += [("Note", note) for note in valuing["notes"]]
+    lines += [("Refused", refusal) for refusal in valuing["refusals"]]
     if read["screens"]:
         screen = next(iter(read["screens"].values()))
         lines.append(("Screens", f"To turn one off, give its name, as in --keep {screen}"))
     lines += [("Written", str(path)) for path in (set_aside, unmatched) if path]
     text = "\n".join(f"{heading:<16}{sentence}" for heading, sentence in lines)
-    typer.echo(json.dumps(read | {"valuing": screened.account()}, indent=2) if as_json else text)
+    typer.echo(json.dumps(read | {"valuing": valuing}, indent=2) if as_json else text)
     if sales.empty:
         raise InputError("No row is a usable sale.")
-    if screened.refusals:
+    if valuing["refusals"]:
         raise InputError("These sales cannot be valued as they are. The reason is given above.")

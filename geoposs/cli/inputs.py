@@ -17,7 +17,7 @@ from geoposs.io.layers.sources import read_source
 from geoposs.io.osm import read_osm
 from geoposs.io.osm.download import REACH_METRES, download_osm
 from geoposs.io.osm.sorting import CREDIT
-from geoposs.io.sales import read_sales
+from geoposs.sales import read_sales
 from geoposs.streets.crs import require_crs
 
 _CONNECT_SECONDS = 15

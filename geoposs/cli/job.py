@@ -19,19 +19,18 @@ from geoposs.cli.options import (
     pairs_in,
 )
 from geoposs.errors import GeopossWarning, InputError
-from geoposs.market.adjusting import checked_traits
 from geoposs.metrics import measure
 from geoposs.metrics.premises import usable_layers
+from geoposs.sales import prepare
+from geoposs.sales.frames import checked_traits, of_type
 from geoposs.steps import attach, fit
 from geoposs.steps.diagnostics import gathered
 from geoposs.steps.model import Model
+from geoposs.steps.ranking import check_classes, check_per_area
 from geoposs.storage.geopackage import Tables, storable_sales
 from geoposs.streets import segments
 from geoposs.streets.crs import align, metric_crs, to_metric
 from geoposs.streets.dates import as_date
-from geoposs.streets.placement import USUAL_DISTANCE, check_classes, of_type, ranked_amounts
-from geoposs.valuation.door.imprecise import imprecise_sales
-from geoposs.valuation.door.sales import screen_sales
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +42,7 @@ def sales_for(
     sales = sales_from(sold)
     checked_traits(sales, traits)
     of_type(sales, ranking.only_type)
-    ranked_amounts(sales.head(), per_area=ranking.per_area)
+    check_per_area(sales, ranking.per_area)
     storable_sales(sales, stored)
     return sales
 
@@ -51,9 +50,9 @@ def sales_for(
 def check_valuable(sales: gpd.GeoDataFrame, traits: Sequence[str]) -> None:
     """Refuse before the streets are measured what `value` would refuse of the sales alone."""
     with warnings.catch_warnings(action="ignore", category=GeopossWarning):  # `value` gives them
-        screened = screen_sales(imprecise_sales(sales, sales, traits), traits, "vague-locations")
-    if screened.refusals:
-        raise InputError(" ".join(screened.refusals))
+        prepared = prepare(sales, traits=traits, keep="vague-locations", needs_point=False)
+    if refusals := prepared.refusals + prepared.findings.objections:
+        raise InputError(" ".join(refusals))
 
 
 def measured(
@@ -127,7 +126,7 @@ def classes_of(
         streets,
         sales,
         **placing,
-        max_distance=options["max_distance"] or USUAL_DISTANCE,
+        max_distance=options["max_distance"],
         method=options["distributions"],
         **{name: options[name] for name in ("dwelling_type", "per_area", "classes")},
     )

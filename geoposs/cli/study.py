@@ -32,7 +32,6 @@ def study(
     from geoposs.datasets.town import simulate_town
     from geoposs.steps import attach
     from geoposs.steps.study import thinning as protocol
-    from geoposs.streets.placement import USUAL_DISTANCE
 
     check_writable(output / "study.md" if output.exists() else output)
     check_distinct(files_named(layers, sold), [output / f"study.{e}" for e in ("md", "csv", "png")])
@@ -52,7 +51,7 @@ def study(
         names=placing.get("names"),
         dwelling_type=ranking.only_type,
         per_area=ranking.per_area,
-        max_distance=ranking.max_distance or USUAL_DISTANCE,
+        max_distance=ranking.max_distance,
         method=ranking.distributions,
     )
     found = protocol.study(

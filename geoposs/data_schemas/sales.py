@@ -2,6 +2,10 @@
 
 from geoposs.data_schemas.schema import Column, Layer
 
+AREA, TYPE = "area", "dwelling_type"
+#: The status of a sale that was not set aside.
+USED = "used"
+
 SALES = Layer(
     "sales",
     "points",
@@ -45,6 +49,7 @@ PLACED_SALES = Layer(
         Column("segment", "any", "Segment", "Index label of the segment that the sale belongs to"),
         Column("distance", "number", "Distance to street", "Distance to it", "m", minimum=0),
         Column("status", "text", "Status", "`used`, or the reason the sale was set aside"),
+        Column("status_column", "text", "Status rests on", "The column that gave that reason"),
         Column(
             "placed_by",
             "text",

@@ -101,9 +101,7 @@ def to_gpkg(
         answers = [public_answer(answer, valuation.level) for answer in answers]
     elif valuation.sales is not None:
         more = [] if isinstance(sales, bool) else [sales] if isinstance(sales, str) else sales
-        options = valuation.parameters["value"]
-        used = [*options["traits"], *options.get("assessments", ())]
-        traits = [name for name in used if name in valuation.sales]
+        traits = [name for name in valuation.reading.stored_columns if name in valuation.sales]
         held = replace(valuation, sales=storable_sales(valuation.sales, [*traits, *more]))
     contents = main_layers(held, reasons) + [answer_layer(each, valuation) for each in answers]
     _write(held, contents, path, crs)

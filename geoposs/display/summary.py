@@ -5,8 +5,8 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from geoposs.display.wording import Naming, date_in_words, number, percent, span
-from geoposs.io.sales import reading_lines
 from geoposs.market.effects.curves import SUPPORTED
+from geoposs.sales.account import reading_lines
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -53,7 +53,7 @@ def _update(summary: dict[str, Any]) -> Lines:
     if "update" not in summary:
         return []
     told = "{added:,} sales were added, {corrected:,} corrected, and {known:,} known already."
-    if summary["update"]["unexplained"]:
+    if summary["update"].get("unexplained"):  # as an update by 0.3 left them
         told += " The drivers were tested without the last {unexplained:,}."
     return [("Last update", told.format(**summary["update"]))]
 

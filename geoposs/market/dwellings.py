@@ -16,6 +16,8 @@ _DONORS, _SAMPLE = 25, 2_000
 # A trait known for fewer sales than this says nothing of prices.
 _FEWEST_KNOWN = 10
 _MOST_KINDS = 1_000
+# A trait that is known for a smaller share of a type's sales does not describe that type.
+_MOSTLY_UNKNOWN = 0.05
 # A house is a poor guide to a flat, however alike their numbers are.
 _OTHER_TYPE = 1.0
 
@@ -189,10 +191,14 @@ class Dwellings:
                 f"by {', '.join(self.names) or 'nothing'}, or value again with that in `traits`."
             )
         home = {name: value for name, value in given.items() if not pd.isna(value)}
-        alike = sales[self.names]
+        alike = of_type = sales.reindex(columns=self.names)
         # What was given narrows the sales first; then the type, the area and the rest in turn.
         for trait in sorted(self.traits, key=lambda t: (t.name not in home, t.name != TYPE)):
-            known = alike[trait.name] if alike[trait.name].notna().any() else sales[trait.name]
+            known = alike[trait.name]
+            # What homes of this type mostly lack is not borrowed from those of another.
+            if trait.name not in home and of_type[trait.name].notna().mean() < _MOSTLY_UNKNOWN:
+                continue
+            known = known if known.notna().any() else of_type[trait.name]
             home.setdefault(trait.name, _usual(known, trait))
             wanted = trait.encode(pd.Series([home[trait.name]], name=trait.name))[0]
             if np.isnan(wanted):
@@ -210,7 +216,10 @@ class Dwellings:
                 gap = np.nan_to_num(np.abs(trait.encode(alike[trait.name]) - wanted), nan=np.inf)
                 nearest = gap.min() if isinstance(trait, Kind) else np.sort(gap)[len(gap) // 5]
                 alike = alike[gap <= nearest]
-        return {name: _plain(home[name]) for name in dict.fromkeys([*self.names, *home])}
+            if trait.name == TYPE:
+                of_type = of_type[trait.encode(of_type[TYPE]) == wanted]
+        names = dict.fromkeys([*self.names, *home])
+        return {name: _plain(home[name]) for name in names if name in home}
 
     def _filled(self, encoded: np.ndarray) -> np.ndarray:
         filled, gaps = encoded.copy(), np.isnan(encoded)

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from geoposs.data_schemas.ranges import ranges_of
 from geoposs.market.calibration import HomeErrors, StreetErrors
 from geoposs.market.corrections import fit_corrections
 from geoposs.market.dwellings import Dwellings
@@ -23,7 +22,7 @@ from geoposs.market.holdouts import FOLDS, earned, hidden_streets, later_sales
 from geoposs.market.market import Estimator, Market, sale_variance
 from geoposs.market.premises import Premises
 from geoposs.market.ranges import narrowed, with_doubt, with_open_prices
-from geoposs.market.repeats import dwelling_keys, originals, random_keys
+from geoposs.market.repeats import dwelling_keys, random_keys
 from geoposs.market.trees import features
 from geoposs.market.vagueness import doors, own_variance, with_unplaced
 
@@ -45,8 +44,8 @@ class MarketFit:
 
     `spots`, `homes`, `time` and `price` have a row per sale, in an order that does not depend on
     the input's. `time` is in years up to 0, the latest sale. `without` is for ablations.
-    Copies of one deal count once, in the fit and in the holdouts. An `earlier` market of nearly
-    the same sales lends its variances and the calibration of its streets, which saves time.
+    Copies of one deal, which have one `original`, count once. A `weight` under 1 adds noise. An
+    `earlier` market of nearly the same sales lends its variances and its streets' calibration.
     """
 
     def __init__(
@@ -57,21 +56,19 @@ class MarketFit:
         latest: pd.Timestamp | None,
         time: np.ndarray,
         price: np.ndarray,
+        original: np.ndarray,
+        weight: np.ndarray,
         traits: Sequence[str],
         seed: int,
         without: Collection[str] = (),
         client: Any = None,
         earlier: Market | None = None,
     ) -> None:
-        self._ground, self._seed, self._without = ground, seed, without
+        self.ground, self._seed, self._without = ground, seed, without
         self._latest, self._earlier = latest, earlier
         place = doors(spots, sold=True).round(1) @ [1, 1j]
         described = homes[sorted(set(homes) - _OF_THE_PRICE)].assign(segment=spots["segment"])
         described_as = pd.util.hash_pandas_object(described, index=False).to_numpy()
-        # Prices that are known only by their band look alike without being copies.
-        is_banded = np.isfinite(ranges_of(homes, "price")).any(axis=0)
-        point = np.where(is_banded, -1 - np.arange(len(place)), pd.factorize(place)[0])
-        original = originals(point, described_as, time, price)
         kept, self._original = np.unique(original, return_inverse=True)
         self._kept = kept
         spots, homes = (each.iloc[kept].reset_index(drop=True) for each in (spots, homes))
@@ -99,7 +96,7 @@ class MarketFit:
         self._level = float(np.log(np.median(price)))
         # Rounding keeps the currency's scale out of every later tie and threshold.
         self._observed = (np.log(price) - self._level).round(8)
-        self._rows = rows = with_doubt(rows, spread, self._observed, homes)
+        self._rows = rows = with_doubt(rows, spread, self._observed, homes, weight[kept])
         self._fitting = Fitting(
             ground,
             rows,
@@ -165,7 +162,7 @@ class MarketFit:
         later = later_sales(self._rows)
         holdouts = [Holdout(fold == number, scattered=True) for number in range(FOLDS)]
         if not self._earlier:
-            holdouts.append(hidden_streets(self._ground, segment, rng))
+            holdouts.append(hidden_streets(self.ground, segment, rng))
         if later.any():
             holdouts.append(Holdout(later, changes={"time": self._rows["time"][~later].max()}))
         field, found = self._fitting.finish(
@@ -203,7 +200,7 @@ class MarketFit:
         self.held_out = pd.DataFrame({"error": error, "scale": scale}, self._kept[held.index])
         volatility, trend = self._movement(field)
         return Market(
-            ground=self._ground,
+            ground=self.ground,
             dwellings=self.dwellings,
             addresses=self._addresses,
             sales_at_address=np.bincount(self._point)[: len(self._addresses)].astype(np.int32),

@@ -50,11 +50,16 @@ def narrowed(dwellings: Dwellings, homes: pd.DataFrame) -> tuple[np.ndarray, pd.
 
 
 def with_doubt(
-    sales: pd.DataFrame, spread: pd.DataFrame, observed: np.ndarray, homes: pd.DataFrame
+    sales: pd.DataFrame,
+    spread: pd.DataFrame,
+    observed: np.ndarray,
+    homes: pd.DataFrame,
+    weight: np.ndarray,
 ) -> pd.DataFrame:
-    """Add ``doubt``, the deviation that its ranges add to each sale's log price, if any do."""
+    """Add ``doubt``, the deviation that its ranges or a low `weight` add to a log price."""
     low, high = _log_prices(homes)
     variance = np.where(high - low <= np.log(_WIDEST_BAND), high - low, 0) ** 2 / 12
+    variance += (1 / weight - 1) * observed.var()
     if len(spread.columns):
         design = sales.filter(regex="^(size|time|number_)").assign(constant=1.0)
         slopes = pd.Series(np.linalg.lstsq(design.to_numpy(), observed)[0], design.columns)

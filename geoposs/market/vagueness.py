@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.spatial import KDTree
 
 from geoposs.market.field.patches import Field
 from geoposs.market.field.sets import Sample, spread_out
 from geoposs.market.field.solving import Variances
 from geoposs.market.ground import SPOT, Ground
-from geoposs.streets.addresses.locating import Located
 from geoposs.streets.layout import Layout
 from geoposs.streets.sharing import radius, vagueness
 
@@ -21,22 +21,27 @@ _MAY_BE_PLACE = 2 / 3
 _ENOUGH_SALES = 2_000
 
 
-def with_sets(
-    spots: pd.DataFrame, ground: Ground, layout: Layout, found: Located, rows: np.ndarray
+def spots_of(
+    ground: Ground, layout: Layout, places: pd.DataFrame, sets: sparse.csr_array
 ) -> pd.DataFrame:
-    """Add ``set``, ``vagueness`` and ``building`` to the spots of `rows`, if any has a set."""
-    if (found.set[rows] < 0).all():
+    """Where on the ground some places lie, with ``set``, ``vagueness`` and ``building`` if needed.
+
+    A place has a ``street``, a share ``along`` it, ``x`` and ``y``, a ``set`` and a ``building``.
+    """
+    segment = ground.find(layout.centres[places["street"].to_numpy()])
+    spots = ground.spots(segment, places["along"].to_numpy(), places[["x", "y"]].to_numpy())
+    if ((of_row := places["set"].to_numpy()) < 0).all():
         return spots
-    sets = found.sets[:, layout.order].sorted_indices()
+    vague, sets = vagueness(sets, layout), sets[:, layout.order].sorted_indices()
     middles = ground.spots(ground.find(layout.centres[layout.order[sets.indices]]))
     parts = (
         np.split(each, sets.indptr[1:-1]) for each in (middles[list(SPOT)].to_numpy(), sets.data)
     )
     samples = np.array([*map(Sample.of, *parts), None], object)
     return spots.assign(
-        set=samples[found.set[rows]],
-        vagueness=np.append(vagueness(found.sets, layout), 0)[found.set[rows]],
-        building=found.building[rows],
+        set=samples[of_row],
+        vagueness=np.append(vague, 0)[of_row],
+        building=places["building"].to_numpy(),
     )
 
 

@@ -7,14 +7,20 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geoposs.errors import InputError, warn
-from geoposs.possibility import sample_quantile
+from geoposs.errors import InputError
+from geoposs.possibility import count_classes, estimate, sample_quantile
 from geoposs.possibility.estimation import estimate_mix
-from geoposs.streets.addresses.matching import Names, gazetteer_of
+from geoposs.sales import Prepared, prepare, street_map
+from geoposs.sales.addresses.gazetteer import Names
+from geoposs.sales.addresses.locating import WAYS
+from geoposs.sales.placing import placed_counts
+from geoposs.sales.status import set_aside_counts
+from geoposs.steps.ranking import adjusted_classes, check_classes, first_fit, raw_classes
+from geoposs.streets.columns import class_names, with_results
 from geoposs.streets.layout import Layout, layout_for
-from geoposs.streets.placement import USUAL_DISTANCE, place_sales, report_set_aside
-from geoposs.streets.pooling import attach_placed, samples_of
-from geoposs.streets.shifts import shift_of
+from geoposs.streets.pooling import samples_of
+from geoposs.streets.samples import Samples
+from geoposs.streets.sharing import dealt, evidence
 
 
 def attach(
@@ -23,7 +29,8 @@ def attach(
     *,
     dwelling_type: str | None = None,
     per_area: bool = False,
-    max_distance: float = USUAL_DISTANCE,
+    max_distance: float | None = None,
+    keep: str | Sequence[str] | None = None,
     classes: int = 20,
     method: Literal["likelihood", "sign"] = "likelihood",
     family: str = "deciles",
@@ -47,8 +54,8 @@ def attach(
         Use one type only. By default all are used, each ranked among its own kind.
     per_area
         Rank price per square metre rather than price.
-    max_distance
-        A sale further than this many metres from every segment is set aside.
+    max_distance, keep
+        As in `value`, which screens and places the sales in the same way.
     classes
         The number of price classes: 20 gives ventiles.
     method, family
@@ -69,37 +76,72 @@ def attach(
     >>> list(streets.filter(regex="^(n_sales|median|pi_)"))
     ['n_sales', 'median', 'pi_01', 'pi_02', 'pi_03']
     """
-    layout = layout_for(streets, layout)
-    gazetteer = gazetteer_of(streets, layout, addresses, zones, names)
-    if shift := shift_of(streets, layout, sales):
-        warn(shift)
-    options: dict[str, Any] = {
-        "dwelling_type": dwelling_type,
-        "per_area": per_area,
-        "max_distance": max_distance,
-        "classes": classes,
-    }
-    if adjust:
-        from geoposs.market.adjusting import Adjustment
-
-        adjustment = Adjustment(
-            streets,
-            layout,
-            sales,
-            traits=traits,
-            dwelling_type=dwelling_type,
-            max_distance=max_distance,
-            seed=seed,
-            gazetteer=gazetteer,
-        )
-        placed, found = adjustment.placed(adjustment.usual_home({}), classes), adjustment.found
-    elif traits:
+    check_classes(classes)
+    if traits and not adjust:
         raise InputError("Traits serve to adjust prices. Give adjust=True too, or drop them.")
+    layout = layout_for(streets, layout)
+    prepared = prepare(
+        sales,
+        street_map(streets, layout, addresses, zones, names),
+        traits=traits,
+        dwelling_type=dwelling_type,
+        max_distance=max_distance,
+        keep=keep,
+    )
+    if adjust:
+        prepared.accept()
+        fit, _ = first_fit(prepared, layout, seed)
+        home = fit.dwellings.typical(prepared.homes, {})
+        prepared = adjusted_classes(prepared, fit, home, classes)
     else:
-        placed, found = place_sales(streets, layout, sales, gazetteer=gazetteer, **options)
-        report_set_aside(placed["status"])
-    options |= {"method": method, "family": family, "adjust": adjust}
-    return attach_placed(streets, layout, placed, found, options)
+        prepared = raw_classes(prepared, classes, per_area)
+        prepared.accept(to_value=False)
+    options = {"per_area": per_area, "classes": classes, "method": method, "family": family}
+    return attach_prepared(streets, layout, prepared, options | {"adjust": adjust})
+
+
+def attach_prepared(
+    streets: gpd.GeoDataFrame, layout: Layout, prepared: Prepared, options: dict[str, Any]
+) -> gpd.GeoDataFrame:
+    """Count and pool sales that were ranked with the `options` of `attach`."""
+    placed, found, reading = prepared.sales, prepared.placed.found, prepared.reading
+    used, classes = prepared.status.used, options["classes"]
+    price_class = placed["price_class"].to_numpy(int, na_value=0)
+
+    def counted(group: np.ndarray, sales: np.ndarray, size: int) -> np.ndarray:
+        return count_classes(
+            group[used & sales], price_class[used & sales], classes=classes, size=size
+        )
+
+    own = counted(found.position, found.set < 0, len(streets))
+    sure = Samples(own, layout.adjacency).pooled
+    on_street, in_zone = (
+        counted(found.set, found.way == WAYS.index(way), found.sets.shape[0])
+        for way in ("street", "zone")
+    )
+    from_zones = dealt(found.sets, in_zone, layout)
+    own = own + dealt(found.sets, on_street, layout) + from_zones
+    pooled = Samples(own, layout.adjacency).pooled
+    sample = sure + evidence(found.sets, on_street + in_zone, layout)
+    pi = estimate(sample, method=options["method"], family=options.get("family", "deciles"))
+    added = {
+        "n_sales": pooled.sum(axis=1),
+        "median": sample_quantile(pooled),
+        **({"zone_sales": from_zones.sum(axis=1)} if in_zone.any() else {}),
+        **dict(zip(class_names("pi", classes), pi.T, strict=True)),
+        **dict(zip(class_names("own", classes), own.astype(np.int32).T, strict=True)),
+    }
+    result = with_results(streets, "attach", added)
+    counts = {
+        "dwelling_type": reading.dwelling_type,
+        "max_distance": prepared.placed.max_distance,
+        "keep": list(reading.kept),
+        "used": int(used.sum()),
+        "placed_by": placed_counts(placed),
+        "set_aside": set_aside_counts(placed["status"]),
+    }
+    result.attrs["attach"] = options | counts
+    return result
 
 
 def deciles(streets: gpd.GeoDataFrame, *, family: str = "deciles") -> gpd.GeoDataFrame:

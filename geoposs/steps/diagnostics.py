@@ -11,15 +11,16 @@ from geoposs.errors import InputError, warn
 from geoposs.learning.explanation import contributions, rank_drivers
 from geoposs.memory import release_freed_memory
 from geoposs.metrics import catalogue, describe
+from geoposs.sales import prepare, street_map
+from geoposs.sales.status import set_aside_counts
 from geoposs.steps.fitting import metric_names
 from geoposs.steps.model import Model
 from geoposs.steps.predicting import predict
+from geoposs.steps.ranking import raw_classes
 from geoposs.streets import clusters
-from geoposs.streets.addresses.matching import gazetteer_of
 from geoposs.streets.autocorrelation import residual_test
 from geoposs.streets.columns import class_columns, class_table, with_columns, with_results
 from geoposs.streets.layout import Layout
-from geoposs.streets.placement import USUAL_DISTANCE, place_sales, set_aside_counts
 from geoposs.streets.towns import town_name
 
 log = logging.getLogger(__name__)
@@ -59,16 +60,10 @@ def gathered(
     streets, shap, figures = diagnose(streets, layout, model, seed)
     if sales is not None and not {"status", "price_class"} <= set(sales):
         attached = streets.attrs.get("attach", {})
-        sales, _ = place_sales(
-            streets,
-            layout,
-            sales,
-            dwelling_type=attached.get("dwelling_type"),
-            per_area=bool(attached.get("per_area")),
-            max_distance=attached.get("max_distance", USUAL_DISTANCE),
-            classes=len(class_columns(streets, "own")) or 20,
-            gazetteer=gazetteer_of(streets, layout, **(placing or {})),
-        )
+        asked = {name: attached.get(name) for name in ("dwelling_type", "max_distance", "keep")}
+        prepared = prepare(sales, street_map(streets, layout, **(placing or {})), **asked)
+        classes = len(class_columns(streets, "own")) or 20
+        sales = raw_classes(prepared, classes, bool(attached.get("per_area"))).sales
     return {
         "streets": streets,
         "sales": sales,
@@ -162,12 +157,10 @@ def _sales_figures(streets: gpd.GeoDataFrame, sales: gpd.GeoDataFrame | None) ->
     if placed_by := streets.attrs.get("attach", {}).get("placed_by"):
         figures["placed_by"] = placed_by
     if sales is not None and (read := sales.attrs.get("read")):
-        figures |= {
-            "rows_read": read["rows"],
-            "rows_merged": read["merged"],
-            "rows_set_aside": read["set_aside"],
-            "reading": {key: read[key] for key in _TOLD_OF_READING if key in read},
-        }
+        figures["reading"] = {key: read[key] for key in _TOLD_OF_READING if key in read}
+        if "rows" in read:
+            figures |= {"rows_read": read["rows"], "rows_merged": read["merged"]}
+            figures["rows_set_aside"] = read["set_aside"]
         if read.get("currency"):
             figures["currency"] = read["currency"]
     return figures

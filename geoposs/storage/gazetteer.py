@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from geoposs.streets.addresses.gazetteer import Gazetteer
+from geoposs.sales.addresses.gazetteer import Gazetteer
 
 _TABLES = ("addresses", "zones", "marks", "centres", "elsewhere", "names")
 

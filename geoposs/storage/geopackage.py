@@ -2,12 +2,11 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
 
 from geoposs.data_schemas.geopackage import SHAP
@@ -16,6 +15,9 @@ from geoposs.data_schemas.sales import PLACED_SALES
 from geoposs.data_schemas.streets import VALUED_STREETS
 from geoposs.errors import GeopossError, InputError, warn
 from geoposs.io.files import PathLike
+from geoposs.sales import Reading
+from geoposs.sales.addresses.locating import WAYS
+from geoposs.sales.addresses.parts import PLACE_COLUMNS
 from geoposs.steps.model import Model
 from geoposs.storage.arrays import with_arrays, without_arrays
 from geoposs.storage.effects import described_effects, restored_effects
@@ -24,7 +26,6 @@ from geoposs.storage.gazetteer import described_gazetteer, restored_gazetteer
 from geoposs.storage.market import described_market, restored_market
 from geoposs.storage.model import load_model, model_from_json, model_to_json
 from geoposs.storage.package import read_frame, read_record
-from geoposs.streets.addresses.parts import PLACE_COLUMNS
 from geoposs.streets.layout import Layout
 from geoposs.valuation.valuation import Valuation
 
@@ -86,6 +87,7 @@ def read_gpkg(path: PathLike) -> Valuation | Tables:
             market=market,
             effects=restored_effects(stored["effects"]),
             gazetteer=restored_gazetteer(stored.get("gazetteer", {})),
+            reading=Reading.of(stored["reading"]),
         )
     except GeopossError:
         raise
@@ -127,6 +129,7 @@ def record_of(held: Valuation | Tables, path: PathLike) -> dict[str, str | bytes
             "market": described_market(held.market),
             "effects": described_effects(held.effects),
             "gazetteer": described_gazetteer(held.gazetteer),
+            "reading": asdict(held.reading),
         }
         texts["valuation"] = to_json(without_arrays(described, "valuation", arrays))
     return {**texts, **arrays}
@@ -138,9 +141,8 @@ def storable_sales(sales: gpd.GeoDataFrame, more: Sequence[str]) -> gpd.GeoDataF
         raise InputError(f"The sales have no column {absent[0]!r} to store. Check its name.")
     wanted = [*more, *range_columns(["price", "area", *more]), sales.geometry.name]
     # An address is kept only where it is the sale's place.
-    has_point = sales.get("placed_by", pd.Series("point", sales.index)).isin(
-        ["point", None, np.nan]
-    )
+    is_worded = sales.get("placed_by", pd.Series("point", sales.index)).isin(WAYS[1:])
+    has_point = sales.geometry.notna() & ~is_worded
     if not has_point.all():
         places = [name for name in PLACE_COLUMNS if name in sales and name not in wanted]
         sales = sales.assign(**{name: sales[name].mask(has_point.to_numpy()) for name in places})

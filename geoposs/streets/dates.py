@@ -23,12 +23,10 @@ def dates_of(sales: pd.DataFrame) -> pd.Series:
     dates = pd.Series(pd.NaT, pd.RangeIndex(len(sales)), "datetime64[s]")
     if "date" in found:
         dates = as_dates(found["date"])
-    if "year" in found:
-        # Users shift the year to rank by a fiscal one, so it overrules a date of another year.
+    if "year" in found and dates.isna().any():
         years = pd.to_numeric(found["year"]).astype(float)
-        if ((years - dates.dt.year).dropna().abs() > 1).mean() > 0.5:  # such as the year built
-            return dates
-        dates = dates.where(years.isna() | (dates.dt.year == years), as_dates(years))
+        is_other = ((years - dates.dt.year).dropna().abs() > 1).mean() > 0.5  # the year built, say
+        dates = dates if is_other else dates.fillna(as_dates(years.where(dates.isna())))
     return dates
 
 

@@ -11,7 +11,7 @@ from scipy import sparse
 from geoposs.errors import InputError, warn
 from geoposs.market.distributions import Prices, check_level
 from geoposs.streets.dates import YEAR, Date, as_date, years_after
-from geoposs.valuation.units import in_unit, metric_home, unit_of
+from geoposs.valuation.units import in_unit, metric_home
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -81,7 +81,7 @@ def street_prices(
 
 def divisor(valuation: "Valuation", home: Mapping[str, Any]) -> float:
     """What turns the price of the home into the unit of ``value_money``."""
-    return in_unit(float(home["area"]), unit_of(valuation.summary)) if valuation.per_area else 1.0
+    return in_unit(float(home["area"]), valuation.area_unit) if valuation.per_area else 1.0
 
 
 def averages(

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from geoposs.learning.threads import plain_algebra
-from geoposs.market.adjusting import Adjustment
 from geoposs.market.assessments import learn_assessments
 from geoposs.market.effects.curves import Effects
 from geoposs.market.effects.finding import expected_effects, find_effects
@@ -18,16 +17,17 @@ from geoposs.market.effects.sample import observations
 from geoposs.market.premises import Premises
 from geoposs.memory import release_freed_memory
 from geoposs.metrics.premises import describe_premises
+from geoposs.sales import Prepared, StreetMap, street_map
+from geoposs.sales.placing import sold_places
 from geoposs.steps import fit
+from geoposs.steps.attaching import attach_prepared
 from geoposs.steps.diagnostics import counts, diagnose, parameters
 from geoposs.steps.model import Model
 from geoposs.steps.predicting import with_predictions
-from geoposs.streets.addresses.gazetteer import Gazetteer
-from geoposs.streets.columns import our_columns, without_results
-from geoposs.streets.dates import dates_of, years_after
+from geoposs.steps.ranking import adjusted_classes, first_fit
+from geoposs.streets.columns import without_results
 from geoposs.streets.frontage import with_frontage
 from geoposs.streets.layout import Layout
-from geoposs.streets.pooling import attach_placed
 from geoposs.valuation.units import METRIC, metric_home, round_area
 
 if TYPE_CHECKING:
@@ -40,16 +40,11 @@ log = logging.getLogger(__name__)
 class Options:
     """The arguments of `value` that shape the fit. A back-test repeats them."""
 
-    traits: Sequence[str] = ()
-    assessments: Sequence[str] = ()
-    #: How the cells of some traits are read.
-    rules: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    keep: str | Sequence[str] | None = None
-    dwelling_type: str | None = None
-    max_distance: float | None = None
     features: Sequence[str] | None = None
     directions: Mapping[str, int] | None = None
     has_given_model: bool = False
+    #: Whether the streets came with ``fronted``. A record that does not say is taken to mean so.
+    has_given_frontage: bool = True
     method: str = "tempered"
     distributions: str = "likelihood"
     classes: int = 20
@@ -58,12 +53,38 @@ class Options:
     area_unit: str = METRIC
     labels: Mapping[str, str] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, parameters: Mapping[str, Any]) -> "Options":
+        """From ``valuation.parameters``, which also tell how the sales were prepared."""
+        asked = parameters["value"]
+        return cls(**{f.name: asked[f.name] for f in fields(cls) if f.name in asked})
+
+
+def map_to_refit(valuation: "Valuation") -> StreetMap:
+    """The valuation's map, without the frontage that was inferred from its own sales."""
+    streets = valuation.streets
+    if not Options.of(valuation.parameters).has_given_frontage:
+        streets = streets.drop(columns="fronted", errors="ignore")
+    return street_map(streets, valuation.layout)._replace(gazetteer=valuation.gazetteer)
+
+
+def refitted(valuation: "Valuation", prepared: Prepared, **more: Any) -> "Valuation":
+    """Fitted afresh, with the same options, to sales that were prepared on `map_to_refit`."""
+    assert prepared.placed.streets is not None
+    streets, options = prepared.placed.streets.named.streets, Options.of(valuation.parameters)
+    model = valuation.model if options.has_given_model else None
+    premises = valuation.market.estimator.corrections.premises
+    parts = fit_parts(
+        streets, valuation.layout, prepared, options, model=model, premises=premises, **more
+    )
+    return replace(valuation, **parts)
+
 
 @plain_algebra()
 def fit_parts(
     streets: gpd.GeoDataFrame,
     layout: Layout,
-    sales: gpd.GeoDataFrame,
+    prepared: Prepared,
     options: Options,
     *,
     home: Mapping[str, Any] | None = None,
@@ -71,66 +92,44 @@ def fit_parts(
     model: Model | None = None,
     premises: Premises | Mapping[str, Any] | None = None,
     client: Any = None,
-    set_aside: np.ndarray | None = None,
     without: Collection[str] = (),
-    gazetteer: Gazetteer | None = None,
     explain: bool = True,
-    earlier: "Valuation | None" = None,
 ) -> dict[str, Any]:
     """The fields of a `Valuation`. `without` names parts of the market to leave out of a study.
 
     What only has to value homes need not `explain`, and has no drivers, SHAP or Moran's tests.
-    An `earlier` valuation of the same streets lends those, its model and its market's variances.
     """
     streets = without_results(streets, "attach")
-    placing = ("traits", "dwelling_type", "max_distance", "seed")
     release_freed_memory()
-    adjustment = Adjustment(
-        streets,
-        layout,
-        sales,
-        set_aside=set_aside,
-        without=without,
-        gazetteer=gazetteer,
-        client=client,
-        earlier=earlier.market if earlier else None,
-        **{n: getattr(options, n) for n in placing},
-    )
-    options = replace(options, max_distance=adjustment.max_distance)
-    reference = adjustment.usual_home(metric_home(home or {}))
+    first, spots = first_fit(prepared, layout, options.seed, without, client)
+    rows, findings = prepared.rows, prepared.findings
+    reference = first.dwellings.typical(prepared.homes, metric_home(home or {}))
     if options.area_unit != METRIC and "area" in reference.keys() - (home or {}).keys():
         reference["area"] = round_area(reference["area"], options.area_unit)
-    placed = adjustment.placed(reference, options.classes)
-    attaching = {
-        "dwelling_type": options.dwelling_type,
-        "per_area": per_area,
-        "max_distance": options.max_distance,
-        "classes": options.classes,
-        "method": options.distributions,
-        "adjust": True,
-    }
-    streets = attach_placed(streets, layout, placed, adjustment.found, attaching)
-    streets = with_frontage(streets, layout, *adjustment.sold(layout))
+    prepared = adjusted_classes(prepared, first, reference, options.classes)
+    placed, (found, _, on, _, max_distance, _) = prepared.sales, prepared.placed
+    assert on is not None, "the sales were prepared on these streets"
+    attaching = {"per_area": per_area, "classes": options.classes, "method": options.distributions}
+    streets = attach_prepared(streets, layout, prepared, attaching | {"adjust": True})
+    streets = with_frontage(streets, layout, *sold_places(found, rows, layout))
     release_freed_memory()
     is_given = model is not None
-    if earlier is not None:
-        model, explain = earlier.model, False
     if model is None:
         learning = ("features", "directions", "method", "block_size", "seed")
         model = fit(
             streets, client=client, layout=layout, **{n: getattr(options, n) for n in learning}
         )
-        model.settings["traits"] = list(options.traits)
+        model.settings["traits"] = list(findings.traits)
     streets = with_predictions(streets, layout, model)
 
-    adjusted = placed["adjusted_price"].to_numpy()[adjustment.rows]
+    adjusted = placed["adjusted_price"].to_numpy()[rows]
     held_out = streets["predicted"] if is_given else model.held_out
     release_freed_memory()
     metrics = pd.DataFrame(streets[model.features]).iloc[layout.order]
-    metrics, xy = metrics.select_dtypes(["number", "bool"]), adjustment.ground.middle
-    spots, effects = adjustment.spots, Effects({}, dict(options.directions or {}))
+    metrics, xy = metrics.select_dtypes(["number", "bool"]), first.ground.middle
+    effects = Effects({}, dict(options.directions or {}))
     observed = observations(
-        spots["segment"].to_numpy(), spots[["x", "y"]].to_numpy(), placed.iloc[adjustment.rows]
+        spots["segment"].to_numpy(), spots[["x", "y"]].to_numpy(), placed.iloc[rows]
     )
     if explain:
         log.info("Testing the drivers against placebos")
@@ -144,21 +143,14 @@ def fit_parts(
         classes = np.vstack([streets["predicted"], held_out])[:, layout.order]
         explained = np.log(np.interp(classes, points, prices) / adjusted[0]).round(8)
     release_freed_memory()
-    if "set" in adjustment.spots and adjustment.spots["set"].notna().mean() > 0.5:
+    if "set" in spots and spots["set"].notna().mean() > 0.5:
         premises = None  # most sales are in no known building
     elif isinstance(premises, Mapping):  # the layers to describe them from
-        buildings = describe_premises(
-            layout.lines, adjustment.spots[["x", "y"]].to_numpy(), premises
-        )
+        buildings = describe_premises(layout.lines, spots[["x", "y"]].to_numpy(), premises)
         premises = None if buildings is None else Premises.of(buildings)
-    market = adjustment.fit.market(explained[0], explained[1], proven, premises, doubt)
-    sold = sales.iloc[adjustment.rows]
-    assessments = learn_assessments(
-        sold[list(options.assessments)],
-        sold["price"].to_numpy(float),
-        years_after(dates_of(sold), market.latest),
-        adjustment.fit.held_out,
-    )
+    market = first.market(explained[0], explained[1], proven, premises, doubt)
+    assessed = pd.DataFrame(placed[findings.assessments]).iloc[rows]
+    assessments = learn_assessments(assessed, prepared.price, prepared.time, first.held_out)
     market = replace(market, assessments=assessments)
     release_freed_memory()
 
@@ -166,9 +158,14 @@ def fit_parts(
     shap, naming = None, {"area_unit": options.area_unit, "labels": dict(options.labels)}
     if explain:
         streets, shap, figures = diagnose(streets, layout, model, options.seed)
-    elif earlier is not None:
-        tests = earlier.streets.filter(["held_out", *our_columns(earlier.streets, ["clusters"])])
-        streets, shap, effects = streets.assign(**tests), earlier.shap, earlier.effects
+    asked = asdict(options) | {
+        "traits": findings.traits,
+        "assessments": findings.assessments,
+        "dwelling_type": prepared.reading.dwelling_type,
+        "max_distance": max_distance,
+    }
+    told = {"rents": prepared.reading.rents, "assessments": [each.name for each in assessments]}
+    figures |= {key: fact for key, fact in told.items() if fact}
     return {
         "streets": streets,
         "sales": placed,
@@ -177,8 +174,9 @@ def fit_parts(
         "model": model,
         "shap": shap,
         "summary": counts(streets, placed) | figures | naming,
-        "parameters": parameters(streets, placed, model) | {"value": asdict(options)},
+        "parameters": parameters(streets, placed, model) | {"value": asked},
         "market": market,
         "effects": effects,
-        "gazetteer": adjustment.gazetteer,
+        "gazetteer": on.gazetteer,
+        "reading": prepared.reading,
     }

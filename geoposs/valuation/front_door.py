@@ -5,19 +5,17 @@ from typing import Any, Literal
 
 import geopandas as gpd
 
-from geoposs.errors import InputError, warn
+from geoposs.errors import InputError
 from geoposs.market.distributions import check_level
 from geoposs.metrics import measure
 from geoposs.metrics.engine.completing import completed
+from geoposs.sales import prepare, street_map
+from geoposs.sales.addresses.gazetteer import Names
 from geoposs.steps.fitting import feature_frame, metric_names
 from geoposs.steps.model import Model
-from geoposs.streets.addresses.matching import Names, gazetteer_of
-from geoposs.streets.dates import Date, as_date, dates_of
+from geoposs.steps.ranking import check_classes, check_per_area
+from geoposs.streets.dates import Date, as_date
 from geoposs.streets.layout import Layout
-from geoposs.streets.placement import check_classes
-from geoposs.streets.shifts import shift_of
-from geoposs.valuation.door.imprecise import at_centres, imprecise_sales
-from geoposs.valuation.door.sales import screen_sales
 from geoposs.valuation.fitting import Options, fit_parts
 from geoposs.valuation.questions.pricing import priced
 from geoposs.valuation.questions.scenarios import checked_directions
@@ -113,23 +111,27 @@ def value(
     if unknown := sorted(layers.keys() - _LAYERS):
         raise TypeError(f"value() got an unexpected keyword argument {unknown[0]!r}")
     check_level(level)
-    traits = [traits] if isinstance(traits, str) else list(traits)
-    area_unit, labels = unit_for(sales, area_unit), checked_labels(labels or {}, sales, traits)
-    sales = imprecise_sales(sales, streets, traits)
-    layout = Layout(streets)
-    gazetteer = gazetteer_of(streets, layout, addresses, zones, names)
     check_classes(classes)
     if method not in ("tempered", "sign"):
         raise InputError(
             f"method is 'tempered' or 'sign'; got {method!r}. The paper's method gives price "
             "classes, not money: take its steps with attach, fit(method='paper') and predict."
         )
-    screened = screen_sales(sales, traits, keep, at_centres(sales, streets, layout, gazetteer))
-    if refusals := screened.refusals or list(filter(None, [shift_of(streets, layout, sales)])):
-        raise InputError(" ".join(refusals))
-    if screened.notes:
-        warn(" ".join(screened.notes))
-    sales = screened.sales
+    day, area_unit = None if date is None else as_date(date), unit_for(sales, area_unit)
+    layout = Layout(streets)
+    prepared = prepare(
+        sales,
+        street_map(streets, layout, addresses, zones, names),
+        traits=traits,
+        dwelling_type=dwelling_type,
+        max_distance=max_distance,
+        keep=keep,
+    )
+    labels = checked_labels(labels or {}, prepared.sales, prepared.reading.traits)
+    check_per_area(prepared.sales, per_area)
+    prepared.accept()
+    if day is not None and prepared.latest is None:
+        raise InputError("The sales have no dates, so values cannot be given at a date.")
     if model is not None:
         features, classes = model.features, model.classes
     features = [features] if isinstance(features, str) else features
@@ -138,15 +140,10 @@ def value(
     streets = completed(streets, layers, features, client)
     metrics = list(feature_frame(streets, features))
     options = Options(
-        traits=screened.traits,
-        assessments=screened.assessments,
-        rules=screened.rules,
-        keep=keep,
-        dwelling_type=dwelling_type,
-        max_distance=max_distance,
         features=None if features is None else metrics,
         directions=checked_directions(directions or {}, metrics),
         has_given_model=model is not None,
+        has_given_frontage="fronted" in streets,
         method=method,
         distributions=distributions,
         classes=classes,
@@ -155,29 +152,21 @@ def value(
         area_unit=area_unit,
         labels=labels,
     )
-    day = None if date is None else as_date(date)
-    if day is not None and dates_of(sales).isna().all():
-        raise InputError("The sales have no dates, so values cannot be given at a date.")
-    if per_area and "area" not in sales:
-        raise InputError("Price per area needs an 'area' column in the sales. Name it with --area.")
     parts = fit_parts(
         streets,
         layout,
-        sales,
+        prepared,
         options,
         home=home,
         per_area=per_area,
         model=model,
         premises=layers,
         client=client,
-        set_aside=screened.reasons,
-        gazetteer=gazetteer,
     )
     if per_area and "area" not in parts["home"]:
-        raise InputError("Too few sales differ in floor area to give a price per area.")
-    assessments = [each.name for each in parts["market"].assessments]
-    found = {"rents": screened.rents, "assessments": assessments}
-    parts["summary"] |= {key: fact for key, fact in found.items() if fact}
+        raise InputError(
+            "Too few sales like the reference home have a floor area for a price per area."
+        )
     parts["date"] = day or parts["date"]
     parts["summary"] |= {"currency": currency} if currency else {}
     return priced(Valuation(**parts, level=level, per_area=per_area, layout=layout), client)

@@ -12,12 +12,13 @@ from geoposs.errors import InputError
 from geoposs.lazy import Method, Unloaded
 from geoposs.market.effects.curves import Effects
 from geoposs.market.market import Market
+from geoposs.sales import Reading
+from geoposs.sales.addresses.gazetteer import Gazetteer
+from geoposs.sales.addresses.named import NamedStreets
+from geoposs.sales.placing import used_sales
 from geoposs.steps.model import Model
-from geoposs.streets.addresses.gazetteer import Gazetteer
-from geoposs.streets.addresses.named import NamedStreets
 from geoposs.streets.frontage import is_fronted, open_to_homes
 from geoposs.streets.layout import Layout
-from geoposs.streets.placement import used_sales
 from geoposs.valuation.questions.backtest import backtest
 from geoposs.valuation.questions.comparables import comparables
 from geoposs.valuation.questions.curves import curve
@@ -31,6 +32,7 @@ from geoposs.valuation.questions.revisions import compare
 from geoposs.valuation.questions.scenarios import what_if
 from geoposs.valuation.questions.time import change, index
 from geoposs.valuation.questions.updating import update
+from geoposs.valuation.units import METRIC
 
 if TYPE_CHECKING:
     from geoposs.display import geopackage, plotting, report, sheet, workbook
@@ -81,6 +83,7 @@ class Valuation:
     market: Market
     effects: Effects
     gazetteer: Gazetteer
+    reading: Reading
 
     at = at
     homes = homes
@@ -118,6 +121,11 @@ class Valuation:
         return NamedStreets(self.streets, self.layout, open_to_homes(self.streets))
 
     @cached_property
+    def area_unit(self) -> str:
+        """The unit in which areas are shown, and of which a value per area is that of one."""
+        return self.parameters["value"].get("area_unit", METRIC)
+
+    @cached_property
     def frontage(self) -> np.ndarray:
         """Each street's weight in an average: its length, or next to nothing without homes."""
         length = self.market.ground.length[self.segments].clip(1)
@@ -130,7 +138,8 @@ class Valuation:
             raise InputError(
                 "This needs the single sales, which the file lacks. Value the streets again."
             )
-        return used_sales(self.sales, self.streets.index, self.layout, self.summary["sales_used"])
+        count = self.parameters["attach"]["used"]
+        return used_sales(self.sales, self.streets.index, self.layout, count)
 
     def __repr__(self) -> str:
         return words.as_text(self)

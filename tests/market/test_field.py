@@ -5,13 +5,14 @@ import pytest
 from scipy import linalg, sparse
 
 import geoposs
-from geoposs.market.adjusting import Adjustment
 from geoposs.market.field import patches
 from geoposs.market.field.bases import Lattice
 from geoposs.market.field.fitting import Fitting
 from geoposs.market.field.solving import Problem, Variances
 from geoposs.market.field.terms import terms_for
 from geoposs.market.ground import Ground
+from geoposs.sales import prepare, street_map
+from geoposs.steps.ranking import first_fit
 from geoposs.streets.layout import Layout
 
 START = Variances({}, 0.1**2)
@@ -135,12 +136,10 @@ def test_a_cluster_fits_the_patches_to_the_same_numbers(monkeypatch, caplog):
     with caplog.at_level("INFO", "geoposs"):
         here = streets.poss.value(town.sales)
     assert "Fitting patches: 2 of 2" in caplog.text
-    adjustment = {"traits": [], "dwelling_type": None, "max_distance": None, "seed": 0}
+    on = street_map(streets)
+    prepared = prepare(town.sales, on)
     with distributed.Client(processes=False, n_workers=2, dashboard_address=None) as client:
-        fits = [
-            Adjustment(streets, Layout(streets), town.sales, **adjustment, client=each).fit
-            for each in (None, client)
-        ]
+        fits = [first_fit(prepared, on.layout, 0, client=each)[0] for each in (None, client)]
         markets = [fit.market(*np.zeros((3, len(streets)))) for fit in fits]
         asked = np.arange(len(streets)), here.market.dwellings.one(here.home), 0.0
         local, spread = markets[0].streets(*asked), markets[1].streets(*asked, client)

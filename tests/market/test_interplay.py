@@ -4,7 +4,7 @@ import pytest
 
 from geoposs.market.holdouts import earned
 from geoposs.market.interplay import Interplay
-from geoposs.market.repeats import originals, random_keys
+from geoposs.market.repeats import random_keys
 
 
 def test_a_product_of_two_traits_is_found_and_left_out_fits_are_those_of_refitting():
@@ -26,17 +26,6 @@ def test_a_share_is_nothing_near_chance_and_grows_from_there_without_a_jump():
     assert [earned(share, 0.1) for share in (0.1, 0.3)] == [0, 0]
     assert earned(0.301, 0.1) < 0.003
     assert earned(1.0, 0.01) == pytest.approx(1, abs=0.001)
-
-
-def test_many_like_sales_at_one_point_are_one_and_a_few_are_not():
-    sales = pd.DataFrame(
-        [(0, 7, -0.01 * k, 100 + 0.1 * k) for k in range(5)]  # one deal, typed five times
-        + [(1, k, 0, 900) for k in range(4)]  # four flats of one deed
-        + [(2, 7, 0, 100)] * 3  # three like flats
-        + [(3, 7, -k, 100) for k in range(4)]  # one flat, sold year after year
-    )
-    found = originals(*(sales[column].to_numpy() for column in sales))
-    assert found.tolist() == [0] * 5 + [5] * 4 + [*range(9, 16)]
 
 
 def test_a_rows_random_bits_are_its_own():

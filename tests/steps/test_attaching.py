@@ -5,15 +5,16 @@ from geopandas.testing import assert_geodataframe_equal
 
 from geoposs import GeopossWarning, InputError
 from geoposs.possibility import estimate
-from geoposs.streets import placement
+from geoposs.sales import prepare, street_map
+from geoposs.steps.ranking import raw_classes
 from geoposs.streets.blocks import block_folds, spatial_blocks
 from geoposs.streets.columns import class_table
 from geoposs.streets.layout import Layout
 from geoposs.streets.pooling import samples_of
 
 
-def place_sales(streets, sales, **options):
-    return placement.place_sales(streets, Layout(streets), sales, **options)[0]
+def place_sales(streets, sales, classes, per_area=False, **options):
+    return raw_classes(prepare(sales, street_map(streets), **options), classes, per_area).sales
 
 
 @pytest.fixture
@@ -51,7 +52,7 @@ def test_pooling_by_hand(row_of_streets, sales_at):
 def test_prices_rank_within_their_year_and_type(row_of_streets, sales_at):
     sales = sales_at(
         *["10 5"] * 6,
-        price=[1, 2, 30, 40, 600, 500],
+        price=[10, 20, 30, 40, 600, 500],
         area=[1, 4, 1, 1, 9, 1],
         year=[2020, 2020, 2021, 2021, 2021, 2021],
         dwelling_type=["flat"] * 4 + ["house"] * 2,
@@ -74,8 +75,8 @@ def test_every_sale_is_used_or_counted(row_of_streets, sales_at):
         report = row_of_streets.poss.attach(sales, classes=2).attrs["attach"]
     assert report["used"] == 2
     assert report["set_aside"] == {
-        "price missing, zero or negative": 2,
-        "no year": 1,
+        "price is zero or negative": 2,
+        "no readable date": 1,
         "fewer than 2 sales of its year and type": 1,
         "no location": 1,
         "more than 50 m from a street": 1,

@@ -6,12 +6,12 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geoposs.data_schemas.sales import USED
 from geoposs.display.page.geography import positions
 from geoposs.display.page.places import Places
 from geoposs.display.wording import Naming
 from geoposs.storage.handover import counted
 from geoposs.streets.dates import dates_of
-from geoposs.streets.placement import USED
 from geoposs.valuation.units import in_unit
 
 _MOST_A_SEGMENT, _MOST_IN_ALL = 6, 250_000

@@ -1,6 +1,12 @@
-"""House sales, from a national register or a table of your own, and homes to be valued."""
+"""Parsing tables of sales and of homes: which column is which, and what its cells mean."""
 
-from geoposs.io.sales.account import reading_lines
-from geoposs.io.sales.reading import CheckedSales, check_sales, read_homes, read_sales
+from typing import Any
 
-__all__ = ["CheckedSales", "check_sales", "read_homes", "read_sales", "reading_lines"]
+from geoposs.lazy import Unloaded
+
+
+def __getattr__(name: str) -> Any:
+    """Manuals up to 0.3 import `check_sales` from here."""
+    if name == "check_sales":
+        return Unloaded("sales").check_sales
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -14,7 +14,7 @@ from geoposs.io.sales.fields import Fields, area_unit, spelling
 from geoposs.io.tables.cells import BLANKS, row_name, says, to_text
 from geoposs.io.tables.columns import named_like, plain
 from geoposs.io.tables.numbers import to_numbers
-from geoposs.screening.stand_ins import stand_ins
+from geoposs.io.tables.stand_ins import stand_ins
 
 #: The typical home of any town lies between these floor areas, in m².
 SMALL_HOME, LARGE_HOME = 12.0, 500.0

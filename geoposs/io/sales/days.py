@@ -13,8 +13,9 @@ from geoposs.io.tables.cells import to_text
 from geoposs.io.tables.columns import find, plain
 from geoposs.io.tables.dates import Dates, to_dates
 from geoposs.io.tables.numbers import to_numbers
-from geoposs.screening.dates import are_years_built
 
+# Registers of sales seldom reach back this far, and half the homes of most towns do.
+_OLD, _LONG = 1965, 40
 # A year with two more parts, or a day of six or eight digits. Lone numbers could be anything.
 _LIKE_A_DAY = (
     r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[ T].*)?|(?:19|20)\d\d[01]\d(?:[0-3]\d)?|\d{4} ?[年년].*"
@@ -49,8 +50,17 @@ def add_date(fields: Fields) -> None:
         )
         return
     fields.values["year"], fields.values["date"] = dates.years, dates.days
-    fields.columns["date"] = name
+    fields.columns["date"], fields.day_first = name, dates.day_first
     fields.notes += filter(None, [dates.note])
+
+
+def are_years_built(years: np.ndarray) -> bool:
+    """Whether years are spread as those in which homes were built."""
+    known = years[np.isfinite(years) & ~np.isin(years, [1800, 1899, 1900, 1901])]
+    if len(known) < 5:
+        return False
+    early, late = np.quantile(known, [0.1, 0.9])
+    return bool(early < _OLD and late - early > _LONG)
 
 
 def holds_days(cells: pd.Series) -> bool:
@@ -82,9 +92,10 @@ def _usual(fields: Fields) -> Iterator[tuple[object, Dates]]:
 
 def _read(fields: Fields, cells: pd.Series) -> Dates:
     """The column's dates, completed by any columns of months or quarters, and of days."""
-    years, days, note = to_dates(
-        cells, date_format=fields.options.date_format, day_first=fields.register.day_first
-    )
+    options = fields.options
+    day_first = fields.register.day_first if options.day_first is None else options.day_first
+    dates = to_dates(cells, date_format=options.date_format, day_first=day_first)
+    years, days, note, _ = dates
     table = fields.table
     month, day = find(table, words.MONTH_COLUMNS), find(table, words.DAY_COLUMNS)
     for name, length in ((month, 1), (find(table, words.QUARTER_COLUMNS), 3)):
@@ -97,7 +108,7 @@ def _read(fields: Fields, cells: pd.Series) -> Dates:
         later = np.nan_to_num(to_numbers(to_text(table[day]), decimal=".") - 1).clip(0, 31)
         exact = days + later.astype("timedelta64[D]")
         days = np.where(exact.astype("datetime64[M]") == months, exact, days)
-    return Dates(years, days, note)
+    return dates._replace(days=days)
 
 
 def _full_dates(fields: Fields, known: Dates | None) -> Iterator[tuple[object, Dates]]:

@@ -18,7 +18,7 @@ from geoposs.io.sales.addresses import Words
 from geoposs.io.sales.bands import ROLES, numbers_or_ranges
 from geoposs.io.sales.options import Options
 from geoposs.io.sales.registers import Register
-from geoposs.io.tables.cells import says, to_labels, to_text
+from geoposs.io.tables.cells import says, to_labels
 from geoposs.io.tables.columns import find_all, listing, plain, require
 from geoposs.io.tables.numbers import CURRENCY_CODES, CURRENCY_SIGNS, decimal_mark, to_numbers
 
@@ -40,6 +40,9 @@ class Fields:
     units: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     currency: str | None = None
+    day_first: bool | None = None
+    #: Whether the rows of one deed can be told, by a number or by the register's rules.
+    joins_deeds: bool = False
     #: By column of the file, the two bounds of each of its ranges, as multiples of the stand-in.
     ranges: dict[Hashable, np.ndarray] = field(default_factory=dict)
 
@@ -59,6 +62,13 @@ class Fields:
         known = self.positions.known
         rough = () if known.any() else ("postcode", "town")
         return known | self.place.any_of("address", "street", "zone", *rough)
+
+    @property
+    def has_days(self) -> np.ndarray:
+        """The rows that are dated to the day, in a file that does not give only months."""
+        if "date" not in self.values or (self.values["date"].dropna().dt.day == 1).all():
+            return np.full(len(self.table), False)
+        return self.values["date"].notna().to_numpy()
 
     def bounds(self) -> dict[str, np.ndarray]:
         """``price_low``, ``area_high`` and so on, for the roles that have ranges."""
@@ -129,11 +139,6 @@ def add_type(fields: Fields) -> None:
 def is_about_something_else(cells: pd.Series) -> bool:
     """A column called just "type" may be a geocoder's, or say what kind of deal it was."""
     return plain(cells.name) == "type" and says(cells, words.OTHER_TYPES).sum() > cells.count() / 3
-
-
-def add_id(fields: Fields) -> None:
-    for cells in fields.candidates("sale_id")[:1]:
-        fields.values["sale_id"], fields.columns["sale_id"] = to_text(cells).array, cells.name
 
 
 def spelling(name: Hashable) -> str:

@@ -59,7 +59,7 @@ def locate(sales: pd.DataFrame, options: Options, has_words: bool) -> Positions:
     names_locations = locations is not None and x and not find(sales, [x])
     own = None if names_locations else find_positions(sales, x=x, y=y, crs=crs)
     if locations is None:
-        if own is None and has_words:
+        if own is None and (has_words or not options.needs_place):
             nowhere = np.full(len(sales), np.nan)
             return Positions(nowhere, nowhere, crs or CRS.from_epsg(4326))
         if own is None:

@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
 import pandas as pd
 
-from geoposs.io.tables.cells import says, to_text
+from geoposs.io.tables.cells import to_text
 from geoposs.io.tables.columns import find, find_all
 
 # The bulk files have no header. The oldest of them end before the last two columns.
@@ -49,17 +48,17 @@ CODE_POINT_COLUMNS = (
 class Register:
     """The conventions of one kind of file."""
 
+    #: "dvf", "price-paid", or None for any other file.
+    name: str | None = None
     credit: str | None = None
     currency: str | None = None
-    day_first: bool = False
+    day_first: bool | None = None
     decimal: str | None = None
     lowest_price: float | None = None
     #: The file lists every part of a deed, so two identical rows are two identical dwellings.
     lists_parts: bool = False
     #: Columns that alone differ where one dwelling is repeated for each use of its land.
     land_use: list = field(default_factory=list)
-    #: The rows that the register itself marks, by the screen that they concern.
-    marks: dict[str, np.ndarray] = field(default_factory=dict)
     #: Each row's record id, and whether it adds (A), changes (C) or deletes (D) that record.
     records: pd.DataFrame | None = None
     type_names: dict[str, str] = field(default_factory=dict)
@@ -100,36 +99,28 @@ def postcode_credit(locations: pd.DataFrame | None, register: Register) -> str |
 
 def recognise(table: pd.DataFrame) -> Register:
     if find(table, ["valeur_fonciere"]):
-        nature = find(table, ["nature_mutation"])
-        extract = Register(_DVF_CREDIT, "EUR", lowest_price=_TOKEN_PRICE)
-        return _dvf(table, table[nature]) if nature else extract
+        return _dvf(table)
     tenure, category = find(table, ["estate_type", "duration"]), find(table, ["ppd_category_type"])
     others = ["postcode", "old_new", "new_build", "transaction_category", "ppd_category"]
     return _price_paid(table) if category or (tenure and find(table, others)) else Register()
 
 
-def _dvf(table: pd.DataFrame, nature: pd.Series) -> Register:
+def _dvf(table: pd.DataFrame) -> Register:
+    if not find(table, ["nature_mutation"]):  # someone's extract
+        return Register("dvf", _DVF_CREDIT, "EUR", lowest_price=_TOKEN_PRICE)
     return Register(
+        name="dvf",
         credit=_DVF_CREDIT,
         currency="EUR",
         # The geolocated edition is published with ISO dates, so any others are a spreadsheet's.
-        day_first=find(table, ["id_mutation"]) is None,
+        day_first=True if find(table, ["id_mutation"]) is None else None,
         lowest_price=_TOKEN_PRICE,
         lists_parts=True,
         land_use=find_all(table, _DVF_LAND_USE),
-        marks={
-            "not-homes": says(nature, "terrain ?a ?batir"),
-            "not-market": says(nature, "echange|adjudication|expropriation"),
-            "off-plan": says(nature, "futur"),
-        },
     )
 
 
 def _price_paid(table: pd.DataFrame) -> Register:
-    marks = {
-        "not-homes": (["property_type"], "^(?:o|other)$"),
-        "not-market": (["transaction_category", "ppd_category_type", "ppd_category"], "^b$"),
-    }
     record = find(table, ["unique_id", "transaction_unique_identifier", "transaction_id", "id"])
     status = find(table, ["record_status", "record_status_monthly_file_only"])
     records = {
@@ -137,15 +128,11 @@ def _price_paid(table: pd.DataFrame) -> Register:
         "status": to_text(table[status]).str.upper().array if status else "A",
     }
     return Register(
+        name="price-paid",
         credit=_PRICE_PAID_CREDIT,
         currency="GBP",
         decimal=".",
         lowest_price=_TOKEN_PRICE,
-        marks={
-            screen: says(table[column], mark)
-            for screen, (names, mark) in marks.items()
-            if (column := find(table, names))
-        },
         records=pd.DataFrame(records, index=range(len(table))),
         type_names=PRICE_PAID_TYPES,
     )

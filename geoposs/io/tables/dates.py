@@ -36,9 +36,13 @@ class Dates(NamedTuple):
     days: np.ndarray
     #: What the reader should know about how the column was understood.
     note: str = ""
+    #: Whether the cells show that days come before months, or after. None if they show neither.
+    day_first: bool | None = None
 
 
-def to_dates(cells: pd.Series, *, date_format: str | None = None, day_first: bool = False) -> Dates:
+def to_dates(
+    cells: pd.Series, *, date_format: str | None = None, day_first: bool | None = None
+) -> Dates:
     """The year and the day of each cell.
 
     `date_format` is a pattern for `strptime`, or "minguo" for years counted from 1911. Without
@@ -62,7 +66,7 @@ def to_dates(cells: pd.Series, *, date_format: str | None = None, day_first: boo
     for pattern, replacement in _TIDYING:
         parts = parts.str.replace(pattern, replacement, regex=True).str.strip()
 
-    days, years, doubt = _ordered(texts, parts, cells, day_first)
+    days, years, doubt, day_first = _ordered(texts, parts, cells, day_first)
     days = days.fillna(_parsed(parts, *_DAYS))
     # 2013.5 is a year and a half, not May.
     days = days.fillna(_parsed(parts.mask(texts.str.fullmatch(r"\d{4}[.,]\d")), *_MONTHS))
@@ -74,7 +78,7 @@ def to_dates(cells: pd.Series, *, date_format: str | None = None, day_first: boo
             f"In column '{cells.name}', the words of a date such as {text!r} are not understood, "
             "so only its year was kept. Write it as 2024-01-31."
         )
-    return _real(years, days, day_codes[codes])._replace(note=note or doubt)
+    return _real(years, days, day_codes[codes])._replace(note=note or doubt, day_first=day_first)
 
 
 def _without_clock(texts: pd.Series) -> pd.Series:
@@ -135,8 +139,8 @@ def _in_common_era(
 
 
 def _ordered(
-    texts: pd.Series, parts: pd.Series, cells: pd.Series, day_first: bool
-) -> tuple[pd.Series, pd.Series, str]:
+    texts: pd.Series, parts: pd.Series, cells: pd.Series, day_first: bool | None
+) -> tuple[pd.Series, pd.Series, str, bool | None]:
     """Days and years of dates such as 01/02/2024 and 19/03/15, whose order the column shows."""
     parts = parts.where(parts.str.fullmatch(r"\d\d? \d\d? \d\d(?:\d\d)?"))
     by_day, by_month = (_parsed(parts, f"{at} %Y", f"{at} %y") for at in ("%d %m", "%m %d"))
@@ -144,15 +148,19 @@ def _ordered(
     told = re.search(r"\b(dd|jj|tt|mm|yy|aa)\W?(?:mm|dd)", str(cells.name).lower())
     only_day, only_month = (by_day.notna() & by_month.isna()), (by_month.notna() & by_day.isna())
     if told and told[1] in ("yy", "aa"):
-        return by_year, by_year.dt.year, ""
+        return by_year, by_year.dt.year, "", None
+    shown = None
     # A rare slip of the hand does not put a column's order in doubt.
     if min(only_day.sum(), only_month.sum()) * 100 < max(only_day.sum(), only_month.sum()):
-        days = by_day if only_day.sum() > only_month.sum() else by_month
+        shown = bool(only_day.sum() > only_month.sum())
+        days = by_day if shown else by_month
     elif only_day.any():
         days = by_day.where(only_day | (by_day == by_month)).fillna(by_month[only_month])
     elif told:
         days = by_month if told[1] == "mm" else by_day
-    elif day_first or texts[parts.notna()].str.contains(".", regex=False).all():
+    elif day_first is not None:
+        days = by_day if day_first else by_month
+    elif texts[parts.notna()].str.contains(".", regex=False).all():
         days = by_day
     else:
         days = by_day.where(by_day == by_month)
@@ -161,15 +169,15 @@ def _ordered(
     could_lead = (
         only_day.any() or texts[parts.notna()].str.contains("-").any() or years.isna().all()
     )
-    if could_lead and not (told or day_first) and _year_leads(by_year, years, cells):
-        return by_year, by_year.dt.year, ""
+    if could_lead and not told and day_first is None and _year_leads(by_year, years, cells):
+        return by_year, by_year.dt.year, "", None
     open_order = texts[days.isna() & years.notna()].dropna()
     note = "".join(
         f"In column '{cells.name}', a date such as {text!r} may begin with its day or its month, "
         "so only its year was kept. Give the date_format option, '%d/%m/%Y' or '%m/%d/%Y'."
         for text in open_order.head(1)
     )
-    return days, years, note
+    return days, years, note, shown
 
 
 def _year_leads(by_year: pd.Series, last: pd.Series, cells: pd.Series) -> bool:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from geoposs.sales.status import checked_screens
 from geoposs.storage.arrays import with_arrays, without_arrays
 from geoposs.storage.fields import to_json
 
@@ -17,9 +18,30 @@ def _diagnostics(items: dict[str, Any]) -> None:
             summary[new] = summary.pop(old)
 
 
+def _with_reading(items: dict[str, Any]) -> None:
+    """How the sales were read stood partly in the summary, and partly among the parameters."""
+    if "valuation" not in items:
+        return
+    summary, asked = items["summary"], items["parameters"]["value"]
+    told = ("columns", "units", "words", "location", "crs", "decimal", "currency", "source")
+    keep = asked.get("keep", None)
+    was_filtered = "left out by the where option" in summary.get("rows_set_aside", ())
+    items["valuation"]["reading"] = {
+        **{name: fact for name, fact in summary.get("reading", {}).items() if name in told},
+        "kept": checked_screens(keep),
+        "rents": summary.get("rents", False),
+        "where": None if was_filtered else [],  # the conditions themselves were not stored
+        "traits": [*asked["traits"], *asked.get("assessments", ())],
+        "dwelling_type": asked["dwelling_type"],
+        "max_distance": asked["max_distance"],
+        "rules": asked.get("rules", {}),
+    }
+    items["parameters"].setdefault("attach", {}).setdefault("used", summary["sales_used"])
+
+
 #: Each step rewrites, in place, the record's ``summary``, ``parameters`` and any ``valuation``.
 #: It gets them as nested dicts with their arrays, laid out as format 3 had them.
-STEPS: list[Callable[[dict[str, Any]], None]] = [_diagnostics]
+STEPS: list[Callable[[dict[str, Any]], None]] = [_diagnostics, _with_reading]
 
 
 def migrated(record: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """The assessors' ratio study: the last year's sales, foreseen from the earlier ones."""
 
 import warnings
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import geopandas as gpd
@@ -12,13 +11,14 @@ from geoposs.audit.standard import statistics, value_groups
 from geoposs.audit.study import in_order
 from geoposs.errors import GeopossWarning, InputError, warn
 from geoposs.market.comparables import plain_comparables
+from geoposs.sales.preparing import prepare_again
 from geoposs.streets.crs import to_metric
 from geoposs.streets.dates import dates_of
 from geoposs.valuation.asking import (
     answer_to,
     level_of,
 )
-from geoposs.valuation.fitting import Options, fit_parts
+from geoposs.valuation.fitting import map_to_refit, refitted
 from geoposs.valuation.questions.groups import By, groups_of
 
 if TYPE_CHECKING:
@@ -61,19 +61,8 @@ def backtest(
         )
     earlier, later = sales[~is_later], sales[is_later].assign(date=dates[is_later].array)
     with warnings.catch_warnings(action="ignore", category=GeopossWarning):
-        options = Options(**valuation.parameters["value"])
-        before = replace(
-            valuation,
-            **fit_parts(
-                valuation.streets,
-                valuation.layout,
-                earlier,
-                options,
-                premises=valuation.market.estimator.corrections.premises,
-                gazetteer=valuation.gazetteer,
-                explain=False,
-            ),
-        )
+        prepared = prepare_again(earlier, map_to_refit(valuation), valuation.reading)
+        before = refitted(valuation, prepared, explain=False)
         dated = before.homes(later, level=level)
         at_the_end = before.homes(later, level=level, date=before.market.latest)
     xy = to_metric(sales, valuation.layout.crs, "sales").centroid.get_coordinates().to_numpy()

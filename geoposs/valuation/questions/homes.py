@@ -8,25 +8,22 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from geoposs.data_schemas.ranges import range_columns
 from geoposs.errors import warn
-from geoposs.market.adjusting import spots_of
 from geoposs.market.assessments import with_assessments
 from geoposs.market.distributions import Prices
+from geoposs.market.dwellings import AREA, TYPE, Kind, Number
+from geoposs.market.market import Market
 from geoposs.market.ranges import narrowed
+from geoposs.market.vagueness import spots_of
 from geoposs.progress import report_progress
-from geoposs.streets.addresses.locating import Located, locate, settle_corners
-from geoposs.streets.addresses.matching import shapes_for
-from geoposs.streets.addresses.records import as_layer, read_records
+from geoposs.sales.addresses.locating import Located, shapes_for
+from geoposs.sales.addresses.records import as_layer
+from geoposs.sales.homes import Sold, prepare_homes
+from geoposs.sales.placing import StreetMap, place_homes, places_of
 from geoposs.streets.columns import class_table
 from geoposs.streets.dates import Date, years_after
-from geoposs.valuation.asking import (
-    answer_to,
-    level_of,
-    time_of,
-)
-from geoposs.valuation.door.homes import screen_homes
-from geoposs.valuation.door.imprecise import imprecise_homes
+from geoposs.streets.frontage import is_fronted
+from geoposs.valuation.asking import answer_to, level_of, time_of
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -64,32 +61,55 @@ class Sited(NamedTuple):
 
     def shapes(self, valuation: "Valuation", homes: pd.DataFrame) -> gpd.array.GeometryArray:
         """The homes' own, or the points that their addresses gave them."""
-        return shapes_for(as_layer(homes, valuation.streets, "homes"), self.found, valuation.layout)
+        return shapes_for(
+            as_layer(homes, valuation.streets.crs, "homes"), self.found, valuation.layout
+        )
 
 
 def located(valuation: "Valuation", homes: gpd.GeoDataFrame) -> Located:
     """Place homes as the sales were placed."""
-    named, gazetteer = valuation.named, valuation.gazetteer
-    records = read_records(homes, named, gazetteer, "homes")
-    found = locate(records, named, gazetteer, _REMOTE_METRES)
-    settle_corners(found, records, named, valuation.parameters["value"]["max_distance"])
-    return found
+    limit = valuation.parameters["value"]["max_distance"]
+    streets = StreetMap(valuation.named, valuation.gazetteer)
+    return place_homes(homes, streets, _REMOTE_METRES, limit)
+
+
+def spots_at(valuation: "Valuation", found: Located, rows: np.ndarray) -> pd.DataFrame:
+    places = places_of(found, rows, valuation.layout)
+    return spots_of(valuation.market.ground, valuation.layout, places, found.sets)
+
+
+def sold_in(market: Market) -> Sold:
+    """What homes are read for, and checked against."""
+    assessed, dwellings = [each.name for each in market.assessments], market.dwellings
+    numbers = [trait.name for trait in dwellings.traits if isinstance(trait, Number)]
+    sold = Sold([*dwellings.names, *assessed], [*numbers, *assessed])
+    for trait, sample in zip(dwellings.traits, dwellings.sample.T, strict=True):
+        if isinstance(trait, Kind) and trait.name == TYPE:
+            sold = sold._replace(types=trait.known)
+        elif isinstance(trait, Number) and trait.name == AREA:
+            areas = np.exp(trait.centre + trait.unit * sample[np.isfinite(sample)])
+            sold = sold._replace(areas=areas, area_range=(trait.low, trait.high))
+    return sold
 
 
 def sited(valuation: "Valuation", homes: gpd.GeoDataFrame, date: Date | None) -> Sited:
-    market, layout, segments = valuation.market, valuation.layout, valuation.segments
-    homes = imprecise_homes(homes, valuation.streets, market.dwellings)
+    market, segments = valuation.market, valuation.segments
     found = located(valuation, homes)
     street, distance = found.position, found.distance
-    traits, dates, faults, doubts = screen_homes(valuation, homes, dated=date is None)
+    traits, dates, faults, doubts = prepare_homes(
+        homes, valuation.reading, sold_in(market), dated=date is None
+    )
     time = np.where(dates.isna(), time_of(valuation, date), years_after(dates, market.latest))
     faults[time < -market.span - 0.25] = "dated before the first sale, so not valued"
 
     rows = np.flatnonzero((street >= 0) & (faults == ""))
-    spots = spots_of(market.ground, layout, found, rows)
+    spots = spots_at(valuation, found, rows)
     sold_on = market.ground.middle[segments][class_table(valuation.streets, "own").any(axis=1)]
     to_sales = KDTree(sold_on).query(spots[["x", "y"]].to_numpy())[0]
     flag = np.where(doubts == "", market.dwellings.strange(traits), doubts)
+    flag[rows[~is_fronted(valuation.streets)[street[rows]]]] = (
+        "no other home is known on its street"
+    )
     flag[rows[to_sales > _REMOTE_METRES]] = "no sale within 1 km"
     limit = valuation.parameters["value"]["max_distance"]
     flag[distance > limit] = f"more than {limit:g} m from a street"
@@ -101,8 +121,7 @@ def sited(valuation: "Valuation", homes: gpd.GeoDataFrame, date: Date | None) ->
         warn(f"{reasons.total():,} of {len(homes):,} homes are flagged ({counts}).")
     if absent := [name for name in market.dwellings.names if name not in traits]:
         warn(f"The homes have no {', '.join(absent)}, so the usual is assumed and ranges widen.")
-    bounds = pd.DataFrame(homes).filter(range_columns(traits)).reset_index(drop=True)
-    traits = traits.join(bounds.drop(columns=traits.columns, errors="ignore")).iloc[rows]
+    traits = traits.iloc[rows]
     encoded, spread = narrowed(market.dwellings, traits)
     spots = spots.join(spread)
     return Sited(

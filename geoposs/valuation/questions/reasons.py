@@ -9,7 +9,6 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from geoposs.errors import InputError
-from geoposs.market.adjusting import spots_of
 from geoposs.market.breakdown import breakdown, in_money
 from geoposs.market.dwellings import AREA
 from geoposs.market.market import SAME_ADDRESS_METRES
@@ -18,7 +17,7 @@ from geoposs.streets.crs import to_metric
 from geoposs.streets.dates import Date
 from geoposs.valuation.asking import answer_to, divisor, time_of
 from geoposs.valuation.questions.drivers import LOCATION, by_theme, typical_value
-from geoposs.valuation.questions.homes import Sited, located, sited
+from geoposs.valuation.questions.homes import Sited, located, sited, spots_at
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -105,15 +104,14 @@ def sold_homes(valuation: "Valuation") -> tuple[pd.DataFrame, np.ndarray]:
     """Where the used sales are, and their encoded traits. Points need no search for streets."""
     sales = valuation.used_sales
     encoded = valuation.market.dwellings.encode(sales)
-    if set(valuation.summary.get("placed_by", ())) - {"point"}:
+    if "placed_by" in sales and (sales["placed_by"] != "point").any():
         return spots_of_sales(valuation, sales), encoded
     points = to_metric(sales[[sales.geometry.name]], valuation.layout.crs, "sales").centroid
     return points.get_coordinates(), encoded
 
 
 def spots_of_sales(valuation: "Valuation", sales: gpd.GeoDataFrame) -> pd.DataFrame:
-    found = located(valuation, sales)
-    return spots_of(valuation.market.ground, valuation.layout, found, np.arange(len(sales)))
+    return spots_at(valuation, located(valuation, sales), np.arange(len(sales)))
 
 
 def own_sales(

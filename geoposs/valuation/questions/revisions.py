@@ -8,9 +8,9 @@ import pandas as pd
 
 from geoposs.errors import InputError
 from geoposs.market.vagueness import nearest_sales
+from geoposs.sales.merging import overlap
 from geoposs.streets.frontage import is_fronted
 from geoposs.valuation.asking import answer_to, divisor, on_streets, street_prices
-from geoposs.valuation.door.overlap import overlap
 from geoposs.valuation.questions.homes import sited
 from geoposs.valuation.questions.reasons import spots_of_sales
 

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from geoposs.errors import GeopossWarning, InputError
-from geoposs.io.sales import check_sales, read_homes, read_sales, reading_lines
+from geoposs.sales import check_sales, read_homes, read_sales
+from geoposs.sales.account import reading_lines
 
 pytestmark = pytest.mark.filterwarnings("error::geoposs.errors.GeopossWarning")
 
@@ -104,7 +105,7 @@ def test_the_summary_names_columns_units_and_dates():
     assert lines["Price"] == "'Price (k€)', in thousands (EUR)"
     assert lines["Floor area"] == "'Area (sq ft)', in sq ft, converted to m²"
     assert (lines["Date"], lines["Location"]) == ("'year', 2020", "'lon' and 'lat'")
-    assert lines["Set aside"] == "1  price is zero or negative"
+    assert lines["Set aside"] == "1  price is zero or negative, by 'Price (k€)'"
 
 
 def test_sales_read_again_are_the_same():

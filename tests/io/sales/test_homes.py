@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from geoposs.errors import GeopossWarning
-from geoposs.io.sales import read_homes, read_sales
+from geoposs.sales import read_homes, read_sales
 
 
 def test_sales_keep_their_other_columns_as_traits(tmp_path):
@@ -30,8 +30,8 @@ def test_homes_keep_every_row_and_column(tmp_path):
     (tmp_path / "h.csv").write_text(
         "ref;Type;Floor area;rooms;lon;lat\n01;FLAT;45,5;2;2,1;48,1\n02;barn;;3;;\n02;barn;;3;;\n"
     )
-    homes = read_homes(tmp_path / "h.csv", known_types=["Flat", "House"])
-    assert homes["dwelling_type"].tolist() == ["Flat", "barn", "barn"]
+    homes = read_homes(tmp_path / "h.csv")
+    assert homes["dwelling_type"].tolist() == ["FLAT", "barn", "barn"]
     assert homes["area"].fillna(0).tolist() == [45.5, 0, 0]
     assert homes.geometry.isna().tolist() == [False, True, True]
     assert homes[["ref", "rooms"]].to_numpy().tolist() == [["01", 2], ["02", 3], ["02", 3]]

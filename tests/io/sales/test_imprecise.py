@@ -6,9 +6,10 @@ import pytest
 
 from geoposs import read_osm, read_sales
 from geoposs.errors import GeopossWarning, InputError
-from geoposs.io.sales import read_homes, reading_lines
 from geoposs.io.tables.numbers import to_numbers
 from geoposs.io.tables.ranges import to_ranges
+from geoposs.sales import read_homes
+from geoposs.sales.account import reading_lines
 
 NAN = np.nan
 DEEDS = pd.DataFrame(

@@ -53,7 +53,7 @@ def test_two_currencies_are_refused():
     ],
 )
 def test_spellings_of_one_day(cell):
-    years, days, _ = to_dates(pd.Series([cell, None]))
+    years, days, _, _ = to_dates(pd.Series([cell, None]))
     np.testing.assert_array_equal(years, [2024, NAN])
     np.testing.assert_array_equal(days, np.array(["2024-01-31", "NaT"], "datetime64[s]"))
 
@@ -62,7 +62,7 @@ def test_spellings_of_one_day(cell):
     "cell", ["01/02/2024", 2024.0, "2024.5", "week 3 2024", "3 listopad 2024", "30/02/2024"]
 )
 def test_a_cell_with_no_sure_day_still_gives_its_year(cell):
-    years, days, _ = to_dates(pd.Series([cell]))
+    years, days, _, _ = to_dates(pd.Series([cell]))
     assert years[0] == 2024
     assert np.isnat(days[0])
 
@@ -163,5 +163,5 @@ def test_months_and_quarters_in_any_language(cells, days):
 
 
 def test_a_number_among_unknown_words_is_no_month():
-    years, days, note = to_dates(pd.Series(["2020年第3週"]))
+    years, days, note, _ = to_dates(pd.Series(["2020年第3週"]))
     assert (years[0], np.isnat(days[0])) == (2020, True) and "only its year" in note

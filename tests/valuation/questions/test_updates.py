@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 import geoposs
 from geoposs import GeopossWarning, InputError
 from geoposs.cli import app
-from geoposs.valuation.door.overlap import overlap
+from geoposs.sales.merging import overlap
 
 HOME = {"area": 60, "built": 1970}
 
@@ -65,7 +65,6 @@ def test_twins_corrections_and_row_numbers_are_told_apart(sales):
 def test_many_new_sales_renew_the_drivers(attached, sales, valuation):
     few = attached.poss.value(sales[sales["date"] < "2021"], traits=["built"], home=HOME)
     whole = few.update(sales)
-    assert whole.summary["update"]["unexplained"] == 0
     assert whole.drivers().index.tolist() == valuation.drivers().index.tolist()
     np.testing.assert_allclose(whole.streets["value_money"], valuation.streets["value_money"], 0.01)
 

@@ -1,0 +1,252 @@
+"""The account of a reading: what became of the rows, and how the columns were understood."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+
+from geoposs.io.sales.joining import join_in_words
+from geoposs.sales.batches import Batch
+from geoposs.sales.record import Reading
+from geoposs.sales.screening.limits import NO_DATE
+from geoposs.sales.status import MERGED, Reason
+from geoposs.streets.dates import dates_of
+
+_HEADINGS = {
+    "price": "Price",
+    "date": "Date",
+    "dwelling_type": "Dwelling type",
+    "area": "Floor area",
+    "sale_id": "Deed",
+}
+# The parts of an account that speak of the whole file.
+_OF_THE_FILE = (
+    *("rows", "merged", "set_aside", "screens", "rests_on", "examples", "joined", "notes"),
+)
+
+
+def account(sales: gpd.GeoDataFrame, batches: list[Batch]) -> dict[str, Any]:
+    """What ``attrs["read"]`` holds. Of several files, it gives the first one's columns."""
+    counts: Counter[Reason] = Counter()
+    examples: dict[str, str] = {}
+    for batch in batches:
+        counts.update(batch.status.counts())
+        origin = f" in {batch.name}" if batch.name and len(batches) > 1 else ""
+        examples = {key: text + origin for key, text in batch.examples.items()} | examples
+    merged, readings = counts.pop(MERGED, 0), [batch.reading for batch in batches]
+    credits = ". ".join(dict.fromkeys(each.source for each in readings if each.source))
+    dates, today = _period(sales), pd.Timestamp.now()
+    reading = replace(
+        readings[0],
+        currency=next((each.currency for each in readings if each.currency), None),
+        token_limit=min(each.token_limit or 0.0 for each in readings),
+        source=credits.format(last=dates[1] if dates else today.date(), year=today.year) or None,
+    )
+    return {
+        "rows": sum(len(batch.status.codes) for batch in batches),
+        "merged": merged,
+        **tally(counts),
+        **described(sales, reading),
+        "files": [batch.name for batch in batches if batch.name],
+        "joined": _joined(batches),
+        "examples": examples,
+        "notes": list(dict.fromkeys(note for batch in batches for note in batch.notes)),
+        "refusals": [refusal for batch in batches for refusal in batch.refusals],
+    }
+
+
+def account_of_given(sales: gpd.GeoDataFrame, reading: Reading) -> dict[str, Any]:
+    """The account of sales that may have been filtered or joined since they were read.
+
+    The file's counts hold only while the sales are still those that it gave.
+    """
+    read, now = sales.attrs.get("read", {}), described(sales, reading)
+    is_whole = all(read.get(key) == now[key] for key in ("sales", "dates"))
+    return now | {key: read[key] for key in _OF_THE_FILE if is_whole and key in read}
+
+
+def described(sales: gpd.GeoDataFrame, reading: Reading) -> dict[str, Any]:
+    return {
+        "sales": len(sales),
+        **asdict(reading),
+        "dates": _period(sales),
+        "without_point": int(sales.geometry.isna().sum()),
+        "ranges": _ranges(sales),
+        "with_area": int(sales["area"].count()) if "area" in sales else 0,
+    }
+
+
+def tally(counts: Mapping[Reason, int]) -> dict[str, Any]:
+    """By reason: how many rows were set aside, the screen that did it, and its columns."""
+    rows: Counter[str] = Counter()
+    rests_on: dict[str, list[str]] = {}
+    for reason, count in counts.items():
+        rows[reason.text] += count
+        if reason.column:
+            rests_on.setdefault(reason.text, []).append(reason.column)
+    screens = {reason.text: reason.screen for reason in counts if reason.screen}
+    return {"set_aside": dict(rows.most_common()), "screens": screens, "rests_on": rests_on}
+
+
+def _joined(batches: list[Batch]) -> dict[str, Any] | None:
+    counts = [batch.joined for batch in batches if batch.joined]
+    names = ("matched", "several", "unmatched")
+    return counts[0] | {n: sum(each[n] for each in counts) for n in names} if counts else None
+
+
+def _ranges(sales: gpd.GeoDataFrame) -> dict[str, int]:
+    """How many sales have only a range, for each column that has any."""
+    names = {str(c).rpartition("_")[0] for c in sales if str(c).endswith(("_low", "_high"))}
+    ends = {name: sales.reindex(columns=[f"{name}_low", f"{name}_high"]) for name in sorted(names)}
+    counts = {
+        name: (each.iloc[:, 0].ne(each.iloc[:, 1]) & each.notna().any(axis=1)).sum()
+        for name, each in ends.items()
+    }
+    return {name: int(count) for name, count in counts.items() if count}
+
+
+def _period(sales: gpd.GeoDataFrame) -> list[str] | None:
+    """The first and last date, as precisely as all the sales give them."""
+    dates = dates_of(sales)
+    if dates.isna().all():
+        return None
+    spelling = "%Y-%m" if (dates.dropna().dt.day == 1).all() else "%Y-%m-%d"
+    is_exact = "date" in sales and sales["date"].count() == dates.count()
+    return [day.strftime(spelling if is_exact else "%Y") for day in (dates.min(), dates.max())]
+
+
+def set_aside_rows(batches: list[Batch]) -> pd.DataFrame:
+    """The rows that were set aside, as they came, after their file, line, reason and its column."""
+    parts = []
+    for batch in batches:
+        rows = ~(batch.status.used | batch.status.has(MERGED))
+        cells = pd.DataFrame(batch.table)[rows]
+        ours = {"file": batch.name, "line": cells.index.to_flat_index()}
+        ours["reason"] = batch.status.texts()[rows].astype(object)
+        ours["column"] = batch.status.columns()[rows].astype(object)
+        cells = cells.rename(columns={name: f"{name}_in_file" for name in ours})
+        parts.append(pd.concat([pd.DataFrame(ours), cells.reset_index(drop=True)], axis=1))
+    return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+
+
+def reasons(read: Mapping[str, Any]) -> str:
+    return "; ".join(
+        f"{reason}: {rows:,}{_grounds(read, reason)}" for reason, rows in read["set_aside"].items()
+    )
+
+
+def none_usable(read: dict[str, Any]) -> str:
+    commonest, files = next(iter(read["set_aside"])), ", ".join(read["files"])
+    remedy = "Correct the file or the options that name its columns: price, date, x and y."
+    if screen := read["screens"].get(commonest):
+        remedy = f"To use such rows all the same, set the keep option to {screen}."
+    elif commonest == NO_DATE.text:
+        remedy = (
+            "Say how dates are written with the date_format option (--date-format), such as "
+            "'%d/%m/%Y' or '%y%m%d', or name another column."
+        )
+    return (
+        f"None of the {read['rows']:,} rows{files and ' in ' + files} is a usable sale: "
+        f"{reasons(read)}. {remedy} The price was taken from '{read['columns']['price']}'."
+    )
+
+
+def caveats(read: dict[str, Any]) -> str:
+    """What a user should hear without asking, or nothing."""
+    rows = sum(read["set_aside"].values())
+    counts = f"Read {read['sales']:,} sales from {read['rows']:,} rows, and set aside {rows:,}"
+    said = [f"{counts} ({reasons(read)})."] if rows else []
+    if (joined := read["joined"]) and (joined["unmatched"] or joined["several"]):
+        said.append(f"Joined: {join_in_words(joined)}.")
+    return " ".join([*said, *read["notes"]])
+
+
+def _grounds(read: Mapping[str, Any], reason: str) -> str:
+    """The columns that a reason rests on, unless it names them itself, and an example."""
+    columns = [f"'{name}'" for name in read.get("rests_on", {}).get(reason, ())]
+    columns = [name for name in columns if name not in reason]
+    example = read.get("examples", {}).get(reason)
+    return f", by {' and '.join(columns)}" * bool(columns) + f", such as {example}" * bool(example)
+
+
+def reading_lines(read: dict[str, Any], *, counts: bool = True) -> list[tuple[str, str]]:
+    """Word ``attrs["read"]`` as pairs of a heading and a sentence.
+
+    An empty heading continues the one above. `counts` adds what became of the rows.
+
+    >>> import geoposs, pandas as pd
+    >>> rows = {"Price (k€)": [250, 310], "year": [2021, 2023], "lon": 2.35, "lat": 48.85}
+    >>> reading_lines(geoposs.read_sales(pd.DataFrame(rows)).attrs["read"])[:2]
+    [('Price', "'Price (k€)', in thousands (EUR)"), ('Date', "'year', 2021 to 2023")]
+    """
+    units, dates, unit = read.get("units", {}), read.get("dates"), read.get("units", {}).get("area")
+    details = {
+        "price": (f", {units['price']}" if "price" in units else "")
+        + (f" ({read['currency']})" if read.get("currency") else ""),
+        "date": f", {' to '.join(dict.fromkeys(dates))}" if dates else "",
+        "area": f", in {unit}{'' if unit == 'm²' else ', converted to m²'}" if unit else "",
+    }
+    if read.get("with_area", read.get("sales")) != read.get("sales"):
+        details["area"] += f"; known for {read['with_area']:,} of {read['sales']:,} sales"
+    if read.get("rents"):
+        details["price"] += ", which are rents"
+    absent = {
+        "date": "No column was found, so all sales count as made at one time",
+        "dwelling_type": "No column was found, so every row counts as a home of one kind",
+        "area": "No column was found; if there is one, name it with the area option",
+    }
+    lines = [
+        (heading, f"'{read['columns'][role]}'{details.get(role, '')}")
+        if role in read["columns"]
+        else (heading, absent[role])
+        for role, heading in _HEADINGS.items()
+        if role in read["columns"] or role in absent
+    ]
+    if "location" in read:
+        columns = " and ".join(f"'{name}'" for name in read["location"])
+        if not columns and read.get("without_point") != read.get("sales", 0):
+            columns = "From the table of locations"
+        lines += _listed("Location", [*filter(None, [columns]), *_worded(read)])
+    if read.get("joined"):
+        lines.append(("Joined", join_in_words(read["joined"])))
+    if ranges := read.get("ranges"):
+        lines.append(("Ranges", ", ".join(f"{name} ({n:,} sales)" for name, n in ranges.items())))
+    if read.get("source"):
+        lines.append(("Source", read["source"]))
+    return [
+        *lines,
+        *(_count_lines(read) if counts else []),
+        *_listed("Note", read.get("notes", [])),
+    ]
+
+
+def _worded(read: dict[str, Any]) -> list[str]:
+    if not read.get("without_point"):
+        return []
+    roles = (f"{role} '{' '.join(names)}'" for role, names in read["words"].items())
+    return [f"{read['without_point']:,} sales have no point, and go by {', '.join(roles)}"]
+
+
+def _count_lines(read: dict[str, Any]) -> list[tuple[str, str]]:
+    used = [f"{read['rows']:,}, which hold {read['sales']:,} usable sales"]
+    if read["merged"]:
+        used.append(f"{read['merged']:,} are annexes or land, part of another row's sale")
+    return _listed("Rows read", used) + set_aside_lines("Set aside", read)
+
+
+def set_aside_lines(heading: str, counts: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Word a `tally`."""
+    width = len(f"{max(counts['set_aside'].values(), default=0):,}")
+    screens = {reason: f" [{screen}]" for reason, screen in counts.get("screens", {}).items()}
+    texts = [
+        f"{rows:>{width},}  {reason}{_grounds(counts, reason)}{screens.get(reason, '')}"
+        for reason, rows in counts["set_aside"].items()
+    ]
+    return _listed(heading, texts)
+
+
+def _listed(heading: str, texts: list[str]) -> list[tuple[str, str]]:
+    return [("" if position else heading, text) for position, text in enumerate(texts)]

@@ -1,0 +1,126 @@
+"""A frame of sales with our columns, however it was made, as the screens read a file."""
+
+from collections.abc import Sequence
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS
+
+from geoposs.data_schemas.ranges import range_columns, with_stand_ins
+from geoposs.data_schemas.sales import AREA, SALES, TYPE
+from geoposs.errors import InputError
+from geoposs.io.layers.coordinates import Positions
+from geoposs.io.sales.addresses import Words
+from geoposs.io.sales.fields import Fields
+from geoposs.io.sales.identifiers import add_id
+from geoposs.io.sales.options import Options
+from geoposs.io.sales.registers import Register
+from geoposs.io.tables.numbers import to_numbers
+from geoposs.io.tables.ranges import with_ranges
+from geoposs.sales.addresses.parts import PLACE_COLUMNS
+from geoposs.sales.addresses.records import as_layer
+from geoposs.sales.record import Reading
+from geoposs.streets.columns import moved_aside
+from geoposs.streets.crs import require_crs
+from geoposs.streets.dates import dates_of
+
+#: What preparing and ranking add to the sales.
+ADDED = (
+    *("adjusted_price", "price_class", "segment", "distance", "status", "status_column"),
+    "placed_by",
+)
+_NO_TRAITS = ("price", "date", "year", "geometry")
+
+
+def standardised(
+    sales: pd.DataFrame, crs: CRS | None, traits: Sequence[str]
+) -> tuple[gpd.GeoDataFrame, list[str]]:
+    """With a geometry, bounds and a stand-in for every range, and one date. Also returns notes."""
+    names = ["price", AREA, *(name for name in traits if name != TYPE)]
+    sales = with_stand_ins(with_ranges(as_layer(sales, crs, "sales"), names), names)
+    SALES.validate(sales)
+    if sales.geometry.notna().any():
+        require_crs(sales, "sales")
+    if not {"date", "year"} <= set(sales):
+        return sales, []
+    given, dated = to_numbers(sales["year"]), dates_of(sales[["date"]]).dt.year.to_numpy(float)
+    apart = np.abs(given - dated)[np.isfinite(given + dated)]
+    if not apart.any():
+        return sales, []
+    # A date is better than a year that disagrees with it, be that a fiscal year or a year built.
+    is_other = (apart > 1).mean() > 0.5
+    years = dated if is_other else np.where(np.isnan(dated), given, dated)
+    sales = sales.assign(year=pd.array(years, "Int64"), year_in_file=sales["year"])
+    note = (
+        "The sales are dated by 'date'. Their 'year' is something else, and is now 'year_in_file'."
+    )
+    return sales, [note] if is_other else []
+
+
+def was_prepared(sales: pd.DataFrame) -> bool:
+    return "status" in sales and ("price_class" in sales or "status_column" in sales)
+
+
+def without_added(sales: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """Drop what an earlier pass added, or else rename the user's columns that bear those names."""
+    if was_prepared(sales):
+        return sales.drop(columns=list(ADDED), errors="ignore")
+    return moved_aside(sales, ADDED, "sales")
+
+
+def fields_of(sales: gpd.GeoDataFrame, reading: Reading) -> Fields:
+    table = pd.DataFrame(sales)
+    table.attrs = {}  # pandas would copy them for every column
+    if was_prepared(table):
+        table = table.drop(columns=list(ADDED), errors="ignore")
+    box = shapely.bounds(sales.geometry.to_numpy())
+    x, y = ((box[:, :2] + box[:, 2:]) / 2).T
+    roles = [role for role in PLACE_COLUMNS if role in table]
+    fields = Fields(
+        table,
+        Positions(x, y, sales.crs or CRS.from_epsg(4326)),
+        Register(),
+        Options(needs_place=False),
+        place=Words({r: table[r].reset_index(drop=True) for r in roles}, {r: [r] for r in roles}),
+    )
+    numbers = table.filter(["price", AREA, *range_columns(["price", AREA])])
+    values = {name: to_numbers(cells, decimal=".") for name, cells in numbers.items()}
+    if AREA in values:
+        values[AREA] = np.where(values[AREA] > 0, values[AREA], np.nan)
+    fields.columns = {role: role for role in ("price", AREA, TYPE) if role in table}
+    if (dates := dates_of(table)).notna().any():
+        values |= {"date": dates, "year": dates.dt.year.astype(float)}
+        fields.columns["date"] = "date" if "date" in table else "year"
+    if TYPE in table:
+        values[TYPE] = table[TYPE].array
+    fields.values = pd.DataFrame(values, fields.values.index)
+    add_id(fields)
+    fields.joins_deeds |= bool(reading.register or reading.options.get("sale_id"))
+    return fields
+
+
+def checked_traits(sales: pd.DataFrame, traits: Sequence[str]) -> list[str]:
+    others = [str(name) for name in sales.columns if name not in _NO_TRAITS]
+    known = {*others, *(name.removesuffix("_low").removesuffix("_high") for name in others)}
+    if wrong := [name for name in traits if name not in known or name in _NO_TRAITS]:
+        raise InputError(
+            f"{', '.join(map(repr, wrong))} cannot be a trait of the homes. Choose among the "
+            f"sales' other columns: {', '.join(others[:40]) or 'they have none'}."
+        )
+    return list(dict.fromkeys(traits))
+
+
+def of_type(sales: gpd.GeoDataFrame, dwelling_type: str | None) -> np.ndarray:
+    """Mark the sales of one dwelling type, in any letter case; all of them for None."""
+    if dwelling_type is None:
+        return np.ones(len(sales), bool)
+    known = list(sales["dwelling_type"].dropna().unique()) if "dwelling_type" in sales else []
+    wanted = [kind for kind in known if str(kind).casefold() == str(dwelling_type).casefold()]
+    if not wanted:
+        raise InputError(
+            f"No sale has the dwelling type {dwelling_type!r}. "
+            f"The sales hold: {', '.join(sorted(map(str, known))[:12]) or 'no types at all'}."
+        )
+    return sales["dwelling_type"].isin(wanted).to_numpy()

@@ -1,0 +1,1 @@
+"""What the prices suggest of rows and columns. A pattern removes no row."""

@@ -1,0 +1,53 @@
+"""Points that stand for a whole town or zone, and not for a building."""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from geoposs.sales.patterns.baseline import Baseline, spread
+
+# Buildings with many sales have neighbours that also sell. The centres of zones have none.
+_CROWD, _LONELY_METRES, _ONE_SPOT_METRES = 8, 200.0, 50.0
+_THRONG, _THRONG_SHARE = 30, 0.05
+
+
+def on_centres(xy: np.ndarray) -> str | None:
+    """Say so if most sales share a few points that lie far apart. `xy` is in metres."""
+    points = pd.DataFrame(xy[np.isfinite(xy).all(axis=1)])
+    if points.empty:
+        return None
+    # Centres may have been jittered, so each island of sales is judged as a whole.
+    cells = points.groupby([points[axis] // (_LONELY_METRES / 2) for axis in points])
+    pairs = KDTree(cells.mean()).query_pairs(_LONELY_METRES, output_type="ndarray")
+    links = coo_array((np.ones(len(pairs)), pairs.T), shape=(cells.ngroups,) * 2)
+    islands = points.groupby(connected_components(links, directed=False)[1][cells.ngroup()])
+    count, width = islands.size(), (islands.max() - islands.min()).max(axis=1)
+    lonely = count[(count >= _CROWD) & (width <= _ONE_SPOT_METRES)]
+    if lonely.sum() <= count.sum() / 2:
+        return None
+    where = "one point" if len(lonely) == 1 else f"only {len(lonely):,} points, far apart"
+    return (
+        f"{lonely.sum():,} of {count.sum():,} sales lie on {where}, so they seem to have been "
+        "placed by their town or zone, which says nothing of single streets."
+    )
+
+
+def catch_alls(base: Baseline, xy: np.ndarray) -> np.ndarray:
+    """Mark the sales at a thronged point whose prices scatter as the town's, not as a street's.
+
+    A geocoder puts the addresses that it cannot find on such a point.
+    """
+    spots = base.xy.round() @ [1, 1j]
+    points, count = np.unique(spots[np.isfinite(spots)], return_counts=True)
+    thronged = points[count >= max(_THRONG, _THRONG_SHARE * len(base))]
+    elsewhere = ~np.isin(spots, thronged)
+    if not len(thronged) or not len((nearby := base[elsewhere].neighbours)[0]):
+        return np.zeros(len(xy), bool)
+    left, (own, near) = base.left_of(base.price), nearby
+    others = left[elsewhere]
+    in_town, in_street = spread(others), spread(others[own] - others[near[:, 0]]) / 2**0.5
+    limit = max(1.3 * in_street, (in_street + in_town) / 2)
+    mixed = [point for point in thronged if spread(left[spots == point]) > limit]
+    return np.isin(xy.round() @ [1, 1j], mixed)

@@ -1,1 +1,0 @@
-"""What sales and homes go through before they are trusted, however they were read."""

@@ -1,0 +1,14 @@
+import pandas as pd
+
+from geoposs.sales.patterns.copies import originals
+
+
+def test_many_like_sales_at_one_point_are_one_and_a_few_are_not():
+    sales = pd.DataFrame(
+        [(0, 7, -0.01 * k, 100 + 0.1 * k) for k in range(5)]  # one deal, typed five times
+        + [(1, k, 0, 900) for k in range(4)]  # four flats of one deed
+        + [(2, 7, 0, 100)] * 3  # three like flats
+        + [(3, 7, -k, 100) for k in range(4)]  # one flat, sold year after year
+    )
+    found = originals(*(sales[column].to_numpy() for column in sales))
+    assert found.tolist() == [0] * 5 + [5] * 4 + [*range(9, 16)]
