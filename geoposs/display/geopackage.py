@@ -27,7 +27,6 @@ from geoposs.storage.added_layers import grouping_behind, homes_behind
 from geoposs.storage.geopackage import Tables, record_of, storable_sales
 from geoposs.storage.handover import public_answer, public_reasons, to_hand_over
 from geoposs.storage.package import EVERYTHING, Stored, check_target, write_layer, write_package
-from geoposs.streets.crs import require_crs
 from geoposs.valuation.publishing import published
 from geoposs.valuation.questions.groups import By
 from geoposs.valuation.valuation import Valuation
@@ -81,7 +80,6 @@ def to_gpkg(
     valuation = published(valuation) if is_public else valuation
     answers = []
     if homes is not None:
-        require_crs(homes, "homes")
         answers.append((_public_homes if is_public else _valued_homes)(valuation, homes))
     if is_public and asked(areas) == "summarise":
         areas = grouping_behind(areas, valuation)
@@ -109,7 +107,10 @@ def to_gpkg(
 
 def _valued_homes(valuation: Valuation, homes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     if asked(homes) != "homes":
-        return beside_homes(homes, valuation.homes(homes))
+        valued = valuation.homes(homes)
+        if not isinstance(homes, gpd.GeoDataFrame):  # they are known by their addresses
+            homes = gpd.GeoDataFrame(homes, geometry=valued.geometry.array)
+        return beside_homes(homes, valued)
     return homes if "valued_on" in homes else homes.rename(columns={"date": "valued_on"})
 
 

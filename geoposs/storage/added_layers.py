@@ -43,8 +43,10 @@ def homes_behind(valued: gpd.GeoDataFrame, valuation: Valuation) -> gpd.GeoDataF
             return None
     placed_by = valued.get("placed_by", pd.Series("point", valued.index))
     homes = valued.drop(columns=[*(c.name for c in HOMES.columns), "placed_by"], errors="ignore")
-    # A home without a point of its own was drawn at the middle of its street or zone.
-    homes[homes.geometry.name] = homes.geometry.mask(placed_by.isin(["street", "zone"]).to_numpy())
+    # A home without a point of its own was drawn at its house number, street or zone.
+    homes[homes.geometry.name] = homes.geometry.mask(
+        placed_by.isin(["address", "street", "zone"]).to_numpy()
+    )
     homes.attrs = {}
     return homes
 

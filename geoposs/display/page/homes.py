@@ -85,6 +85,8 @@ def _is_of_type(sales: pd.DataFrame, home: Home) -> np.ndarray:
 
 def _usual(valuation: Valuation) -> Sequence[Home]:
     """Smaller and larger homes of the reference's type, and the other types that sell often."""
+    if valuation.sales is None:
+        return []
     reference, sales, kinds, sizes = valuation.home, valuation.used_sales, [], []
     is_alike = _is_of_type(sales, reference)
     if "dwelling_type" in reference:

@@ -29,7 +29,7 @@ def reasons(valuation: Valuation, places: Places) -> list[dict[str, Any]]:
         usual = curve.usual(values, valuation.frontage) @ curve.heights
         at_measure = np.interp(measure, curve.knots, curve.heights) - usual
         is_backwards = curve.step()[0] * (measure - measure[-1]) * effect < 0
-        is_turned = (at_measure - at_measure[-1]) * effect > 0
+        is_turned = (at_measure - at_measure[-1]) * effect > effect**2 / 2
         caveat = np.select(
             [~is_backwards, at_measure * effect < 0, is_turned, effect < 0],
             [AS_EXPECTED, STRETCHES_DIFFER, CURVE_TURNS, BELOW_THE_MEAN],

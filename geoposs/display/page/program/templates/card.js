@@ -85,8 +85,8 @@ function changePart(row) {
 /** In the order of the codes of `reasons.py`. Amounts count from the mean street, not the median. */
 const CAVEATS = [
   "",
-  "That is better than the median, but other streets gain so much from this that it is below average.",
-  "That is worse than the median, but other streets lose so much by this that it is above average.",
+  "Other streets gain so much more from this that it is still below average.",
+  "Other streets lose so much more by this that it is still above average.",
   "Its stretches differ in this, and the amount is their average.",
   "Around this figure, the link with prices runs against its usual direction.",
 ];

@@ -1,0 +1,104 @@
+"""Nothing from nothing: on shuffled prices, no test or verdict fires more often than its level.
+
+A new p-value or verdict joins with one line in `CLAIMS`.
+"""
+
+# ruff: noqa: E501
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binom
+
+import geoposs
+from geoposs.datasets.town import DRIVERS
+
+SHUFFLES = 24
+#: Stands for a level: the claim gives p-values, which must hold at each of these.
+P_VALUES = (0.05, 0.25)
+#: A claim that is sound fails its test this rarely.
+FALSE_ALARM = 0.001
+
+
+def excludes_zero(answer):
+    return (answer["low"] > 0) | (answer["high"] < 0)
+
+
+def greener(valuation):
+    streets = valuation.streets
+    return valuation.what_if(
+        streets.eval("landscape_green_distance = landscape_green_distance / 2")
+    )
+
+
+def is_linked_to_the_price(network):
+    return any("price" in edge for edge in network.edges)
+
+
+# fmt: off
+#: Each name starts with the method's. A claim gives p-values, or marks the verdicts that fired.
+CLAIMS = {
+    "poss.moran of residuals": (P_VALUES, lambda v: v.streets.poss.moran(permutations=99).p_sim),
+    "poss.moran of medians": (P_VALUES, lambda v: v.streets.poss.moran("median", permutations=99).p_sim),
+    "poss.moran of each segment": (P_VALUES, lambda v: v.streets.poss.moran(local=True).p_sim),
+    "poss.clusters": (0.05, lambda v: (v.streets.poss.clusters("median")["cluster_p"] <= 0.05).any()),
+    "streets' clusters": (0.05, lambda v: (v.streets["cluster_p"] <= 0.05).any()),
+    "summary's Moran": (P_VALUES, lambda v: v.summary["moran_p"]),
+    "drivers of metrics": (P_VALUES, lambda v: v.drivers(by="metric")["p_value"]),
+    "drivers supported": (0.05, lambda v: v.drivers()["supported"].any()),
+    "drivers within groups": (P_VALUES, lambda v: v.drivers("metric", among="dwelling_type")["p_value"]),
+    "drivers between groups": (P_VALUES, lambda v: v.drivers("metric", among="dwelling_type")["p_differs"]),
+    "drivers said to differ": (0.05, lambda v: v.drivers(among="dwelling_type")["differs"].any()),
+    "curve of a metric": (0.1, lambda v: excludes_zero(v.curve("fabric_height"))),
+    "curve of a trait": (0.1, lambda v: excludes_zero(v.curve("area"))),
+    "what_if": (0.1, lambda v: greener(v)["outcome"].isin(["rises", "falls"])),
+    "dependencies": (0.05, lambda v: is_linked_to_the_price(v.dependencies())),
+    "change": (0.1, lambda v: excludes_zero(v.change("2021-06-30"))),
+    "change's pace": (0.1, lambda v: v.change("2021-06-30")["pace"] != "like the city"),
+    "index": (0.1, lambda v: v.index().eval("lower > 100 or upper < 100")[:-1]),
+    "summarise's change": (0.1, lambda v: v.summarise().eval("change_low > 0 or change_high < 0")),
+}
+# fmt: on
+
+
+@pytest.fixture(scope="module")
+def shuffled():
+    """Valuations of one simulated town, whose prices are dealt out to its sales at random."""
+    town = geoposs.simulate_town(size=300, sales=900)
+    metrics = [*DRIVERS, "fabric_length", "fabric_setback", "function_shop_distance"]
+    streets = town.streets.poss.measure(**town.layers, metrics=[*metrics, "network_reach_300"])
+    sales, rng = town.sales.drop(columns="true_value"), np.random.default_rng(0)
+    with warnings.catch_warnings(action="ignore", category=geoposs.GeopossWarning):
+        return [
+            streets.poss.value(sales.assign(price=rng.permutation(sales["price"])))
+            for _ in range(SHUFFLES)
+        ]
+
+
+def fires_too_often(rates, level):
+    """Whether the shuffles' rates exceed `level`, by a binomial bound or by a t-test.
+
+    One shuffle's verdicts hang together, so each shuffle counts as one trial.
+    """
+    most = binom.ppf(1 - FALSE_ALARM, len(rates), level) / len(rates)
+    return np.mean(rates) > min(most, level + 3.5 * np.std(rates, ddof=1) / np.sqrt(len(rates)))
+
+
+@pytest.mark.filterwarnings("ignore::geoposs.GeopossWarning")
+@pytest.mark.parametrize("name", CLAIMS)
+def test_a_claim_fires_no_more_often_than_its_level(shuffled, name):
+    level, claim = CLAIMS[name]
+    found = [pd.Series(np.ravel(claim(valuation))).dropna() for valuation in shuffled]
+    assert all(map(len, found))
+    for each in np.ravel(level):
+        rates = [(one <= each if level is P_VALUES else one).mean() for one in found]
+        assert not fires_too_often(rates, each), f"{np.mean(rates):.0%} at the level {each}"
+
+
+def test_the_usual_moran_test_of_pooled_medians_would_be_caught(shuffled):
+    def usual_p(streets):
+        return streets.assign(copy=streets["median"]).poss.moran("copy", permutations=99).p_sim
+
+    assert fires_too_often([usual_p(each.streets) <= 0.05 for each in shuffled], 0.05)
