@@ -16,13 +16,13 @@ from scipy.spatial import KDTree
 from geoposs.errors import InputError, warn
 from geoposs.streets.chains import component_labels, string_together
 from geoposs.streets.columns import without_results
+from geoposs.streets.credits import has_osm_ids, sources_of
 from geoposs.streets.crs import check_extent, metric_crs
 from geoposs.streets.layout import Layout
-from geoposs.streets.ways import from_overture
+from geoposs.streets.overture import is_overture, streets_of
 
 # Lines that cross with less than this between their Z values meet.
 _HEADROOM_METRES = 3.0
-_OSM_IDS = ("osm_id", "osmid")
 _NO = ["", "no", "false", "0", "0.0", "n", "f", "non"]
 
 
@@ -41,8 +41,9 @@ def segments(streets: gpd.GeoDataFrame, *, tolerance: float = 0.1) -> gpd.GeoDat
     metres. Lines that merely cross stay unjoined, as do lines whose Z values or ``bridge``,
     ``tunnel`` or ``layer`` columns put them on different levels. In OpenStreetMap's ways,
     known by an ``osm_id`` or ``osmid`` column, a shared vertex is always a junction. A stretch
-    drawn twice, in either direction, counts once. Overture's lines gain the columns ``name``,
-    ``highway``, ``bridge``, ``tunnel`` and ``layer``, and lose their railways and sidewalks.
+    drawn twice, in either direction, counts once. Overture's lines meet at their connectors, gain
+    the columns ``name``, ``highway``, ``bridge``, ``tunnel`` and ``layer``, and lose their railways
+    and sidewalks. The credits that either map requires are added to ``attrs["sources"]``.
 
     A segment takes the attributes of the row that gives most of its length, and that row's
     position as ``source_row``. Geometry comes back in 2D, in the CRS given. Rows with no line
@@ -61,15 +62,17 @@ def segments(streets: gpd.GeoDataFrame, *, tolerance: float = 0.1) -> gpd.GeoDat
     to_metres = (
         None if crs == streets.crs else Transformer.from_crs(streets.crs, crs, always_xy=True)
     )
-    streets, is_street = from_overture(streets)
+    count, sources = len(streets), sources_of(streets)
     lines, rows = _lines(streets)
-    without_line = len(streets) - len(np.unique(rows))
-    lines, rows = lines[is_street[rows]], rows[is_street[rows]]
+    position, without_line, others = np.arange(count), count - len(np.unique(rows)), 0
+    if is_overture(streets):
+        streets, position = streets_of(streets, crs)
+        others, (lines, rows) = count - len(np.unique(position)), _lines(streets)
     levels = _levels(streets)
     xyz, line = shapely.get_coordinates(lines, include_z=True, return_index=True)
     metric = xyz[:, :2] if to_metres is None else np.column_stack(to_metres.transform(*xyz.T[:2]))
     check_extent(metric, line, streets.index[rows], "streets")
-    from_osm = any(str(name).lower() in _OSM_IDS for name in streets.columns)
+    from_osm = has_osm_ids(streets)
     network = _take_apart(xyz, metric, line, rows, levels[rows], tolerance, from_osm)
     if not len(network.edges):
         raise InputError(
@@ -83,16 +86,17 @@ def segments(streets: gpd.GeoDataFrame, *, tolerance: float = 0.1) -> gpd.GeoDat
     # Counts and values belong to the old segments, not to those that are cut from them.
     streets = without_results(streets, "attach")
     attributes = streets.reset_index(drop=not _has_new_labels(streets))
-    result = attributes.iloc[source].reset_index(drop=True).assign(source_row=source)
+    result = attributes.iloc[source].reset_index(drop=True).assign(source_row=position[source])
     result[streets.geometry.name] = gpd.GeoSeries(
         shapely.linestrings(network.given[nodes], indices=chain_of_node), crs=streets.crs
     )
-    if others := int((~is_street).sum()):
-        warn(f"{others:,} of Overture's {len(streets):,} lines are no streets, and were left out.")
+    if others:
+        warn(f"{others:,} of Overture's {count:,} lines are no streets, and were left out.")
     if without_line:
-        warn(f"{without_line:,} of {len(streets):,} street rows hold no line and were left out.")
+        warn(f"{without_line:,} of {count:,} street rows hold no line and were left out.")
+    result.attrs |= {"sources": sources} if sources else {}
     result.attrs["segments"] = {
-        "rows": len(streets),
+        "rows": count,
         "rows_without_line": without_line,
         "components": int(connected_components(Layout(result).adjacency, return_labels=False)),
     }

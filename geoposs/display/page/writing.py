@@ -13,6 +13,7 @@ from geoposs.display.page.places import Places, named_districts
 from geoposs.display.page.sales import latest_sales, sale_counts
 from geoposs.display.wording import Naming, date_in_words
 from geoposs.storage.handover import FEWEST_SALES
+from geoposs.streets.credits import sources_of
 from geoposs.valuation.asking import time_of
 from geoposs.valuation.valuation import Valuation
 
@@ -47,11 +48,7 @@ def page(
         if private
         else latest_sales(streets, valuation.sales, Naming.of(valuation.summary)),
     }
-    notes = [
-        valuation.parameters,
-        *(each.attrs for each in (landscape, districts) if each is not None),
-    ]
-    sources = [source for noted in notes for source in noted.get("sources", [])]
+    sources = [*valuation.parameters.get("sources", []), *sources_of(landscape, districts)]
     sources += [tiles.credit] if tiles else []
     latest = valuation.market.latest
     facts = {
