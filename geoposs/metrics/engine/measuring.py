@@ -23,6 +23,7 @@ from geoposs.metrics.layers.surroundings import Surroundings, given_layers
 from geoposs.metrics.metric import input_of
 from geoposs.metrics.registry import RADII, Choice, checked_radii, choose
 from geoposs.streets.columns import without_results
+from geoposs.streets.credits import sources_of
 from geoposs.streets.crs import metric_crs
 
 LayerInput: TypeAlias = gpd.GeoDataFrame | PathLike | None
@@ -158,5 +159,6 @@ def measure(
         "near_edge": at_edge,
         "tiles": tile_counts,
     }
-    result.attrs = {**streets.attrs, "measure": report}
+    sources = sources_of(streets, *(given[name] for name in around.sources))
+    result.attrs = streets.attrs | {"measure": report} | ({"sources": sources} if sources else {})
     return result
