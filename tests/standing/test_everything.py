@@ -13,7 +13,7 @@ import runpy
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -133,8 +133,8 @@ KINDS = {
     "with ranges": lambda: fitted(in_bands(town().sales), "exact-prices", level=0.8),
     "without dates or areas": lambda: fitted(town().sales[["price", "geometry"]], "dates areas types names"),
     "with unvalued homes": lambda: fitted(with_misfits(town().sales), keep="all"),
-    "updated": lambda: updated(fitted(town().sales)),
-    "format 4 less its sales": lambda: without_sales(fitted(town().sales)),
+    "updated": lambda: updated(plain()),
+    "format 4 less its sales": lambda: without_sales(plain()),
     "format 3": lambda: stored("0.3.0/points-v3", "today's-methods"),
     "format 2": lambda: stored("0.2.0/town-v2", "today's-methods"),
 }
@@ -232,12 +232,23 @@ class Case:
         return self.folder / f"{name}.parquet"
 
 
+@cache
 def town():
     return geoposs.simulate_town(size=200, sales=460)
 
 
+@cache
+def measured():
+    return town().streets.poss.measure(**town().layers, metrics=list(DRIVERS))
+
+
+@cache
+def plain():
+    return fitted(town().sales)
+
+
 def fitted(sales, lacks="", **options):
-    streets = town().streets.poss.measure(**town().layers, metrics=list(DRIVERS))
+    streets = measured()
     if "names" in lacks:
         streets = streets.drop(columns="name").set_axis([f"s{row}" for row in streets.index])
     valuation = streets.poss.value(sales[:-60], **options)
@@ -307,9 +318,9 @@ def real(folder):
     points = rows.geometry.to_crs(rows.estimate_utm_crs())
     middle = points[[points.distance(shapely.Point(points.x.median(), points.y.median())).idxmin()]]
     largest = points[rows[size][points.notna()].nlargest(3).index]
-    window = shapely.union_all([*middle.buffer(700), *largest.buffer(250)])
+    window = shapely.union_all([*middle.buffer(550), *largest.buffer(250)])
     inside = rows[points.within(window)]
-    inside = inside.loc[inside.index[:: 1 + len(inside) // 2_000].union(largest.index)]
+    inside = inside.loc[inside.index[:: 1 + len(inside) // 1_200].union(largest.index)]
     sales = geoposs.read_sales(pd.concat([inside, rows[points.isna()][:20]]), **reading)
 
     def layer(name):

@@ -47,14 +47,16 @@ IN_PLACE_OF = {
     "simulate_town()": "simulate_town(size=300)",
     'Client("tcp://scheduler:8786")': "Client(processes=False, dashboard_address=None)",
     "other-buildings.gpkg": "other-buildings.gpkg --landscape landscape.gpkg",
-    "--sales sales.csv -o study": "--sales all-years.csv --rate 0.2 --repeats 1 --split random -o study",
+    "streets.gpkg --sales sales.csv -o study": "wider.gpkg --sales wider.csv --rate 0.2 --repeats 1 --split random -o study",
+    "against=500": "against=800",
     "/data/buildings": "buildings",
 }
 #: How to write each file that the examples read, from the `District` d.
 FILES = {
     "sales.csv": lambda d: d.rows,
     "sales.parquet": lambda d: d.sales,
-    "all-years.csv": lambda d: d.all_rows,
+    "wider.csv": lambda d: District(d.data, 750).all_rows,
+    "wider.gpkg": lambda d: District(d.data, 750).layer("streets"),
     "2023.csv": lambda d: d.of_year(2023),
     "2024.csv": lambda d: d.of_year(2024),
     "new-sales.csv": lambda d: d.all_rows[d.all_rows["date"] >= "2024"],
@@ -113,13 +115,13 @@ NAMES = {
 
 
 class District:
-    """About a square kilometre, with its sales as the register has them."""
+    """The middle of the city, with its sales as the register has them."""
 
-    def __init__(self, data):
+    def __init__(self, data, metres=450):
         self.data = data
         sales = gpd.read_parquet(data / "cambridge" / "sales.parquet").to_crs(26986)
         self.outline = shapely.Point(sales.geometry.x.median(), sales.geometry.y.median()).buffer(
-            750
+            metres
         )
         sales = sales[sales.within(self.outline)]
         dates = pd.to_datetime(sales["sale_date"]) + pd.DateOffset(years=7)

@@ -6,6 +6,7 @@ A new p-value or verdict joins with one line in `CLAIMS`.
 # ruff: noqa: E501
 
 import warnings
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,11 @@ FALSE_ALARM = 0.001
 
 def excludes_zero(answer):
     return (answer["low"] > 0) | (answer["high"] < 0)
+
+
+@cache
+def among_types(valuation):
+    return valuation.drivers("metric", among="dwelling_type")
 
 
 def greener(valuation):
@@ -48,9 +54,9 @@ CLAIMS = {
     "summary's Moran": (P_VALUES, lambda v: v.summary["moran_p"]),
     "drivers of metrics": (P_VALUES, lambda v: v.drivers(by="metric")["p_value"]),
     "drivers supported": (0.05, lambda v: v.drivers()["supported"].any()),
-    "drivers within groups": (P_VALUES, lambda v: v.drivers("metric", among="dwelling_type")["p_value"]),
-    "drivers between groups": (P_VALUES, lambda v: v.drivers("metric", among="dwelling_type")["p_differs"]),
-    "drivers said to differ": (0.05, lambda v: v.drivers(among="dwelling_type")["differs"].any()),
+    "drivers within groups": (P_VALUES, lambda v: among_types(v)["p_value"]),
+    "drivers between groups": (P_VALUES, lambda v: among_types(v)["p_differs"]),
+    "drivers said to differ": (0.05, lambda v: among_types(v)["differs"].any()),
     "curve of a metric": (0.1, lambda v: excludes_zero(v.curve("fabric_height"))),
     "curve of a trait": (0.1, lambda v: excludes_zero(v.curve("area"))),
     "what_if": (0.1, lambda v: greener(v)["outcome"].isin(["rises", "falls"])),
