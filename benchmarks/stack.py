@@ -13,7 +13,7 @@ from peers import TREES, Problem, tuned
 from scipy.spatial import KDTree
 
 from geoposs.market.comparables import home_and_place
-from geoposs.metrics.premises import describe_premises
+from geoposs.metrics.buildings import describe_buildings
 
 NEAREST = 100
 
@@ -88,7 +88,7 @@ def earlier_sale(
 def premises(sales: gpd.GeoDataFrame, city: City) -> pd.DataFrame:
     """All that geoposs knows of the nearest building, and the point's distances to landscape."""
     xy, found = sales.get_coordinates().to_numpy(), pd.DataFrame(index=sales.index)
-    if (buildings := describe_premises(city.streets, xy, city.layers)) is not None:
+    if (buildings := describe_buildings(city.streets, xy, city.layers)) is not None:
         metres, own = KDTree(buildings[["x", "y"]]).query(xy)
         found = buildings.drop(columns=["x", "y"]).iloc[own].set_axis(sales.index)
         found["from its building"] = metres

@@ -43,6 +43,13 @@ def allocating_kernel(function: Callable[Arguments, Result]) -> Callable[Argumen
     return _compiled_on_first_call(function, allocates=True)
 
 
+def address_of(module: str, name: str) -> int:
+    """Of a function that a Cython module exports, for a kernel to call."""
+    from numba.extending import get_cython_function_address
+
+    return get_cython_function_address(module, name)
+
+
 def _compiled_on_first_call(function: Callable[..., Any], *, allocates: bool) -> Any:
     compiled = None
 

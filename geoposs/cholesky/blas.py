@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from geoposs.compiling import step
+from geoposs.compiling import address_of, step
 
 Matrix = tuple[np.intp, int]
 LOWER, RIGHT, PLAIN, TRANSPOSED = b"LRNT"
@@ -38,11 +38,9 @@ def routines() -> Blas:
 
 @cache
 def _routine(name: str) -> Any:
-    from numba.extending import get_cython_function_address
-
     module = "scipy.linalg.cython_lapack" if name.startswith("dpo") else "scipy.linalg.cython_blas"
     prototype = ctypes.CFUNCTYPE(None, *[ctypes.c_ssize_t] * _ARGUMENTS[name])
-    return prototype(get_cython_function_address(module, name))
+    return prototype(address_of(module, name))
 
 
 @step

@@ -20,7 +20,7 @@ from geoposs.cli.options import (
 )
 from geoposs.errors import GeopossWarning, InputError
 from geoposs.metrics import measure
-from geoposs.metrics.premises import usable_layers
+from geoposs.metrics.buildings import usable_layers
 from geoposs.sales import prepare
 from geoposs.sales.frames import checked_traits, of_type
 from geoposs.steps import attach, fit

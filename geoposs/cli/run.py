@@ -39,7 +39,7 @@ def demo(
     from geoposs.cli.delivery import deliver, planned
     from geoposs.cli.job import valuing
     from geoposs.datasets.town import simulate_town
-    from geoposs.metrics.premises import usable_layers
+    from geoposs.metrics.buildings import usable_layers
 
     holding = _holding(fitting, homes, out)
     if "valuation" in holding:

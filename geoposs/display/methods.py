@@ -78,13 +78,13 @@ def _values(valuation: "Valuation") -> list[str]:
     market = valuation.market
     corrections = market.estimator.corrections
     learners = {
-        "a ridge regression on random Fourier features": corrections.interplay is not None,
+        "a ridge regression on random Fourier features": corrections.interactions is not None,
         "gradient-boosted trees": any(trees.share for trees in corrections.trees),
     }
     corrected = _listed([name for name, is_used in learners.items() if is_used])
     of_homes = {
         "the earlier sales at their address": "address" in market.variances.terms,
-        "the form and position of their building": corrections.premises is not None,
+        "the form and position of their building": corrections.buildings is not None,
     } | {f"their {naming.trait(each.name)}": True for each in market.assessments}
     own = _listed([name for name, is_used in of_homes.items() if is_used])
     return [

@@ -23,11 +23,16 @@ def side_by_side(jobs: Sequence[Callable[[], Found]], rows: int) -> list[Found]:
     """
     if rows > _MOST_ROWS:
         return [job() for job in jobs]
-    pool = ThreadPoolExecutor(cpu_count(), initializer=lambda: xgboost.set_config(nthread=1))
+    pool = ThreadPoolExecutor(cpu_count(), initializer=on_one_core)
     try:
         return list(pool.map(lambda job: job(), jobs))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def on_one_core() -> None:
+    """Keep XGBoost to one core in the calling thread."""
+    xgboost.set_config(nthread=1)
 
 
 @contextmanager

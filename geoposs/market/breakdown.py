@@ -9,7 +9,7 @@ from geoposs.market.market import Market
 def breakdown(
     market: Market, rows: pd.DataFrame, reference: pd.DataFrame, time: float
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """What each trait adds; and ``place``, ``date``, ``premises``, ``address`` and ``dwelling``.
+    """What each trait adds; and ``place``, ``date``, ``building``, ``address`` and ``dwelling``.
 
     `rows` are the market's `home_rows`. The ``place`` is the log price there of the `reference`
     home at `time`. Together, the parts add up to the estimate.
@@ -22,7 +22,7 @@ def breakdown(
         state = state.assign(**rows.filter([column]))
         before, after = after, _estimate(market, state)
         parts[name] = after - before
-    parts["premises"] = _estimate(market, rows, of_homes=True) - after
+    parts["building"] = _estimate(market, rows, of_homes=True) - after
     return added, pd.DataFrame(parts, rows.index)
 
 

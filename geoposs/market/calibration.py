@@ -12,52 +12,27 @@ from geoposs.market.trees import matrix, stopped_early
 
 _NOISE_TREES = {
     "objective": "reg:gamma",
-    "eta": 0.1,
+    "eta": 0.15,
     "max_depth": 3,
     "min_child_weight": 40,
     "reg_lambda": 30,
     "max_bin": 32,
 }
-# Later sales are usually missed by this much more, an opinion worth so many of them.
-_USUAL_GROWTH, _GROWTH_PULL = 1.05, 150
-# The field's own variance is expected to be right within about this share.
-_VARIANCE_DOUBT = 0.5
+# The prior opinion that later sales are missed by 5% more counts for so many of them.
+_USUAL_GROWTH, _GROWTH_SALES = 1.05, 150
+_MOST_OF_AN_ADDRESS = 30
 
 
 @dataclass(frozen=True)
 class StreetErrors:
-    """A street's typical price errs with `inflation` times the field's variance."""
+    """A street's typical price errs with `inflation` times the field's posterior variance."""
 
     inflation: float
     tails: Tails
 
     @classmethod
-    def of(cls, hidden: pd.DataFrame) -> "StreetErrors":
-        """Learn from the ``segment``, ``address``, ``error`` and ``variance`` of hidden sales.
-
-        Nobody observes a street's typical price. But what the errors at two addresses of one
-        street have in common is the street's error, however noisy each sale is.
-        """
-        limit = 3 * 1.4826 * hidden["error"].abs().median() + 3 * np.sqrt(hidden["variance"])
-        clipped = hidden.assign(error=hidden["error"].clip(-limit, limit))
-        addresses = clipped.groupby(["segment", "address"]).mean()
-        streets = addresses.assign(square=addresses["error"] ** 2).groupby("segment")
-        count, mean = streets.size(), streets.mean()
-        count, mean = count[count > 1], mean[count > 1]
-        if count.empty:
-            return cls(1.0, Tails.of(np.empty(0), padding=200))
-        scatter = (mean["square"] - mean["error"] ** 2) * count / (count - 1)
-        common = mean["error"] ** 2 - scatter / count
-        noise = np.average(scatter, weights=count - 1) / count
-        # Neighbouring streets share their errors, so they count for less than their number.
-        information = (mean["variance"] / (mean["variance"] + noise)) ** 2 / 8
-        prior = _VARIANCE_DOUBT**-2
-        ratios = information @ (common / mean["variance"])
-        inflation = max(float((ratios + prior) / (information.sum() + prior)), 1.0)
-
-        shared = inflation * mean["variance"]
-        telling = (mean["error"] / np.sqrt(shared + noise))[shared > noise].to_numpy()
-        return cls(inflation, Tails.of(telling, padding=200))
+    def normal(cls) -> "StreetErrors":
+        return cls(1.0, Tails.of(np.empty(0), padding=200))
 
 
 @dataclass(frozen=True)
@@ -71,27 +46,47 @@ class HomeErrors:
     growth: float
     tails: Tails
 
-    @classmethod
-    def of(
-        cls, table: pd.DataFrame, error: np.ndarray, is_later: np.ndarray, seed: int
-    ) -> "HomeErrors":
-        """Learn from held-out errors, each over its expected deviation."""
-        size = np.abs(error).clip(1e-2, 8 * np.median(np.abs(error)) + 1e-2)
-        watched = np.random.default_rng(seed).permutation(len(error)) % 4 == 0
-        parts = [matrix(table[rows], label=size[rows]) for rows in (~watched, watched)]
-        settings = _NOISE_TREES | {"seed": seed, "base_score": size.mean()}
-        (trees,) = side_by_side(
-            [lambda: stopped_early(settings, parts[0], parts[1], 150)], len(size)
-        )
-        errors = error / trees.predict(matrix(table))
-
-        growth = _USUAL_GROWTH
-        if is_later.any():
-            later, within = (np.quantile(np.abs(errors[r]), 0.85) for r in (is_later, ~is_later))
-            trust = is_later.sum() / (is_later.sum() + _GROWTH_PULL)
-            growth += trust * (later / max(within, 1e-9) - growth)
-        errors = np.where(is_later, errors / growth, errors)
-        return cls(trees, float(growth), Tails.of(errors, padding=10, spread=1.3))
-
     def factor(self, table: pd.DataFrame) -> np.ndarray:
         return self.trees.predict(matrix(table)).astype(float) if len(table) else np.empty(0)
+
+
+def fit_home_errors(
+    table: pd.DataFrame, error: np.ndarray, sales: pd.DataFrame, growth: float
+) -> HomeErrors:
+    """Learn from left-out errors over their expected deviation, by each sale's ``key``."""
+    # Only a few sales of each ``door`` count, so that no tower speaks for every home's range.
+    at_door = sales.groupby("door")["key"]
+    is_fair = at_door.rank().to_numpy() <= max(_MOST_OF_AN_ADDRESS, len(sales) / at_door.ngroups)
+    table, error = table[is_fair], error[is_fair]
+    watched = sales["key"][is_fair].rank().to_numpy() <= len(error) / 4
+
+    size = np.abs(error).clip(1e-2, 8 * np.median(np.abs(error)) + 1e-2)
+    shown, hidden = (matrix(table[rows], label=size[rows]) for rows in (~watched, watched))
+    settings = _NOISE_TREES | {"base_score": size.mean()}
+    (trees,) = side_by_side([lambda: stopped_early(settings, shown, hidden, 100)], len(size))
+    tails = Tails.of(error / trees.predict(matrix(table)), padding=10, spread=1.3)
+    return HomeErrors(trees, growth, tails)
+
+
+def growth_of(sales: pd.DataFrame, noise: float) -> float:
+    """How much more the later sales are missed ``ahead`` of time than when each is left out.
+
+    The market's own move is allowed for elsewhere, so the errors are taken around their median.
+    """
+    later = sales[sales["ahead"].notna()]
+    if later.empty:
+        return _USUAL_GROWTH
+    errors = later[["ahead", "error"]] - later[["ahead", "error"]].median()
+    ahead, alone = errors.div(np.sqrt(later["variance"] + noise), axis=0).abs().quantile(0.85)
+    trust = len(later) / (len(later) + _GROWTH_SALES)
+    return float(max(_USUAL_GROWTH + trust * (ahead / max(alone, 1e-9) - _USUAL_GROWTH), 1))
+
+
+def holdout_of(error: np.ndarray, ahead: pd.Series, sales: pd.DataFrame) -> dict[str, float]:
+    """How far off held-out sales were valued, as shares of their price: the later ones, if any."""
+    years = 0.0
+    if ahead.notna().any():
+        error = (ahead - ahead.median()).dropna().to_numpy()
+        years = -float(sales["time"][~sales["later"]].max())
+    half, most = np.quantile(np.abs(np.expm1(-error)), [0.5, 0.9])
+    return {"sales": len(error), "years": years, "half": float(half), "nine_in_ten": float(most)}

@@ -14,6 +14,7 @@ from geoposs.streets.layout import Layout
 
 # Converting between coordinate systems moves a segment by far less than this.
 _SAME_METRES = 0.5
+_SQUARE_METRES = 300.0
 #: The columns that say where on the ground a row lies.
 SPOT = ("segment", "start", "end", "along", "x", "y")
 
@@ -36,6 +37,17 @@ class Ground:
         middle = layout.centres[order]
         middle[length == 0] = np.median(middle, axis=0)  # a row with no line lies nowhere
         return cls(layout.crs, junctions.astype(np.int32), length.round(3), middle)
+
+    @classmethod
+    def of_points(cls, crs: CRS, xy: np.ndarray) -> "Ground":
+        """With no streets, each square that has a sale stands in for a segment with no ends."""
+        cells = np.unique(np.floor(xy / _SQUARE_METRES) @ [1, 1j])
+        middle = (np.column_stack([cells.real, cells.imag]) + 0.5) * _SQUARE_METRES
+        return cls(crs, np.full((len(cells), 2), -1, np.int32), np.zeros(len(cells)), middle)
+
+    @property
+    def has_streets(self) -> bool:
+        return bool(self.ends[0, 0] >= 0)
 
     def __len__(self) -> int:
         return len(self.length)

@@ -16,19 +16,20 @@ from geoposs.market.corrections import Corrections
 from geoposs.market.distributions import Prices
 from geoposs.market.dwellings import Dwellings
 from geoposs.market.field.patches import Field
+from geoposs.market.field.regression import Variances
 from geoposs.market.field.sets import at_rows
-from geoposs.market.field.solving import Variances
 from geoposs.market.ground import Ground
+from geoposs.market.keys import dwelling_keys
 from geoposs.market.ranges import cost_of_ranges
-from geoposs.market.repeats import dwelling_keys
+from geoposs.market.setting import Setting
 from geoposs.market.trees import features
-from geoposs.market.vagueness import doors, own_variance, variance_within
+from geoposs.market.vagueness import doors, has_point, own_variance, variance_within
 
 SAME_ADDRESS_METRES = 3.0
 # Over this last stretch of years, a home's bounds grow to those of a sale that is yet to happen.
 _LAST_STRETCH = 0.25
 _CHUNK_ROWS = 250_000
-_UNSOLD = {"address": -1, "dwelling": -1, "sale": -1, "doubt": 0.0}
+_UNSOLD = {"address": -1, "dwelling": -1, "sold_here": 0}
 
 
 @dataclass(frozen=True)
@@ -44,14 +45,17 @@ class Estimator:
     corrections: Corrections
 
     def features(self, rows: pd.DataFrame, *, of_homes: bool = False) -> pd.DataFrame:
+        """With the ``estimate`` of homes: in their own buildings, or else in middling ones."""
         parts = self.field.parts(rows)
         parts["place"] += at_rows(self.explained, rows)
-        has_point = rows["set"].isna().to_numpy() if "set" in rows else np.ones(len(rows), bool)
-        return self.corrections.estimated(features(rows, parts), has_point & of_homes)
+        has_one, sold_here = has_point(rows) & of_homes, rows["sold_here"].to_numpy()
+        return self.corrections.estimated(features(rows, parts), has_one, sold_here)
 
     def log_prices(self, rows: pd.DataFrame) -> np.ndarray:
+        """The typical prices of streets."""
+        streets = replace(self, corrections=self.corrections.of_streets())
         chunks = (rows[at : at + _CHUNK_ROWS] for at in range(0, len(rows) or 1, _CHUNK_ROWS))
-        return self.level + np.concatenate([self.features(c)["estimate"] for c in chunks])
+        return self.level + np.concatenate([streets.features(c)["estimate"] for c in chunks])
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ class Market:
 
     ground: Ground
     dwellings: Dwellings
+    setting: Setting
     addresses: np.ndarray
     sales_at_address: np.ndarray
     latest: pd.Timestamp | None
@@ -81,6 +86,7 @@ class Market:
     ) -> pd.DataFrame:
         """Join places with the traits of one home, or of one home each, at no known address."""
         traits = {name: np.resize(column.to_numpy(), len(spots)) for name, column in table.items()}
+        spots = self.setting.added_to(spots)
         rows = spots.assign(**traits, **_UNSOLD, vagueness=spots.get("vagueness", 0.0))
         return rows.assign(time=np.clip(time, -self.span, 0)) if self.span else rows
 
@@ -124,6 +130,7 @@ class Market:
         if len(self.addresses):
             metres, address = self._address_tree.query(doors(spots, sold=False))
             rows["address"] = np.where(metres <= SAME_ADDRESS_METRES, address, -1)
+            rows["sold_here"] = np.append(self.sales_at_address, 0)[rows["address"].to_numpy()]
             if "size" in rows:
                 rows["dwelling"] = dwelling_keys(rows)
         return rows
@@ -132,7 +139,6 @@ class Market:
         """The price of one sale of each home."""
         rows = self.home_rows(spots, encoded, time)
         table = self.estimator.features(rows, of_homes=True)
-        table["sold_here"] = np.append(self.sales_at_address, 0)[rows["address"].to_numpy()]
         shared = self.street_errors.inflation * self.estimator.field.variance(rows)
         own = own_variance(self.variances, rows)
         scale = np.sqrt(shared + sale_variance(self.variances) + own) * self.home_errors.factor(
@@ -143,7 +149,8 @@ class Market:
         # The tails are not normal, so what is added to them is matched at the 90% bounds.
         to_scale = 2 * 1.645 / np.ptp(self.home_errors.tails.bounds(0.9))
         field, is_new = self.estimator.field, table["sold_here"].to_numpy() == 0
-        vague = (variance_within(field, self.estimator.explained, rows) - own).clip(0) * is_new
+        within = variance_within(field, self.estimator.explained, rows)
+        vague = (within - own).clip(0) * (is_new & ~has_point(rows))
         unknown = self._cost_of_gaps(encoded, spots) + cost_of_ranges(field, rows) + vague
         added = (self.beyond(time) + unknown) * to_scale**2
         centre = self.estimator.level + table["estimate"].to_numpy(float)

@@ -1,19 +1,16 @@
-"""Traits and prices that are known only as ranges: their likely values, and the doubt left."""
+"""Traits and prices that are known only as ranges: their likely values, and the variance left."""
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_ndtr
 
 from geoposs.data_schemas.ranges import ranges_of
 from geoposs.market.dwellings import Dwellings, Kind, Number
-from geoposs.market.field.fitting import Fitting
+from geoposs.market.field.fitting import Fitted
+from geoposs.market.field.likelihood import Observed
 from geoposs.market.field.patches import Field
 
 # A range of prices that spans more than this factor says too little to stand for its middle.
 _WIDEST_BAND = 2.0
-_ROUNDS, _STEPS = 3, 30
-# A sale errs by about this much more than the noise when the fit has not seen it.
-_UNSEEN = 1.15
 _MOST_KINDS = 20
 _SPREAD = "spread_"
 
@@ -49,57 +46,43 @@ def narrowed(dwellings: Dwellings, homes: pd.DataFrame) -> tuple[np.ndarray, pd.
     return encoded, spread
 
 
-def with_doubt(
-    sales: pd.DataFrame,
-    spread: pd.DataFrame,
-    observed: np.ndarray,
-    homes: pd.DataFrame,
-    weight: np.ndarray,
-) -> pd.DataFrame:
-    """Add ``doubt``, the deviation that its ranges or a low `weight` add to a log price."""
-    low, high = _log_prices(homes)
-    variance = np.where(high - low <= np.log(_WIDEST_BAND), high - low, 0) ** 2 / 12
-    variance += (1 / weight - 1) * observed.var()
+def observed_prices(
+    sales: pd.DataFrame, spread: pd.DataFrame, homes: pd.DataFrame, weight: np.ndarray, level: float
+) -> dict[str, np.ndarray]:
+    """The log prices less the `level`, as the columns of `Observed`.
+
+    A narrow band of prices, the `spread` of a trait and a low `weight` add to a sale's noise. A
+    wider band, or a single bound, makes it a censored observation.
+    """
+    # Rounding keeps the currency's scale out of every later tie and threshold.
+    price = (np.log(homes["price"].to_numpy(float)) - level).round(8)
+    low, high = ((end - level).round(8) for end in _log_prices(homes))
+    is_narrow = high - low <= np.log(_WIDEST_BAND)
+    added = np.where(is_narrow, high - low, 0) ** 2 / 12 + (1 / weight - 1) * price.var()
     if len(spread.columns):
         design = sales.filter(regex="^(size|time|number_)").assign(constant=1.0)
-        slopes = pd.Series(np.linalg.lstsq(design.to_numpy(), observed)[0], design.columns)
-        variance += spread.to_numpy() ** 2 @ slopes[spread.columns.str.removeprefix(_SPREAD)] ** 2
-    if not variance.any():
-        return sales
-    return sales.assign(doubt=np.sqrt(variance), sale=np.arange(len(sales)))
+        slopes = pd.Series(np.linalg.lstsq(design.to_numpy(), price)[0], design.columns)
+        added += spread.to_numpy() ** 2 @ slopes[spread.columns.str.removeprefix(_SPREAD)] ** 2
+    bounds = np.where(is_narrow, -np.inf, low), np.where(is_narrow, np.inf, high)
+    return Observed(price, added, *bounds)._asdict()
 
 
-def with_open_prices(
-    fitting: Fitting, sales: pd.DataFrame, observed: np.ndarray, homes: pd.DataFrame, seed: int
-) -> np.ndarray:
-    """Draw each price that has only a bound from what the field expects beyond it.
+def with_censored_drawn(sales: pd.DataFrame, fitted: Fitted) -> np.ndarray:
+    """The prices, with each censored one drawn from what the others foretell within its bounds.
 
-    This is EM for a censored regression, with Nesterov's momentum, without which it crawls where
-    whole districts are beyond the bound. The variances are learned from draws, since means would
-    hide the noise.
+    Corrections and ranges learn from these, since expected values would hide the noise. A sale's
+    ``key`` picks its quantile.
     """
-    from scipy.stats import truncnorm
+    price, low, high = sales[["price", "low", "high"]].to_numpy(copy=True).T
+    if (rows := np.isfinite(low) | np.isfinite(high)).any():
+        from scipy.stats import truncnorm
 
-    low, high = _log_prices(homes)
-    is_open = (high - low > np.log(_WIDEST_BAND)) & (np.isfinite(low) | np.isfinite(high))
-    if not is_open.any():
-        return observed
-    level = np.log(homes["price"].to_numpy(float)) - observed
-    bounds, rng = (np.array([low, high]) - level)[:, is_open], np.random.default_rng(seed)
-    observed, open_sales = observed.copy(), sales[is_open]
-    expected = observed[is_open]
-    for _ in range(_ROUNDS):
-        fitting.learn(observed, [False])
-        deviation, earlier = _UNSEEN * np.sqrt(fitting.variances.noise), expected
-        for step in range(_STEPS):
-            observed[is_open] = expected + step / (step + 1.5) * (expected - earlier)
-            mean = fitting.learn(observed, []).estimate(open_sales)
-            ends = (bounds - mean) / deviation
-            earlier, expected = expected, mean + deviation * _mean_between(*ends)
-        observed[is_open] = (mean + deviation * truncnorm.ppf(rng.random(len(mean)), *ends)).round(
-            8
-        )
-    return observed
+        mean = (price - fitted.sales["error"].to_numpy())[rows]
+        deviation = np.sqrt(fitted.sales["variance"].to_numpy()[rows] + fitted.variances.noise)
+        quantile = (sales["key"].to_numpy()[rows] // 2**20 % 1_000 + 0.5) / 1_000
+        ends = ((end[rows] - mean) / deviation for end in (low, high))
+        price[rows] = (mean + deviation * truncnorm.ppf(quantile, *ends)).round(8)
+    return price
 
 
 def cost_of_ranges(field: Field, homes: pd.DataFrame) -> np.ndarray:
@@ -113,15 +96,6 @@ def cost_of_ranges(field: Field, homes: pd.DataFrame) -> np.ndarray:
         )
         variance[rows] += ((more - less) / 2) ** 2
     return variance
-
-
-def _mean_between(low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """Of a standard normal. SciPy's own takes a second for a few thousand ranges."""
-    sign = np.where(low > 0, -1.0, 1.0)
-    low, high = np.sort([sign * low, sign * high], axis=0)
-    log_mass = log_ndtr(high) + np.log1p(-np.exp(log_ndtr(low) - log_ndtr(high)))
-    at_low, at_high = (np.exp(-(end**2) / 2 - log_mass) for end in (low, high))
-    return sign * (at_low - at_high) / np.sqrt(2 * np.pi)
 
 
 def _log_prices(homes: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,8 @@
-"""Trees on traits, dates and coordinates, which catch the sharp edges that the field smooths."""
+"""Boosted trees on traits, dates, coordinates and buildings, for the edges that the field smooths.
+
+They do not learn the field's errors, which would teach them the neighbours' noise. They learn the
+local part of the price afresh, and the estimate moves a share of the way to their opinion.
+"""
 
 from dataclasses import dataclass
 
@@ -8,88 +12,84 @@ import xgboost as xgb
 
 from geoposs.market.field.terms import ROLES
 
+# No rows or columns are sampled, so the trees depend on no seed.
 _SETTINGS = {
-    "eta": 0.12,
+    "eta": 0.17,
     "max_depth": 8,
     "min_child_weight": 4,
-    "subsample": 0.7,
-    "colsample_bynode": 0.7,
+    "reg_lambda": 20,
+    "max_bin": 64,
     "base_score": 0.0,
 }
-_PATIENCE, _MOST_ROUNDS, _HALF_LIFE = 20, 600, 2.5
-# On fewer sales than this, held-out ones tell the number of rounds too roughly.
+_PATIENCE, _MOST_ROUNDS = 10, 400
+# On fewer sales than this, held-out ones tell the number of rounds too roughly, and it is 2√n.
 _MANY_SALES = 20_000
-# One run of trees depends on its seed, so runs are averaged until they have seen this many rows.
-_ROWS_IN_RUNS, _MOST_RUNS = 120_000, 24
-_MOST_ROWS = 400_000
 
 
 @dataclass(frozen=True)
 class Trees:
-    """A `share` of a booster's correction to the field's estimate.
+    """A `share` of a booster's difference from the field.
 
-    Unless it `sees_field`, a booster must find all that the field knows of place for itself.
+    Those of stored markets up to format 3 also count `in_streets`, and see no building. Some of
+    format 2 see the field's parts, and give its error.
     """
 
     booster: xgb.Booster
     share: float = 1.0
+    in_streets: bool = False
     sees_field: bool = False
 
-    @classmethod
-    def fitted(
-        cls,
-        table: pd.DataFrame,
-        error: np.ndarray,
-        weight: np.ndarray,
-        seed: int,
-        *,
-        rounds: int | None = None,
-        watched: tuple[pd.DataFrame, np.ndarray] | None = None,
-        steady: bool = False,
-    ) -> "Trees":
-        """Many sales are trained on for `rounds`, or for as long as that helps on the `watched`."""
-        every = slice(None, None, 1 + len(table) // _MOST_ROWS)
-        table, error, weight = table[every], error[every], weight[every]
-        if "time" in table:
-            weight = weight * 0.5 ** (-table["time"].to_numpy() / _HALF_LIFE)
-        data = _unaided(table, label=error + _local(table), weight=weight / weight.mean())
-        runs = int(np.clip(_ROWS_IN_RUNS // len(table), 1, _MOST_RUNS)) if steady else 1
-        settings = _SETTINGS | {"seed": seed, "num_parallel_tree": runs}
-        if len(table) < _MANY_SALES:
-            rounds = max(10 * round(np.sqrt(len(table)) / 5), 10)
-        if rounds or watched is None:
-            return cls(xgb.train(settings, data, rounds or _MOST_ROUNDS))
-        checked = _unaided(watched[0], label=watched[1] + _local(watched[0]))
-        return cls(stopped_early(settings, data, checked, _MOST_ROUNDS))
-
-    def predict(self, table: pd.DataFrame) -> np.ndarray:
-        """The whole correction, of which `share` is used."""
+    def predict(self, table: pd.DataFrame, ranks: pd.DataFrame) -> np.ndarray:
+        """The whole difference, for a `table` of `features` and the `ranks` of their buildings."""
         if table.empty:
             return np.empty(0)
         if self.sees_field:
             return self.booster.predict(matrix(table)).astype(float)
-        return self.booster.predict(_unaided(table)) - _local(table)
+        seen = _seen(table, ranks.iloc[:, :0] if self.in_streets else ranks)
+        return self.booster.predict(seen) - _local(table)
 
 
-def _unaided(table: pd.DataFrame, **labels: np.ndarray) -> xgb.DMatrix:
-    return matrix(table.drop(columns=list(ROLES)), **labels)
+def fit_trees(
+    table: pd.DataFrame,
+    ranks: pd.DataFrame,
+    error: np.ndarray,
+    weight: np.ndarray,
+    is_hidden: np.ndarray,
+    rounds: int | None,
+) -> Trees:
+    """Train without the hidden rows, for so many `rounds` or for as long as those rows gain."""
+    label, weight = error + _local(table), weight / weight.mean()
+
+    def data(rows: np.ndarray) -> xgb.DMatrix:
+        return _seen(table[rows], ranks[rows], label=label[rows], weight=weight[rows])
+
+    if len(table) < _MANY_SALES:
+        rounds = max(10 * round(np.sqrt(len(table)) / 5), 10)
+    if rounds:
+        return Trees(xgb.train(_SETTINGS, data(~is_hidden), rounds))
+    return Trees(stopped_early(_SETTINGS, data(~is_hidden), data(is_hidden), _MOST_ROUNDS))
+
+
+def _seen(table: pd.DataFrame, ranks: pd.DataFrame, **labels: np.ndarray) -> xgb.DMatrix:
+    return matrix(pd.concat([table.drop(columns=list(ROLES)), ranks], axis=1), **labels)
 
 
 def _local(table: pd.DataFrame) -> np.ndarray:
-    return table[list(ROLES[1:])].sum(axis=1).to_numpy(float)
+    return table[list(ROLES[1:])].to_numpy().sum(axis=1).astype(float)
 
 
 def features(rows: pd.DataFrame, parts: pd.DataFrame) -> pd.DataFrame:
-    """What trees see of a home: its traits, its date, its place on four axes, and the field."""
+    """What corrections see of a home: its traits, date, place on four axes, and the field."""
     x, y = rows["x"].to_numpy(), rows["y"].to_numpy()
-    table = rows.filter(regex="^(size|time|number_|kind_|gap_)").assign(
-        east=x, north=y, rising=x + y, falling=x - y
-    )
-    return pd.concat([table, parts[list(ROLES)].set_axis(rows.index)], axis=1).astype(np.float32)
+    traits = rows.filter(regex="^(size|time|number_|kind_|gap_)")
+    setting = rows[sorted(rows.filter(regex="^setting_"))]
+    place = pd.DataFrame({"east": x, "north": y, "rising": x + y, "falling": x - y}, rows.index)
+    parts = parts[list(ROLES)].set_axis(rows.index)
+    return pd.concat([traits, setting, place, parts], axis=1).astype(np.float32)
 
 
 def matrix(table: pd.DataFrame, **labels: np.ndarray) -> xgb.DMatrix:
-    kinds = ["c" if str(name).startswith("kind_") else "q" for name in table]
+    kinds = ["c" if "kind_" in str(name) else "q" for name in table]
     values = table.to_numpy(np.float32)
     return xgb.DMatrix(values, feature_types=kinds, enable_categorical=True, **labels)
 

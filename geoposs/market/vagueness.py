@@ -1,4 +1,4 @@
-"""Sales and homes that have no point: their sets on the ground, and the doubt that those leave."""
+"""Sales and homes that have no point: their sets on the ground, and the variance that those add."""
 
 from dataclasses import replace
 
@@ -8,8 +8,8 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from geoposs.market.field.patches import Field
+from geoposs.market.field.regression import Variances
 from geoposs.market.field.sets import Sample, spread_out
-from geoposs.market.field.solving import Variances
 from geoposs.market.ground import SPOT, Ground
 from geoposs.streets.layout import Layout
 from geoposs.streets.sharing import radius, vagueness
@@ -45,6 +45,10 @@ def spots_of(
     )
 
 
+def has_point(rows: pd.DataFrame) -> np.ndarray:
+    return rows["set"].isna().to_numpy() if "set" in rows else np.ones(len(rows), bool)
+
+
 def doors(spots: pd.DataFrame, *, sold: bool) -> np.ndarray:
     """Coordinates that are the same for the rows of one building, and differ for all others."""
     xy = spots[["x", "y"]].to_numpy(float, copy=True)
@@ -74,18 +78,16 @@ def nearest_sales(
         radius(np.asarray(each.get("vagueness", np.zeros(len(each))))) for each in (homes, sales)
     )
     is_same = (buildings[0][:, None] == buildings[1][found]) & (buildings[0][:, None] > 0)
-    doubt = np.hypot(ours[:, None], theirs[found])
-    return np.hypot(metres, doubt) * ~is_same, found, is_same | (doubt == 0)
+    unknown = np.hypot(ours[:, None], theirs[found])
+    return np.hypot(metres, unknown) * ~is_same, found, is_same | (unknown == 0)
 
 
 def own_variance(variances: Variances, rows: pd.DataFrame) -> np.ndarray:
     """What a vague place, and a sale's ranges, add to the variance of each row's price."""
-    vague, doubt = (np.asarray(rows.get(name, 0.0)) for name in ("vagueness", "doubt"))
+    vague, added = (np.asarray(rows.get(name, 0.0)) for name in ("vagueness", "added"))
     terms = variances.terms
-    return (
-        np.where(vague > 0, terms.get("position", 0) * vague**2, terms.get("unplaced", 0))
-        + doubt**2
-    )
+    at_a_point = terms.get("unplaced", 0) - terms.get("place in noise", 0)
+    return np.where(vague > 0, terms.get("position", 0) * vague**2, at_a_point) + added
 
 
 def variance_within(field: Field, explained: np.ndarray | None, rows: pd.DataFrame) -> np.ndarray:
@@ -111,13 +113,15 @@ def with_unplaced(variances: Variances, field: Field, sales: pd.DataFrame) -> Va
     """Add ``unplaced``: how much more sales differ within their sets than the field allows for.
 
     The field sees only the sets' means, which are smooth. A single street's range needs the rest.
+    A home with a point then has that twice, so the ``place in noise`` is taken off again.
     """
     if "set" not in sales:
         return variances
     sales, terms = sales[:: 1 + len(sales) // _ENOUGH_SALES], variances.terms
     untold = _MAY_BE_PLACE * (variances.noise + terms.get("address", 0.0))
-    seen = (terms.get("position", 0.0) + untold * (sales["building"] == 0)) * sales[
-        "vagueness"
-    ] ** 2
-    excess = float(np.mean(seen - variance_within(field, None, sales)))
-    return replace(variances, terms=terms | {"unplaced": max(excess, 0.0)})
+    is_unnumbered = (sales["building"] == 0) & sales["set"].notna()
+    seen = (terms.get("position", 0.0) + untold * is_unnumbered) * sales["vagueness"] ** 2
+    within = variance_within(field, None, sales)
+    excess = max(float(np.mean(seen - within)), 0.0)
+    twice = min(float(np.mean(is_unnumbered * (within + excess))), 0.9 * variances.noise)
+    return replace(variances, terms=terms | {"unplaced": excess, "place in noise": twice})

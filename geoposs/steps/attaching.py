@@ -15,7 +15,7 @@ from geoposs.sales.addresses.gazetteer import Names
 from geoposs.sales.addresses.locating import WAYS
 from geoposs.sales.placing import placed_counts
 from geoposs.sales.status import set_aside_counts
-from geoposs.steps.ranking import adjusted_classes, check_classes, first_fit, raw_classes
+from geoposs.steps.ranking import adjusted_classes, check_classes, raw_classes
 from geoposs.streets.columns import class_names, with_results
 from geoposs.streets.layout import Layout, layout_for
 from geoposs.streets.pooling import samples_of
@@ -90,14 +90,24 @@ def attach(
     )
     if adjust:
         prepared.accept()
-        fit, _ = first_fit(prepared, layout, seed)
-        home = fit.dwellings.typical(prepared.homes, {})
-        prepared = adjusted_classes(prepared, fit, home, classes)
+        prepared = adjusted_classes(prepared, _adjusted_prices(prepared), classes)
     else:
         prepared = raw_classes(prepared, classes, per_area)
         prepared.accept(to_value=False)
     options = {"per_area": per_area, "classes": classes, "method": method, "family": family}
     return attach_prepared(streets, layout, prepared, options | {"adjust": adjust})
+
+
+def _adjusted_prices(prepared: Prepared) -> np.ndarray:
+    """Those of the most usual home. The market is loaded only if it is needed."""
+    from geoposs.learning.threads import plain_algebra
+    from geoposs.market.adjustment import adjust
+    from geoposs.steps.adjusting import market_sales, warn_of_unused
+
+    with plain_algebra():
+        adjustment = adjust(sales := market_sales(prepared))
+    warn_of_unused(sales, adjustment.dwellings)
+    return adjustment.prices(adjustment.dwellings.typical(sales.homes, {}))
 
 
 def attach_prepared(

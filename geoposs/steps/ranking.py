@@ -1,22 +1,14 @@
 """Giving each prepared sale its price class: by its raw price, or adjusted to one home and date."""
 
-import logging
-from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
 import pandas as pd
 
 from geoposs.data_schemas.sales import AREA, TYPE
-from geoposs.errors import InputError, warn
+from geoposs.errors import InputError
 from geoposs.possibility import rank_classes, samples
 from geoposs.sales import Prepared
 from geoposs.sales.status import Reason
 from geoposs.streets.dates import dates_of
-from geoposs.streets.layout import Layout
-
-if TYPE_CHECKING:
-    from geoposs.market.market_fit import MarketFit
 
 
 def check_classes(classes: int) -> None:
@@ -62,30 +54,9 @@ def raw_classes(prepared: Prepared, classes: int, per_area: bool) -> Prepared:
     return prepared.without(unranked).assign(price_class=pd.array(price_class, dtype="Int16"))
 
 
-def first_fit(
-    prepared: Prepared, layout: Layout, seed: int, without: Collection[str] = (), client: Any = None
-) -> "tuple[MarketFit, pd.DataFrame]":
-    """The market's first stage, which is enough to adjust prices, and the spots of its sales."""
-    from geoposs.market.ground import Ground
-    from geoposs.market.market_fit import MarketFit
-    from geoposs.market.vagueness import spots_of
-
-    logging.getLogger(__name__).info("Adjusting %s prices", f"{len(prepared.rows):,}")
-    ground, traits = Ground.of(layout), prepared.findings.traits
-    spots = spots_of(ground, layout, prepared.places, prepared.placed.found.sets)
-    sales = prepared.homes, prepared.latest, prepared.time, prepared.price, prepared.original
-    fit = MarketFit(ground, spots, *sales, prepared.weight, traits, seed, without, client)
-    if unused := [name for name in traits if name not in fit.dwellings.names]:
-        warn(f"Prices are not adjusted for {', '.join(unused)}: too few sales differ in that.")
-    return fit, spots
-
-
-def adjusted_classes(
-    prepared: Prepared, fit: "MarketFit", home: Mapping[str, Any], classes: int
-) -> Prepared:
-    """With what `home` would have fetched in each sale's place at the latest date, and its rank."""
+def adjusted_classes(prepared: Prepared, prices: np.ndarray, classes: int) -> Prepared:
+    """With the adjusted `prices` of the used sales, and their classes."""
     rows, (adjusted, price_class) = prepared.rows, np.full((2, len(prepared.sales)), np.nan)
-    adjusted[rows] = fit.adjusted(fit.dwellings.one(home))
-    ranked = np.log(adjusted[rows] / np.median(adjusted[rows])).round(6)
-    price_class[rows] = rank_classes(ranked, classes=classes)
+    adjusted[rows] = prices
+    price_class[rows] = rank_classes(np.log(prices / np.median(prices)).round(6), classes=classes)
     return prepared.assign(adjusted_price=adjusted, price_class=pd.array(price_class, "Int16"))

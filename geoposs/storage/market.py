@@ -12,18 +12,19 @@ from xgboost import Booster
 
 from geoposs.learning.storage import booster_from_dict, booster_to_dict
 from geoposs.market.assessments import Assessment
+from geoposs.market.buildings import BuildingForm
 from geoposs.market.calibration import HomeErrors, StreetErrors
 from geoposs.market.corrections import Corrections
 from geoposs.market.distributions import Tails
 from geoposs.market.dwellings import Dwellings, Kind, Number
 from geoposs.market.field import bases
 from geoposs.market.field.patches import Field, Patch
-from geoposs.market.field.solving import Variances
+from geoposs.market.field.regression import Variances
 from geoposs.market.field.terms import Term
+from geoposs.market.fourier import FourierRidge
 from geoposs.market.ground import Ground
-from geoposs.market.interplay import Interplay
 from geoposs.market.market import Estimator, Market
-from geoposs.market.premises import Premises
+from geoposs.market.setting import Setting
 from geoposs.market.trees import Trees
 
 # For each stored kind, its class and the stored names of its parts, in the class's order.
@@ -33,12 +34,14 @@ _KINDS: dict[str, tuple[type, str]] = {
     "assessment": (Assessment, "name times ratios gaps shifts factors power"),
     "constant": (bases.Constant, ""),
     "slopes": (bases.Slopes, "columns"),
-    "levels": (bases.Levels, "column keys"),
+    "levels": (bases.Levels, "column keys spare"),
+    "ramp": (bases.Ramp, "column start"),
+    "mesh": (bases.Mesh, "spacing nodes"),
     "curve": (bases.Curve, "column knots smooth"),
-    "lattice": (bases.Lattice, "spacing reach nodes"),
-    "graph": (bases.Streets, "reach junctions links length"),
-    "waves": (Interplay, "columns kinds centre unit frequencies coefficients"),
-    "buildings": (Premises, "centres radii measures ranks worth"),
+    "lattice": (bases.Lattice, "spacing reach nodes spare"),
+    "graph": (bases.Junctions, "junctions"),
+    "waves": (FourierRidge, "columns kinds centre unit frequencies coefficients"),
+    "buildings": (BuildingForm, "centres radii measures ranks effect absorption"),
 }
 
 
@@ -54,6 +57,11 @@ def described_market(market: Market) -> dict[str, Any]:
         },
         "traits": list(map(_described, market.dwellings.traits)),
         "sample": market.dwellings.sample,
+        "setting": {
+            "traits": list(map(_described, market.setting.traits)),
+            "points": market.setting.points,
+            "values": market.setting.values,
+        },
         "addresses": {"points": market.addresses, "sales": market.sales_at_address},
         "time": {
             "latest": market.latest and f"{market.latest:%Y-%m-%d}",
@@ -77,12 +85,13 @@ def described_market(market: Market) -> dict[str, Any]:
             }
             for patch in estimator.field.patches
         ],
-        "interplay": _described(corrections.interplay),
+        "interactions": _described(corrections.interactions),
         "trees": [
-            {"booster": trees_as_array(t.booster), "share": t.share, "sees_field": t.sees_field}
+            {"booster": trees_as_array(t.booster), "share": t.share}
+            | {"in_streets": t.in_streets, "sees_field": t.sees_field}
             for t in corrections.trees
         ],
-        "premises": _described(corrections.premises),
+        "buildings": _described(corrections.buildings),
         "street_errors": {
             "inflation": market.street_errors.inflation,
             "tails": market.street_errors.tails.quantiles,
@@ -99,6 +108,7 @@ def described_market(market: Market) -> dict[str, Any]:
 
 def restored_market(stored: dict[str, Any]) -> Market:
     ground, time = stored["ground"], stored["time"]
+    setting = stored["setting"]
     streets, homes = stored["street_errors"], stored["home_errors"]
     patches = [
         Patch(
@@ -114,6 +124,9 @@ def restored_market(stored: dict[str, Any]) -> Market:
     return Market(
         ground=Ground(CRS(ground["crs"]), ground["ends"], ground["length"], ground["middle"]),
         dwellings=Dwellings(list(map(_restored, stored["traits"])), stored["sample"]),
+        setting=Setting(
+            list(map(_restored, setting["traits"])), setting["points"], setting["values"]
+        ),
         addresses=stored["addresses"]["points"],
         sales_at_address=stored["addresses"]["sales"],
         latest=time["latest"] and pd.Timestamp(time["latest"]),
@@ -124,12 +137,12 @@ def restored_market(stored: dict[str, Any]) -> Market:
             stored["explained"],
             Field(patches, stored["patch_of_segment"]),
             Corrections(
-                _restored(stored["interplay"]),
+                _restored(stored["interactions"]),
                 [
-                    Trees(_booster(t["booster"]), t["share"], t["sees_field"])
+                    Trees(_booster(t["booster"]), t["share"], t["in_streets"], t["sees_field"])
                     for t in stored["trees"]
                 ],
-                _restored(stored["premises"]),
+                _restored(stored["buildings"]),
             ),
         ),
         street_errors=StreetErrors(streets["inflation"], Tails(streets["tails"])),

@@ -1,30 +1,34 @@
-"""The work behind the front door: adjust the prices, learn from them, and fit the market."""
+"""The work behind the front door: fit the market, and take the paper's steps beside it."""
 
 import logging
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
 
-from geoposs.learning.threads import plain_algebra
-from geoposs.market.assessments import learn_assessments
+from geoposs.learning.threads import on_one_core, plain_algebra
+from geoposs.market.adjustment import Adjustment, Sales
+from geoposs.market.buildings import BuildingForm
 from geoposs.market.effects.curves import Effects
-from geoposs.market.effects.finding import expected_effects, find_effects
+from geoposs.market.effects.finding import find_effects
 from geoposs.market.effects.sample import observations
-from geoposs.market.premises import Premises
+from geoposs.market.fitting import fit_market
+from geoposs.market.vagueness import has_point
 from geoposs.memory import release_freed_memory
-from geoposs.metrics.premises import describe_premises
+from geoposs.metrics.buildings import describe_buildings
 from geoposs.sales import Prepared, StreetMap, street_map
 from geoposs.sales.placing import sold_places
 from geoposs.steps import fit
+from geoposs.steps.adjusting import market_sales, warn_of_unused
 from geoposs.steps.attaching import attach_prepared
 from geoposs.steps.diagnostics import counts, diagnose, parameters
+from geoposs.steps.fitting import feature_frame
 from geoposs.steps.model import Model
 from geoposs.steps.predicting import with_predictions
-from geoposs.steps.ranking import adjusted_classes, first_fit
+from geoposs.steps.ranking import adjusted_classes
 from geoposs.streets.columns import without_results
 from geoposs.streets.frontage import with_frontage
 from geoposs.streets.layout import Layout
@@ -73,9 +77,9 @@ def refitted(valuation: "Valuation", prepared: Prepared, **more: Any) -> "Valuat
     assert prepared.placed.streets is not None
     streets, options = prepared.placed.streets.named.streets, Options.of(valuation.parameters)
     model = valuation.model if options.has_given_model else None
-    premises = valuation.market.estimator.corrections.premises
+    buildings = valuation.market.estimator.corrections.buildings
     parts = fit_parts(
-        streets, valuation.layout, prepared, options, model=model, premises=premises, **more
+        streets, valuation.layout, prepared, options, model=model, buildings=buildings, **more
     )
     return replace(valuation, **parts)
 
@@ -90,93 +94,110 @@ def fit_parts(
     home: Mapping[str, Any] | None = None,
     per_area: bool = False,
     model: Model | None = None,
-    premises: Premises | Mapping[str, Any] | None = None,
+    buildings: BuildingForm | Mapping[str, Any] | None = None,
     client: Any = None,
-    without: Collection[str] = (),
     explain: bool = True,
 ) -> dict[str, Any]:
-    """The fields of a `Valuation`. `without` names parts of the market to leave out of a study.
+    """The fields of a `Valuation`. `buildings` may be the layers to describe them from.
 
-    What only has to value homes need not `explain`, and has no drivers, SHAP or Moran's tests.
+    What only has to value homes need not `explain`: it has no model, drivers, SHAP or tests.
     """
-    streets = without_results(streets, "attach")
+    streets, sales = without_results(streets, "attach"), market_sales(prepared)
+    features = model.features if model else list(feature_frame(streets, options.features))
+    metrics = pd.DataFrame(streets[features]).select_dtypes(["number", "bool"]).iloc[layout.order]
+    if not has_point(sales.spots).mean() >= 0.5:
+        buildings = None
+    elif isinstance(buildings, Mapping):
+        found = describe_buildings(layout.lines, sales.spots[["x", "y"]].to_numpy(), buildings)
+        buildings = None if found is None else BuildingForm.of(found)
     release_freed_memory()
-    first, spots = first_fit(prepared, layout, options.seed, without, client)
-    rows, findings = prepared.rows, prepared.findings
-    reference = first.dwellings.typical(prepared.homes, metric_home(home or {}))
-    if options.area_unit != METRIC and "area" in reference.keys() - (home or {}).keys():
-        reference["area"] = round_area(reference["area"], options.area_unit)
-    prepared = adjusted_classes(prepared, first, reference, options.classes)
-    placed, (found, _, on, _, max_distance, _) = prepared.sales, prepared.placed
-    assert on is not None, "the sales were prepared on these streets"
-    attaching = {"per_area": per_area, "classes": options.classes, "method": options.distributions}
-    streets = attach_prepared(streets, layout, prepared, attaching | {"adjust": True})
-    streets = with_frontage(streets, layout, *sold_places(found, rows, layout))
-    release_freed_memory()
-    is_given = model is not None
-    if model is None:
-        learning = ("features", "directions", "method", "block_size", "seed")
-        model = fit(
-            streets, client=client, layout=layout, **{n: getattr(options, n) for n in learning}
+
+    def steps(adjustment: Adjustment) -> dict[str, Any]:
+        warn_of_unused(sales, adjustment.dwellings)
+        reference = adjustment.dwellings.typical(prepared.homes, metric_home(home or {}))
+        if options.area_unit != METRIC and "area" in reference.keys() - (home or {}).keys():
+            reference["area"] = round_area(reference["area"], options.area_unit)
+        ranked = adjusted_classes(prepared, adjustment.prices(reference), options.classes)
+        parts = _attached(streets, layout, ranked, options, per_area) | {"home": reference}
+        if explain:
+            parts |= _explained(parts, layout, ranked, sales, metrics, options, model, client)
+        return parts
+
+    # The paper's steps explain the prices and change no value, so they run beside the market.
+    with ThreadPoolExecutor(1, initializer=on_one_core) as beside:
+        started: list[Future] = []
+        market = fit_market(
+            sales,
+            metrics=metrics,
+            directions=options.directions,
+            buildings=buildings,
+            seed=options.seed,
+            client=client,
+            when_adjusted=lambda adjustment: started.append(beside.submit(steps, adjustment)),
         )
-        model.settings["traits"] = list(findings.traits)
-    streets = with_predictions(streets, layout, model)
-
-    adjusted = placed["adjusted_price"].to_numpy()[rows]
-    held_out = streets["predicted"] if is_given else model.held_out
-    release_freed_memory()
-    metrics = pd.DataFrame(streets[model.features]).iloc[layout.order]
-    metrics, xy = metrics.select_dtypes(["number", "bool"]), first.ground.middle
-    effects = Effects({}, dict(options.directions or {}))
-    observed = observations(
-        spots["segment"].to_numpy(), spots[["x", "y"]].to_numpy(), placed.iloc[rows]
-    )
-    if explain:
-        log.info("Testing the drivers against placebos")
-        effects = find_effects(metrics, xy, observed, effects.directions)
-    used = metrics.iloc[:, :0] if "effects" in without else metrics
-    proven, doubt = expected_effects(used, xy, observed, effects.directions)
-    explained = np.vstack([proven, proven])  # an untested model is not believed
-    if held_out is not None and "metrics" not in without:
-        points = np.linspace(1, options.classes, 10 * options.classes)
-        prices = np.quantile(adjusted, (points - 0.5) / options.classes)
-        classes = np.vstack([streets["predicted"], held_out])[:, layout.order]
-        explained = np.log(np.interp(classes, points, prices) / adjusted[0]).round(8)
-    release_freed_memory()
-    if "set" in spots and spots["set"].notna().mean() > 0.5:
-        premises = None  # most sales are in no known building
-    elif isinstance(premises, Mapping):  # the layers to describe them from
-        buildings = describe_premises(layout.lines, spots[["x", "y"]].to_numpy(), premises)
-        premises = None if buildings is None else Premises.of(buildings)
-    market = first.market(explained[0], explained[1], proven, premises, doubt)
-    assessed = pd.DataFrame(placed[findings.assessments]).iloc[rows]
-    assessments = learn_assessments(assessed, prepared.price, prepared.time, first.held_out)
-    market = replace(market, assessments=assessments)
+        parts = started[0].result()
     release_freed_memory()
 
-    figures: dict[str, Any] = {}
-    shap, naming = None, {"area_unit": options.area_unit, "labels": dict(options.labels)}
-    if explain:
-        streets, shap, figures = diagnose(streets, layout, model, options.seed)
+    assert prepared.placed.streets is not None, "the sales were prepared on these streets"
     asked = asdict(options) | {
-        "traits": findings.traits,
-        "assessments": findings.assessments,
+        "traits": list(sales.traits),
+        "assessments": list(sales.assessments),
         "dwelling_type": prepared.reading.dwelling_type,
-        "max_distance": max_distance,
+        "max_distance": prepared.placed.max_distance,
     }
-    told = {"rents": prepared.reading.rents, "assessments": [each.name for each in assessments]}
-    figures |= {key: fact for key, fact in told.items() if fact}
+    told = {"rents": prepared.reading.rents, "assessments": [a.name for a in market.assessments]}
+    naming = {"area_unit": options.area_unit, "labels": dict(options.labels)}
+    figures = parts["summary"] | {key: fact for key, fact in told.items() if fact} | naming
+    streets, placed = parts["streets"], parts["sales"]
+    return parts | {
+        "date": market.latest,
+        "summary": counts(streets, placed) | figures,
+        "parameters": parameters(streets, placed, parts["model"]) | {"value": asked},
+        "market": market,
+        "gazetteer": prepared.placed.streets.gazetteer,
+        "reading": prepared.reading,
+    }
+
+
+def _attached(
+    streets: gpd.GeoDataFrame, layout: Layout, ranked: Prepared, options: Options, per_area: bool
+) -> dict[str, Any]:
+    """The streets with their possibility distributions, and nothing learned from them."""
+    attaching = {"per_area": per_area, "classes": options.classes, "method": options.distributions}
+    streets = attach_prepared(streets, layout, ranked, attaching | {"adjust": True})
+    streets = with_frontage(streets, layout, *sold_places(ranked.placed.found, ranked.rows, layout))
+    unexplained = {"model": None, "shap": None, "effects": Effects({}, {})}
+    return {"streets": streets, "sales": ranked.sales, "summary": {}, **unexplained}
+
+
+def _explained(
+    attached: dict[str, Any],
+    layout: Layout,
+    ranked: Prepared,
+    sales: Sales,
+    metrics: pd.DataFrame,
+    options: Options,
+    model: Model | None,
+    client: Any,
+) -> dict[str, Any]:
+    """The paper's model with its predictions, SHAP and Moran's test, and the tested curves."""
+    streets = attached["streets"]
+    if model is None:
+        names = ("features", "directions", "method", "block_size", "seed")
+        model = fit(
+            streets, client=client, layout=layout, **{n: getattr(options, n) for n in names}
+        )
+        model.settings["traits"] = list(sales.traits)
+    streets = with_predictions(streets, layout, model)
+    streets, shap, figures = diagnose(streets, layout, model, options.seed)
+    log.info("Testing the drivers against placebos")
+    segment, xy = sales.spots["segment"].to_numpy(), sales.spots[["x", "y"]].to_numpy()
+    observed = observations(segment, xy, ranked.sales.iloc[ranked.rows])
+    effects = find_effects(metrics, sales.ground.middle, observed, dict(options.directions or {}))
     return {
         "streets": streets,
-        "sales": placed,
-        "home": reference,
-        "date": market.latest,
         "model": model,
         "shap": shap,
-        "summary": counts(streets, placed) | figures | naming,
-        "parameters": parameters(streets, placed, model) | {"value": asked},
-        "market": market,
         "effects": effects,
-        "gazetteer": on.gazetteer,
-        "reading": prepared.reading,
+        "summary": figures,
     }

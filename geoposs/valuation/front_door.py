@@ -160,7 +160,7 @@ def value(
         home=home,
         per_area=per_area,
         model=model,
-        premises=layers,
+        buildings=layers,
         client=client,
     )
     if per_area and "area" not in parts["home"]:

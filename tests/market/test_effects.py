@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 import shapely
 
-from geoposs.market.effects.finding import expected_effects, find_effects
+from geoposs.market.effects.finding import find_effects
+from geoposs.market.form import fit_form
 
 XY = np.random.default_rng(0).uniform(0, 4000, (1500, 2))
 PLANTED = {
@@ -100,7 +101,9 @@ def test_a_verdict_that_tips_does_not_move_the_curves_that_values_start_from(riv
         ends["a" in fitted(np.mean(ends))[1].supported] = np.mean(ends)
     both = [fitted(size) for size in ends]
     told = [effects.contributions(metrics, np.ones(300)).sum(axis=1) for _, effects in both]
-    started = [expected_effects(metrics, xy, sales, {})[0] for sales, _ in both]
+    started = [
+        fit_form(metrics, xy, sales, {}, lambda _: (1, 0), 0, rng).added for sales, _ in both
+    ]
     assert np.std(started[1] - started[0]) < 0.001 < 0.01 < np.std(told[1] - told[0])
     assert np.corrcoef(started[0], metrics["a"])[0, 1] > 0.8
 

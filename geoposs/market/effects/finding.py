@@ -1,6 +1,6 @@
 """From metrics and adjusted prices to a curve and a verdict for each metric."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +8,11 @@ import pandas as pd
 from scipy.optimize import isotonic_regression
 
 from geoposs.market.effects import curves as verdicts
-from geoposs.market.effects.averaging import averaged
 from geoposs.market.effects.curves import Curve, Effects, numbers
 from geoposs.market.effects.evidence import RISK
-from geoposs.market.effects.fitting import LEAST_DISTINCT, Fit, fit_effects, weighed
+from geoposs.market.effects.fitting import LEAST_DISTINCT, Fit, fit_effects
 from geoposs.market.effects.sample import Sample
-from geoposs.market.effects.shapes import hats, knots_of
+from geoposs.market.effects.shapes import knots_of
 
 # With a larger error than this on its whole range, a smooth metric could hide a sizeable effect.
 _BLIND = 0.03
@@ -34,34 +33,6 @@ def find_effects(
     found = curves_of(fit_effects(sample, directions)) if sample.values else {}
     curves = {name: found.get(name) or _untested(metrics[name]) for name in metrics}
     return Effects(curves, dict(directions))
-
-
-def expected_effects(
-    metrics: pd.DataFrame, xy: np.ndarray, sales: pd.DataFrame, directions: Mapping[str, int]
-) -> tuple[np.ndarray, Callable[[int, np.random.Generator], np.ndarray] | None]:
-    """What the metrics add to each segment's log price, and a way to draw the errors of that.
-
-    Values start from it. It owes nothing to verdicts, and is never shown as an effect: location has
-    no free surface here, since a metric that only stands in for it still predicts.
-    """
-    sample = Sample.of(metrics, xy, sales)
-    if not sample.values:
-        return np.zeros(len(metrics)), None
-    evidence = weighed(sample, directions, is_free=False)[2]
-    average, axes = averaged(evidence), dict(zip(sample.values, evidence.axes, strict=True))
-
-    def on_segments(heights: np.ndarray) -> np.ndarray:
-        added = np.zeros((len(metrics), heights.shape[2]), heights.dtype)
-        for (name, axis), each in zip(axes.items(), heights, strict=True):
-            values = numbers(metrics[name])
-            weights, is_known = hats(axis.knots, values, len(each)), ~np.isnan(values)
-            added += (weights - weights[:, is_known].mean(axis=1)[:, None] * is_known).T @ each
-        return added
-
-    def errors(count: int, rng: np.random.Generator) -> np.ndarray:
-        return on_segments(average.errors(count, rng).astype(np.float32))
-
-    return on_segments(average.heights()[..., None])[:, 0].round(8), errors
 
 
 def curves_of(fit: Fit) -> dict[str, Curve]:

@@ -1,7 +1,11 @@
-"""The pieces that the field's terms are built from.
+"""The bases that the field's terms are products of.
 
-A basis spreads each row over a few coefficients (`design`), and says how alike neighbouring
-coefficients are expected to be (`precision`, scaled so that one of them varies by about 1).
+A basis spreads each row over a few coefficients (`design`). Its Gaussian prior has the precision
+R'R, where R is the sparse `root`, scaled so that one coefficient varies by about 1.
+
+A basis of place has coefficients only where there are sales, so that the time follows the sales.
+Elsewhere a row is given one of its `spare` coefficients. No sale informs those, so they add the
+prior's variance and nothing else.
 """
 
 from dataclasses import dataclass
@@ -11,30 +15,48 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.spatial import KDTree
+from scipy.special import k1
 
 #: Per row, the coefficients that it uses and their weights.
 Design = tuple[np.ndarray, np.ndarray]
+#: A prime, and enough that two unsold places seldom share one.
+SPARE = 61
 
 _CORNERS = np.array([0, 1j, 1, 1 + 1j])
 _NEIGHBOURS = np.array([0, 1, -1, 1j, -1j])
 
 
-@dataclass(frozen=True)
-class Constant:
-    """One coefficient for all rows."""
+class _Independent:
+    """Coefficients with no ties between them."""
 
     def __len__(self) -> int:
         return 1
 
-    def design(self, rows: pd.DataFrame) -> Design:
-        return np.zeros((len(rows), 1), int), np.ones((len(rows), 1))
-
-    def precision(self) -> sparse.sparray:
-        return sparse.eye_array(1)
+    def root(self) -> sparse.csr_array:
+        return sparse.eye_array(len(self), format="csr")
 
 
 @dataclass(frozen=True)
-class Slopes:
+class Constant(_Independent):
+    """One coefficient for all rows."""
+
+    def design(self, rows: pd.DataFrame) -> Design:
+        return np.zeros((len(rows), 1), int), np.ones((len(rows), 1))
+
+
+@dataclass(frozen=True)
+class Ramp(_Independent):
+    """One coefficient, whose weight rises from 0 at `start` to 1 where the column is 0."""
+
+    column: str
+    start: float
+
+    def design(self, rows: pd.DataFrame) -> Design:
+        return np.zeros((len(rows), 1), int), (1 - _table(rows, self.column) / self.start).clip(0)
+
+
+@dataclass(frozen=True)
+class Slopes(_Independent):
     """A straight line in each of some columns."""
 
     columns: list[str]
@@ -46,32 +68,32 @@ class Slopes:
         values = _table(rows, *self.columns).astype(float)
         return np.broadcast_to(np.arange(len(self)), values.shape), values
 
-    def precision(self) -> sparse.sparray:
-        return sparse.eye_array(len(self))
-
 
 @dataclass(frozen=True)
-class Levels:
-    """An independent effect for each of the sorted `keys`, and none for other values."""
+class Levels(_Independent):
+    """A random effect for each of the sorted `keys`. Other values have a spare one, or none."""
 
     column: str
     keys: np.ndarray
+    spare: int = 0
 
     def __len__(self) -> int:
-        return len(self.keys)
+        return len(self.keys) + self.spare
 
     def design(self, rows: pd.DataFrame) -> Design:
-        return _look_up(self.keys, _table(rows, self.column))
-
-    def precision(self) -> sparse.sparray:
-        return sparse.eye_array(len(self))
+        values = _table(rows, self.column)
+        columns, is_known = _look_up(self.keys, values)
+        if not self.spare:
+            return columns, is_known.astype(float)
+        spare = len(self.keys) + values.astype(int) % self.spare
+        return np.where(is_known, columns, spare), np.ones(values.shape)
 
 
 @dataclass(frozen=True)
 class Curve:
     """A broken line through `knots`, flat beyond them.
 
-    It is expected to wander like a random walk or, if `smooth`, to bend gently.
+    Its prior is a random walk of the first order or, if `smooth`, of the second.
     """
 
     column: str
@@ -87,46 +109,92 @@ class Curve:
         onward = position - left
         return np.column_stack([left, left + 1]), np.column_stack([1 - onward, onward])
 
-    def precision(self) -> sparse.sparray:
+    def root(self) -> sparse.csr_array:
         gaps = np.diff(self.knots)[:, None]
         changes = np.diff(np.eye(len(self)), axis=0) / np.sqrt(gaps)
         if self.smooth:
             changes = np.diff(changes / np.sqrt(gaps), axis=0) / np.sqrt((gaps[1:] + gaps[:-1]) / 2)
+        # A weak pull on the curve's level makes the prior proper.
         level = 0.2 / len(self) if self.smooth else 0.4 / len(self) / gaps.sum()
-        return sparse.csr_array(changes.T @ changes + level * np.eye(len(self)))
+        precision = changes.T @ changes + level * np.eye(len(self))
+        return sparse.csr_array(np.linalg.cholesky(precision).T)
+
+
+@dataclass(frozen=True)
+class Mesh(_Independent):
+    """Independent values at the nodes of a grid, and a bilinear surface between them.
+
+    `nodes` are sorted grid positions, as complex numbers.
+    """
+
+    spacing: float
+    nodes: np.ndarray
+
+    @classmethod
+    def around(cls, xy: np.ndarray, spacing: float) -> "Mesh":
+        return cls(spacing, np.unique(cells_of(xy, spacing)[:, None] + _CORNERS))
+
+    def __len__(self) -> int:
+        return len(self.nodes) + SPARE
+
+    def design(self, rows: pd.DataFrame) -> Design:
+        corners, cell, weights = _bilinear(rows, self.spacing)
+        columns, is_known = _look_up(self.nodes, corners)
+        spare = len(self.nodes) + (corners.real + 8 * corners.imag).astype(int) % SPARE
+        # Weights of length 1 give the same variance between the nodes as at them.
+        weights /= np.sqrt(np.einsum("ij,ij->i", weights, weights))[:, None]
+        return np.where(is_known, columns, spare)[cell], weights
 
 
 @dataclass(frozen=True)
 class Lattice:
-    """A smooth surface whose values fade from each other over `reach` metres (a Matérn field).
+    """A Matérn field on a grid (Lindgren, Rue and Lindström, 2011), bilinear between its `nodes`.
 
-    `nodes` are sorted grid positions, as complex numbers, and exist only where streets are.
+    Its correlation is 0.14 at `reach` metres. Beyond the nodes, it is kriged from the nearest one.
+    With no `spare` coefficient, it keeps that node's value.
     """
 
     spacing: float
     reach: float
     nodes: np.ndarray
+    spare: int = 1
 
     @classmethod
     def covering(cls, xy: np.ndarray, spacing: float, reach: float) -> "Lattice":
-        corners = np.unique(np.unique(np.floor(xy / spacing) @ [1, 1j])[:, None] + _CORNERS)
+        corners = Mesh.around(xy, spacing).nodes
         return cls(spacing, reach, np.unique(corners[:, None] + _NEIGHBOURS))
 
     def __len__(self) -> int:
-        return len(self.nodes)
+        return len(self.nodes) + self.spare
 
     def design(self, rows: pd.DataFrame) -> Design:
-        cell, inside = np.divmod(_table(rows, "x", "y") / self.spacing, 1)
-        of_row, cells = pd.factorize(cell @ [1, 1j])
-        nodes = self._tree.query(_pairs(cells[:, None] + _CORNERS))[1]
-        return nodes[of_row], np.abs(1 - _pairs(_CORNERS) - inside[:, None]).prod(axis=2)
+        corners, cell, weights = _bilinear(rows, self.spacing)
+        steps, nodes = self._tree.query(_pairs(corners))
+        if not (self.spare and steps.any()):
+            return nodes[cell], weights
+        distance = np.maximum(self._kappa * steps, 1e-9)
+        correlation = np.where(steps > 0, distance * k1(distance), 1)[cell]
+        unknown = np.sum(weights * np.sqrt(1 - correlation**2), axis=1)
+        spare = np.full(len(rows), len(self.nodes))
+        return np.c_[nodes[cell], spare], np.c_[weights * correlation, unknown]
 
-    def precision(self) -> sparse.sparray:
-        links = self._tree.query_pairs(1.01, output_type="ndarray")
-        fading = 8 * (self.spacing / self.reach) ** 2
-        root = _laplacian(links, np.ones(len(links)), len(self))
-        root = root + fading * sparse.eye_array(len(self))
-        return root @ root / (4 * np.pi * fading)
+    def root(self) -> sparse.csr_array:
+        """(κ² - Δ) / √(4πκ²), where Δ is the grid's Laplacian."""
+        links, count = self._tree.query_pairs(1.01, output_type="ndarray"), len(self.nodes)
+        scale = 1 / np.sqrt(4 * np.pi * self._kappa**2)
+        degree = np.bincount(links.ravel(), minlength=count)
+        diagonal = np.append(scale * (self._kappa**2 + degree), np.ones(self.spare))
+        ties = sparse.coo_array((np.full(len(links), -scale), tuple(links.T)), (len(self),) * 2)
+        return (ties + ties.T + sparse.diags_array(diagonal)).tocsr()
+
+    @property
+    def points(self) -> np.ndarray:
+        """Where each row of the root lies: just within the cell that its node begins."""
+        return _pairs(np.resize(self.nodes, len(self))) * self.spacing + 1
+
+    @property
+    def _kappa(self) -> float:
+        return np.sqrt(8) * self.spacing / self.reach
 
     @cached_property
     def _tree(self) -> KDTree:
@@ -134,39 +202,42 @@ class Lattice:
 
 
 @dataclass(frozen=True)
-class Streets:
-    """A value at each junction, linear along each segment, that fades over `reach` metres of walk.
+class Junctions(_Independent):
+    """A value at each junction, linear along each segment. Only markets of format 3 or less."""
 
-    `links` are the segments, as positions in the sorted `junctions`.
-    """
-
-    reach: float
     junctions: np.ndarray
-    links: np.ndarray
-    length: np.ndarray
-
-    @classmethod
-    def along(cls, ends: np.ndarray, length: np.ndarray, reach: float) -> "Streets":
-        junctions, links = np.unique(ends, return_inverse=True)
-        # A stub of no length would tie its ends with infinite strength.
-        return cls(reach, junctions, links.reshape(-1, 2).astype(np.int32), length.clip(5))
 
     def __len__(self) -> int:
         return len(self.junctions)
 
     def design(self, rows: pd.DataFrame) -> Design:
-        columns, found = _look_up(self.junctions, _table(rows, "start", "end"))
+        columns, is_known = _look_up(self.junctions, _table(rows, "start", "end"))
         along = rows["along"].to_numpy()
-        return columns, found * np.column_stack([1 - along, along])
-
-    def precision(self) -> sparse.sparray:
-        # The floor keeps a short street that joins no other from varying without bound.
-        metres = np.bincount(self.links.ravel(), np.repeat(self.length, 2) / 2).clip(100)
-        fading = sparse.diags_array(metres / self.reach**2)
-        return (_laplacian(self.links, 1 / self.length, len(self)) + fading) * self.reach / 8
+        return columns, is_known * np.column_stack([1 - along, along])
 
 
-Basis = Constant | Slopes | Levels | Curve | Lattice | Streets
+Basis = Constant | Ramp | Slopes | Levels | Curve | Mesh | Lattice | Junctions
+
+
+def reads_the_place(basis: Basis) -> bool:
+    return isinstance(basis, Mesh | Lattice | Junctions) or (
+        isinstance(basis, Levels) and basis.column == "segment"
+    )
+
+
+def cells_of(xy: np.ndarray, spacing: float) -> np.ndarray:
+    """The distinct grid cells that hold some points, as complex numbers."""
+    return pd.unique(np.floor(xy / spacing) @ [1, 1j])
+
+
+def _bilinear(rows: pd.DataFrame, spacing: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The corners of the distinct cells, each row's cell, and its weights on those corners."""
+    x, y = (rows[name].to_numpy() / spacing for name in "xy")
+    left, bottom = np.floor(x), np.floor(y)
+    cell, cells = pd.factorize(left + 1j * bottom)
+    x, y = x - left, y - bottom
+    weights = np.column_stack([(1 - x) * (1 - y), (1 - x) * y, x * (1 - y), x * y])
+    return cells[:, None] + _CORNERS, cell, weights
 
 
 def _table(rows: pd.DataFrame, *columns: str) -> np.ndarray:
@@ -174,16 +245,10 @@ def _table(rows: pd.DataFrame, *columns: str) -> np.ndarray:
     return np.column_stack([rows[name].to_numpy() for name in columns])
 
 
-def _look_up(keys: np.ndarray, values: np.ndarray) -> Design:
+def _look_up(keys: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     columns = np.searchsorted(keys, values).clip(max=len(keys) - 1)
-    return columns, (keys[columns] == values).astype(float)
+    return columns, keys[columns] == values
 
 
 def _pairs(points: np.ndarray) -> np.ndarray:
     return np.stack([points.real, points.imag], axis=-1)
-
-
-def _laplacian(links: np.ndarray, strength: np.ndarray, size: int) -> sparse.sparray:
-    ties = sparse.coo_array((strength, tuple(links.T)), shape=(size, size))
-    ties = ties + ties.T
-    return sparse.diags_array(ties.sum(axis=1)) - ties

@@ -1,245 +1,258 @@
-"""Fitting the field patch by patch, and trying it on sales that it was not shown."""
+"""Fitting the field patch by patch, here or on a cluster."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from joblib import cpu_count
 
 from geoposs.cluster import run_each
+from geoposs.learning.threads import plain_algebra
+from geoposs.market.field.bases import Levels, reads_the_place
+from geoposs.market.field.likelihood import Observed, robust_weights
 from geoposs.market.field.patches import Field, Patch, divide
-from geoposs.market.field.solving import Problem, Variances
+from geoposs.market.field.regression import Regression, Variances
+from geoposs.market.field.reml import Estimate, Solution, posterior_at, solved
+from geoposs.market.field.sets import at_rows, spread_out
 from geoposs.market.field.terms import ROLES, Term, design, terms_for
 from geoposs.market.ground import Ground
 from geoposs.progress import report_progress
 
-Found = TypeVar("Found")
-
-# Draws of the field's error. With 64, a range's width is known to a tenth.
-_DRAWS, _REGION_DRAWS, _HOLDOUT_DRAWS = 64, 32, 12
-# A model of the metrics is expected to be worth 0.4 of its word, give or take 0.3.
-_USUAL_WORTH, _WORTH_PULL = 0.4, 0.3**-2
+#: Draws of the field's error. With 64, a range's width is known to a twelfth.
+DRAWS, _REGION_DRAWS = 64, 32
 # Each patch in hand takes up to a gigabyte.
 _MOST_THREADS = 4
-# So many patches of a region tell what the metrics are worth in all of it.
-_ENOUGH_PATCHES = 3
-
-
-class Holdout(NamedTuple):
-    """Sales to hide. They are then estimated as they are, or with the values of `changes`."""
-
-    hidden: np.ndarray
-    scattered: bool = False
-    with_variance: bool = False
-    changes: dict[str, float] = {}  # noqa: RUF012
+_OBSERVED = list(Observed._fields)
 
 
 @dataclass(frozen=True)
-class _Site:
-    """One patch while it is being fitted. `rows` are its sales, and it serves those it `owns`."""
+class Site:
+    """One patch while it is being fitted. `rows` are its sales, and it serves those it `owns`.
+
+    A region's solutions would not fit in memory together, so only a lone site keeps its own.
+    """
 
     number: int
     terms: list[Term]
     rows: np.ndarray
     owns: np.ndarray
-    variances: Variances
-    weights: np.ndarray
-    seed: int
-
-    def problem(self, sales: pd.DataFrame) -> Problem:
-        rng = np.random.default_rng([self.seed, self.number])
-        return Problem(self.terms, sales, self.variances, self.weights, rng)
+    estimate: Estimate | None = None
+    solution: Solution | None = None
 
 
-class Fitting:
-    """The field of some sales, on its way from the usual variances to its own."""
+class Fitted(NamedTuple):
+    """`sales` has each one's robust ``weight``, and its left-out ``error`` with the ``variance``
+    of that estimate. A finished field adds the estimate's part of each role, and ``ahead``."""
 
-    def __init__(
-        self,
-        ground: Ground,
-        sales: pd.DataFrame,
-        start: Variances,
-        seed: int,
-        *,
-        local: Sequence[str] = (),
-        without: Collection[str] = (),
-        client: Any = None,
-    ) -> None:
-        """`without` names terms to leave out, to see what they earn. `client` fits the patches."""
-        self._sales, self._client, self._rng = sales, client, np.random.default_rng(seed)
-        segment = sales["segment"].to_numpy()
-        self._owner, reaches = divide(ground, np.bincount(segment, minlength=len(ground)))
-        self._sites = []
-        for number, segments in enumerate(reaches):
-            rows = np.flatnonzero(np.isin(segment, segments))
-            terms = terms_for(ground, segments, sales.iloc[rows], local)
-            terms = [term for term in terms if term.name not in without]
-            owns = self._owner[segment[rows]] == number
-            self._sites.append(_Site(number, terms, rows, owns, start, np.ones(len(rows)), seed))
-        # A region's problems would not fit in memory together, so only a lone one is kept.
-        self._lone = self._sites[0].problem(sales) if len(reaches) == 1 else None
+    field: Field
+    sales: pd.DataFrame
+    sites: list[Site]
 
     @property
     def variances(self) -> Variances:
         """The patches' mean."""
-        terms = pd.DataFrame([site.variances.terms for site in self._sites]).mean().to_dict()
-        return Variances(terms, float(np.mean([site.variances.noise for site in self._sites])))
-
-    @property
-    def weights(self) -> np.ndarray:
-        """Each sale's weight, which is small for a wild price."""
-        weights = np.empty(len(self._sales))
-        for site in self._sites:
-            weights[site.rows[site.owns]] = site.weights[site.owns]
-        return weights
-
-    def learn(self, observed: np.ndarray, rounds: list[bool]) -> Field:
-        """Learn the variances, and in the rounds marked True the weights, and fit without draws."""
-        return Field(
-            self._map(partial(_learned, rounds), self._sites, observed=observed), self._owner
-        )
-
-    def worth_of(self, candidate: np.ndarray, observed: np.ndarray) -> tuple[float, float]:
-        """How much of a difference in `candidate` is real: its slope, and that slope's error."""
-        sites = self._sites[:: -(-len(self._sites) // _ENOUGH_PATCHES)]
-        products = self._map(_products, sites, candidate=candidate, observed=observed)
-        with_observed, with_itself = np.sum(products, axis=0)
-        slope = (with_observed + _WORTH_PULL * _USUAL_WORTH) / (with_itself + _WORTH_PULL)
-        return float(np.clip(slope, 0, 1.2)), float((with_itself + _WORTH_PULL) ** -0.5)
-
-    def finish(
-        self,
-        observed: np.ndarray,
-        *,
-        rounds: Collection[bool] = (),
-        holdouts: Sequence[Holdout] = (),
-        in_holdouts: np.ndarray | None = None,
-        doubt: Callable[[int, np.random.Generator], np.ndarray] | None = None,
-    ) -> tuple[Field, list[pd.DataFrame]]:
-        """The field with draws of its errors, and each holdout's estimates of its hidden sales.
-
-        Learning and holdouts see `in_holdouts`, if given, in place of `observed`. `doubt` draws
-        the error of what was taken out of each segment's prices, which is negligible in a region.
-        """
-        draws = _DRAWS if len(self._sites) == 1 else _REGION_DRAWS
-        hidden = {f"hidden_{at}": holdout.hidden for at, holdout in enumerate(holdouts)}
-        tests = [holdout._replace(hidden=np.empty(0, bool)) for holdout in holdouts]
-        tried = observed if in_holdouts is None else in_holdouts
-        is_alone = self._lone is not None
-        taken_out = doubt(draws, self._rng) if doubt and is_alone else None
-        work = partial(_finished, rounds, draws, taken_out, tests, is_alone)
-        finished = self._map(work, self._sites, observed=observed, tried=tried, **hidden)
-        patches, found = zip(*finished, strict=True)
-        self._lone = None
-        estimates = [pd.concat([part[at] for part in found]) for at in range(len(holdouts))]
-        return Field(list(patches), self._owner), [each.sort_index() for each in estimates]
-
-    def _map(
-        self,
-        work: Callable[[Problem, pd.DataFrame], Found],
-        sites: list[_Site],
-        **columns: np.ndarray,
-    ) -> list[Found]:
-        """Do `work` on each site's sales, which are given these further `columns`."""
-
-        def sales_of(site: _Site) -> pd.DataFrame:
-            given = {name: values[site.rows] for name, values in columns.items()}
-            return self._sales.iloc[site.rows].set_axis(site.rows).assign(owned=site.owns, **given)
-
-        def here(site: _Site) -> tuple[_Site, Found]:
-            return _worked(work, (site, sales_of(site)), self._lone)
-
-        found = {}
-        with ThreadPoolExecutor(min(cpu_count(), _MOST_THREADS)) as threads:
-            done: Iterator[tuple[_Site, Found]]
-            if self._client is None or self._lone is not None:
-                done = map(here, sites) if len(sites) == 1 else threads.map(here, sites)
-            else:
-                jobs = ((site, sales_of(site)) for site in sites)
-                done = run_each(self._client, partial(_worked, work), jobs)
-            for site, found[site.number] in done:
-                self._sites[site.number] = site
-                report_progress("Fitting patches", len(found), len(sites))
-        return [found[number] for number in sorted(found)]
+        each = [site.estimate.variances for site in self.sites if site.estimate]
+        terms = pd.DataFrame([variances.terms for variances in each]).mean().to_dict()
+        return Variances(terms, float(np.mean([variances.noise for variances in each])))
 
 
-def _worked(
-    work: Callable[[Problem, pd.DataFrame], Found],
-    job: tuple[_Site, pd.DataFrame],
-    problem: Problem | None = None,
-) -> tuple[_Site, Found]:
-    site, sales = job
-    problem = problem or site.problem(sales)
-    found = work(problem, sales)
-    return replace(site, variances=problem.variances, weights=problem.weights), found
+def fit_field(ground: Ground, sales: pd.DataFrame, client: Any = None) -> Fitted:
+    """The field's coefficients. `sales` has the columns of `Observed`, and those of the terms."""
+    segment, local = sales["segment"].to_numpy(), _strongest_traits(sales)
+    owner, reaches = divide(ground, np.bincount(segment, minlength=len(ground)))
+    sites = []
+    for number, segments in enumerate(reaches):
+        rows = np.flatnonzero(np.isin(segment, segments))
+        streets = ground.middle[segments if ground.has_streets else []]
+        terms = terms_for(sales.iloc[rows], streets, local)
+        sites.append(Site(number, terms, rows, owner[segment[rows]] == number))
+    return _fitted(partial(_settled, len(sites) == 1), sites, owner, sales, client)
 
 
-def _learned(rounds: list[bool], problem: Problem, sales: pd.DataFrame) -> Patch:
-    observed = sales["observed"].to_numpy()
-    for reweigh in rounds:
-        problem.learn(observed, reweigh=reweigh)
-    return Patch(problem.terms, problem.solve(observed), np.empty((0, 0)))
-
-
-def _products(problem: Problem, sales: pd.DataFrame) -> np.ndarray:
-    observed, candidate = sales[["observed", "candidate"]].to_numpy().T
-    # The field first gives up half of the candidate, or it would leave it nothing.
-    problem.learn(observed - candidate / 2, reweigh=False)
-    unexplained = problem.unexplained(candidate) / problem.variances.noise
-    return unexplained @ np.column_stack([observed, candidate])
-
-
-def _finished(
-    rounds: Collection[bool],
-    draws: int,
-    taken_out: np.ndarray | None,
-    holdouts: list[Holdout],
-    is_alone: bool,
-    problem: Problem,
+def finish_field(
+    first: Fitted,
     sales: pd.DataFrame,
-) -> tuple[Patch, dict[int, pd.DataFrame]]:
-    for reweigh in rounds:
-        problem.learn(sales["tried"].to_numpy(), reweigh=reweigh)
-    problem.doubt_variances()
+    form: np.ndarray,
+    form_errors: np.ndarray | None,
+    seed: int,
+    client: Any = None,
+) -> Fitted:
+    """The field of what each segment's `form` leaves, with draws of its errors.
 
-    def tried(on: Problem, *, scattered: bool) -> dict[int, pd.DataFrame]:
-        return {
-            at: _tried(on, sales, each._replace(hidden=sales[f"hidden_{at}"].to_numpy()))
-            for at, each in enumerate(holdouts)
-            if each.scattered == scattered
-        }
-
-    # Whole refits take over the factorisation, so they go last, or to a twin on an idle core.
-    with ThreadPoolExecutor(1) as spare:
-        refits = spare.submit(tried, problem.twin(), scattered=False) if is_alone else None
-        errors = _shared(problem, problem.errors(draws, taken_out)).astype(np.float16)
-        patch = Patch(problem.terms, problem.solve(sales["observed"].to_numpy()), errors)
-        found = tried(problem, scattered=True)
-    return patch, found | (refits.result() if refits else tried(problem, scattered=False))
+    The sales that are marked ``later`` are also estimated from the others alone, which gives their
+    error ``ahead``.
+    """
+    is_lone = len(first.sites) == 1
+    work = partial(_finished, DRAWS if is_lone else _REGION_DRAWS, form_errors, seed)
+    sales = sales.assign(form=at_rows(form, sales))
+    return _fitted(work, first.sites, first.field.patch_of_segment, sales, client)
 
 
-def _tried(problem: Problem, sales: pd.DataFrame, holdout: Holdout) -> pd.DataFrame:
-    hidden, observed = holdout.hidden, sales["tried"].to_numpy()
-    if holdout.scattered:
-        patch = Patch(problem.terms, problem.solve_without(hidden, observed), np.empty((0, 0)))
+def slope_of(first: Fitted, sales: pd.DataFrame, candidate: np.ndarray) -> tuple[float, float]:
+    """The slope of the prices on a value of each segment, and its standard error.
+
+    This is generalised least squares under the field's covariance, in the largest patch.
+    """
+    site = max(first.sites, key=lambda each: len(each.rows))
+    sales, estimate = sales.iloc[site.rows], site.estimate
+    assert estimate is not None
+    if site.solution is not None:
+        posterior = site.solution.posterior
     else:
-        draws = _HOLDOUT_DRAWS * holdout.with_variance
-        coefficients, errors = problem.refit_without(hidden, observed, draws)
-        patch = Patch(problem.terms, coefficients, _shared(problem, errors))
-    asked = hidden & sales["owned"].to_numpy()
-    matrix = problem.design[asked]
-    if holdout.changes:
-        matrix = design(patch.terms, sales[asked].assign(**holdout.changes))
-    found = pd.DataFrame(patch.parts(matrix), sales.index[asked], list(ROLES))
-    if holdout.with_variance:
-        found["variance"] = np.mean(patch.draws(matrix) ** 2, axis=1)
+        posterior = posterior_at(Regression.of(site.terms, sales), estimate)
+    values = at_rows(candidate, sales)
+    left = posterior.precision * (values - posterior.regression.design @ posterior.mean(values))
+    information = left @ values + 1e-9
+    return float(left @ estimate.seen.price / information), float(information**-0.5)
+
+
+Job = tuple[Site, pd.DataFrame]
+Done = tuple[Site, Patch, pd.DataFrame]
+
+
+def _fitted(
+    work: Callable[[Job], Done],
+    sites: Sequence[Site],
+    owner: np.ndarray,
+    sales: pd.DataFrame,
+    client: Any,
+) -> Fitted:
+    def job(site: Site) -> Job:
+        return site, sales.iloc[site.rows].set_axis(site.rows)
+
+    found: list[Done] = []
+    with ThreadPoolExecutor(min(cpu_count(), _MOST_THREADS)) as threads:
+        done: Iterator[Done]
+        if len(sites) == 1:
+            done = map(work, map(job, sites))
+        elif client is None:
+            done = threads.map(lambda site: work(job(site)), sites)
+        else:
+            done = run_each(client, partial(_on_one_core, work), map(job, sites))
+        for each in done:
+            found.append(each)
+            report_progress("Fitting patches", len(found), len(sites))
+    fitted, patches, tables = zip(*sorted(found, key=lambda each: each[0].number), strict=True)
+    return Fitted(Field(list(patches), owner), pd.concat(tables).sort_index(), list(fitted))
+
+
+def _on_one_core(work: Callable[[Job], Done], job: Job) -> Done:
+    with plain_algebra():
+        return work(job)
+
+
+def _settled(is_lone: bool, job: Job) -> Done:
+    site, sales = job
+    observed, regression = _observed(sales), Regression.of(site.terms, sales)
+    # A region's patches are solved again anyway, so their first variances may be rough.
+    solution = solved(regression, observed, _start(sales, observed), is_rough=not is_lone)
+    site = replace(site, estimate=solution.estimate, solution=solution if is_lone else None)
+    patch = Patch(site.terms, solution.coefficients, np.empty((0, 0)))
+    return site, patch, _left_out(solution, sales)[site.owns]
+
+
+def _finished(draws: int, form_errors: np.ndarray | None, seed: int, job: Job) -> Done:
+    site, sales = job
+    form, solution = sales["form"].to_numpy(), site.solution
+    assert site.estimate is not None
+    if solution is None or form.any():
+        regression = solution.posterior.regression if solution else Regression.of(site.terms, sales)
+        start = replace(site.estimate, seen=site.estimate.seen.less(form))
+        solution = solved(regression, _observed(sales).less(form), start)
+    table = _left_out(solution, sales)
+    table[list(ROLES)] = solution.posterior.left_out_parts(solution.coefficients, solution.errors)
+    table["place"] += form
+    table["ahead"] = _errors_ahead(solution, sales)
+
+    rng = np.random.default_rng([seed, site.number])
+    terms, coefficients = site.terms, solution.coefficients
+    errors = _drawn(solution, sales, draws, rng)
+    if form_errors is not None:
+        # The field takes up a part of the error of the form, and the rest stays with each segment.
+        errors -= solution.posterior.mean(at_rows(form_errors, sales))
+        terms = [
+            Term("form", "place", 0.0, [Levels("segment", np.arange(len(form_errors)))]),
+            *terms,
+        ]
+        coefficients = np.append(np.zeros(len(form_errors)), coefficients)
+        errors = np.vstack([form_errors, errors])
+    shared = sum(len(term) for term in terms if term.role != "address")
+    patch = Patch(terms, coefficients, errors[:shared].astype(np.float16))
+    return replace(site, estimate=solution.estimate, solution=None), patch, table[site.owns]
+
+
+def _drawn(
+    solution: Solution, sales: pd.DataFrame, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Draws in which places differ within a street or zone no more than its sales do."""
+    regression, widening = solution.posterior.regression, solution.widening
+    errors = solution.posterior.errors(count, widening, rng)
+    if "set" not in sales or not len(vague := sales[sales["set"].notna()]):
+        return errors
+    is_place = np.array(
+        [t.role == "place" and reads_the_place(t.bases[0]) for t in regression.terms]
+    )
+    spots, means, which = spread_out(vague)
+    terms = list(compress(regression.terms, is_place))
+    drawn = design(terms, spots) @ errors[is_place[regression.term_of]]
+    within = np.mean(means @ drawn**2 - (means @ drawn) ** 2, axis=1)[which].mean()
+    if within <= (seen := np.mean(solution.errors[sales["set"].notna()] ** 2)):
+        return errors
+    narrowed = widening * np.where(np.append(is_place, False), seen / within, 1)
+    return solution.posterior.errors(count, narrowed, rng)
+
+
+def _observed(sales: pd.DataFrame) -> Observed:
+    return Observed(*sales[_OBSERVED].to_numpy().T)
+
+
+def _left_out(solution: Solution, sales: pd.DataFrame) -> pd.DataFrame:
+    estimate = solution.estimate
+    # A censored price's error is taken from its stand-in, and not from its Gaussian equivalent.
+    stand_in = sales["price"].to_numpy() - np.asarray(sales.get("form", 0.0))
+    error = solution.errors + stand_in - estimate.seen.price
+    columns = {"weight": estimate.weights, "error": error, "variance": solution.error_variance}
+    return pd.DataFrame(columns, sales.index)
+
+
+def _errors_ahead(solution: Solution, sales: pd.DataFrame) -> np.ndarray:
+    """Of the ``later`` sales, as the others value them at the date of the last of those."""
+    later, posterior = sales["later"].to_numpy(), solution.posterior
+    found, price = np.full(len(sales), np.nan), solution.estimate.seen.price
+    if later.any() and not later.all():
+        regression = posterior.regression
+        earlier = regression.posterior(posterior.precision * ~later, posterior.variances)
+        asked = design(regression.terms, sales[later].assign(time=sales["time"][~later].max()))
+        paid = (sales["price"] - sales["form"]).to_numpy()
+        found[later] = paid[later] - asked @ earlier.mean(price)
     return found
 
 
-def _shared(problem: Problem, errors: np.ndarray) -> np.ndarray:
-    """Without the addresses, whose error belongs to single sales."""
-    return errors[: sum(len(term) for term in problem.terms if term.role != "address")]
+def _plain_fit(sales: pd.DataFrame) -> tuple[pd.Series, np.ndarray]:
+    """The slopes and residuals of least squares on the traits that are numbers, and the date."""
+    table = sales.filter(regex="^(size|time|number_)").assign(constant=1.0)
+    slopes = np.linalg.lstsq(table.to_numpy(), sales["price"].to_numpy())[0]
+    return pd.Series(slopes, table.columns), sales["price"].to_numpy() - table.to_numpy() @ slopes
+
+
+def _start(sales: pd.DataFrame, observed: Observed) -> Estimate:
+    """The noise and the weights that each sale's difference from its neighbours suggests."""
+    place = np.lexsort((sales["x"], np.floor(sales["y"] / 150), np.floor(sales["x"] / 150)))
+    residuals = pd.Series(_plain_fit(sales)[1][place], place)
+    errors = residuals - residuals.rolling(9, min_periods=1, center=True).median()
+    errors = errors.sort_index().to_numpy()
+    noise = max(float(np.quantile(np.abs(errors), 0.68)) ** 2, 0.02**2)
+    weights = robust_weights(errors, noise / 4, noise + observed.added)
+    return Estimate(Variances({}, noise), weights, observed)
+
+
+def _strongest_traits(sales: pd.DataFrame) -> list[str]:
+    """The three numbers at most that move prices enough for their local worth to be measurable."""
+    slopes, residuals = _plain_fit(sales)
+    strength = slopes.filter(regex="^number_").abs() / (residuals.std() + 1e-12)
+    return sorted(strength[strength > 0.15].nlargest(3).index)

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from geoposs.market.field.terms import MOST_CELLS, ROLES, Term, cells, design
+from geoposs.market.field.bases import cells_of
+from geoposs.market.field.terms import MOST_CELLS, NEIGHBOURHOOD_METRES, ROLES, Term, design
 from geoposs.market.ground import Ground
 
-_MOST_SEGMENTS, _MOST_SALES = 60_000, 300_000
+_MOST_SALES = 200_000
 # A patch learns the worth of traits and dates from its own sales, so it needs a few thousand.
 _FEWEST_TO_SPLIT = 8_000
 # Sales this far beyond a patch take part in its fit, so that neighbouring patches agree.
@@ -31,6 +32,12 @@ class Patch:
         role = np.repeat([ROLES.index(t.role) for t in self.terms], list(map(len, self.terms)))
         return matrix @ (self.coefficients[:, None] * (role[:, None] == np.arange(len(ROLES))))
 
+    def without(self, *roles: str) -> "Patch":
+        """The terms of the other roles, with no draws."""
+        is_kept = np.repeat([t.role not in roles for t in self.terms], list(map(len, self.terms)))
+        terms = [term for term in self.terms if term.role not in roles]
+        return Patch(terms, self.coefficients[is_kept], np.empty((0, 0)))
+
     def draws(self, matrix: sparse.csr_array) -> np.ndarray:
         return matrix[:, : len(self.errors)].astype(np.float32) @ self.errors.astype(np.float32)
 
@@ -46,6 +53,12 @@ class Field:
 
     def estimate(self, rows: pd.DataFrame) -> np.ndarray:
         return self._each(rows, lambda patch, matrix: matrix @ patch.coefficients)
+
+    def difference(self, changed: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
+        """What other traits or dates would add to each row, leaving out the terms of addresses."""
+        patches = [patch.without("place", "address") for patch in self.patches]
+        moving = Field(patches, self.patch_of_segment)
+        return moving.estimate(changed) - moving.estimate(rows)
 
     def draws(self, rows: pd.DataFrame) -> np.ndarray:
         """Draws of each estimate's error. Any sum of rows has the same sum of draws."""
@@ -92,9 +105,8 @@ def divide(ground: Ground, sales_per_segment: np.ndarray) -> tuple[np.ndarray, l
     while waiting:
         core = waiting.pop()
         xy, sales = ground.middle[core], sales_per_segment[core]
-        too_large = (
-            len(core) > _MOST_SEGMENTS or cells(xy) > MOST_CELLS or sales.sum() > _MOST_SALES
-        )
+        cells = len(cells_of(xy[sales > 0], NEIGHBOURHOOD_METRES))
+        too_large = cells > MOST_CELLS or sales.sum() > _MOST_SALES
         if too_large and sales.sum() >= _FEWEST_TO_SPLIT:
             along = xy[:, np.ptp(xy, axis=0).argmax()]
             is_low = along < np.median(np.repeat(along, sales))

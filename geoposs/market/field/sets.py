@@ -49,7 +49,7 @@ def spread_out(rows: pd.DataFrame) -> tuple[pd.DataFrame, sparse.csr_array, np.n
 
 
 def at_rows(by_segment: np.ndarray, rows: pd.DataFrame) -> np.ndarray:
-    """Each row's segment's value, or the mean over its set."""
+    """Each row's segment's value or row of values, or the mean over its set."""
     if "set" not in rows:
         return by_segment[rows["segment"].to_numpy()]
     spots, means, which = spread_out(rows)

@@ -7,9 +7,9 @@ import geopandas as gpd
 import pandas as pd
 
 from geoposs.errors import InputError
+from geoposs.metrics.buildings import usable_layers
 from geoposs.metrics.engine.measuring import measure
 from geoposs.metrics.metric import layer_of
-from geoposs.metrics.premises import usable_layers
 from geoposs.metrics.registry import RADII, built_in, choose
 
 

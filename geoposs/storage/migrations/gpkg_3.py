@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from geoposs.sales.status import checked_screens
 from geoposs.storage.arrays import with_arrays, without_arrays
 from geoposs.storage.fields import to_json
@@ -39,9 +41,26 @@ def _with_reading(items: dict[str, Any]) -> None:
     items["parameters"].setdefault("attach", {}).setdefault("used", summary["sales_used"])
 
 
+def _market(items: dict[str, Any]) -> None:
+    """Its bases had no spare coefficients, and its trees counted in the streets' values."""
+    if not (market := items.get("valuation", {}).get("market")):
+        return
+    for patch in market["patches"]:
+        if patch["terms"][-1]["name"] == "ranges":  # an effect of each sale, which no home had
+            count = len(patch["terms"].pop()["bases"][0]["keys"])
+            patch["coefficients"] = patch["coefficients"][:-count]
+        for term in patch["terms"]:
+            term["bases"] = [basis | {"spare": 0} for basis in term["bases"]]
+    buildings = market.pop("premises")
+    market["buildings"] = buildings and buildings | {"effect": buildings["worth"], "absorption": 0}
+    market["interactions"] = market.pop("interplay")
+    market["trees"] = [trees | {"in_streets": True} for trees in market["trees"]]
+    market["setting"] = {"traits": [], "points": np.empty((0, 2)), "values": np.empty((0, 0))}
+
+
 #: Each step rewrites, in place, the record's ``summary``, ``parameters`` and any ``valuation``.
 #: It gets them as nested dicts with their arrays, laid out as format 3 had them.
-STEPS: list[Callable[[dict[str, Any]], None]] = [_diagnostics, _with_reading]
+STEPS: list[Callable[[dict[str, Any]], None]] = [_diagnostics, _with_reading, _market]
 
 
 def migrated(record: dict[str, Any]) -> dict[str, Any]:

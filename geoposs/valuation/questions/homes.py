@@ -81,8 +81,8 @@ def spots_at(valuation: "Valuation", found: Located, rows: np.ndarray) -> pd.Dat
 def sold_in(market: Market) -> Sold:
     """What homes are read for, and checked against."""
     assessed, dwellings = [each.name for each in market.assessments], market.dwellings
-    numbers = [trait.name for trait in dwellings.traits if isinstance(trait, Number)]
-    sold = Sold([*dwellings.names, *assessed], [*numbers, *assessed])
+    numbers = [t.name for t in (*dwellings.traits, *market.setting.traits) if isinstance(t, Number)]
+    sold = Sold([*dwellings.names, *market.setting.names, *assessed], [*numbers, *assessed])
     for trait, sample in zip(dwellings.traits, dwellings.sample.T, strict=True):
         if isinstance(trait, Kind) and trait.name == TYPE:
             sold = sold._replace(types=trait.known)
@@ -123,7 +123,7 @@ def sited(valuation: "Valuation", homes: gpd.GeoDataFrame, date: Date | None) ->
         warn(f"The homes have no {', '.join(absent)}, so the usual is assumed and ranges widen.")
     traits = traits.iloc[rows]
     encoded, spread = narrowed(market.dwellings, traits)
-    spots = spots.join(spread)
+    spots = market.setting.added_to(spots.join(spread), traits)
     return Sited(
         rows, spots, encoded, time[rows], street[rows], distance[rows], flag, traits, found
     )

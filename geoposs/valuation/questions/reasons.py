@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 from geoposs.errors import InputError
 from geoposs.market.breakdown import breakdown, in_money
 from geoposs.market.dwellings import AREA
+from geoposs.market.keys import MOST_OWN_SALES
 from geoposs.market.market import SAME_ADDRESS_METRES
 from geoposs.market.vagueness import doors
 from geoposs.streets.crs import to_metric
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
 
 BUILDING, OWN_SALE, ASSESSMENT = "building", "own_sale", "assessment"
-# More sales than this of one size at one address are those of like flats, and none is the home's.
-_MOST_OWN = 4
 _SAME_SIZE = 0.001
 
 
@@ -82,7 +81,7 @@ def of_homes(valuation: "Valuation", site: Sited) -> pd.DataFrame:
     owed = (own / at_address.clip(1)).clip(0, 1) * parts["address"] + (own > 0) * parts["dwelling"]
     themes = _themes(valuation).iloc[site.street].set_axis(parts.index)
     others = {
-        BUILDING: parts[["premises", "address", "dwelling"]].sum(axis=1) - owed,
+        BUILDING: parts[["building", "address", "dwelling"]].sum(axis=1) - owed,
         "date": parts["date"],
         **themes,
         LOCATION: parts["place"] - np.log(typical) - themes.sum(axis=1),
@@ -126,7 +125,7 @@ def own_sales(
 
     metres, found = KDTree(points(places, encoded, sold=True)).query(
         points(site.spots, site.encoded, sold=False),
-        _MOST_OWN + 1,
+        MOST_OWN_SALES + 1,
         distance_upper_bound=SAME_ADDRESS_METRES,
     )
     return np.where(np.isfinite(metres) & np.isinf(metres[:, -1:]), found, -1)[:, :-1]

@@ -21,7 +21,7 @@ MOST_BUILDINGS = 300_000
 
 
 def usable_layers(layers: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that describe premises: none, unless the buildings are a frame of a city's size."""
+    """Those that describe buildings: none, unless the buildings are a frame of a city's size."""
     buildings = layers.get("buildings")
     if (
         not isinstance(buildings, gpd.GeoDataFrame | gpd.GeoSeries)
@@ -32,7 +32,7 @@ def usable_layers(layers: Mapping[str, Any]) -> dict[str, Any]:
     return {name: layers[name] for name in names if layers.get(name) is not None}
 
 
-def describe_premises(
+def describe_buildings(
     lines: gpd.GeoDataFrame, sold_at: np.ndarray, layers: Mapping[str, Any]
 ) -> pd.DataFrame | None:
     """A row for each building near the points `sold_at`, with ``x``, ``y`` and its measures.
