@@ -145,15 +145,24 @@ def test_per_area_is_the_same_home_by_the_square_metre(small):
     assert by_metre.under(3e5).equals(whole.under(3e5))
 
 
-def test_a_model_from_another_town_can_be_given(valuation):
-    town = geoposs.simulate_town(size=200, sales=300)
-    streets = town.streets.poss.measure(**town.layers, metrics=valuation.model.features)
-    found = streets.poss.value(town.sales, traits=["built"], home=HOME, model=valuation.model)
-    assert (found.streets["predicted"] == valuation.model.predict(streets)).all()
-    own = streets.poss.value(town.sales, traits=["built"], home=HOME)
-    assert log_error(found.streets).std() < 1.05 * log_error(own.streets).std()
-    # A model that had learned nothing of the shared causes would not rank a town that it never saw.
-    assert found.streets["predicted"].corr(np.log(streets["true_value"])) > 0.7
+def test_a_model_from_another_town_can_be_given(valuation, attached):
+    dealt_out = attached.filter(regex=r"^own_\d").sample(frac=1, random_state=0)
+    ignorant = attached.assign(**dealt_out.set_axis(attached.index)).poss.fit()
+    errors, spreads, ranks = [], [], []
+    for seed in range(3):
+        town = geoposs.simulate_town(size=200, sales=300, seed=seed)
+        streets = town.streets.poss.measure(**town.layers, metrics=valuation.model.features)
+        found = streets.poss.value(town.sales, traits=["built"], home=HOME, model=valuation.model)
+        assert (found.streets["predicted"] == valuation.model.predict(streets)).all()
+        truth = np.log(streets["true_value"])
+        errors.append(log_error(found.streets).std())
+        spreads.append(truth.std())
+        ranks.append(
+            [np.corrcoef(m.predict(streets), truth)[0, 1] for m in (found.model, ignorant)]
+        )
+    assert np.mean(errors) < np.mean(spreads) / 2
+    # The given model ranks towns that it never saw, which one of shuffled sales cannot.
+    assert np.min(ranks, axis=0)[0] > 0.7 > np.abs(ranks).mean(axis=0)[1]
 
 
 def test_attach_adjusts_as_the_front_door_does_but_only_when_asked(small, in_order):
