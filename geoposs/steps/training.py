@@ -25,8 +25,8 @@ log = logging.getLogger(__name__)
 # Fewer segments than this neither train a model nor score one.
 ENOUGH_SEGMENTS = 30
 FOLDS = 5
-# Neighbours share their sales, so in a region the folds lose little by learning from this many.
-_MOST_LABELS = 20_000
+# Neighbours share their sales, so in a large city the folds lose little by learning from this many.
+_MOST_LABELS = 10_000
 
 
 class HeldOut(NamedTuple):

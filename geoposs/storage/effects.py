@@ -6,7 +6,7 @@ import numpy as np
 
 from geoposs.market.effects.curves import Curve, Effects
 
-_FACTS = ("start", "end", "supported", "verdict", "p_value", "relative")
+_FACTS = ("start", "end", "supported", "verdict", "p_value", "relative", "detectable")
 _ARRAYS = {"knots": np.float64, "heights": np.float64, "errors": np.float32}
 
 
@@ -14,7 +14,7 @@ def described_effects(effects: Effects) -> dict[str, Any]:
     """Each array holds the numbers of all the curves, one after another."""
     curves = [
         {"name": name, "knots": len(curve.knots), "sources": curve.errors.shape[1]}
-        | {fact: getattr(curve, fact) for fact in _FACTS}
+        | {fact: getattr(curve, fact) for fact in (*_FACTS, "stability")}
         for name, curve in effects.curves.items()
     ]
     arrays = {
@@ -23,7 +23,7 @@ def described_effects(effects: Effects) -> dict[str, Any]:
         )
         for part, kind in _ARRAYS.items()
     }
-    return {"curves": curves, "directions": effects.directions, **arrays}
+    return {"curves": curves, "directions": effects.directions, "themes": effects.themes, **arrays}
 
 
 def restored_effects(stored: dict[str, Any]) -> Effects:
@@ -34,7 +34,8 @@ def restored_effects(stored: dict[str, Any]) -> Effects:
             stored["knots"][knot : knot + count],
             stored["heights"][knot : knot + count],
             stored["errors"][cell : cell + count * sources].reshape(count, sources),
-            **{fact: each[fact] for fact in _FACTS},
+            stability=tuple(each.get("stability", (np.nan, np.nan))),
+            **{fact: each[fact] for fact in _FACTS if fact in each},
         )
         knot, cell = knot + count, cell + count * sources
-    return Effects(curves, stored["directions"])
+    return Effects(curves, stored["directions"], stored.get("themes", {}))

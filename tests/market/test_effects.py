@@ -152,3 +152,37 @@ def test_equal_prices_show_no_effect():
     sales = pd.DataFrame({"segment": range(200), "address": range(200), "price": 0.0})
     curve = find_effects(pd.DataFrame({"x": XY[:200, 0] % 7}), XY[:200], sales, {}).curves["x"]
     assert not curve.supported and curve.step()[0] == 0
+
+
+def test_an_effect_of_the_detectable_size_is_found_four_times_in_five():
+    rng, xy, found = np.random.default_rng(0), XY[:400], {0.5: [], 1: []}
+    for _ in range(60):
+        metrics = {"x": noise_map(60, rng, xy)} | {str(k): rng.normal(size=400) for k in range(9)}
+        place = 0.1 * noise_map(500, rng, xy)
+        idle = curves_for(metrics, place, rng, xy)["x"]
+        slope = idle.detectable / (idle.end - idle.start)
+        for share, results in found.items():
+            level = place + share * slope * metrics["x"]
+            results.append(curves_for(metrics, level, rng, xy)["x"].supported)
+    assert 0.68 <= np.mean(found[1]) <= 0.92 and np.mean(found[0.5]) < 0.3
+
+
+def test_like_metrics_that_hide_one_another_are_found_as_a_theme_and_idle_ones_are_not():
+    rng, xy, rows = np.random.default_rng(0), XY[:400], []
+    segment = np.repeat(np.arange(400), 3)
+    for _ in range(40):
+        shared = dict(zip(["real", "idle"], rng.normal(size=(2, 400)), strict=True))
+        metrics = {
+            f"{theme} {k}": each + rng.normal(0, 1.7, 400)
+            for theme, each in shared.items()
+            for k in range(10)
+        }
+        price = rng.normal(0.017 * shared["real"][segment], 0.12)
+        sales = pd.DataFrame({"segment": segment, "address": range(1200), "price": price})
+        found = find_effects(
+            pd.DataFrame(metrics), xy, sales, {}, {name: name[:4] for name in metrics}
+        )
+        rows.append((bool(found.supported), found.themes["real"] <= 0.025, found.themes["idle"]))
+    singly, jointly, idle = np.transpose(rows)
+    assert jointly.mean() >= max(0.85, singly.mean() + 0.15)
+    assert 0.35 < idle.mean() < 0.65 and (idle <= 0.05).mean() <= 0.125

@@ -1,18 +1,25 @@
 """Effects as curves: what is stored, and what every answer about drivers reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+#: The chance that any metric without an effect is supported.
+RISK = 0.05
+
 SUPPORTED = "supported"
+UNSTABLE = "supported, but unstable"
+JOINT = "supported only as a theme"
 RELATED = "explained by a relative"
 SUGGESTIVE = "suggestive"
 LOCAL = "contradicted between districts"
 UNDETECTED = "not detected"
 LIKE_LOCATION = "indistinguishable from location"
 UNTESTED = "too little variation to test"
+#: A driver is unstable if a smaller share than this of the refits support it.
+LEAST_STABLE = 0.75
 
 
 @dataclass(frozen=True)
@@ -21,7 +28,9 @@ class Curve:
 
     Only differences between `heights` mean anything. `errors` has a row for each knot and a column
     for each independent source of error, and the supported curves share those columns. The effect
-    that is quoted is that of going from `start` to `end`.
+    that is quoted is that of going from `start` to `end`, and `detectable` is the least such
+    effect that the test would probably have found. `stability` has the shares of the refits that
+    support a driver, without a part of the city and without a part of the period.
     """
 
     knots: np.ndarray
@@ -33,6 +42,8 @@ class Curve:
     verdict: str = UNTESTED
     p_value: float = 1.0
     relative: str | None = None
+    detectable: float = np.nan
+    stability: tuple[float, float] = (np.nan, np.nan)
 
     @property
     def is_tested(self) -> bool:
@@ -62,17 +73,36 @@ class Curve:
         heights, errors = self.read(np.array([self.start, self.end]))
         return float(heights[1] - heights[0]), float(np.linalg.norm(errors[1] - errors[0]))
 
+    def unit_shape(self, values: np.ndarray) -> np.ndarray:
+        """Heights at `values` that rise by 1 from `start` to `end`.
+
+        A metric that shows some effect has its own shape. Any other rises by as much at each knot.
+        """
+        heights = self.heights if self.p_value <= RISK else np.arange(len(self.knots))
+        start, end = np.interp([self.start, self.end], self.knots, heights)
+        if start == end:
+            return np.zeros(len(values))
+        return (np.interp(values, self.knots, heights) - start) / (end - start)
+
 
 @dataclass(frozen=True)
 class Effects:
-    """A curve for each metric, and the `directions` that some of them were told to take."""
+    """A curve for each metric, and the `directions` that some of them were told to take.
+
+    `themes` has the p-value of the joint test of each theme that could be tested.
+    """
 
     curves: dict[str, Curve]
     directions: dict[str, int]
+    themes: dict[str, float] = field(default_factory=dict)
 
     @property
     def supported(self) -> dict[str, Curve]:
         return {name: curve for name, curve in self.curves.items() if curve.supported}
+
+    @property
+    def unstable(self) -> list[str]:
+        return [name for name, curve in self.curves.items() if curve.verdict == UNSTABLE]
 
     def contributions(self, streets: pd.DataFrame, weight: np.ndarray) -> pd.DataFrame:
         """What each supported metric adds to a street's log price, beside the weighted mean's."""
@@ -80,12 +110,14 @@ class Effects:
             name: curve.weights(streets[name])
             @ (curve.heights - curve.usual(streets[name], weight) @ curve.heights)
             for name, curve in self.supported.items()
+            if name in streets
         }
         return pd.DataFrame(columns, streets.index, dtype=float)
 
 
-def numbers(values: pd.Series | np.ndarray) -> np.ndarray:
-    found = values.to_numpy(float, na_value=np.nan) if isinstance(values, pd.Series) else values
+def numbers(values: pd.DataFrame | pd.Series | np.ndarray) -> np.ndarray:
+    """As floats, with NaN for whatever is missing or infinite."""
+    found = values if isinstance(values, np.ndarray) else values.to_numpy(float, na_value=np.nan)
     return np.where(np.isfinite(found), found, np.nan)
 
 

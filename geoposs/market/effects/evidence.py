@@ -5,10 +5,9 @@ from collections.abc import Collection, Mapping
 import numpy as np
 from scipy.special import ndtr
 
+from geoposs.market.effects.curves import RISK
 from geoposs.market.effects.shapes import Axis, learned_prior
 
-#: The chance that any metric without an effect is supported.
-RISK = 0.05
 # Two real drivers are each other's noise, so metrics are let in easily, and judged together.
 _PROBATION = 0.005
 _MOST_SUPPORTED = 24
@@ -20,7 +19,8 @@ class Evidence:
     """`maps` (metric, knot, segment) and `price` are what `Location.removed` leaves.
 
     `widening` (metric, shape) multiplies the variance of each test. A metric with a sign in
-    `signs` is tested in that direction alone.
+    `signs` is tested in that direction alone. `tries` is the number of metrics that the threshold
+    allows for, if these are only some of them.
     """
 
     def __init__(
@@ -30,6 +30,7 @@ class Evidence:
         price: np.ndarray,
         signs: np.ndarray,
         widening: np.ndarray,
+        tries: int | None = None,
     ) -> None:
         self.axes, self.maps, self.price = axes, maps, price
         self.signs, self.widening = signs, widening
@@ -38,7 +39,8 @@ class Evidence:
         self.information = (maps @ maps.transpose(0, 2, 1)).astype(float)
         self._score = (maps @ price).astype(float)
         # Bonferroni's. A looser one lets in relatives of real drivers, which refits then drop.
-        self.threshold = RISK / len(axes)
+        self.tries = tries or len(axes)
+        self.threshold = RISK / self.tries
         self._crossed: dict[int, np.ndarray] = {}
 
     def supported(self, barred: Collection[int] = ()) -> dict[int, np.ndarray]:
@@ -86,6 +88,23 @@ class Evidence:
         information -= share[:, :, None] * level[:, None]
         return information, score - share * score.sum(axis=1, keepdims=True)
 
+    def of_ranks(
+        self, metrics: list[int], held: Mapping[int, np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The joint information and score of straight effects of the ranks of these `metrics`."""
+        level = self.information[metrics].sum(axis=2)
+        level /= level.sum(axis=1, keepdims=True).clip(0) + UNKNOWN_SPREAD**-2
+        ranks = self.shapes[metrics, 0]
+        ranks = (ranks - np.sum(ranks * level, axis=1, keepdims=True))[:, None]
+        maps = (ranks.astype(np.float32) @ self.maps[metrics])[:, 0].astype(float)
+        information, score = maps @ maps.T, maps @ self.price
+        if held:
+            crossed, precision, pull = self._joint(held)
+            shared = (ranks @ crossed[metrics])[:, 0]
+            carried = np.linalg.solve(precision, shared.T).T
+            information, score = information - carried @ shared.T, score - carried @ pull
+        return information, score
+
     def slopes(self, information: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The size of each metric's effect if it had each shape, and that estimate's precision."""
         known, whole = (
@@ -105,8 +124,8 @@ class Evidence:
 
     def prior(self, at: int, information: np.ndarray, score: np.ndarray) -> np.ndarray:
         """The root of the covariance that suits this metric's curve."""
-        doubt = self.widening[at] @ self.chances
-        covariance = learned_prior(self.axes[at], information / doubt, score / doubt)
+        widening = self.widening[at] @ self.chances
+        covariance = learned_prior(self.axes[at], information / widening, score / widening)
         return np.linalg.cholesky(covariance + UNKNOWN_SPREAD**2 + 1e-9 * np.eye(self._size))
 
     def fitted(self, held: Mapping[int, np.ndarray]) -> dict[int, tuple[np.ndarray, np.ndarray]]:
@@ -128,10 +147,16 @@ class Evidence:
         self, at: int, information: np.ndarray, score: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """As `fitted`, for a metric that is not held, from its part of `beside`."""
-        root, doubt = self.prior(at, information, score), self.widening[at] @ self.chances
-        sizes, vectors = np.linalg.eigh(root.T @ information @ root / doubt)
+        return self.posterior(at, self.prior(at, information, score), information, score)
+
+    def posterior(
+        self, at: int, root: np.ndarray, information: np.ndarray, score: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """One curve's heights and errors, under a normal prior whose covariance has this `root`."""
+        widening = self.widening[at] @ self.chances
+        sizes, vectors = np.linalg.eigh(root.T @ information @ root / widening)
         errors = root @ vectors / np.sqrt(1 + sizes.clip(0))
-        return errors @ (score / doubt @ errors), errors
+        return errors @ (score / widening @ errors), errors
 
     def _joint(self, held: Mapping[int, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For the held curves' standard coefficients: products with all maps, precision, score."""

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
 
+from geoposs.learning.threads import plain_algebra
 from geoposs.market.effects import curves as verdicts
-from geoposs.market.effects.curves import Curve, Effects, numbers
-from geoposs.market.effects.evidence import RISK
+from geoposs.market.effects.curves import RISK, Curve, Effects, numbers
 from geoposs.market.effects.fitting import LEAST_DISTINCT, Fit, fit_effects
+from geoposs.market.effects.power import detectable
 from geoposs.market.effects.sample import Sample
 from geoposs.market.effects.shapes import knots_of
+from geoposs.market.effects.stability import agreement_on_drivers
+from geoposs.market.effects.themes import theme_p_values
 
 # With a larger error than this on its whole range, a smooth metric could hide a sizeable effect.
 _BLIND = 0.03
@@ -25,14 +28,26 @@ _ALIKE = 0.3
 _QUOTED = np.array([0.1, 0.3, 0.5, 0.7, 0.9]), np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99])
 
 
+@plain_algebra()
 def find_effects(
-    metrics: pd.DataFrame, xy: np.ndarray, sales: pd.DataFrame, directions: Mapping[str, int]
+    metrics: pd.DataFrame,
+    xy: np.ndarray,
+    sales: pd.DataFrame,
+    directions: Mapping[str, int],
+    themes: Mapping[str, str] | None = None,
 ) -> Effects:
-    """Test the numeric `metrics`. The first three arguments are those of `Sample.of`."""
-    sample = Sample.of(metrics, xy, sales)
-    found = curves_of(fit_effects(sample, directions)) if sample.values else {}
+    """Test the numeric `metrics`, and each of their `themes` as a whole.
+
+    The first three arguments are those of `Sample.of`.
+    """
+    sample, found, joint = Sample.of(metrics, xy, sales), {}, {}
+    if sample.values:
+        fit = fit_effects(sample, directions)
+        found = curves_of(fit)
+        if themes is not None:
+            joint = theme_p_values(fit.evidence, fit.held, [themes[name] for name in found])
     curves = {name: found.get(name) or _untested(metrics[name]) for name in metrics}
-    return Effects(curves, dict(directions))
+    return Effects(curves, dict(directions), joint)
 
 
 def curves_of(fit: Fit) -> dict[str, Curve]:
@@ -40,7 +55,7 @@ def curves_of(fit: Fit) -> dict[str, Curve]:
     information, score = evidence.beside(fit.held)
     p_values, drawn = evidence.p_values(evidence.z(information, score)), fit.drawn()
     relatives, is_blind = _relatives(fit), _is_blind(fit, information, score)
-    curves = {}
+    stability, curves = agreement_on_drivers(fit), {}
     for at, name in enumerate(names):
         knots, heights, errors = drawn.get(at) or (
             evidence.axes[at].knots,
@@ -50,6 +65,7 @@ def curves_of(fit: Fit) -> dict[str, Curve]:
         if sign := evidence.signs[at]:
             heights = isotonic_regression(heights, increasing=sign > 0).x
         cases = {
+            verdicts.UNSTABLE: (stability[:, at] < verdicts.LEAST_STABLE).any(),
             verdicts.SUPPORTED: at in fit.held,
             verdicts.LOCAL: at in fit.barred,
             verdicts.RELATED: at in relatives,
@@ -65,9 +81,14 @@ def curves_of(fit: Fit) -> dict[str, Curve]:
             verdict=next((each for each in cases if cases[each]), verdicts.UNDETECTED),
             p_value=float(p_values[at]),
             relative=names[relatives[at]] if at in relatives else None,
+            stability=tuple(stability[:, at].tolist()),
         )
         curves[name] = _quoted_where_it_acts(curve, fit.sample.values[name])
-    return curves
+    unit = np.zeros(score.shape)
+    for row, axis, curve in zip(unit, evidence.axes, curves.values(), strict=True):
+        row[: len(axis.knots)] = curve.unit_shape(axis.knots)
+    least = detectable(evidence, information, unit).tolist()
+    return {n: replace(curves[n], detectable=size) for n, size in zip(names, least, strict=True)}
 
 
 def _quoted_where_it_acts(curve: Curve, values: np.ndarray) -> Curve:
@@ -90,14 +111,14 @@ def _quoted_where_it_acts(curve: Curve, values: np.ndarray) -> Curve:
 def _relatives(fit: Fit) -> dict[int, int]:
     """For each metric that would pass but for a supported one, and is close to it, that one."""
     evidence, held = fit.evidence, fit.held
-    ranks = pd.DataFrame(np.transpose([*fit.sample.values.values()])).rank()
+    values = pd.DataFrame(np.transpose([*fit.sample.values.values()]))
     found: dict[int, tuple[float, int]] = {}
     for at in held:
         z = evidence.z(*evidence.beside({other: held[other] for other in held if other != at}))
         strength = np.max(z**2 * evidence.widening, axis=1)
         passes = (evidence.p_values(z) <= evidence.threshold) & (strength >= _CLOSE * strength[at])
         others = sorted(set(np.flatnonzero(passes).tolist()) - {*held, *fit.barred})
-        for other, likeness in ranks[[at, *others]].corr()[at][others].items():
+        for other, likeness in values[[at, *others]].rank().corr()[at][others].items():
             if abs(likeness) >= _ALIKE:
                 found[other] = max(found.get(other, (0, at)), (strength[other], at))
     return {other: at for other, (_, at) in found.items()}
@@ -113,9 +134,10 @@ def _is_blind(fit: Fit, information: np.ndarray, score: np.ndarray) -> np.ndarra
 
 
 def _deciles(values: np.ndarray) -> tuple[float, float]:
-    known = values[~np.isnan(values)]
-    start, end = np.quantile(known, [0.1, 0.9], method="nearest") if len(known) else (0, 0)
-    return float(start), float(end)
+    if np.isnan(values).all():
+        return 0.0, 0.0
+    deciles = knots_of(values, np.array([0.1, 0.9]))
+    return float(deciles[0]), float(deciles[-1])
 
 
 def _untested(values: pd.Series) -> Curve:

@@ -65,9 +65,20 @@ class Fit:
         """Decided again on some of the sales, with the same variances and placebos."""
         sample, whole = self.sample.with_sales(kept), self.evidence
         location = self.location.with_fewer_sales(sample.doubts)
-        maps, price = location.removed(self.maps), location.removed(sample.price)
-        evidence = Evidence(whole.axes, maps, price, whole.signs, whole.widening)
+        maps = location.removed_again(self.maps, self.location, whole.maps)
+        price = location.removed(sample.price)
+        evidence = Evidence(whole.axes, maps, price, whole.signs, whole.widening, whole.tries)
         return replace(self, sample=sample, location=location, evidence=evidence).decided()
+
+    def with_metrics(self, chosen: list[int]) -> "Fit":
+        """Undecided, on some of the metrics, which are held to the threshold of all."""
+        whole, values = self.evidence, list(self.sample.values.items())
+        axes, sample = [whole.axes[at] for at in chosen], dict(values[at] for at in chosen)
+        parts = whole.maps[chosen], whole.price, whole.signs[chosen], whole.widening[chosen]
+        evidence = Evidence(axes, *parts, whole.tries)
+        return Fit(
+            replace(self.sample, values=sample), self.maps[chosen], self.location, evidence, {}, []
+        )
 
     def drawn(self) -> dict[int, tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """The knots, heights and errors of the supported curves, fitted again on finer knots."""

@@ -6,6 +6,7 @@ could look just like it. Finer differences are weighed by generalised least squa
 covariance that is learned from the prices.
 """
 
+from collections.abc import Sequence
 from copy import copy
 
 import numpy as np
@@ -64,6 +65,8 @@ class Tile:
         `fine` is the variance at each range, and `noise` each segment's own, which is infinite
         for one that is to be left out.
         """
+        if np.isinf(noise[self.rows]).all():
+            return np.zeros(self.kernels.shape[1:], np.float32)
         covariance = np.tensordot(fine.astype(np.float32), self.kernels, 1)
         covariance[np.diag_indices_from(covariance)] += noise[self.rows].clip(max=1e8)
         root = lapack.strtri(lapack.spotrf(covariance.T, lower=1, overwrite_a=1)[0], lower=1)[0]
@@ -99,7 +102,7 @@ class Location:
             self._variances = self._improved(price, some)
         if robust:
             self._reweigh(price)
-        self._whiteners = [self._whitener(at, self._doubts) for at in range(len(self.tiles))]
+        self._whiten(self._doubts)
 
     def _reweigh(self, price: np.ndarray) -> None:
         """Give each wild price a variance of its own, and each tile its own scale."""
@@ -122,25 +125,34 @@ class Location:
             left[:, tile.rows] = flat[:, tile.rows] @ whitener.T
         return left.reshape(maps.shape)
 
+    def removed_again(self, maps: np.ndarray, whole: "Location", before: np.ndarray) -> np.ndarray:
+        """As `removed`, reusing what the `whole` left `before` in the tiles that lost no sale."""
+        flat, left = maps.reshape(-1, maps.shape[-1]), before.reshape(-1, maps.shape[-1]).copy()
+        for tile, new, old in zip(self.tiles, self._whiteners, whole._whiteners, strict=True):
+            if new is not old:
+                left[:, tile.rows] = flat[:, tile.rows] @ new.T
+        return left.reshape(maps.shape)
+
     def with_fewer_sales(self, doubts: np.ndarray) -> "Location":
         """The same variances, for means with these `doubts`, which are NaN where none is left."""
         fewer = copy(self)
-        fewer._whiteners = [
-            old
-            if np.array_equal(doubts[tile.rows], self._doubts[tile.rows])
-            else self._whitener(at, doubts)
-            for at, (tile, old) in enumerate(zip(self.tiles, self._whiteners, strict=True))
-        ]
+        fewer._whiten(doubts, kept=self._whiteners)
         return fewer
 
     def distinct(self, maps: np.ndarray) -> np.ndarray:
         """How much of each centred map is left, beside one that changes from street to street."""
-        precision = np.concatenate([np.sum(each**2, axis=0) for each in self._whiteners])
-        return np.sum(self.removed(maps) ** 2, axis=-1) / (maps**2 @ precision).clip(1e-12)
+        return np.sum(self.removed(maps) ** 2, axis=-1) / (maps**2 @ self._precision).clip(1e-12)
 
-    def _whitener(self, at: int, doubts: np.ndarray) -> np.ndarray:
+    def _whiten(self, doubts: np.ndarray, kept: Sequence[np.ndarray] = ()) -> None:
+        """Make each tile's whitener. One whose `doubts` are as they were uses its `kept` one."""
         fine, noise = self._variances[: len(_FINE_METRES)], self._noise(doubts) + self._excess
-        return self.tiles[at].whitener(fine, noise) / np.float32(np.sqrt(self._scales[at]))
+        self._whiteners = [
+            kept[at]
+            if kept and np.array_equal(doubts[tile.rows], self._doubts[tile.rows])
+            else tile.whitener(fine, noise) / np.float32(np.sqrt(self._scales[at]))
+            for at, tile in enumerate(self.tiles)
+        ]
+        self._precision = np.concatenate([np.einsum("ij,ij->j", w, w) for w in self._whiteners])
 
     def _noise(self, doubts: np.ndarray) -> np.ndarray:
         noise = doubts @ self._variances[len(_FINE_METRES) :] + _LEAST_VARIANCE

@@ -9,6 +9,7 @@ import pandas as pd
 from geoposs.market.effects.curves import numbers
 from geoposs.market.effects.location import tiles_of
 from geoposs.market.effects.shapes import knots_of
+from geoposs.streets.dates import dates_of
 
 FEWEST_SEGMENTS = 30
 # Sales at one address are about this alike, so a large building does not speak for its street.
@@ -20,8 +21,8 @@ _WILD_DEVIATIONS = 3.0
 class Sample:
     """Sold segments, one tile after another. `rows` says which of all the segments they are.
 
-    `sales` has the columns ``segment`` (a position here), ``address`` and ``price`` (a logarithm).
-    `values` holds the metrics that vary enough to be tested.
+    `sales` has the columns ``segment`` (a position here), ``address``, ``price`` (a logarithm)
+    and perhaps ``date``. `values` holds the metrics that vary enough to be tested.
     """
 
     rows: np.ndarray
@@ -38,7 +39,9 @@ class Sample:
         rows = sold[np.concatenate(tiles)]
         sales = sales.assign(segment=pd.Index(rows).get_indexer(sales["segment"]))
         # In one order, so that of two metrics that tie, the same one always leads.
-        values = {name: _rounded(numbers(metrics[name])[rows]) for name in sorted(metrics, key=str)}
+        names = sorted(metrics, key=str)
+        columns = numbers(metrics[names])[rows].T
+        values = {name: _rounded(column) for name, column in zip(names, columns, strict=True)}
         testable = {name: each for name, each in values.items() if _is_testable(each)}
         sizes = [len(tile) for tile in tiles]
         return cls(rows, sizes, xy[rows], testable, _tamed(sales[sales["segment"] >= 0]))
@@ -85,6 +88,7 @@ def observations(segment: np.ndarray, xy: np.ndarray, placed: pd.DataFrame) -> p
     # Rounding keeps the currency's scale out of every later tie.
     price = np.log(price / price.median()).to_numpy(float).round(8)
     sales = pd.DataFrame({"segment": segment, "address": address, "price": price})
+    sales["date"] = dates_of(placed).to_numpy()
     return sales[(placed["placed_by"] != "zone").to_numpy(bool)] if "placed_by" in placed else sales
 
 

@@ -1,16 +1,14 @@
 """What goes with the price once location is taken out, by the test that `drivers` makes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from geoposs.market.effects import subsets
-from geoposs.market.effects.curves import Curve, Effects
-from geoposs.market.effects.finding import curves_of
-from geoposs.market.effects.fitting import fit_effects
-from geoposs.market.effects.sample import Sample
+from geoposs.market.effects.curves import Effects
+from geoposs.market.effects.finding import find_effects
 from geoposs.possibility.families import normal_scores
 
 # Classes are read as log prices with this deviation, which is usual within a city.
@@ -20,14 +18,16 @@ _NEIGHBOURS, _NEAR_METRES = 30, 150
 
 @dataclass(frozen=True)
 class PriceLinks:
-    """`drivers` has each one's stability, the strongest first. `relatives` act through a driver.
+    """`drivers` has the stable ones, the strongest first, each with its stability in space.
 
+    `relatives` act through a driver, and the `unstable` drivers get no edge.
     `location` is what each segment's surroundings add, in deviations of the prices.
     """
 
     drivers: dict[str, float]
     relatives: dict[str, str]
     location: np.ndarray
+    unstable: Sequence[str] = ()
 
 
 def sales_of_classes(own: np.ndarray) -> pd.DataFrame:
@@ -43,21 +43,16 @@ def price_links(
     """Test the `metrics`, unless their effects are `known` already."""
     if sales.empty:
         return PriceLinks({}, {}, np.zeros(len(xy)))
-    sample, support = Sample.of(metrics, xy, sales), pd.Series()
-    curves: dict[str, Curve] = known.curves if known else {}
-    if sample.values:
-        fit = fit_effects(sample, known.directions if known else {})
-        curves = curves or curves_of(fit)
-        if any(curve.supported for curve in curves.values()):
-            support = subsets.support_without(fit, subsets.blocks_of(sample))
-    effects = Effects(curves, {})
+    effects = known or find_effects(metrics, xy, sales, {})
+    curves = effects.curves
     drivers = sorted(effects.supported, key=lambda name: curves[name].p_value)
     explained = effects.contributions(metrics, np.ones(len(xy))).sum(axis=1).to_numpy()
     rest = (sales["price"] - explained[sales["segment"]]).groupby(sales["segment"]).mean()
     return PriceLinks(
-        {name: float(support.get(name, 0)) for name in drivers},
+        {name: curves[name].stability[0] for name in drivers if name not in effects.unstable},
         {name: curve.relative for name, curve in curves.items() if curve.relative},
         (_around(rest, xy) / max(sales["price"].std(ddof=0), 1e-9)).round(2),
+        effects.unstable,
     )
 
 

@@ -1,16 +1,19 @@
 """How the price goes with one metric of the street, or with one trait of the home."""
 
 import difflib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from geoposs.errors import InputError
+from geoposs.errors import InputError, LimitError
+from geoposs.market.effects.curves import Curve
 from geoposs.valuation.asking import answer_to, divisor, level_of
 from geoposs.valuation.questions.drivers import bounded, typical_value
+from geoposs.valuation.questions.groups import MOST_GROUPS, By, areas_of, kinds_of_home
+from geoposs.valuation.questions.refits import curves_among
 from geoposs.valuation.units import unit_of, with_own_areas
 
 if TYPE_CHECKING:
@@ -18,6 +21,21 @@ if TYPE_CHECKING:
 
 _STREETS, _MOST_KINDS = 300, 30
 _QUANTILES = np.linspace(0.01, 0.99, 25)
+# Homes do not differ in a trait if more than this share of them have one value.
+_ALL_ALIKE = 0.97
+
+
+class _Reading(NamedTuple):
+    """A curve in log price at some values, and the `typical` value that turns it into money."""
+
+    values: pd.Index
+    step: np.ndarray
+    error: np.ndarray
+    typical: float
+
+
+# The groups, if any were asked for, a reading for each, and the facts of the answer.
+_Found = tuple[pd.Index | None, list[_Reading], dict[str, Any]]
 
 
 def curve(
@@ -26,6 +44,7 @@ def curve(
     *,
     at: ArrayLike | None = None,
     against: Any = None,
+    among: By | None = None,
     level: float | None = None,
 ) -> pd.DataFrame:
     """Give the effect of a metric or a trait on the price, over the values that sales have.
@@ -37,11 +56,19 @@ def curve(
 
     Parameters
     ----------
+    name
+        A metric or a trait. If homes of the reference's type do not differ in the trait, as flats
+        do not in their plot, the curve is for the commonest type that does: ``attrs["home"]``.
     at
         The values to read the curve at. One beyond those of the sales gets no figures.
     against
         The value to compare with. By default a metric is compared with the city's average
         street, and a trait with the reference home.
+    among
+        Give a curve for each group, as `drivers` does. The group is the first level of the index.
+        For a metric, ``attrs["p_differs"]`` tests whether the groups differ.
+    level
+        The chance that the band holds the truth at one value. By default, the valuation's.
 
     Examples
     --------
@@ -50,16 +77,15 @@ def curve(
     (True, 'supported')
     >>> bool(valuation.curve("area")["effect"].is_monotonic_increasing)
     True
+    >>> valuation.curve("fabric_height", among="dwelling_type").index.names
+    FrozenList(['dwelling_type', 'fabric_height'])
     """
     level, traits = level_of(valuation, level), valuation.market.dwellings.names
     given = None if at is None else pd.Index(np.ravel(np.array(at, object)).tolist())
     if name in traits:
-        against = valuation.home[name] if against is None else against
-        values, step, error = _of_trait(valuation, name, given, against)
-        facts = {"of": "trait", "verdict": None}
+        groups, readings, facts = _of_trait(valuation, name, given, against, among)
     elif name in valuation.effects.curves:
-        values, step, error = _of_metric(valuation, name, given, against)
-        facts = {"of": "metric", "verdict": valuation.effects.curves[name].verdict}
+        groups, readings, facts = _of_metric(valuation, name, given, against, among)
     else:
         close = difflib.get_close_matches(str(name), [*traits, *valuation.effects.curves], 1)
         raise InputError(
@@ -67,40 +93,82 @@ def curve(
             + (f"Did you mean {close[0]!r}? " if close else "")
             + f"The traits are {', '.join(traits) or 'none'}; drivers(by='metric') lists the rest."
         )
-    table = bounded(step, error, level).set_axis(values.rename(name))
-    money = (table / 100 * typical_value(valuation)).add_suffix("_money")
-    table = with_own_areas(pd.concat([table, money], axis=1), unit_of(valuation.summary))
-    return answer_to("curve", table, against=against, **facts)
+    tables = []
+    for values, step, error, typical in readings:
+        table = bounded(step, error, level).set_axis(values.rename(name))
+        table = pd.concat([table, (table / 100 * typical).add_suffix("_money")], axis=1)
+        tables.append(with_own_areas(table, unit_of(valuation.summary)))
+    if groups is None:
+        return answer_to("curve", tables[0], **facts)
+    table = pd.concat(tables, keys=range(len(groups)), names=[groups.name or "group"])
+    return answer_to("curve", table.rename(index=dict(enumerate(groups)), level=0), **facts)
 
 
 def _of_metric(
-    valuation: "Valuation", name: str, at: pd.Index | None, against: Any
-) -> tuple[pd.Index, np.ndarray, np.ndarray]:
-    found, column = valuation.effects.curves[name], valuation.streets[name]
-    if not found.is_tested:
+    valuation: "Valuation", name: str, at: pd.Index | None, against: Any, among: By | None
+) -> _Found:
+    city, column = valuation.effects.curves[name], valuation.streets[name]
+    if not city.is_tested:
         raise InputError(f"{name} has no curve: too few streets with sales differ in it.")
-    at = pd.Index(found.knots) if at is None else at
-    base = found.usual(column, valuation.frontage)
+    at = pd.Index(city.knots) if at is None else at
+    base = city.usual(column, valuation.frontage)
     # The outer knots lie just inside the extremes, so that no single street decides the curve.
     known = column[valuation.streets["own_sales"] > 0].astype(float)
     if against is not None:
-        base = found.weights(_within(name, against, known)).toarray()[0]
-    reading, is_seen = found.weights(_numbers(name, at)), _is_seen(name, at, known)
-    step = (reading @ (found.heights - base @ found.heights)).round(12)
-    error = np.linalg.norm(reading @ (found.errors - base @ found.errors), axis=1).round(12)
-    return at, np.where(is_seen, step, np.nan), error
+        base = city.weights(_within(name, against, known)).toarray()[0]
+    reading, is_seen = city.weights(_numbers(name, at)), _is_seen(name, at, known)
+
+    def read(found: Curve | None) -> _Reading:
+        step, error = np.full((2, len(at)), np.nan)
+        if found is not None:
+            step = (reading @ (found.heights - base @ found.heights)).round(12)
+            error = np.linalg.norm(reading @ (found.errors - base @ found.errors), axis=1).round(12)
+        return _Reading(at, np.where(is_seen, step, np.nan), error, typical_value(valuation))
+
+    facts = {"against": against, "of": "metric", "verdict": city.verdict}
+    if among is None:
+        return None, [read(city)], facts
+    groups, _, found = curves_among(valuation, among, [name])
+    return groups, [*map(read, found[name].curves)], facts | {"p_differs": found[name].p_differs}
 
 
 def _of_trait(
-    valuation: "Valuation", name: str, at: pd.Index | None, against: Any
-) -> tuple[pd.Index, np.ndarray, np.ndarray]:
-    """The reference home with only this trait changed, on a sample of the streets."""
+    valuation: "Valuation", name: str, at: pd.Index | None, against: Any, among: By | None
+) -> _Found:
+    facts = {"against": against, "of": "trait", "verdict": None}
+    if isinstance(among, str) and among == name:
+        raise InputError(f"The curve of {name} cannot be split by {name}. Leave `among` out.")
+    if kinds := kinds_of_home(valuation, among):
+        readings = [_changed(each, name, at, against, each.frontage) for each, _ in kinds.values()]
+        return pd.Index(list(kinds), name=among), readings, facts
+    if (kind := _type_that_differs(valuation, name)) is not None:
+        valuation = valuation.at(home={"dwelling_type": kind})
+        facts["home"] = valuation.home
+    facts["against"] = valuation.home[name] if against is None else against
+    if among is None:
+        return None, [_changed(valuation, name, at, against, valuation.frontage)], facts
+    areas = areas_of(valuation, among)
+    if len(areas.labels) > MOST_GROUPS:
+        raise LimitError(
+            f"`among` makes {len(areas.labels):,} groups, and the limit is {MOST_GROUPS}. "
+            "Merge them."
+        )
+    weights = areas.shares(valuation.frontage).toarray()
+    if not (has_streets := weights.any(axis=1)).any():
+        raise InputError("No group of `among` has a street. Check that it covers this town.")
+    readings = [_changed(valuation, name, at, against, each) for each in weights[has_streets]]
+    return areas.labels[has_streets], readings, facts
+
+
+def _changed(
+    valuation: "Valuation", name: str, at: pd.Index | None, against: Any, weight: np.ndarray
+) -> _Reading:
+    """The reference home with only this trait changed, on streets drawn by their `weight`."""
     market, sold = valuation.market, _sold_values(valuation, name)
+    against = valuation.home[name] if against is None else against
     is_number = sold.dtype.kind == "f"
-    if at is None and is_number:
-        at = pd.Index(np.unique(sold.quantile(_QUANTILES, interpolation="nearest")))
-    elif at is None:
-        at = sold.value_counts().index[:_MOST_KINDS].sort_values()
+    if at is None:
+        at = _usual_values(sold)
     if is_number:
         is_seen, values = _is_seen(name, at, sold), [*_within(name, against, sold), *at]
     else:
@@ -113,7 +181,7 @@ def _of_trait(
     ]
 
     order = valuation.layout.order
-    along = np.cumsum(valuation.frontage[order])
+    along = np.cumsum(weight[order])
     rows = order[np.searchsorted(along, (np.arange(_STREETS) + 0.5) / _STREETS * along[-1])]
     spots, homes = (
         market.ground.spots(valuation.segments[rows]),
@@ -126,10 +194,32 @@ def _of_trait(
     weights = sparse.csr_array(sparse.kron(against_first, np.full((1, _STREETS), 1 / _STREETS)))
     step = weights @ market.estimator.log_prices(table)
     smooth, draws = market.estimator.field.combined(table, weights)
-    # The trees have no error of their own, so all that they add to the field counts as doubt.
+    # The trees have no standard error, so all that they add to the field is counted as one.
     error = np.sqrt(np.mean(draws**2, axis=1, dtype=float) + (step - smooth) ** 2)
     step -= against_first @ np.log([divisor(valuation, home) for home in homes])
-    return at, np.where(is_seen, step, np.nan), error
+    typical = np.exp(np.average(np.log(valuation.streets["value_money"]), weights=weight))
+    return _Reading(at, np.where(is_seen, step, np.nan), error, float(typical))
+
+
+def _usual_values(sold: pd.Series) -> pd.Index:
+    if sold.dtype.kind != "f":
+        return sold.value_counts().index[:_MOST_KINDS].sort_values()
+    quantiles = np.unique(sold.quantile(_QUANTILES, interpolation="nearest"))
+    return pd.Index(quantiles if len(quantiles) > 1 else np.unique([sold.min(), sold.max()]))
+
+
+def _type_that_differs(valuation: "Valuation", name: str) -> Any:
+    """The commonest type whose homes differ in this trait, if those of the reference's do not."""
+    if name == "dwelling_type" or "dwelling_type" not in valuation.home:
+        return None
+    sales, own = valuation.used_sales, _plain(pd.Series([valuation.home["dwelling_type"]]))[0]
+    sales = sales[["dwelling_type", name]].dropna()
+    kinds = sales.groupby(_plain(sales["dwelling_type"]).to_numpy())
+    commonest = kinds[name].agg(lambda values: values.value_counts(normalize=True).max())
+    differing = kinds.size()[commonest.astype(float) <= _ALL_ALIKE]
+    if differing.empty or own in differing.index:
+        return None
+    return kinds.get_group(differing.idxmax())["dwelling_type"].mode().iloc[0]
 
 
 def _sold_values(valuation: "Valuation", name: str) -> pd.Series:

@@ -1,17 +1,18 @@
 """The effects in per cent and in money: for the city, and as each street's reasons."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from geoposs.errors import InputError
-from geoposs.market.effects.curves import Curve
+from geoposs.market.effects.curves import JOINT, LEAST_STABLE, LOCAL, RELATED, RISK, UNSTABLE, Curve
 from geoposs.metrics import describe
 from geoposs.valuation.asking import answer_to, level_of, per_cent
 from geoposs.valuation.questions.groups import By
-from geoposs.valuation.questions.refits import steps_among, verdicts_held
+from geoposs.valuation.questions.refits import curves_among, verdicts_held
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -40,18 +41,26 @@ def drivers(
 
     ``effect`` is the difference in per cent between a street whose metric is at ``from`` and one
     at ``to``, with a range from ``low`` to ``high``. `curve` gives the rest of its course.
-    ``supported`` is True where it beats its placebos, allowing for the number of metrics.
-    ``share`` is the part of the variance of the sold streets' log values that it explains. A
-    theme shows the effect of the ``metric`` that leads it, and the last theme is location.
+    ``supported`` is True where it beats its placebos, allowing for the number of metrics. The
+    ``verdict`` says if that is unstable, and often fails without a part of the city or the period.
+    ``detectable`` is the smallest such effect that these sales would probably have shown.
+    ``share`` is the part of the variance of the sold streets' log values that its curve explains.
+
+    This compares neighbours. `partition` says how much form foretells across the whole city.
 
     Parameters
     ----------
+    by
+        A theme shows the effect of the ``metric`` that leads it, and the ``p_value`` of one test
+        of all its metrics together. The last theme is location, which holds all the rest.
     among
         Give each effect for each group, and test whether the groups differ. It is a column of the
         sales, such as ``"dwelling_type"`` or ``"year"``, or any grouping that `summarise` takes.
     stability
         Also give the share of refits that reach the same verdict when an eighth of the city
         (``stable_in_space``) or a quarter of the period (``stable_in_time``) is left out.
+    level
+        The chance that a range holds the truth. By default, the valuation's.
 
     Examples
     --------
@@ -76,10 +85,9 @@ def drivers(
     sizes = (parts.abs().T @ valuation.frontage).reindex(table.index, fill_value=-1)
     table = table.iloc[np.lexsort([table["p_value"], -sizes])]
     if stability:
-        table = table.join(verdicts_held(valuation))
+        table = _with_stability(table, verdicts_held(valuation))
     if by == "theme":
-        shares = table.groupby("theme")["share"].sum()
-        table = table.reset_index().drop_duplicates("theme").set_index("theme").assign(share=shares)
+        table = _themes(table, valuation.effects.themes)
     if among is not None:
         table = _among(valuation, table, among, level)
     elif by == "theme":
@@ -100,20 +108,23 @@ def bounded(step: np.ndarray, error: np.ndarray, level: float) -> pd.DataFrame:
 
 
 def _shares(parts: pd.DataFrame, rest: pd.Series, weight: np.ndarray) -> pd.Series:
-    """Each part's Shapley value in the fall of the variance: cov(part, whole + rest) / var(whole).
+    """Each part's share of the fall in variance, 1 - var(rest) / var(whole), if there is a fall.
 
-    They add up to 1 - var(rest) / var(whole).
+    It goes by the Shapley values, cov(part, whole + rest) / var(whole). That of a part which evens
+    prices out is negative. Such a part explains nothing, and the others share what is left.
     """
     parts, rest = (each - weight @ each / weight.sum() for each in (parts, rest))
     whole = (rest + parts.sum(axis=1)).to_numpy()
-    return parts.T @ (weight * (whole + rest.to_numpy())) / max(weight @ whole**2, 1e-300)
+    shapley = parts.T @ (weight * (whole + rest.to_numpy())) / max(weight @ whole**2, 1e-300)
+    gains = shapley.clip(lower=0)
+    return gains * max(shapley.sum(), 0) / max(gains.sum(), 1e-300)
 
 
 def _metrics(curves: dict[str, Curve], shares: pd.Series, level: float) -> pd.DataFrame:
-    steps = [curve.step() if curve.is_tested else (np.nan, np.nan) for curve in curves.values()]
     described = describe(list(curves)).rename_axis("metric")
-    step, error = np.reshape(steps, (-1, 2)).T
+    step, error = _steps(list(curves.values()))
     table = bounded(step, error, level).set_axis(described.index)
+    table["detectable"] = per_cent(np.clip([each.detectable for each in curves.values()], 0, 9))
     table["share"] = shares.reindex(table.index, fill_value=0.0)
     facts = {"supported": "supported", "from": "start", "to": "end", "verdict": "verdict"}
     for column, name in (facts | {"relative": "relative", "p_value": "p_value"}).items():
@@ -121,17 +132,50 @@ def _metrics(curves: dict[str, Curve], shares: pd.Series, level: float) -> pd.Da
     return table.join(described[["label", "unit", "theme"]])
 
 
+def _steps(curves: Sequence[Curve | None]) -> np.ndarray:
+    """The quoted difference of each curve, and its standard error, in two rows."""
+    steps = [each.step() if each and each.is_tested else (np.nan, np.nan) for each in curves]
+    return np.reshape(steps, (-1, 2)).T
+
+
+def _with_stability(table: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
+    is_unstable = table["supported"] & (shares.min(axis=1).reindex(table.index) < LEAST_STABLE)
+    return table.assign(verdict=table["verdict"].mask(is_unstable, UNSTABLE)).join(shares)
+
+
+def _themes(metrics: pd.DataFrame, joint: dict[str, float]) -> pd.DataFrame:
+    """The first of each theme's `metrics`, with the theme's share and any `joint` p-value."""
+    table = metrics.reset_index().drop_duplicates("theme").set_index("theme")
+    table["share"] = metrics.groupby("theme")["share"].sum()
+    p_values = pd.Series(joint, dtype=float).reindex(table.index)
+    table["p_value"] = p_values.fillna(table["p_value"])
+    passes = p_values <= RISK / max(len(joint), 1)
+    is_judged = table["supported"] | table["verdict"].isin([LOCAL, RELATED])
+    return table.assign(verdict=table["verdict"].mask(passes & ~is_judged, JOINT))
+
+
 def _among(valuation: "Valuation", table: pd.DataFrame, among: By, level: float) -> pd.DataFrame:
     """Each row of `table` once for each group."""
-    names = table.get("metric", table.index)
-    found = steps_among(valuation, among)
-    groups = found.index.unique(1)
-    found = found.reindex(pd.MultiIndex.from_product([names, groups]))
-    figures = bounded(found.pop("step").to_numpy(), found.pop("error").to_numpy(), level)
-    about = table.filter(["metric", "from", "to", "label", "unit", "theme"])
-    about = about.iloc[np.repeat(range(len(table)), len(groups))]
+    names, effects = list(table.get("metric", table.index)), valuation.effects
+    groups, sales, found = curves_among(valuation, among, names)
+    step, error = _steps([curve for name in names for curve in found[name].curves])
+    rows = np.repeat(range(len(table)), len(groups))
+    # The drivers are a few named in advance. Any other metric is one try among many.
+    limit = RISK / np.where(table["supported"], len(effects.supported), len(effects.curves))[rows]
+    p_value = 2 * ndtr(-np.abs(step / error))
+    p_differs = np.array([found[name].p_differs for name in names])[rows]
+    tests = {
+        "supported": p_value <= limit / len(groups),
+        "p_value": p_value,
+        "differs": p_differs <= limit,
+        "p_differs": p_differs,
+        "sales": np.tile(sales, len(table)),
+    }
+    about = table.filter(["metric", "from", "to", "verdict", "label", "unit", "theme"]).iloc[rows]
+    about = about.rename(columns={"verdict": "city_verdict"})
     index = pd.MultiIndex.from_product([table.index, groups])
-    return pd.concat([each.set_axis(index) for each in (figures, found, about)], axis=1)
+    parts = bounded(step, error, level), pd.DataFrame(tests), about
+    return pd.concat([each.set_axis(index) for each in parts], axis=1)
 
 
 def _location(valuation: "Valuation", rest: pd.Series, level: float) -> np.ndarray:
@@ -154,6 +198,11 @@ def normal_draws(sources: int, seed: int | list[int]) -> np.ndarray:
     """A row for each source of error. The draws come in opposite pairs, so their mean is 0."""
     half = np.random.default_rng(seed).standard_normal((sources, _DRAWS // 2))
     return np.hstack([half, -half])
+
+
+def unstable_themes(valuation: "Valuation") -> list[str]:
+    """The themes that have a driver which is unstable."""
+    return list(describe(valuation.effects.unstable)["theme"].unique())
 
 
 def by_theme(valuation: "Valuation", parts: pd.DataFrame) -> pd.DataFrame:

@@ -56,7 +56,8 @@ class Groups:
 def groups_of(streets: gpd.GeoDataFrame, layout: Layout, by: By) -> Groups:
     """Group by ``"name"``, by another column, by a Series on the streets' index, or by polygons.
 
-    The answer of ``streets.poss.types()`` stands for its kinds.
+    Polygons are labelled by their names. The answer of ``streets.poss.types()`` stands for its
+    kinds.
     """
     if isinstance(by, pd.DataFrame) and by.attrs.get("question") == "types":
         by = by["kind"]
@@ -65,6 +66,7 @@ def groups_of(streets: gpd.GeoDataFrame, layout: Layout, by: By) -> Groups:
         area, segment = shapely.STRtree(shapely.points(layout.centres)).query(
             shapely.make_valid(areas.geometry.to_numpy()), "intersects"
         )
+        by = labelled(by) if isinstance(by, gpd.GeoDataFrame) else by
         return Groups(by.index, _members(area, segment, len(by), len(streets)), by.geometry)
     if isinstance(by, pd.Series):
         values = by.reindex(streets.index)
@@ -80,6 +82,32 @@ def groups_of(streets: gpd.GeoDataFrame, layout: Layout, by: By) -> Groups:
     segment = np.flatnonzero(group >= 0)
     members = _members(group[segment], segment, len(labels), len(streets))
     return Groups(pd.Index(labels, name=values.name), members)
+
+
+def labelled(areas: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """Polygons on an index of names: their own, or the first text that tells them apart.
+
+    Namesakes are numbered, and a polygon without a name keeps its number.
+    """
+    if areas.index.name is not None or areas.index.dtype.kind == "O":
+        return areas
+    if (column := name_column(areas) or telling_text(areas, 1)) is None:
+        return areas.rename_axis("area")
+    names = areas[column].astype(object)
+    names = names.where(names.notna(), areas.index.to_numpy()).astype(str)
+    number = names.groupby(names.to_numpy()).cumcount() + 1
+    names = names.where(number == 1, names + " (" + number.astype(str) + ")")
+    return areas.drop(columns=column).set_axis(pd.Index(names, name=column))
+
+
+def telling_text(frame: gpd.GeoDataFrame, share: float) -> Any:
+    """The names, or else the first text, if it has a different value in this `share` of rows."""
+    texts = [name for name, kind in frame.dtypes.items() if kind.kind == "O"]
+    for name in [name_column(frame), *texts]:
+        is_text = name not in (None, frame.geometry.name)
+        if is_text and frame[name].astype(str).nunique() >= share * len(frame):
+            return name
+    return None
 
 
 def areas_of(valuation: "Valuation", by: By) -> Groups:

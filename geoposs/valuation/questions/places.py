@@ -1,6 +1,8 @@
 """Where a budget reaches, and what whole streets and districts are worth."""
 
 from collections.abc import Mapping
+from decimal import Decimal
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
@@ -77,8 +79,12 @@ def under(
     >>> valuation.under(10_000_000, home={"area": 60})["verdict"].unique().tolist()
     ['surely']
     """
-    if not (np.isfinite(budget) and budget > 0):
-        raise InputError(f"The budget is the price of a whole home, above 0; got {budget}.")
+    if not (isinstance(budget, Real | Decimal) and 0 < float(budget) < np.inf):
+        raise InputError(
+            f"The budget is one number above 0, the price of a whole home; got {budget!r}. "
+            "For several budgets, ask once for each."
+        )
+    budget = float(budget)
     home, level = home_of(valuation, home), level_of(valuation, level)
     prices = street_prices(valuation, home)
     possibility, necessity = prices.under(budget)
@@ -92,7 +98,7 @@ def under(
         "lower": lower,
         "upper": upper,
     }
-    return answer_to("under", on_streets(valuation, columns), budget=float(budget), home=dict(home))
+    return answer_to("under", on_streets(valuation, columns), budget=budget, home=dict(home))
 
 
 def summarise(

@@ -8,12 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from geoposs.learning.threads import plain_algebra
+from geoposs.market.effects.curves import JOINT
 from geoposs.streets.columns import with_results
 from geoposs.streets.dates import Date, as_date
 from geoposs.streets.frontage import is_fronted, street_names
 from geoposs.streets.pooling import own_sales
 from geoposs.valuation.asking import divisor, home_of, level_of, street_prices, time_of
-from geoposs.valuation.questions.drivers import LOCATION, typical_value
+from geoposs.valuation.questions.drivers import LOCATION, typical_value, unstable_themes
 from geoposs.valuation.questions.groups import groups_of
 from geoposs.valuation.questions.time import yearly_change
 
@@ -74,7 +75,8 @@ def _figures(valuation: "Valuation") -> dict[str, Any]:
     wanted = ["date", "area", "dwelling_type", *options["traits"]]
     themes = valuation.drivers()
     shown = [*_OF_A_THEME, "share", "verdict"]
-    metrics = valuation.drivers(by="metric").query("supported").reset_index()
+    metrics = valuation.drivers(by="metric").reset_index()
+    detectable, metrics = float(metrics["detectable"].dropna().median()), metrics.query("supported")
     others = metrics[~metrics["metric"].isin(themes["metric"])]
     leading = themes.loc[themes["supported"], shown].reset_index().to_dict("records")
     for each in leading:
@@ -96,6 +98,9 @@ def _figures(valuation: "Valuation") -> dict[str, Any]:
         "segments_with_own_sales": int((valuation.streets["own_sales"] > 0).sum()),
         "trial": market.holdout,
         "themes": leading,
+        "unstable_themes": unstable_themes(valuation),
+        "joint_themes": list(themes.index[themes["verdict"] == JOINT]),
+        "detectable": None if np.isnan(detectable) else detectable,
         "themes_tested": len(themes) - 1,
         "location_share": float(themes.loc[LOCATION, "share"]),
     }

@@ -1,24 +1,31 @@
 """The effects fitted again on parts of a valuation's sales."""
 
-from collections.abc import Hashable
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Hashable
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 import shapely
-from scipy.special import ndtr
 
-from geoposs.errors import InputError, LimitError
-from geoposs.market.effects import subsets
-from geoposs.market.effects.evidence import RISK
+from geoposs.errors import InputError, LimitError, warn
+from geoposs.learning.threads import plain_algebra
 from geoposs.market.effects.fitting import fit_effects
+from geoposs.market.effects.groups import Compared, compare_groups
 from geoposs.market.effects.sample import Sample, observations
+from geoposs.market.effects.stability import agreement
 from geoposs.streets.crs import to_metric
-from geoposs.streets.dates import dates_of
 from geoposs.valuation.questions.groups import MOST_GROUPS, By, groups_of
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
+
+
+class Among(NamedTuple):
+    """The `labels` of some groups, their numbers of `sales`, and each metric's curves in them."""
+
+    labels: pd.Index
+    sales: list[int]
+    metrics: dict[str, Compared]
 
 
 def observed(valuation: "Valuation") -> pd.DataFrame:
@@ -28,46 +35,43 @@ def observed(valuation: "Valuation") -> pd.DataFrame:
     points = to_metric(sales[[sales.geometry.name]], layout.crs, "sales").geometry.to_numpy()
     xy = shapely.bounds(shapely.centroid(points))[:, :2].round(3)
     found = observations(np.argsort(layout.order)[row], xy, sales)
-    return found.assign(date=dates_of(sales).to_numpy()[found.index])[row[found.index] >= 0]
+    return found[row[found.index] >= 0]
 
 
+@plain_algebra()
 def verdicts_held(valuation: "Valuation") -> pd.DataFrame:
-    """The share of the refits that agree on whether each metric is supported."""
+    """The share of the refits that agree on whether each metric is supported.
+
+    Those of the drivers were found with the valuation, and the others' are found now.
+    """
     effects, sample = valuation.effects, _sample(valuation, observed(valuation))
-    table = pd.DataFrame(np.nan, list(effects.curves), ["stable_in_space", "stable_in_time"])
-    if sample.values:
-        fit = fit_effects(sample, effects.directions)
-        parts = subsets.blocks_of(sample), subsets.periods_of(sample.sales["date"])
-        for column, part in zip(table, parts, strict=True):
-            support = subsets.support_without(fit, part)
-            table[column] = support.where(support.index.isin(effects.supported), 1 - support)
-    return table
+    columns, known = ["stable_in_space", "stable_in_time"], effects.curves.items()
+    table = pd.DataFrame([curve.stability for _, curve in known], list(effects.curves), columns)
+    if not sample.values:
+        return table
+    fit, names = fit_effects(sample, effects.directions), pd.Index(list(sample.values))
+    shares = agreement(fit, range(len(names)))
+    # After an update, or in a file of an earlier release, this fit may support other metrics.
+    is_same = names.isin(names[list(fit.held)]) == names.isin(effects.supported)
+    return table.fillna(pd.DataFrame(np.where(is_same, shares, 1 - shares).T, names, columns))
 
 
-def steps_among(valuation: "Valuation", among: By) -> pd.DataFrame:
-    """For each metric and group, the ``step`` and ``error`` of the quoted effect, and its tests."""
-    sales, effects = observed(valuation), valuation.effects
+@plain_algebra()
+def curves_among(valuation: "Valuation", among: By, names: Collection[str]) -> Among:
+    """The curves of the metrics with these `names`, in each group that has sales."""
+    sales = observed(valuation)
     labels, members = _groups(valuation, among, sales)
-    within = [subsets.steps_within(_sample(valuation, sales[each]), effects) for each in members]
-    steps, errors = (
-        pd.concat([each[name] for each in within], axis=1, ignore_index=True)
-        for name in ("step", "error")
-    )
-    p_values = 2 * ndtr(-np.abs(steps / errors).to_numpy())
-    p_differs = subsets.p_of_difference(steps, errors).to_numpy()
-    # The drivers are a few named in advance. Any other metric is one try among many.
-    is_driver = steps.index.isin(effects.supported)
-    limit = RISK / np.where(is_driver, is_driver.sum(), len(steps))
-    columns = {
-        "step": steps.to_numpy().ravel(),
-        "error": errors.to_numpy().ravel(),
-        "supported": (p_values <= limit[:, None] / len(labels)).ravel(),
-        "p_value": p_values.ravel(),
-        "differs": np.repeat(p_differs <= limit, len(labels)),
-        "p_differs": np.repeat(p_differs, len(labels)),
-        "sales": np.tile([each.sum() for each in members], len(steps)),
-    }
-    return pd.DataFrame(columns, pd.MultiIndex.from_product([steps.index, labels]))
+    # The city's curve rests on the sales outside all the groups too.
+    outside = ~np.any(members, axis=0)
+    samples = [_sample(valuation, sales[each]) for each in (*members, outside) if each.any()]
+    found = compare_groups(samples, valuation.effects, names, len(labels))
+    if mixed := [name for name in found if found[name].is_mixed]:
+        warn(
+            f"The city's effect of {', '.join(mixed)} is not the average of the groups' effects. "
+            "Part of it lies between the groups, which sell on different streets. To take that "
+            "part out, value the streets again with the grouping among the traits."
+        )
+    return Among(labels, [int(each.sum()) for each in members], found)
 
 
 def _sample(valuation: "Valuation", sales: pd.DataFrame) -> Sample:

@@ -122,7 +122,12 @@ def what_if(
     centre, *bounds = outcome(sparse.csr_array((homes * value)[None]))[:, 0]
     total = homes @ change + np.array([centre, *bounds]) - centre
     sums = dict(zip(("change", "low", "high"), total.tolist(), strict=True))
-    return answer_to("what_if", answer, total=sums)
+    if unstable := [name for name in effects.unstable if name in drawn]:
+        warn(
+            f"This scenario rests on the effect of {', '.join(unstable)}, which is unstable: it "
+            "often fails its test without a part of the city or of the period."
+        )
+    return answer_to("what_if", answer, total=sums, unstable=unstable)
 
 
 def checked_directions(directions: Mapping[str, int], metrics: list[str]) -> dict[str, int]:

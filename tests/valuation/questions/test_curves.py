@@ -1,5 +1,6 @@
 """Curves of metrics and traits, the methods and kinds of street, in the simulated town."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -110,3 +111,84 @@ def test_kinds_are_mapped_and_summarised(valuation):
     assert table["segments"].to_dict() == kinds["kind"].value_counts().to_dict()
     legend = [text.get_text() for text in valuation.plot(kinds).get_legend().get_texts()]
     assert legend == list(kinds["kind"].cat.categories)
+
+
+def test_a_trait_that_the_reference_type_lacks_is_drawn_for_a_type_that_has_it(attached, town):
+    rng, is_house = np.random.default_rng(0), town.sales["dwelling_type"] == "house"
+    lot = np.where(
+        is_house | (rng.random(len(is_house)) < 0.005), rng.uniform(100, 900, len(is_house)), 0
+    )
+    sales = town.sales.assign(lot=lot, price=town.sales["price"] * np.exp(lot / 2000))
+    valuation = attached.poss.value(sales, traits=["lot"])
+    found = valuation.curve("lot")
+    assert (valuation.home["dwelling_type"], found.attrs["home"]["dwelling_type"]) == (
+        "flat",
+        "house",
+    )
+    assert len(found) > 20
+    step = valuation.curve("lot", at=700, against=300)["effect"].item()
+    assert step == pytest.approx(100 * np.expm1(0.2), abs=7)
+    assert "For a house" in " ".join(valuation.plot(found).texts[0].get_text().split())
+
+
+def test_a_traits_curve_is_given_for_each_type_or_district(valuation, halves):
+    by_type = valuation.curve("area", at=[50, 90], among="dwelling_type")
+    house = valuation.at(home={"dwelling_type": "house"}).curve("area", at=[50, 90])
+    assert by_type.loc["house"].to_numpy() == pytest.approx(house.to_numpy())
+    by_district = valuation.curve("area", at=90, among=halves({"name": ["West", "East"]}))
+    assert by_district.index.tolist() == [("West", 90), ("East", 90)]
+    assert by_district["effect"].to_numpy() == pytest.approx(100 * (1.5**0.85 - 1), abs=5)
+    assert len(valuation.plot(valuation.curve("dwelling_type", among=halves())).get_yticks()) == 2
+    with pytest.raises(InputError, match="cannot be split"):
+        valuation.curve("dwelling_type", among="dwelling_type")
+
+
+@pytest.mark.parametrize(
+    ("columns", "labels"),
+    [
+        ({"name": ["West", "East"]}, ["West", "East"]),
+        ({"size": [1, 2], "quartier": ["Ouest", "Est"]}, ["Ouest", "Est"]),
+        ({"name": ["Centre", "Centre"]}, ["Centre", "Centre (2)"]),
+        ({"name": ["West", None]}, ["West", "1"]),
+        ({"size": [1, 2]}, [0, 1]),
+    ],
+)
+def test_polygons_keep_their_names_in_every_answer(valuation, halves, columns, labels):
+    districts = halves(columns)
+    found = [
+        valuation.summarise(districts).index,
+        valuation.change("2021-06-30", by=districts).index,
+        valuation.index(districts).index.unique(0),
+        valuation.drivers(among=districts).index.unique(1),
+        valuation.curve(PARK, among=districts).index.unique(0),
+    ]
+    assert [each.tolist() for each in found] == [labels] * 5
+
+
+@pytest.mark.parametrize("budget", [[150_000, 180_000], "150k", None, np.nan, -1, np.ones(2)])
+def test_a_budget_is_one_number(valuation, budget):
+    with pytest.raises(InputError, match="one number above 0"):
+        valuation.under(budget)
+
+
+def test_the_methods_describe_each_answer_and_list_just_the_works_that_they_cite(valuation):
+    answers = {
+        "k-means": valuation.streets.poss.types(3),
+        "nested analysis of variance": valuation.partition("scale"),
+        "for each dwelling type": valuation.curve(PARK, among="dwelling_type"),
+        "possibilistic network": valuation.dependencies(),
+    }
+    plain, whole = valuation.methods(), valuation.methods(*answers.values())
+    assert all(words in whole and words not in plain for words in answers)
+    text, references = whole.split("\n\nReferences\n")
+    cited = {
+        (name, year)
+        for name, year in re.findall(
+            r"([A-Z]\w+)(?: et al\.| and \w+)?(?:, | \()((?:19|20)\d\d)\)", text
+        )
+    }
+    assert {
+        (line.split()[0], re.search(r"\d{4}", line)[0]) for line in references.splitlines()
+    } == cited
+    with pytest.raises(InputError, match="none of them"):
+        valuation.methods(valuation.streets)

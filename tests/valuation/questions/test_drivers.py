@@ -6,6 +6,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 from shapely import box
 
 import geoposs
@@ -263,3 +264,104 @@ def test_a_verdict_that_rests_on_one_corner_or_one_year_is_unstable(town):
 def test_bad_groups_are_explained(mixed, options, message):
     with pytest.raises(InputError, match=message):
         mixed.drivers(**options)
+
+
+@pytest.mark.parametrize("among", ["dwelling_type", "year"])
+def test_the_citys_effect_lies_among_the_groups_and_their_curves_give_their_effects(mixed, among):
+    city, found = mixed.drivers(by="metric"), mixed.drivers(by="metric", among=among)
+    effects = found["effect"].unstack()
+    assert (effects.min(axis=1) - 1e-9 <= city["effect"][effects.index]).all()
+    assert (effects.max(axis=1) + 1e-9 >= city["effect"][effects.index]).all()
+    for name in ("landscape_view", "landscape_taste"):
+        row, figures = city.loc[name], ["effect", "low", "high"]
+        curves = mixed.curve(name, at=row["to"], against=row["from"], among=among)
+        assert curves[figures].to_numpy() == pytest.approx(
+            found.loc[name, figures].to_numpy(), abs=1e-3
+        )
+        assert curves.attrs["p_differs"] == pytest.approx(found.loc[name, "p_differs"].iloc[0])
+
+
+@pytest.fixture(scope="module")
+def uneven(town):
+    """Each type has its own shape of one metric. Another only draws dear new homes to a street."""
+    rng = np.random.default_rng(0)
+    shaped, drawing = rng.uniform(size=(2, len(town.streets)))
+    streets = town.streets.assign(landscape_shaped=shaped, landscape_drawing=drawing)
+    sales = town.sales[["geometry"]]
+    at = streets.sindex.nearest(sales.geometry, return_all=False)[1]
+    is_house, is_new = rng.random(len(at)) < 0.5, rng.random(len(at)) < drawing[at]
+    level = 0.2 * np.where(is_house, shaped[at] > 0.75, shaped[at] > 0.25) + 0.15 * is_new
+    sales = sales.assign(
+        dwelling_type=np.where(is_house, "house", "flat"), price=rng.lognormal(12 + level, 0.1)
+    )
+    valuation = streets.poss.value(sales)
+    return replace(valuation, sales=valuation.sales.assign(new=is_new))
+
+
+def test_each_group_gets_its_own_shape(uneven):
+    found = uneven.curve("landscape_shaped", at=[0.5, 0.95], against=0.1, among="dwelling_type")
+    expected = {("flat", 0.5): 22, ("flat", 0.95): 22, ("house", 0.5): 0, ("house", 0.95): 22}
+    assert found["effect"].to_dict() == pytest.approx(expected, abs=3)
+    assert [line.get_label() for line in uneven.plot(found).lines[:2]] == ["flat", "house"]
+
+
+def test_an_effect_that_lies_between_the_groups_is_not_forced_into_them(uneven):
+    assert uneven.drivers(by="metric").loc["landscape_drawing", "effect"] > 10
+    with pytest.warns(GeopossWarning, match="landscape_drawing is not the average of the groups"):
+        found = uneven.drivers(by="metric", among="new")
+    assert found.loc["landscape_drawing", "effect"].abs().max() < 3
+
+
+def test_a_driver_that_evens_prices_out_explains_none_of_their_variance(valuation):
+    curve, streets = valuation.effects.curves[PARK], valuation.streets
+    evened = streets["value_money"] / np.exp(1.5 * (curve.weights(streets[PARK]) @ curve.heights))
+    found = replace(valuation, streets=streets.assign(value_money=evened)).drivers()["share"]
+    assert found["greenery"] == 0 and found.between(0, 1).all() and found.sum() == pytest.approx(1)
+
+
+def test_an_unstable_driver_says_so_wherever_it_is_shown(town, tmp_path):
+    """The weaker of two metrics is given the least effect with which it passes."""
+    rng, streets = np.random.default_rng(0), town.streets.cx[:331_500, :5_001_500]
+    firm, weak = rng.normal(size=(2, len(streets)))
+    streets = streets.assign(landscape_green_distance=firm, fabric_height=weak)
+    sales = town.sales[["geometry", "date"]].cx[:331_500, :5_001_500]
+    at, noise = (
+        streets.sindex.nearest(sales.geometry, return_all=False)[1],
+        rng.normal(0, 0.1, len(sales)),
+    )
+
+    def valued(size):
+        return streets.poss.value(
+            sales.assign(price=np.exp(12 + 0.08 * firm[at] + size * weak[at] + noise))
+        )
+
+    too_small, enough = 0.0, 0.016
+    for _ in range(4):
+        if "fabric_height" in (tried := valued(size := (too_small + enough) / 2)).effects.supported:
+            found, enough = tried, size
+        else:
+            too_small = size
+    table, said = found.drivers(by="metric", stability=True), "supported, but unstable"
+    assert table["verdict"].to_dict() == {PARK: "supported", "fabric_height": said}
+    assert table.loc["fabric_height"].filter(like="stable_in").min() < 0.75
+    assert found.drivers().loc["building height", "verdict"] == said
+    assert found.curve("fabric_height").attrs["verdict"] == said
+    found.to_gpkg(path := tmp_path / "town.gpkg")
+    found.to_report(page := tmp_path / "town.html")
+    stored = geoposs.read_gpkg(path)
+    for text in (repr(stored), stored.methods(), page.read_text(encoding="utf-8")):
+        assert "unstable" in text
+    with pytest.warns(GeopossWarning, match="fabric_height, which is unstable"):
+        scenario = stored.what_if(streets.assign(fabric_height=weak / 2))
+    answers = [
+        stored.drivers(),
+        stored.drivers(among="year"),
+        stored.curve("fabric_height"),
+        scenario,
+    ]
+    answers += [stored.reasons(streets.index[0])]
+    network = stored.dependencies()
+    assert [edge for edge in network.edges if "price" in edge] == [(PARK, "price")]
+    mapped = stored.plot(stored.reasons(), column="building height")
+    for ax in [*map(stored.plot, answers), mapped, network.draw()]:
+        assert any("unstable" in each.get_text() for each in ax.findobj(Text))
