@@ -190,11 +190,43 @@ def test_tied_and_missing_numbers(attached):
     assert endless.domains["walk"] == ("low", "high")
 
 
-def test_noise_stays_apart_unless_the_margin_is_lifted(attached):
-    streets = attached.assign(noise=np.random.default_rng(0).random(len(attached)))
+@pytest.mark.parametrize(
+    "options", [{}, {"margin": 0}, {"location": "kept"}, {"margin": 0, "stability": 0}]
+)
+def test_no_option_draws_an_edge_that_the_data_does_not_hold(attached, options):
+    rng = np.random.default_rng(0)
+    noise = {f"noise_{copy}": rng.random(len(attached)) for copy in "abc"}
+    network = dependencies(attached.assign(**noise), [*noise, PARK], **options)
+    least = options.get("stability", 0.8)
+    assert (network.stability > 0).all() and (network.stability >= least).all()
+    assert {edge for edge, share in network.stability.items() if share > 0.5} == {(PARK, "price")}
+
+
+def test_a_network_says_whether_it_shows_location_and_falls_back_on_the_city_as_it_is(
+    town, tmp_path
+):
+    """Prices fall across the town, along with a metric too smooth to tell from location."""
+    rng, xy = np.random.default_rng(0), town.streets.centroid.get_coordinates().to_numpy()
+    streets = town.streets.assign(slope=(xy - xy.min(axis=0)) @ [0.8, 0.6])
+    streets["rough"] = rng.normal(size=len(xy))
+    at = streets.iloc[streets.sindex.nearest(town.sales.geometry, return_all=False)[1]]
+    streets = attach(
+        streets, town.sales[["geometry"]].assign(price=rng.lognormal(12 - at["slope"] / 1500, 0.1))
+    )
+    with pytest.warns(GeopossWarning, match="No column goes with the price.*location='kept'"):
+        removed = dependencies(streets, ["slope", "rough"], location="removed")
+    assert removed.edges == [] and "With location taken out" in repr(removed)
+    with pytest.warns(GeopossWarning, match="shows the city as it is"):
+        usual = dependencies(streets, ["slope", "rough"])
+    assert (
+        usual.edges
+        == [("slope", "price")]
+        == dependencies(streets, ["slope", "rough"], location="kept").edges
+    )
+    usual.save(path := tmp_path / "network.json")
+    assert Network.load(path).draw().get_title("left").startswith("The city as it is")
     with pytest.warns(GeopossWarning, match="No column goes with the price"):
-        assert dependencies(streets, ["noise"]).edges == []
-    assert dependencies(streets, ["noise"], margin=0).edges == [("noise", "price")]
+        assert dependencies(streets, ["rough"]).description == removed.description
 
 
 def test_too_many_combinations_are_called_sparse(attached):
@@ -211,6 +243,7 @@ def test_too_many_combinations_are_called_sparse(attached):
         (lambda s: s, {"cuts": {PARK: [9000]}}, "within its range"),
         (lambda s: s, {"cuts": {"park": [200]}}, "column to cut: 'park'"),
         (lambda s: s, {"stability": 80}, "share from 0 to 1"),
+        (lambda s: s, {"location": True}, "'removed' or 'kept'"),
         (lambda s: s, {"bins": 9}, "bins must be"),
         (lambda s: s.assign(flat=1), {"columns": ["flat"]}, "'flat' is empty or constant"),
         (lambda s: s.assign(code=s.index.astype(str)), {"columns": ["code"]}, "limit is 50"),

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 
-LABEL: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 9, "parse_math": False}
+LABEL: dict[str, Any] = {"ha": "center", "va": "center", "parse_math": False}
 PLAIN: dict[str, Any] = {
     "boxstyle": "round,pad=0.35",
     "facecolor": "#eef3f8",
@@ -20,22 +20,31 @@ ON_EDGE = {"facecolor": "white", "edgecolor": "none", "pad": 1}
 MARKED = PLAIN | {"facecolor": "#ffe2a8", "edgecolor": "#b57a00"}
 
 
-def draw(graph: nx.Graph, ax: Axes | None, highlight: Collection[Hashable]) -> Axes:
+def draw(
+    graph: nx.Graph,
+    ax: Axes | None,
+    highlight: Collection[Hashable],
+    figsize: tuple[float, float] | None,
+    title: str,
+    fontsize: float,
+    linewidth: float,
+) -> Axes:
     if ax is None:
         side = max(4.0, 1.8 * len(graph) ** 0.5)
-        _, ax = plt.subplots(figsize=(1.4 * side, side), layout="constrained")
+        _, ax = plt.subplots(figsize=figsize or (1.4 * side, side), layout="constrained")
     places = _layout(graph.to_undirected())
     outlines = {}
+    label: dict[str, Any] = {**LABEL, "fontsize": fontsize}
     for node, (x, y) in places.items():
         text = "\n".join(map(_wrapped, graph.nodes[node].get("label", str(node)).split("\n")))
-        ax.text(x, y, text, bbox=MARKED if node in highlight else PLAIN, **LABEL)
+        ax.text(x, y, text, bbox=MARKED if node in highlight else PLAIN, **label)
         # A label knows its outline only once drawn, so edges beneath it end at an unseen twin.
-        twin = ax.text(x, y, text, bbox=PLAIN | {"alpha": 0}, alpha=0, zorder=0, **LABEL)
+        twin = ax.text(x, y, text, bbox=PLAIN | {"alpha": 0}, alpha=0, zorder=0, **label)
         outlines[node] = twin.get_bbox_patch()
     for first, second, stability in graph.edges(data="stability"):
         if stability is not None:
             x, y = np.mean([places[first], places[second]], axis=0)
-            ax.text(x, y, f"{stability:.0%}", bbox=ON_EDGE, color="#52708f", **LABEL)
+            ax.text(x, y, f"{stability:.0%}", bbox=ON_EDGE, color="#52708f", **label)
         ax.add_artist(
             FancyArrowPatch(
                 places[first],
@@ -46,10 +55,13 @@ def draw(graph: nx.Graph, ax: Axes | None, highlight: Collection[Hashable]) -> A
                 arrowstyle="-|>" if graph.is_directed() and stability is None else "-",
                 mutation_scale=12,
                 color="#52708f",
+                linewidth=linewidth,
             )
         )
     ax.set(xlim=(-1.3, 1.3), ylim=(-1.3, 1.3))
     ax.set_axis_off()
+    look: dict[str, Any] = {"fontsize": 1.25 * fontsize, "fontweight": "bold", "parse_math": False}
+    ax.set_title(title, loc="left", wrap=True, **look)
     return ax
 
 

@@ -101,8 +101,13 @@ class Network:
         return (
             f"<Network, {self.kind}, {'directed' if self.directed else 'undirected'}: "
             f"{len(self.attributes)} attributes, {len(self.edges)} edges, "
-            f"{self.parameters:,} parameters>"
+            f"{self.parameters:,} parameters{self.description and '. '}{self.description}>"
         )
+
+    @property
+    def description(self) -> str:
+        """For a network of streets, whether it shows the city as it is or without location."""
+        return self._notes.description
 
     @property
     def edges(self) -> list[tuple[Hashable, Hashable]]:
@@ -219,11 +224,25 @@ class Network:
             graph.add_edge(cliques[first], cliques[second], separator=separator)
         return graph
 
-    def draw(self, *, ax: "Axes | None" = None, highlight: Names = ()) -> "Axes":
-        """Draw the graph with matplotlib, marking the attributes in `highlight`."""
+    def draw(
+        self,
+        *,
+        ax: "Axes | None" = None,
+        highlight: Names = (),
+        figsize: tuple[float, float] | None = None,
+        title: str | None = None,
+        fontsize: float = 9,
+        linewidth: float = 1,
+    ) -> "Axes":
+        """Draw the graph with matplotlib, marking the attributes in `highlight`.
+
+        The `title` is by default the network's `description`. The rest is as in Matplotlib.
+        """
         from geoposs.graphs.inference.drawing import draw
 
-        return draw(self.to_networkx(), ax, as_names(highlight, self.domains))
+        marked = as_names(highlight, self.domains)
+        title = self.description if title is None else title
+        return draw(self.to_networkx(), ax, marked, figsize, title, fontsize, linewidth)
 
     @cached_property
     def _propagator(self) -> Propagator:

@@ -11,11 +11,12 @@ from geoposs.graphs.data.evidence import Evidence
 
 @dataclass(frozen=True)
 class Notes:
-    """The bins behind some attributes, labels for drawing them, and each edge's stability."""
+    """The bins behind some attributes, their labels, each edge's stability, and what it shows."""
 
     bins: Mapping[Hashable, Bins] = field(default_factory=dict)
     labels: Mapping[Hashable, str] = field(default_factory=dict)
     stability: Mapping[tuple[Hashable, Hashable], float] = field(default_factory=dict)
+    description: str = ""
 
     def binned(self, evidence: Evidence | None) -> Evidence | None:
         """Replace the numbers and ranges in `evidence` by the names of their bins."""

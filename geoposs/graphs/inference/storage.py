@@ -40,6 +40,8 @@ def write(
             entry["label"] = notes.labels[name]
         if name in notes.bins:
             entry |= {"edges": notes.bins[name].edges, "unit": notes.bins[name].unit}
+    if notes.description:
+        document["description"] = notes.description
     if notes.stability:
         document["stability"] = [[*map(_plain, edge), x] for edge, x in notes.stability.items()]
     with replacing(path) as draft:
@@ -75,7 +77,7 @@ def _notes(document: dict[str, Any]) -> Notes:
     }
     labels = {name: str(entry["label"]) for name, entry in entries.items() if "label" in entry}
     shares = {(parent, child): float(x) for parent, child, x in document.get("stability", [])}
-    return Notes(bins, labels, shares)
+    return Notes(bins, labels, shares, str(document.get("description", "")))
 
 
 def _document(path: PathLike) -> dict[str, Any]:

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
+from typing import Literal
 
 import geopandas as gpd
 import networkx as nx
@@ -22,16 +23,21 @@ from geoposs.steps.dependencies import binning
 from geoposs.steps.dependencies.binning import BIN_NAMES, PRICE
 from geoposs.steps.dependencies.prices import PriceLinks, price_links, sales_of_classes
 from geoposs.steps.dependencies.selection import Selection
-from geoposs.steps.dependencies.stability import Bootstrap
+from geoposs.steps.dependencies.stability import BOOTSTRAPS, Bootstrap
 from geoposs.streets.blocks import spatial_blocks
 from geoposs.streets.columns import class_table
 from geoposs.streets.layout import Layout
 
-DEFAULT_THEMES = 4  # with more, few streets share a combination of bins
+DEFAULT_THEMES = 6  # with more, few streets share a combination of bins
 STREETS_PER_COMBINATION = 5  # with fewer, single streets set the maxima
 MOST_RELATIVES = 2
 # A street on which a column is unknown counts for all its bins, which evens out every answer.
 LEAST_KNOWN = 0.5
+#: What a network says of itself, for each value of `location`.
+DESCRIPTIONS = {
+    "removed": "With location taken out",
+    "kept": "The city as it is, with location left in",
+}
 
 
 @dataclass(frozen=True)
@@ -45,12 +51,14 @@ class Options:
     margin: float
     stability: float
     seed: int
+    location: str | None
 
 
 def dependencies(
     streets: gpd.GeoDataFrame,
     columns: Sequence[str] | None = None,
     *,
+    location: Literal["removed", "kept"] | None = None,
     bins: int = 3,
     cuts: Mapping[str, Sequence[float]] | None = None,
     max_parents: int = 5,
@@ -60,9 +68,8 @@ def dependencies(
 ) -> Network:
     """Learn which themes or columns go with the price, and which act through those.
 
-    Location is taken out of the price, and numbers are linked to it by the test that
-    `Valuation.drivers` makes, here on price classes. Any other edge is kept if it beats chance in
-    most bootstraps of the town's blocks. An edge shows association, and not its cause.
+    An edge is kept only if it holds in most resamplings of the town. It shows association, and
+    not its cause. The network's ``description`` says whether location was taken out.
 
     Parameters
     ----------
@@ -73,6 +80,11 @@ def dependencies(
         Columns, or themes such as ``"greenery"``. A theme enters as one of its metrics, under
         that metric's name. By default, the metrics that are linked to the price, and some that
         act through those or else follow the price most closely.
+    location
+        With ``"removed"``, location is taken out of the price, numbers are linked to it by the test
+        that `Valuation.drivers` makes, and other edges must also hold between neighbours. With
+        ``"kept"``, the network shows the city as it is. By default location is removed, unless
+        that leaves the price without an edge and the city as it is gives it one.
     bins
         From 2 to 5, for the price and for numbers, which are cut into bins of equally many
         streets. Three are named low, middle and high. Other columns keep their values.
@@ -82,7 +94,8 @@ def dependencies(
         The most edges that may lead to one attribute.
     margin
         How many times more a column must tell than it does at its best after being moved to
-        other parts of the town. 0 keeps every edge, and leaves location in the price.
+        other parts of the town. With 0, it need only help to guess the other in unseen blocks,
+        and location is by default kept.
     stability
         The share of the bootstraps in which such an edge must hold.
     seed
@@ -104,7 +117,7 @@ def dependencies(
     >>> network.query("price", {park: "within 50 m"}).idxmax()
     'high'
     """
-    options = Options(columns, bins, cuts or {}, max_parents, margin, stability, seed)
+    options = Options(columns, bins, cuts or {}, max_parents, margin, stability, seed, location)
     return network_of(streets, Layout(streets), options)
 
 
@@ -116,7 +129,41 @@ def network_of(
     effects: Effects | None = None,
 ) -> Network:
     """A valuation gives its `sales`, as `Sample` takes them, and the `effects` that it found."""
-    _check_options(options.bins, options.max_parents, options.margin, options.stability)
+    _check_options(options)
+    views = [options.location] if options.location else list(DESCRIPTIONS)[not options.margin :]
+    found = []
+    for view in views:
+        found.append(_learned(streets, layout, replace(options, location=view), sales, effects))
+        if is_linked := any(PRICE in edge for edge in found[-1][0].edges):
+            break
+    network, weaknesses = found[-1 if is_linked else 0]
+    if not is_linked:
+        others = " or location='kept'" * ("kept" not in views) or " or margin=0" * bool(
+            options.margin
+        )
+        weaknesses.append(
+            "No column goes with the price clearly more than chance would, so evidence will not "
+            f"favour any price. Try other columns{others}."
+        )
+    elif len(found) > 1:
+        weaknesses.append(
+            "With location taken out, no column is firmly linked to the price, so this network "
+            "shows the city as it is. Its edges may only reflect where things lie."
+        )
+    for each in weaknesses:
+        warn(each)
+    return network
+
+
+def _learned(
+    streets: gpd.GeoDataFrame,
+    layout: Layout,
+    options: Options,
+    sales: pd.DataFrame | None,
+    effects: Effects | None,
+) -> tuple[Network, list[str]]:
+    """The network for one `location`, and what its user should be warned of."""
+    is_local = options.location == "removed"
     pi = as_distributions(class_table(streets, "pi"))
     priced = pi.min(axis=1) < 1
     if not priced.any():
@@ -135,7 +182,7 @@ def network_of(
     frame = pd.DataFrame({name: cut[name][0] for name in sorted(cut, key=str)})
     order, blocks = _along_a_curve(layout.centres, frame, pi, priced)
     links, location = PriceLinks({}, {}, np.empty(0)), None
-    if options.margin:
+    if is_local:
         tested = pd.DataFrame(streets).filter(list(effects.curves if effects else frame))
         tested, rows = tested.select_dtypes(["number", "bool"]), layout.order
         if sales is None:
@@ -148,28 +195,34 @@ def network_of(
     frame, degrees = frame.iloc[order], degrees[order]
 
     codes = {name: cells.cat.codes.to_numpy(int) for name, cells in frame.items()}
-    least, redraws = options.stability if options.margin else 0.0, Bootstrap(blocks, options.seed)
-    selection = Selection(codes, redraws, options.max_parents, options.margin, least)
+    limits = options.max_parents, options.margin, max(options.stability, 1 / BOOTSTRAPS)
+    selection = Selection(codes, Bootstrap(blocks, options.seed), *limits, is_local)
     price = binning.price_shares(degrees)
-    parents = _parents(selection, price, themes, links, list(tested) if options.margin else [])
+    parents = _parents(selection, price, themes, links, list(tested) if is_local else [])
     names = _attributes(selection, price, themes, parents, links, options)
     edges = _edges(selection, names, parents, links)
-    _warn_if_weak(frame[names], int(priced.sum()), edges)
+    weaknesses = _weaknesses(frame[names], int(priced.sum()), edges)
 
     names.sort(key=lambda name: next(at for at, theme in enumerate(themes) if name in theme))
     network = Network.from_graph(_cases(frame[names], degrees), nx.DiGraph(list(edges)))
     scales: dict[Hashable, Bins] = {name: scale for name in names if (scale := cut[name][1])}
-    labels: dict[Hashable, str] = {name: _label(facts.loc[name]) for name in names}
-    network._notes = Notes({**scales, PRICE: price_bins}, {**labels, PRICE: "Price"}, edges)
-    return network
+    labels: dict[Hashable, str] = {
+        name: _label(facts.loc[name]) + "\n(unstable driver)" * (name in links.unstable)
+        for name in names
+    }
+    scales[PRICE], labels[PRICE] = price_bins, "Price"
+    network._notes = Notes(scales, labels, edges, DESCRIPTIONS[str(options.location)])
+    return network, weaknesses
 
 
-def _check_options(bins: int, max_parents: int, margin: float, stability: float) -> None:
-    if bins not in BIN_NAMES:
-        raise InputError(f"bins must be 2, 3, 4 or 5, but is {bins!r}.")
-    check_at_least("max_parents", max_parents, 1)
-    check_at_least("margin", margin, 0)
-    if not 0 <= stability <= 1:
+def _check_options(options: Options) -> None:
+    if options.bins not in BIN_NAMES:
+        raise InputError(f"bins must be 2, 3, 4 or 5, but is {options.bins!r}.")
+    if options.location not in (None, *DESCRIPTIONS):
+        raise InputError(f"location is 'removed' or 'kept'; got {options.location!r}.")
+    check_at_least("max_parents", options.max_parents, 1)
+    check_at_least("margin", options.margin, 0)
+    if not 0 <= (stability := options.stability) <= 1:
         raise InputError(f"stability is a share from 0 to 1, such as 0.8; got {stability!r}.")
 
 
@@ -247,6 +300,7 @@ def _attributes(
     telling = {name: selection.link(price, name).strength().information for name in codes}
     is_sparse = {name: np.mean(codes[name] >= 0) < LEAST_KNOWN for name in codes}
     through = {name for name, driver in links.relatives.items() if driver in parents}
+    through |= set(links.unstable)  # shown, though without an edge to the price
 
     def rank(name: str) -> tuple:
         return name not in cuts, is_sparse[name], name not in through, -telling[name], str(name)
@@ -269,7 +323,7 @@ def _edges(
         codes, weaker = selection.codes[child], names[place + 1 :]
         shares = (codes[:, None] == np.arange(codes.max() + 1)) * 1.0
         found = {
-            name: selection.link(shares, name).stability(selection.margin)
+            name: selection.stability(shares, name)
             for name in weaker
             if links.relatives.get(name) == child
         }
@@ -295,15 +349,15 @@ def _label(facts: pd.Series) -> str:
     return label if is_plain else f"{theme.capitalize()}:\n{label}"
 
 
-def _warn_if_weak(
+def _weaknesses(
     frame: pd.DataFrame, priced: int, edges: Mapping[tuple[Hashable, Hashable], float]
-) -> None:
-    for name, known in frame.notna().mean().items():
-        if known < LEAST_KNOWN:
-            warn(
-                f"{name} is known on only {known:.0%} of the streets. The others count for all its "
-                "bins, which evens out the answers. Ask again of the streets that have it."
-            )
+) -> list[str]:
+    found = [
+        f"{name} is known on only {known:.0%} of the streets. The others count for all its "
+        "bins, which evens out the answers. Ask again of the streets that have it."
+        for name, known in frame.notna().mean().items()
+        if known < LEAST_KNOWN
+    ]
     # Only a column and its parents share a table.
     families = [
         [each for each in frame if each == child or (each, child) in edges]
@@ -311,13 +365,9 @@ def _warn_if_weak(
     ]
     combinations = max(len(frame[each].dropna().drop_duplicates()) for each in families if each)
     if priced < STREETS_PER_COMBINATION * combinations:
-        warn(
+        found.append(
             f"The table is too sparse to show much: {priced:,} streets with sales fall into "
             f"{combinations:,} combinations of values, so single streets set the answers. "
             "Use fewer columns or fewer bins."
         )
-    if not any(PRICE in edge for edge in edges):
-        warn(
-            "No column goes with the price clearly more than chance would, so evidence will not "
-            "favour any price. Try other columns, or margin=0 to describe what homes cost where."
-        )
+    return found

@@ -15,6 +15,10 @@ class Selection:
     max_parents: int
     margin: float
     least: float  # the stability that an edge needs
+    is_local: bool  # whether an edge must also hold within blocks
+
+    def stability(self, child: np.ndarray, parent: str, parents: Sequence[str] = ()) -> float:
+        return self.link(child, parent, parents).stability(self.margin, self.is_local)
 
     def link(self, child: np.ndarray, parent: str, parents: Sequence[str] = ()) -> Link:
         others = [self.codes[name] for name in parents if name != parent]
@@ -38,8 +42,10 @@ class Selection:
         leads = []
         for theme in themes:
             scores = {name: self.link(child, name, parents).strength() for name in theme}
-            clearest = max(theme, key=lambda name: scores[name].clarity)
             fullest = max(theme, key=lambda name: scores[name].information)
+            clearest = (
+                max(theme, key=lambda name: scores[name].clarity) if self.is_local else fullest
+            )
             leads.append((scores[clearest].information, clearest, fullest))
         for _, clearest, fullest in sorted(leads, key=lambda lead: -lead[0]):
             if self._holds(child, clearest, parents):
@@ -48,11 +54,12 @@ class Selection:
         return None
 
     def _holds(self, child: np.ndarray, name: str, parents: list[str]) -> bool:
-        return self.link(child, name, parents).stability(self.margin, self.least) >= self.least
+        link = self.link(child, name, parents)
+        return link.stability(self.margin, self.is_local, self.least) >= self.least
 
     def _still_stable(self, child: np.ndarray, parents: list[str]) -> dict[str, float]:
         """A new parent can explain an earlier one away. The weakest goes, until all are stable."""
-        found = {name: self.link(child, name, parents).stability(self.margin) for name in parents}
+        found = {name: self.stability(child, name, parents) for name in parents}
         if min(found.values(), default=1) >= self.least:
             return found
         weakest = min(found, key=found.__getitem__)

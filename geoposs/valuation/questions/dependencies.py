@@ -1,7 +1,7 @@
 """The network of a valuation's drivers, and of the metrics that act through them."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from geoposs.valuation.questions.refits import observed
 
@@ -14,6 +14,7 @@ def dependencies(
     valuation: "Valuation",
     columns: Sequence[str] | None = None,
     *,
+    location: Literal["removed", "kept"] | None = None,
     bins: int = 3,
     cuts: Mapping[str, Sequence[float]] | None = None,
     max_parents: int = 5,
@@ -23,15 +24,20 @@ def dependencies(
 ) -> "Network":
     """Show which metrics go with the price, and which others act through those.
 
-    By default the price's edges come from the supported metrics of `drivers`. The options are
-    those of ``streets.poss.dependencies``, which makes the same test on price classes.
+    With `location` removed, the price's edges are the stable ones of `drivers`. With it kept, the
+    network shows the city as it is. The parameters are those of ``streets.poss.dependencies``,
+    which makes the same test on price classes.
 
+    Examples
+    --------
+    >>> valuation.dependencies(location="kept").description
+    'The city as it is, with location left in'
     >>> linked = {metric for metric, other in valuation.dependencies().edges if other == "price"}
-    >>> linked == set(valuation.drivers(by="metric").query("supported").index)
+    >>> linked == set(valuation.drivers(by="metric").query("verdict == 'supported'").index)
     True
     """
     from geoposs.steps.dependencies.network import Options, network_of
 
-    options = Options(columns, bins, cuts or {}, max_parents, margin, stability, seed)
+    options = Options(columns, bins, cuts or {}, max_parents, margin, stability, seed, location)
     sales = observed(valuation)
     return network_of(valuation.streets, valuation.layout, options, sales, valuation.effects)
