@@ -21,6 +21,7 @@ from geoposs.market.distributions import check_level
 from geoposs.metrics import describe
 from geoposs.storage.geopackage import Tables
 from geoposs.storage.package import check_target, check_unedited
+from geoposs.valuation.questions.partition import with_partition
 from geoposs.valuation.valuation import Valuation
 
 
@@ -81,10 +82,13 @@ def deliver(
         if files.report and isinstance(valuation, Valuation):
             _write_report(valuation, files.report, out, landscape)
         written = [str(path) for path in files if path]
-        figures[kind] = valuation.summary | {"files": written}
+        summary = (
+            with_partition(valuation) if isinstance(valuation, Valuation) else valuation.summary
+        )
+        figures[kind] = summary | {"files": written}
         if not out.json:
             heading = f"\n{kind}\n" if kind else ""
-            typer.echo(f"{heading}{summary_text(valuation.summary)}")
+            typer.echo(f"{heading}{summary_text(summary)}")
             typer.echo(f"{'Written':<16}{', '.join(written)}")
     if out.json:
         typer.echo(json.dumps(figures.get("", figures), indent=2))

@@ -25,6 +25,13 @@ By = Annotated[
         metavar="COLUMN|FILE",
     ),
 ]
+Among = Annotated[
+    str | None,
+    typer.Option(
+        help="Compare groups: a column of the sales or the streets, or a file of polygons.",
+        metavar="COLUMN|FILE",
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -174,17 +181,32 @@ def index(
 
 
 @grouped
+def partition(
+    stored: Stored,
+    out: Answering,
+    by: Annotated[
+        Literal["family", "scale", "metric"] | None,
+        typer.Option(help="Split it by family of metrics or by scale, or give SHAP by metric."),
+    ] = None,
+    loss: Annotated[
+        Literal["possibilistic", "squared"], typer.Option(help="The loss that form is trained on.")
+    ] = "possibilistic",
+) -> None:
+    """Say how much of the differences between streets their form foretells."""
+    _ask(
+        stored,
+        out,
+        lambda found, _: found.partition(by, loss=loss, level=out.level),
+        has_shapes=False,
+    )
+
+
+@grouped
 def drivers(
     stored: Stored,
     out: Answering,
     by: Annotated[Literal["theme", "metric"], typer.Option(help="What a row is.")] = "theme",
-    among: Annotated[
-        str | None,
-        typer.Option(
-            help="Compare groups: a column of the sales or the streets, or a file of polygons.",
-            metavar="COLUMN|FILE",
-        ),
-    ] = None,
+    among: Among = None,
     stability: Annotated[
         bool, typer.Option("--stability", help="Refit without parts of the city and the period.")
     ] = False,
@@ -205,12 +227,14 @@ def curve(
     name: Annotated[str, typer.Argument(help="A metric, or a trait such as area.")],
     out: Answering,
     against: Annotated[str | None, typer.Option(help="The value to compare with.")] = None,
+    among: Among = None,
 ) -> None:
     """Give the effect of one metric or trait on the price, over its whole range."""
     _ask(
         stored,
         out,
-        lambda found, _: found.curve(name, against=against, level=out.level),
+        lambda found, groups: found.curve(name, against=against, among=groups, level=out.level),
+        among,
         has_shapes=False,
     )
 
@@ -253,4 +277,4 @@ def _ask(
     answers.deliver(answers.rounded(answers.named(answer, valuation)), valuation, out)
 
 
-COMMANDS = [homes, under, summarise, change, index, drivers, curve, backtest]
+COMMANDS = [homes, under, summarise, change, index, partition, drivers, curve, backtest]

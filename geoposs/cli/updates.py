@@ -25,6 +25,7 @@ def update(
     from geoposs.io.files import check_distinct, check_writable
     from geoposs.storage.added_layers import added_layers
     from geoposs.storage.package import check_target, check_unedited
+    from geoposs.valuation.questions.partition import with_partition
 
     sold = replace(sold, sales=[*files, *(sold.sales or [])])
     check_distinct([stored, *files], [output])
@@ -34,7 +35,7 @@ def update(
     earlier = valuation_in(stored)
     later = earlier.update(sales_from(sold))
     later.to_gpkg(output, sales=list(earlier.used_sales), **added_layers(stored, later))
-    typer.echo(f"{summary_text(later.summary)}\n{'Written':<16}{output}")
+    typer.echo(f"{summary_text(with_partition(later))}\n{'Written':<16}{output}")
 
 
 @grouped

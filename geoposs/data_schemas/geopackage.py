@@ -81,6 +81,20 @@ REASONS = Layer(
     ),
 )
 
+PARTITION = Layer(
+    "partition",
+    "none",
+    "One row per model: how much of the variance between streets it foretells in held-out blocks.",
+    (
+        Column("part", "text", "Part", "Form, its placebo, their difference, nearby sales or both"),
+        Column("share", "number", "Share", "Of the variance between streets, as a fraction"),
+        Column("low", "number", "Share, lower bound", "The lower end of its range"),
+        Column("high", "number", "Share, upper bound", "The upper end of its range"),
+        Column("moran_i", "number", "Moran's I", "Of what the model leaves"),
+        Column("moran_p", "number", "p-value", "Of Moran's I", minimum=0, maximum=1),
+    ),
+)
+
 DRIVERS = Layer(
     "drivers",
     "none",
@@ -93,13 +107,14 @@ DRIVERS = Layer(
         Column("effect_money", "number", "Effect", "The same, on the typical value", "money"),
         Column("low_money", "number", "Effect, lower bound", "The same, in money", "money"),
         Column("high_money", "number", "Effect, upper bound", "The same, in money", "money"),
+        Column("detectable", "number", "Detectable", "The least effect that would show", "%"),
         Column("share", "number", "Share", "Its part in the variance of log values"),
         Column("supported", "boolean", "Passed the placebo test", "It beats its placebos"),
         Column("metric", "text", "Column", "The metric that leads the theme"),
         Column("from", "number", "From", "The lower of two values of that metric"),
         Column("to", "number", "To", "The higher one"),
         Column("verdict", "text", "Verdict", "What the test found"),
-        Column("p_value", "number", "p-value", "Of that test", minimum=0, maximum=1),
+        Column("p_value", "number", "p-value", "Of the whole theme", minimum=0, maximum=1),
         Column("label", "text", "Metric", "The metric's name in plain words"),
         Column("unit", "text", "Unit", "The metric's unit"),
     ),

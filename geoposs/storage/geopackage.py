@@ -26,6 +26,7 @@ from geoposs.storage.gazetteer import described_gazetteer, restored_gazetteer
 from geoposs.storage.market import described_market, restored_market
 from geoposs.storage.model import load_model, model_from_json, model_to_json
 from geoposs.storage.package import read_frame, read_record
+from geoposs.storage.partition import described_partitions, restored_partitions
 from geoposs.streets.layout import Layout
 from geoposs.valuation.valuation import Valuation
 
@@ -88,6 +89,7 @@ def read_gpkg(path: PathLike) -> Valuation | Tables:
             effects=restored_effects(stored["effects"]),
             gazetteer=restored_gazetteer(stored.get("gazetteer", {})),
             reading=Reading.of(stored["reading"]),
+            partitions=restored_partitions(stored.get("partitions", {})),
         )
     except GeopossError:
         raise
@@ -130,6 +132,7 @@ def record_of(held: Valuation | Tables, path: PathLike) -> dict[str, str | bytes
             "effects": described_effects(held.effects),
             "gazetteer": described_gazetteer(held.gazetteer),
             "reading": asdict(held.reading),
+            "partitions": described_partitions(held),
         }
         texts["valuation"] = to_json(without_arrays(described, "valuation", arrays))
     return {**texts, **arrays}

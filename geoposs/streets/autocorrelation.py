@@ -12,7 +12,7 @@ from scipy.special import ndtr
 
 from geoposs.errors import InputError
 from geoposs.streets.layout import Layout, layout_for
-from geoposs.streets.shuffling import PooledSales
+from geoposs.streets.shuffling import PooledSales, strata_of
 
 if TYPE_CHECKING:
     import esda
@@ -113,6 +113,38 @@ def residual_test(
         "segments": len(rows),
         "isolated": int(streets["residual"].count()) - len(rows),
     }
+
+
+def unpooled_test(
+    observed: np.ndarray,
+    predicted: np.ndarray,
+    sales: np.ndarray,
+    adjacency: sparse.csr_array,
+    permutations: int,
+    seed: int,
+) -> tuple[float, float]:
+    """Moran's I and its p-value, for the residuals of segments' own means of so many `sales`.
+
+    As for pooled sales, chance is that a segment's place says nothing beyond its prediction. What
+    a straight line on the prediction leaves is exchanged between segments with like predictions
+    (Freedman and Lane's scheme), and with like numbers of sales, since a mean of few is noisier.
+    """
+    rows = np.flatnonzero(adjacency.sum(axis=1))
+    if len(rows) < _FEWEST_SEGMENTS or np.ptp((observed - predicted)[rows]) == 0:
+        return np.nan, np.nan
+    size, stratum = np.minimum(sales[rows], 3), np.empty(len(rows), int)
+    for each in np.unique(size):
+        stratum[size == each] = 4 * strata_of(predicted[rows][size == each]) + each
+    rows, rng = rows[np.argsort(stratum, kind="stable")], np.random.default_rng(seed)
+    weights = _row_standardised(adjacency[rows][:, rows].astype(float))
+    line = np.column_stack([np.ones(len(rows)), predicted[rows]])
+    fitted = line @ np.linalg.lstsq(line, observed[rows])[0]
+    shuffles = np.tile(observed[rows] - fitted, (permutations, 1))
+    for each in np.split(shuffles, np.flatnonzero(np.diff(np.sort(stratum))) + 1, axis=1):
+        rng.permuted(each, axis=1, out=each)
+    found = _morans_i((observed - predicted)[rows], weights)
+    chance = np.array([_morans_i(each, weights) for each in shuffles + fitted - predicted[rows]])
+    return found, float((chance >= found - 1e-12).sum() + 1) / (permutations + 1)
 
 
 def clusters(

@@ -10,6 +10,11 @@ _SMALLEST_METRES = 125.0
 _ENOUGH_BLOCKS = 30
 
 
+def squares(centres: np.ndarray, width: float) -> np.ndarray:
+    """Number the squares of this `width` that hold some of the `centres`, and give each one's."""
+    return np.unique(np.floor(centres / width) @ [1, 1j], return_inverse=True)[1]
+
+
 def spatial_blocks(
     centres: np.ndarray, has_sales: np.ndarray, size: float | None = None
 ) -> tuple[np.ndarray, float]:
@@ -21,7 +26,7 @@ def spatial_blocks(
         raise InputError(f"block_size is a distance in metres, above 0; got {size}.")
     width = size or _USUAL_METRES
     while True:
-        block = np.unique(np.floor(centres / width) @ [1, 1j], return_inverse=True)[1]
+        block = squares(centres, width)
         if size or width <= _SMALLEST_METRES or len(np.unique(block[has_sales])) >= _ENOUGH_BLOCKS:
             return block, width
         width /= 2

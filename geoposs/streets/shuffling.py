@@ -58,7 +58,7 @@ class PooledSales:
         )
         stratum, quantile = np.zeros(len(source), int), 0.5
         if column == "residual":
-            stratum = _strata(streets["predicted"].to_numpy(float)[sold][source])
+            stratum = strata_of(streets["predicted"].to_numpy(float)[sold][source])
             quantile = streets.attrs.get("predict", {}).get("quantile", 0.5)
         order = np.argsort(stratum, kind="stable")
         itself = sparse.eye_array(len(streets), format="csr")
@@ -100,7 +100,7 @@ class PooledSales:
         return np.bincount(self.source, values, self.pools.shape[1])
 
 
-def _strata(predicted: np.ndarray) -> np.ndarray:
+def strata_of(predicted: np.ndarray) -> np.ndarray:
     """Number groups of about equal size by their predictions. Equal predictions stay together."""
     count = int(np.clip(len(predicted) // _SALES_IN_A_STRATUM, 1, _MOST_STRATA))
     predicted = np.nan_to_num(predicted)

@@ -1,6 +1,6 @@
 """The `Valuation`: what it holds, and which function answers each of its questions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ from geoposs.sales.addresses.gazetteer import Gazetteer
 from geoposs.sales.addresses.named import NamedStreets
 from geoposs.sales.placing import used_sales
 from geoposs.steps.model import Model
+from geoposs.steps.partition.foretelling import Partition
 from geoposs.streets.frontage import is_fronted, open_to_homes
 from geoposs.streets.layout import Layout
 from geoposs.valuation.questions.backtest import backtest
@@ -25,6 +26,7 @@ from geoposs.valuation.questions.curves import curve
 from geoposs.valuation.questions.dependencies import dependencies
 from geoposs.valuation.questions.drivers import drivers
 from geoposs.valuation.questions.homes import homes
+from geoposs.valuation.questions.partition import partition
 from geoposs.valuation.questions.places import possibility, summarise, under
 from geoposs.valuation.questions.pricing import at
 from geoposs.valuation.questions.reasons import reasons
@@ -84,6 +86,8 @@ class Valuation:
     effects: Effects
     gazetteer: Gazetteer
     reading: Reading
+    #: Filled on the first use of `partition`. The copies that `at` makes share it.
+    partitions: dict[str, Partition] = field(default_factory=dict)
 
     at = at
     homes = homes
@@ -94,6 +98,7 @@ class Valuation:
     index = index
     change = change
     backtest = backtest
+    partition = partition
     drivers = drivers
     curve = curve
     reasons = reasons

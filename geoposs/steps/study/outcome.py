@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -72,24 +72,36 @@ class Study:
             lines.append(f"{line}.")
         return "\n".join(lines)
 
-    def plot_errors(self, split: str = "blocks", *, ax: "Axes | None" = None) -> "Axes":
-        """Each method's error ratio as the sales thin out."""
+    def plot_errors(
+        self, split: str = "blocks", *, ax: "Axes | None" = None, **options: Any
+    ) -> "Axes":
+        """Each method's error ratio as the sales thin out. `options` are as in `Valuation.plot`."""
         from geoposs.display.figures.study import error_ratios
+        from geoposs.display.figures.style import Style
 
         ratios = self.table(split, ratio=True).filter(like="%").drop(columns=ALL_SALES)
-        return error_ratios(ratios.drop(index="constant"), [DEFAULT, _PAPER], _SPLITS[split], ax)
+        ratios, style = ratios.drop(index="constant"), Style.of(options)
+        return error_ratios(ratios, [DEFAULT, _PAPER], _SPLITS[split], style.axes(ax), style)
 
-    def plot_plausibility(self, *, ax: "Axes | None" = None) -> "Axes":
+    def plot_plausibility(self, *, ax: "Axes | None" = None, **options: Any) -> "Axes":
         """How possible the full-data median stays, per thinning."""
         from geoposs.display.figures.study import plausibility
+        from geoposs.display.figures.style import Style
 
-        return plausibility(self.plausibility, ax)
+        style = Style.of(options)
+        return plausibility(self.plausibility, style.axes(ax), style)
 
     def plot_predictions(
-        self, split: str = "blocks", thinning: str | None = None, *, ax: "Axes | None" = None
+        self,
+        split: str = "blocks",
+        thinning: str | None = None,
+        *,
+        ax: "Axes | None" = None,
+        **options: Any,
     ) -> "Axes":
         """The default's predictions against the full-data medians; by default at 20%."""
         from geoposs.display.figures.charts import predicted_against_actual
+        from geoposs.display.figures.style import Style
 
         tried = list(self.table(split).columns.drop(ALL_SALES))
         thinning = thinning or ("20%" if "20%" in tried else tried[0])
@@ -97,8 +109,9 @@ class Study:
             raise InputError(f"thinning must be one of {tried}, got {thinning!r}.")
         rows = self.predictions.query("split == @split and thinning == @thinning")
         predicted, actual = rows[[DEFAULT, "actual"]].dropna().to_numpy().T
-        title = f"The default, {thinning} of sales"
-        return predicted_against_actual(predicted, actual, int(actual.max()), ax, title=title)
+        title, style = f"The default, {thinning} of sales", Style.of(options)
+        classes, ax = int(actual.max()), style.axes(ax)
+        return predicted_against_actual(predicted, actual, classes, ax, style, title=title)
 
     def save(self, folder: PathLike, *, name: str = "study") -> Path:
         """Write a Markdown page, its figure and the errors as CSV. Returns the page's path."""
