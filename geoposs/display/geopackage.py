@@ -13,7 +13,6 @@ import pandas as pd
 from geoposs.data_schemas.geopackage import HOMES
 from geoposs.display.answers.catalogue import asked
 from geoposs.display.answers.homes import beside_homes
-from geoposs.display.answers.shapes import labelled
 from geoposs.display.layers import answer_layer, main_layers
 from geoposs.display.qgis.decoration import Content, decorate
 from geoposs.display.qgis.projection import output_crs
@@ -29,6 +28,7 @@ from geoposs.storage.handover import public_answer, public_reasons, to_hand_over
 from geoposs.storage.package import EVERYTHING, Stored, check_target, write_layer, write_package
 from geoposs.valuation.publishing import published
 from geoposs.valuation.questions.groups import By
+from geoposs.valuation.questions.partition import with_partition
 from geoposs.valuation.valuation import Valuation
 
 log = logging.getLogger(__name__)
@@ -86,15 +86,15 @@ def to_gpkg(
     if asked(areas) == "summarise":
         answers.append(areas)
     elif areas is not None:
-        answers.append(
-            valuation.summarise(labelled(areas) if isinstance(areas, gpd.GeoDataFrame) else areas)
-        )
+        answers.append(valuation.summarise(areas))
     release_freed_memory()
     answers.append(valuation.drivers())
+    if "partition" in (summary := with_partition(valuation)):
+        answers.append(valuation.partition())
     held: Valuation | Tables = valuation
     reasons = valuation.reasons()
     if is_public:
-        held = to_hand_over(valuation)
+        held = to_hand_over(replace(valuation, summary=summary))
         reasons = public_reasons(reasons, held.streets)
         answers = [public_answer(answer, valuation.level) for answer in answers]
     elif valuation.sales is not None:

@@ -108,8 +108,9 @@ def answer_layer(answer: pd.DataFrame, valuation: Valuation | None) -> Content:
 
 
 def _reasons_layer(reasons: pd.DataFrame, streets: gpd.GeoDataFrame, caption: Caption) -> Content:
-    shapes, legend = mapped_reasons(reasons, streets)
-    parts = {name: capitalised(name) for name in reasons.columns.drop(["typical", "value"])}
+    shapes, legend = mapped_reasons(reasons, streets, caption)
+    themes = reasons.columns.drop(["typical", "value"])
+    parts = {name: capitalised(caption.theme(name)) for name in themes}
     sums = [
         Line(["Typical of the city: ", Cell("typical", "whole"), caption.unit]),
         *(Line([f"{label}: ", Cell(name, "sum")]) for name, label in parts.items()),
@@ -160,4 +161,5 @@ def _aliases(layer: Layer, caption: Caption) -> dict[Any, str]:
 
 def _style(legend: Legend, frame: pd.DataFrame) -> Style:
     has_gaps = bool((legend.entries(frame) == legend.other).any())
-    return Style(**asdict(legend), quiet=legend.quiet, has_gaps=has_gaps)
+    entries = {key: each for key, each in asdict(legend).items() if key not in ("ramp", "pattern")}
+    return Style(**entries, quiet=legend.quiet, has_gaps=has_gaps)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -40,6 +41,9 @@ class Legend:
     Its entries are the ranges between `bounds`, each with its upper end, or else `categories`.
     The next entry takes every other row. If it is `masked`, a last one takes the rows that are not
     ``fronted``, whatever their value. `note` goes beneath the title.
+
+    Ranges can be cut again by `with_breaks`. Their colours come from `ramp`, or from the signed one
+    if there is none, and `pattern` goes before and after their numbers.
     """
 
     name: str
@@ -52,6 +56,8 @@ class Legend:
     formula: str = ""
     note: str = ""
     masked: bool = False
+    ramp: list[str] = field(default_factory=list)
+    pattern: tuple[str, str] = ("", "")
 
     @property
     def quiet(self) -> list[bool]:
@@ -92,7 +98,7 @@ def graduated(
     mask: bool = True,
 ) -> Legend:
     """Ranges that hold about as many rows each. `pattern` goes before and after their numbers."""
-    values = _known(legend, frame, mask)
+    values = known_values(legend, frame, mask)
     classes = min(len(ramp), max(len(values), 2))
     quantiles = np.unique(np.quantile(values, np.linspace(0, 1, classes + 1)[1:-1]))
     for digits in range(2, 10):
@@ -103,13 +109,14 @@ def graduated(
     before, after = pattern
     texts = [f"{before}{number(value, digits)}" for value in breaks]
     labels = _range_labels(texts, after) if breaks else [f"{before}{number(values.max())}{after}"]
+    legend = replace(legend, ramp=ramp, pattern=pattern)
     legend = _ranged(legend, values, breaks, labels, spread(ramp, len(labels)))
     return masked(legend, frame) if mask else legend
 
 
 def signed(legend: Legend, frame: pd.DataFrame, unit: str) -> Legend:
     """Ranges of one round width: blue below zero and red above it, darker away from it."""
-    values = _known(legend, frame, mask=True)
+    values = known_values(legend, frame, mask=True)
     low, high = np.quantile(values, [0.02, 0.98])
     least = max((high - low) / 6, np.abs(values).max() / 200, 1e-6)
     step = next(s for s in _STEPS * 10 ** np.floor(np.log10(least)) if s >= least)
@@ -122,7 +129,38 @@ def signed(legend: Legend, frame: pd.DataFrame, unit: str) -> Legend:
     rises = len(labels) - falls
     depth = max(falls, rises, 2)
     colours = [*spread(_FALLS, depth)[:falls][::-1], *spread(_RISES, depth)[:rises]]
+    legend = replace(legend, pattern=("", unit))
     return masked(_ranged(legend, values, breaks, labels, colours), frame)
+
+
+def with_breaks(legend: Legend, breaks: Sequence[float], form: str | None = None) -> Legend:
+    """A legend of ranges with these bounds between them, and colours that depend on them alone.
+
+    `form` writes each number, as in ``"{:.0f}"``.
+    """
+    breaks, (before, after) = sorted(set(breaks)), legend.pattern
+    count, rest = len(breaks) + 1, len(legend.bounds) - 1
+    digits = next((n for n in range(3, 12) if len({number(b, n) for b in breaks}) == count - 1), 12)
+    write = partial(number if legend.ramp else with_sign, digits=digits)
+    texts = [before + (write(each) if form is None else form.format(each)) for each in breaks]
+    if legend.ramp:
+        labels, colours = _range_labels(texts, after), _blended(legend.ramp, count)
+    else:
+        falls = sum(top <= 0 for top in breaks)
+        is_across = 0 not in breaks and 0 < falls < len(breaks)  # one range holds zero
+        rises = count - falls - is_across
+        down, up = (_blended(ramp, max(falls, rises, 2)) for ramp in (_FALLS, _RISES))
+        labels = _range_labels(texts, after, ("Below", "Above"))
+        colours = [*down[:falls][::-1], *[SIGNED_RAMP[3]] * is_across, *up[:rises]]
+    labels, colours = labels + legend.labels[rest:], colours + legend.colours[rest:]
+    return replace(legend, labels=labels, colours=colours, bounds=[-np.inf, *breaks, np.inf])
+
+
+def _blended(ramp: list[str], count: int) -> list[str]:
+    channels = np.array([[*bytes.fromhex(colour[1:])] for colour in ramp]).T
+    places = np.linspace(0, len(ramp) - 1, count)
+    found = np.transpose([np.interp(places, range(len(ramp)), each) for each in channels])
+    return ["#" + bytes(each.round().astype(np.uint8)).hex() for each in found]
 
 
 def categorical(legend: Legend, entries: Mapping[str, tuple[str, str]], other: str) -> Legend:
@@ -178,7 +216,7 @@ def has_numbers(frame: pd.DataFrame, *names: Hashable) -> bool:
     )
 
 
-def _known(legend: Legend, frame: pd.DataFrame, mask: bool) -> np.ndarray:
+def known_values(legend: Legend, frame: pd.DataFrame, mask: bool) -> np.ndarray:
     """The values that the ranges are cut from."""
     values = numbers(frame, legend.fields, legend.formula)
     values = values[np.isfinite(values) & (is_fronted(frame) | (not mask))]

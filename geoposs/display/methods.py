@@ -1,22 +1,38 @@
-"""A valuation's methods, as a paragraph for a paper or a report."""
+"""A valuation's methods, as some paragraphs for a paper or a report."""
 
 from collections import Counter
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
+from geoposs.display.form_methods import of_answer, of_effects, of_partition
 from geoposs.display.summary import placed_in_words
-from geoposs.display.wording import Naming, credits_of, date_in_words, percent
+from geoposs.display.wording import Naming, credits_of, date_in_words, listed, percent
 from geoposs.errors import InputError
-from geoposs.market.effects.evidence import RISK
-from geoposs.market.effects.location import BROAD_METRES
-from geoposs.market.effects.placebos import MOVES
-from geoposs.metrics import describe
 from geoposs.streets.dates import YEAR
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from geoposs.graphs import Network
     from geoposs.valuation.valuation import Valuation
 
-_PAPER = "Tettamanzi et al. (2020, doi:10.1007/978-3-030-50146-4_32)"
+#: Each is listed after the text if the text cites it, as "Moran (1950)" or "Moran, 1950".
+_REFERENCES = {
+    ("Chen and Guestrin", 2016): "XGBoost: a scalable tree boosting system. Proceedings of the "
+    "22nd ACM SIGKDD Conference, 785-794. doi:10.1145/2939672.2939785",
+    ("Liu and Xie", 2020): "Cauchy combination test: a powerful test with analytic p-value "
+    "calculation under arbitrary dependency structures. Journal of the American Statistical "
+    "Association 115, 393-402. doi:10.1080/01621459.2018.1554485",
+    ("Lundberg et al.", 2020): "From local explanations to global understanding with explainable "
+    "AI for trees. Nature Machine Intelligence 2, 56-67. doi:10.1038/s42256-019-0138-9",
+    ("Moran", 1950): "Notes on continuous stochastic phenomena. Biometrika 37, 17-23. "
+    "doi:10.2307/2332142",
+    ("Roberts et al.", 2017): "Cross-validation strategies for data with temporal, spatial, "
+    "hierarchical, or phylogenetic structure. Ecography 40, 913-929. doi:10.1111/ecog.02881",
+    ("Tettamanzi et al.", 2020): "Possibilistic estimation of distributions to leverage sparse "
+    "data in machine learning. doi:10.1007/978-3-030-50146-4_32",
+}
+_DISTRIBUTIONS = {"sign": "the sign test", "likelihood": "the likelihood of their deciles"}
 _LABELS = {
     "tempered": "tempered likelihoods of a normal family, weighted by the size of the sample",
     "sign": "the p-values of the sign test",
@@ -25,13 +41,23 @@ _LABELS = {
 }
 
 
-def methods(valuation: "Valuation") -> str:
-    """Write a paragraph on what was done to which data, with the sources and the versions.
+def methods(valuation: "Valuation", *answers: "pd.DataFrame | Network") -> str:
+    """Write what was done to which data, with the sources, the versions and the references.
 
     It names only what this fit did. The sources are those that the readers recognised, and any in
     ``streets.attrs["sources"]``.
 
+    Parameters
+    ----------
+    answers
+        Further results to describe: those of `partition` by family, scale or metric, of `drivers`
+        or `curve` among groups, of `dependencies`, and of ``streets.poss.types()``.
+
+    Examples
+    --------
     >>> "placebos" in valuation.methods()
+    True
+    >>> "k-means" in valuation.methods(valuation.streets.poss.types(3))
     True
     """
     versions = valuation.parameters["versions"]
@@ -42,15 +68,27 @@ def methods(valuation: "Valuation") -> str:
         )
     others = [f"{name} {number}" for name, number in versions.items() if name != "geoposs"]
     seed, credits = valuation.parameters["value"]["seed"], credits_of(valuation.parameters)
-    sentences = [
-        *_data(valuation),
-        *_values(valuation),
-        *_possibilistic_model(valuation),
-        *_effects(valuation),
-        f"The work was done with geoposs {versions['geoposs']} (seed {seed}), on {_listed(others)}",
-        credits,
+    paragraphs = [
+        [*_data(valuation), *_values(valuation)],
+        _possibilistic_model(valuation),
+        of_partition(valuation),
+        of_effects(valuation),
+        list(dict.fromkeys(sentence for each in answers for sentence in of_answer(each))),
+        [
+            f"The work was done with geoposs {versions['geoposs']} (seed {seed}), on "
+            + listed(others),
+            credits,
+        ],
     ]
-    return " ".join(f"{sentence}." for sentence in sentences if sentence)
+    text = [" ".join(f"{sentence}." for sentence in each if sentence) for each in paragraphs]
+    cited = [
+        f"{authors} ({year}). {work}"
+        for (authors, year), work in _REFERENCES.items()
+        if any(
+            form in each for form in (f"{authors} ({year})", f"{authors}, {year}") for each in text
+        )
+    ]
+    return "\n\n".join([*filter(None, text), "\n".join(["References", *cited])])
 
 
 def _data(valuation: "Valuation") -> list[str]:
@@ -73,7 +111,7 @@ def _data(valuation: "Valuation") -> list[str]:
 
 def _values(valuation: "Valuation") -> list[str]:
     summary, naming = valuation.summary, Naming.of(valuation.summary)
-    adjusted = _listed([naming.trait(name) for name in summary["adjusted_for"]])
+    adjusted = listed([naming.trait(name) for name in summary["adjusted_for"]])
     day = f" on {date_in_words(summary['date'])}" if summary["date"] else ""
     market = valuation.market
     corrections = market.estimator.corrections
@@ -81,12 +119,12 @@ def _values(valuation: "Valuation") -> list[str]:
         "a ridge regression on random Fourier features": corrections.interactions is not None,
         "gradient-boosted trees": any(trees.share for trees in corrections.trees),
     }
-    corrected = _listed([name for name, is_used in learners.items() if is_used])
+    corrected = listed([name for name, is_used in learners.items() if is_used])
     of_homes = {
         "the earlier sales at their address": "address" in market.variances.terms,
         "the form and position of their building": corrections.buildings is not None,
     } | {f"their {naming.trait(each.name)}": True for each in market.assessments}
-    own = _listed([name for name, is_used in of_homes.items() if is_used])
+    own = listed([name for name, is_used in of_homes.items() if is_used])
     return [
         "Log prices were modelled by a Gaussian field over the map and the street graph"
         + (f", with terms for {adjusted}" if adjusted else ""),
@@ -100,10 +138,10 @@ def _values(valuation: "Valuation") -> list[str]:
 def _possibilistic_model(valuation: "Valuation") -> list[str]:
     summary, model = valuation.summary, valuation.model
     sentences = [
-        f"Following {_PAPER}, the adjusted prices were ranked into "
+        "Following Tettamanzi et al. (2020), the adjusted prices were ranked into "
         f"{valuation.parameters['attach']['classes']} classes, and each segment's sales were "
         "pooled with those of the segments that touch it, to give a possibility distribution over "
-        "its median class"
+        f"its median class, by {_DISTRIBUTIONS[valuation.parameters['attach']['method']]}"
     ]
     if model is None:
         return sentences
@@ -115,8 +153,8 @@ def _possibilistic_model(valuation: "Valuation") -> list[str]:
         )
     else:
         sentences.append(
-            f"XGBoost was trained to predict that class from {metrics} with the possibilistic "
-            f"loss, whose labels were {_LABELS[model.method]}"
+            f"XGBoost (Chen and Guestrin, 2016) was trained to predict that class from {metrics} "
+            f"with the possibilistic loss, whose labels were {_LABELS[model.method]}"
         )
     if "rmsd" in summary and summary.get("scored_here", True):
         sentences.append(
@@ -125,37 +163,10 @@ def _possibilistic_model(valuation: "Valuation") -> list[str]:
         )
     if "moran_chance_i" in summary:
         sentences.append(
-            f"Moran's I of the held-out residuals over the street graph was "
+            "Moran's I (Moran, 1950) of the held-out residuals over the street graph was "
             f"{summary['moran_i']:.2f}, where shuffling the sales among segments with like "
             f"predictions gave {summary['moran_chance_i']:.2f} (p = {summary['moran_p']:.3f})"
         )
     if valuation.shap is not None:
-        sentences.append("Its predictions were explained by SHAP values")
+        sentences.append("Its predictions were explained by SHAP values (Lundberg et al., 2020)")
     return sentences
-
-
-def _effects(valuation: "Valuation") -> list[str]:
-    effects = valuation.effects
-    tested = sum(curve.is_tested for curve in effects.curves.values())
-    if not tested:
-        return ["Too few streets had sales for any metric's effect to be tested"]
-    labels = [label[:1].lower() + label[1:] for label in describe(list(effects.supported))["label"]]
-    told = _listed(list(describe(list(effects.directions))["label"].str.lower()))
-    left = f"{valuation.summary['location_share']:.0%}"
-    return [
-        f"The effects of {tested} street metric{'s' * (tested > 1)} on the segments' mean adjusted "
-        "log price were estimated as piecewise linear curves, by generalised least squares within "
-        f"compact tiles, each with a free surface that absorbs whatever varies over "
-        f"{BROAD_METRES:,.0f} m or more",
-        f"The direction of the effect was fixed in advance for {told}" if told else "",
-        f"Each test was calibrated on {MOVES} placebos, which are the metric's own map moved and "
-        f"turned, and judged at a family-wise level of {percent(RISK)} (Bonferroni)",
-        f"Effects were supported for {_listed(labels)}, and taking them out leaves {left} of the "
-        "variance of the log values"
-        if labels
-        else "No effect was supported",
-    ]
-
-
-def _listed(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

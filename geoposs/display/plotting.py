@@ -1,7 +1,7 @@
 """`Valuation.plot`: the map or the chart that fits the values, or an answer."""
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import geopandas as gpd
 import numpy as np
@@ -14,6 +14,7 @@ from geoposs.display.answers.shapes import marked_fronted
 from geoposs.display.figures.answer_charts import price_curve
 from geoposs.display.figures.choosing import chosen_legend, segment_named, with_column
 from geoposs.display.figures.maps import Stress, draw_map
+from geoposs.display.figures.style import Options, Style
 from geoposs.display.wording import Caption, caption_of
 from geoposs.errors import InputError
 from geoposs.streets.frontage import is_fronted
@@ -33,43 +34,58 @@ def plot(
     cmap: Any = None,
     ax: Axes | None = None,
     legend: bool = True,
+    **options: Unpack[Options],
 ) -> Axes:
     """Map the values, or draw an `answer` that this valuation gave.
 
-    Answers of `under`, `summarise`, `change`, `what_if` and `homes` become maps, as does
-    ``streets.poss.deciles()``. Those of `index`, `drivers`, `curve`, `reasons` and `backtest`
-    become charts. An answer that was merged with another table no longer knows its `question`, so
-    name that.
+    Answers of `under`, `summarise`, `change`, `what_if` and `homes` become maps, as do
+    ``streets.poss.deciles()`` and ``types()``. Those of `index`, `partition`, `drivers`, `curve`,
+    `reasons`, `backtest` and ``streets.poss.profiles()`` become charts.
 
-    `column` maps another column of the streets or of the answer, or a value for each row.
-    ``"range"`` maps how wide the ranges are. `cmap` gives a map other colours. With the index label
-    of a `segment`, the figure is that segment's possibility distribution.
+    Parameters
+    ----------
+    column
+        Another column of the streets or of the answer, or a value for each row. ``"range"`` maps
+        how wide the ranges are.
+    segment
+        The index label of a segment, whose possibility distribution is then drawn.
+    question
+        What the answer answers, if it was merged with another table and no longer says.
+    cmap, ax, legend
+        As in ``GeoDataFrame.plot``.
+    options
+        Every figure takes ``figsize``, ``title``, ``note``, ``fontsize``, ``legend_kwds``,
+        ``color``, ``edgecolor``, ``linewidth``, ``linestyle``, ``markersize``, ``alpha`` and
+        ``zorder``, and a chart takes ``xlabel`` and ``ylabel``. ``vmin`` and ``vmax`` fix the axis
+        of a chart's values, or the classes of a map, so that panels can share a scale. A map also
+        takes ``scheme``, ``k``, ``classification_kwds``, ``norm`` and ``missing_kwds``.
 
+    Examples
+    --------
     >>> valuation.plot().get_title("left")
     'Typical price'
-    >>> ax = valuation.plot(valuation.under(300_000))
-    >>> ax = valuation.plot(column="fabric_height", cmap="viridis")
-    >>> ax = valuation.plot(segment=0)
+    >>> ax = valuation.plot(valuation.under(300_000), figsize=(5, 4), linewidth=1)
+    >>> ax = valuation.plot(column="fabric_height", cmap="viridis", vmin=5, vmax=25)
+    >>> valuation.plot(segment=0, title="(a)").get_title("left")
+    '(a)'
     """
     caption = caption_of(valuation.summary, valuation.parameters)
-    look: dict[str, Any] = {"ax": ax, "credits": caption.credits}
+    style = Style.of(options, cmap=cmap, legend=legend)
+    look: dict[str, Any] = {"ax": style.axes(ax), "credits": caption.credits, "style": style}
     if segment is not None:
         if answer is not None or column is not None:
             raise InputError("Give a segment alone, without an answer or a column.")
-        return _distribution(valuation, segment, caption, legend=legend, **look)
+        return _distribution(valuation, segment, caption, **look)
     if isinstance(answer, str):
         answer, column = None, answer
     answer = valuation.streets if answer is None else answer
     if getattr(answer, "empty", False):
         raise InputError("There is nothing to draw: the answer has no rows.")
     if isinstance(answer, gpd.GeoDataFrame):
-        look |= {"cmap": cmap, "with_legend": legend}
         return _map(valuation, answer, question or asked(answer), caption, column, **look)
     if (figure := question_of(answer, question).figure) is None:
         raise InputError("This answer is drawn as a map, and has lost its geometry. Keep that.")
-    if (question or asked(answer)) == "reasons":
-        look["cmap"] = cmap
-    return figure(answer, valuation.streets, caption, column, legend=legend, **look)
+    return figure(answer, valuation.streets, caption, column, **look)
 
 
 def _distribution(valuation: "Valuation", segment: Hashable, caption: Caption, **look: Any) -> Axes:

@@ -1,23 +1,26 @@
 """The figures of the paper's steps, in price classes.
 
-Every map takes `column`, `cmap`, `ax` and `legend`, as ``GeoDataFrame.plot`` does.
+Each takes `ax`, and the `options` that `Valuation.plot` describes.
 """
 
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, Unpack
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from geoposs.display.answers.kinds import profiles_chart
 from geoposs.display.figures import charts
 from geoposs.display.figures.choosing import chosen_legend, segment_named, with_column
 from geoposs.display.figures.maps import draw_map
+from geoposs.display.figures.style import Options, Style
 from geoposs.display.street_legends import effect_legend, importance_legend
 from geoposs.display.wording import UNSAID, credits_of, metric_labels
 from geoposs.errors import InputError
 from geoposs.learning.explanation import contributions
+from geoposs.metrics.kinds import profiles
 from geoposs.possibility import sample_quantile
 from geoposs.steps.model import Model
 from geoposs.streets import clusters, moran
@@ -28,7 +31,12 @@ from geoposs.streets.samples import WELL_SAMPLED
 
 
 def plot_distribution(
-    streets: gpd.GeoDataFrame, segment: Hashable, *, ax: Axes | None = None, legend: bool = True
+    streets: gpd.GeoDataFrame,
+    segment: Hashable,
+    *,
+    ax: Axes | None = None,
+    legend: bool = True,
+    **options: Unpack[Options],
 ) -> Axes:
     """Draw the possibility distribution over the classes, for the segment with this index label.
 
@@ -44,7 +52,7 @@ def plot_distribution(
     pi = class_table(street, "pi")[0]
     if "n_sales" in street:
         title += f" (pooled sales: {street['n_sales'].iloc[0]:,})"
-    return charts.distribution(pi, ax, **_words(streets, legend=legend, title=title))
+    return charts.distribution(pi, title=title, **_look(streets, ax, options, legend=legend))
 
 
 def plot_predicted(
@@ -53,6 +61,7 @@ def plot_predicted(
     *,
     ax: Axes | None = None,
     legend: bool = True,
+    **options: Unpack[Options],
 ) -> Axes:
     """Draw predictions against the sales, on well-sampled segments.
 
@@ -83,13 +92,19 @@ def plot_predicted(
     quantile = (model.settings if model else streets.attrs.get("predict", {})).get("quantile", 0.5)
     actual = sample_quantile(samples.pooled[rows], quantile)
     note = f"Segments with {fewest} or more sales on them and their neighbours"
-    words = _words(streets, legend=legend, title=kind, note=note)
+    words = _look(streets, ax, options, legend=legend)
+    words |= {"title": kind, "note": note}
     classes = samples.own.shape[1]
-    return charts.predicted_against_actual(predicted.to_numpy()[rows], actual, classes, ax, **words)
+    return charts.predicted_against_actual(predicted.to_numpy()[rows], actual, classes, **words)
 
 
 def plot_moran(
-    streets: gpd.GeoDataFrame, column: str = "residual", *, seed: int = 0, ax: Axes | None = None
+    streets: gpd.GeoDataFrame,
+    column: str = "residual",
+    *,
+    seed: int = 0,
+    ax: Axes | None = None,
+    **options: Unpack[Options],
 ) -> Axes:
     """Draw the Moran scatter of `column`. The slope of its line is Moran's I.
 
@@ -105,9 +120,10 @@ def plot_moran(
     shuffled = "sales" if np.isnan(test.p_norm) else "values"
     title = f"Moran's I = {test.I:.2f} (p = {test.p_sim:.3f})"
     note = f"With the {shuffled} shuffled among the segments, I is {test.EI_sim:z.2f} on average"
-    words = _words(streets, title=title, note=note)
+    words = _look(streets, ax, options)
+    words |= {"title": title, "note": note}
     name = metric_labels([column])[column]
-    return charts.moran_scatter(values, test.w.sparse @ values, test.I, name, ax, **words)
+    return charts.moran_scatter(values, test.w.sparse @ values, test.I, name, **words)
 
 
 def plot_clusters(
@@ -117,6 +133,7 @@ def plot_clusters(
     cmap: Any = None,
     ax: Axes | None = None,
     legend: bool = True,
+    **options: Unpack[Options],
 ) -> Axes:
     """Map the local Moran clusters of the residuals: the ``cluster`` column, if there is one.
 
@@ -129,8 +146,8 @@ def plot_clusters(
     if column is None and "cluster_p" not in streets:
         streets = streets.assign(**clusters(streets))
     shapes, column = with_column(streets, "cluster" if column is None else column)
-    look = _words(streets, cmap=cmap, with_legend=legend)
-    return draw_map(shapes, chosen_legend(shapes, column, UNSAID), ax, **look)
+    look = _look(streets, ax, options, cmap=cmap, legend=legend)
+    return draw_map(shapes, chosen_legend(shapes, column, UNSAID), **look)
 
 
 def plot_shap_summary(
@@ -141,6 +158,7 @@ def plot_shap_summary(
     seed: int = 0,
     ax: Axes | None = None,
     legend: bool = True,
+    **options: Unpack[Options],
 ) -> Axes:
     """Draw the SHAP values of the `top` strongest metrics, with a dot per segment.
 
@@ -154,7 +172,7 @@ def plot_shap_summary(
     if top < 1:
         raise InputError(f"top must be 1 or more, got {top}.")
     shap = _shap(streets, model, None, seed)
-    return charts.shap_summary(shap, streets, top, ax, **_words(streets, legend=legend))
+    return charts.shap_summary(shap, streets, top, **_look(streets, ax, options, legend=legend))
 
 
 def plot_shap_dependence(
@@ -164,6 +182,7 @@ def plot_shap_dependence(
     *,
     seed: int = 0,
     ax: Axes | None = None,
+    **options: Unpack[Options],
 ) -> Axes:
     """Draw a metric's SHAP values against the metric itself; by default, the strongest one.
 
@@ -175,7 +194,8 @@ def plot_shap_dependence(
     """
     shap = _shap(streets, model, metric, seed)
     metric = shap.abs().mean().idxmax() if metric is None else metric
-    return charts.shap_dependence(streets[metric], shap[metric].to_numpy(), ax, **_words(streets))
+    look = _look(streets, ax, options)
+    return charts.shap_dependence(streets[metric], shap[metric].to_numpy(), **look)
 
 
 def plot_shap_map(
@@ -188,6 +208,7 @@ def plot_shap_map(
     cmap: Any = None,
     ax: Axes | None = None,
     legend: bool = True,
+    **options: Unpack[Options],
 ) -> Axes:
     """Map one metric's SHAP values or, with none named, each segment's most important metric.
 
@@ -211,11 +232,36 @@ def plot_shap_map(
         lines = lines.assign(effect=shap[metric].to_numpy())
         title = f"{metric_labels([metric])[metric]}: effect in price classes"
         colours = effect_legend(lines, "effect", title)
-    return draw_map(lines, colours, ax, **_words(streets, cmap=cmap, with_legend=legend))
+    return draw_map(lines, colours, **_look(streets, ax, options, cmap=cmap, legend=legend))
 
 
-def _words(streets: gpd.GeoDataFrame, **others: Any) -> dict[str, Any]:
-    return {"credits": credits_of(streets.attrs), **others}
+def plot_profiles(
+    streets: gpd.GeoDataFrame,
+    kinds: pd.DataFrame | pd.Series,
+    columns: Sequence[str] | None = None,
+    *,
+    cmap: Any = None,
+    ax: Axes | None = None,
+    legend: bool = True,
+    **options: Unpack[Options],
+) -> Axes:
+    """Draw the table of `profiles`, with each median coloured by its rank in the city.
+
+    >>> import geoposs
+    >>> town = geoposs.simulate_town(size=300)
+    >>> streets = town.streets.poss.measure(buildings=town.buildings)
+    >>> len(streets.poss.plot_profiles(streets.poss.types(3)).get_xticks())
+    4
+    """
+    look = _look(streets, ax, options, cmap=cmap, legend=legend)
+    return profiles_chart(profiles(streets, kinds, columns), streets, UNSAID, None, **look)
+
+
+def _look(
+    streets: gpd.GeoDataFrame, ax: Axes | None, options: Mapping[str, Any], **more: Any
+) -> dict[str, Any]:
+    style = Style.of(options, **more)
+    return {"ax": style.axes(ax), "credits": credits_of(streets.attrs), "style": style}
 
 
 def _shap(streets: gpd.GeoDataFrame, model: Model, metric: str | None, seed: int) -> pd.DataFrame:

@@ -51,7 +51,7 @@ def street_legends(streets: pd.DataFrame, caption: Caption = UNSAID) -> list[Leg
     optional = (
         uncertainty_legend(streets, caption=caption),
         change_legend(streets, caption),
-        reason_legend(streets),
+        reason_legend(streets, caption),
         support_legend(streets),
         cluster_legend(streets),
     )
@@ -95,12 +95,12 @@ def change_legend(streets: pd.DataFrame, caption: Caption = UNSAID) -> Legend | 
     return signed(blank("change", "Change in value", "yearly_change", note=note), streets, "%")
 
 
-def reason_legend(streets: pd.DataFrame) -> Legend | None:
+def reason_legend(streets: pd.DataFrame, caption: Caption = UNSAID) -> Legend | None:
     if "leading_reason" not in streets:
         return None
     reasons = streets["leading_reason"][is_fronted(streets)]
     found = commonest(reasons[reasons != _LOCATION])
-    entries = {name: (capitalised(name), colour) for name, colour in found.items()}
+    entries = {name: (capitalised(caption.theme(name)), colour) for name, colour in found.items()}
     entries[_LOCATION] = ("Location", GREY)
     note = "" if found else "No driver that passed its test outweighs location anywhere"
     legend = blank("drivers", "Leading reason for each street's value", "leading_reason", note=note)
@@ -127,7 +127,7 @@ def support_legend(streets: pd.DataFrame) -> Legend | None:
     legend = Legend(
         "support", "Sales on the segment itself", ("own_sales",), labels, colours, bounds
     )
-    return masked(legend, streets)
+    return masked(replace(legend, ramp=UNCERTAINTY_RAMP), streets)
 
 
 def cluster_legend(streets: pd.DataFrame) -> Legend | None:

@@ -4,9 +4,11 @@ import textwrap
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from geoposs.display.answers.partition import story
 from geoposs.display.wording import Naming, date_in_words, number, percent, span
 from geoposs.market.effects.curves import SUPPORTED
 from geoposs.sales.account import reading_lines
+from geoposs.valuation.questions.partition import with_partition
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -20,14 +22,14 @@ _MARGIN, _WIDTH = 16, 100
 
 
 def as_text(valuation: "Valuation") -> str:
-    return f"{_heading(valuation)}\n{summary_text(valuation.summary)}"
+    return f"{_heading(valuation)}\n{summary_text(with_partition(valuation))}"
 
 
 def as_html(valuation: "Valuation") -> str:
     left = 'style="text-align: left"'
     rows = "".join(
         f"<tr><th {left}>{escape(heading)}</th><td {left}>{escape(text)}</td></tr>"
-        for heading, text in summary_lines(valuation.summary)
+        for heading, text in summary_lines(with_partition(valuation))
     )
     return f"<table><caption {left}>{_heading(valuation)}</caption>{rows}</table>"
 
@@ -38,7 +40,7 @@ def _heading(valuation: "Valuation") -> str:
 
 def summary_lines(summary: dict[str, Any]) -> Lines:
     """Pairs of a heading and a sentence. An empty heading continues the one above."""
-    parts = (_values, _themes, _data, _update, _classes, _importance)
+    parts = (_values, _form, _themes, _data, _update, _classes, _importance)
     return [line for part in parts for line in part(summary)]
 
 
@@ -126,6 +128,24 @@ def _values(summary: dict[str, Any]) -> Lines:
     return lines
 
 
+def _form(summary: dict[str, Any]) -> Lines:
+    return _listed("Form", story(summary))
+
+
+def between_neighbours(summary: dict[str, Any]) -> str:
+    """What the test of drivers found, and what it could have found."""
+    count, joint = len(summary["themes"]), summary.get("joint_themes")
+    sentences = [
+        f"{count or 'None'} of the {summary['themes_tested']} themes beat their placebos between "
+        "close neighbours.",
+        joint and f"These pass only as a whole, with no one metric to quote: {', '.join(joint)}.",
+        summary.get("detectable")
+        and "For a typical metric, these sales would probably have shown an effect of "
+        f"{number(summary['detectable'], 2)}% or more.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
 def _themes(summary: dict[str, Any]) -> Lines:
     if "themes" not in summary:
         return []
@@ -137,12 +157,7 @@ def _themes(summary: dict[str, Any]) -> Lines:
         for theme in summary["themes"]
         for each in (theme, *theme.get("others", []))
     ]
-    texts.append(
-        f"{len(summary['themes']) or 'None'} of the {summary['themes_tested']} themes beat their "
-        f"placebos. Location is left with {summary['location_share']:.0%} of the variance between "
-        "streets."
-    )
-    return _listed("Top drivers", texts)
+    return _listed("Top drivers", [*texts, between_neighbours(summary)])
 
 
 def _data(summary: dict[str, Any]) -> Lines:

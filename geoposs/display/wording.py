@@ -71,6 +71,8 @@ class Caption:
     price: str = "Value"
     range: str = "range"
     naming: Naming = field(default_factory=Naming)
+    #: The themes that have a driver which is unstable.
+    unstable: frozenset[str] = frozenset()
 
     @property
     def unit(self) -> str:
@@ -82,11 +84,19 @@ class Caption:
         """Which home and date the values are for."""
         return capitalised(self.home) + (self.date and f", on {self.date}")
 
+    def theme(self, name: str) -> str:
+        return marked(name, name in self.unstable)
+
     def priced(self, title: str) -> str:
         return f"{title} ({self.currency})" if self.currency else title
 
 
 UNSAID = Caption()
+
+
+def marked(driver: str, is_unstable: bool) -> str:
+    """The name of a driver, or of its theme, wherever it is shown."""
+    return f"{driver} (unstable)" if is_unstable else driver
 
 
 def caption_of(summary: Mapping[str, Any], parameters: Mapping[str, Any]) -> Caption:
@@ -96,6 +106,7 @@ def caption_of(summary: Mapping[str, Any], parameters: Mapping[str, Any]) -> Cap
     naming = Naming.of(summary)
     return Caption(
         naming=naming,
+        unstable=frozenset(summary.get("unstable_themes", ())),
         home=naming.home(summary["home"]),
         date=date_in_words(summary["date"]) if summary["date"] else "",
         currency=currency,
@@ -120,6 +131,10 @@ def credits_of(noted: Mapping[Any, Any]) -> str:
     return ". ".join(filter(None, parts))
 
 
+def listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
@@ -132,6 +147,10 @@ def number(value: float, digits: int = 3) -> str:
 
 def percent(share: float) -> str:
     return f"{share * 100:.3g}%"
+
+
+def p_in_words(p_value: float) -> str:
+    return "under 0.001" if p_value < 0.001 else number(p_value, 2)
 
 
 def quantity(value: float, unit: str) -> str:

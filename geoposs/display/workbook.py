@@ -16,6 +16,7 @@ from geoposs.errors import LimitError
 from geoposs.io.files import PathLike, replacing
 from geoposs.storage.fields import flattened, free_name
 from geoposs.streets.frontage import name_column
+from geoposs.valuation.questions.partition import with_partition
 from geoposs.valuation.units import unit_of, with_own_areas
 
 if TYPE_CHECKING:
@@ -43,7 +44,8 @@ def to_excel(valuation: "Valuation", path: PathLike, answers: Tables | None = No
     """
     tables = _named(_usual(valuation) if answers is None else answers)
     tables = {name: with_own_areas(t, unit_of(valuation.summary)) for name, t in tables.items()}
-    about = [*summary_text(valuation.summary).splitlines(), "", credits_of(valuation.parameters)]
+    summary = summary_text(with_partition(valuation) if answers is None else valuation.summary)
+    about = [*summary.splitlines(), "", credits_of(valuation.parameters)]
     write_excel(tables, path, about=about)
 
 

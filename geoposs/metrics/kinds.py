@@ -14,6 +14,8 @@ from geoposs.metrics.registry import catalogue, describe
 from geoposs.streets.layout import Layout, layout_for
 
 MOST_KINDS = 12
+#: The last row of the profiles.
+ALL = "all"
 _FORM = ("street layout", "street width", "building height", "density", "building form")
 # The surroundings reach this many segments away, and count this much beside the segment itself.
 _STEPS, _SURROUNDINGS = 3, 1.5
@@ -46,11 +48,22 @@ def types(
 
     ``kind`` numbers them from the most built-up down, and names what sets each apart.
     ``description`` gives its median measures beside the city's. Prices play no part. The answer
-    can be given to `Valuation.plot`, to `summarise` and to ``drivers(among=...)``.
+    can be given to `profiles`, `Valuation.plot`, `summarise` and ``drivers(among=...)``.
 
-    `columns` are the numeric columns to group by. By default they are the metrics of layout, width,
-    height, density and building form. Streets without any are measured first, from their lines.
+    Parameters
+    ----------
+    count
+        The number of kinds, from 2 to 12.
+    columns
+        The numeric columns to group by. By default they are the metrics of layout, width, height,
+        density and building form. Streets without any are measured first, from their lines.
+    seed
+        Of the starts of k-means.
+    layout
+        The streets' `Layout`, if you have made it already.
 
+    Examples
+    --------
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=300)
     >>> kinds = town.streets.poss.measure(buildings=town.buildings).poss.types(count=3)
@@ -79,8 +92,69 @@ def types(
     codes = ranked.get_indexer(group)[np.argsort(layout.order)]
     found = {"kind": pd.Categorical.from_codes(codes, names), "description": texts[codes]}
     answer = gpd.GeoDataFrame(found, streets.index, geometry=streets.geometry.array)
-    answer.attrs["question"] = "types"
+    answer.attrs = {"question": "types", "columns": _plainest(list(form))}
     return answer
+
+
+def profiles(
+    streets: gpd.GeoDataFrame,
+    kinds: pd.DataFrame | pd.Series,
+    columns: Sequence[str] | None = None,
+) -> pd.DataFrame:
+    """Give each kind of street's number of ``segments``, and the median of each of its measures.
+
+    The last row, "all", is the whole city. ``attrs["percentiles"]`` has the rank of each median
+    among all the segments, by which `plot_profiles` and `Valuation.plot` colour the table.
+
+    Parameters
+    ----------
+    kinds
+        An answer of `types`, or any Series of groups on the streets' index.
+    columns
+        The numeric columns to describe them by. By default they are those that the kinds were
+        found from, or only such of those as a reader can picture.
+
+    Examples
+    --------
+    >>> import geoposs
+    >>> town = geoposs.simulate_town(size=300)
+    >>> streets = town.streets.poss.measure(buildings=town.buildings)
+    >>> table = streets.poss.profiles(streets.poss.types(3), ["fabric_height"])
+    >>> list(table), table.index[-1]
+    (['segments', 'fabric_height'], 'all')
+    """
+    kind = kinds.get("kind") if isinstance(kinds, pd.DataFrame) else kinds
+    if not (isinstance(kind, pd.Series) and kind.index.equals(streets.index)):
+        raise InputError("kinds is an answer of streets.poss.types(), or a Series on their index.")
+    noted = kinds.attrs.get("columns", ())
+    if columns is None and noted and set(noted) <= set(streets):
+        columns = noted
+    form = _form(streets, columns)
+    asked = [columns] if isinstance(columns, str) else columns
+    form = form.filter(_plainest(list(form)) if asked is None else dict.fromkeys(asked))
+    groups = form.groupby(kind.reset_index(drop=True), observed=True)
+    medians = pd.concat([groups.median().rename(index=str), form.median().to_frame(ALL).T])
+    medians = medians.rename_axis("kind")
+    percentiles = {
+        name: {label: _percentile(form[name], each) for label, each in cells.items()}
+        for name, cells in medians.items()
+    }
+    medians.insert(0, "segments", [*groups.size(), len(form)])
+    medians.attrs = {"question": "profiles", "percentiles": percentiles}
+    return medians
+
+
+def _percentile(values: pd.Series, figure: float) -> float:
+    """Ties count half, so the city's median is near 50 even where most segments share it."""
+    if np.isnan(figure):
+        return np.nan
+    return float(50 * ((values < figure).sum() + (values <= figure).sum()) / values.count())
+
+
+def _plainest(names: list[str]) -> list[str]:
+    """Those that a reader can picture, in a fixed order, or else all."""
+    plain = [name for name in _WORDS if name in names]
+    return plain if len(plain) > 1 else names
 
 
 def _form(streets: gpd.GeoDataFrame, columns: Sequence[str] | None) -> pd.DataFrame:
@@ -118,8 +192,7 @@ def _points(scores: pd.DataFrame, adjacency: sparse.csr_array) -> np.ndarray:
 
 def _telling(means: pd.Series) -> pd.Series:
     """The scores that a reader can picture, or else all, with the most unusual first."""
-    plain = means.filter(_WORDS).dropna()
-    return (plain if len(plain) > 1 else means.dropna()).sort_values(key=abs, ascending=False)
+    return means[_plainest(list(means.dropna().index))].sort_values(key=abs, ascending=False)
 
 
 def _name(means: pd.Series) -> str:

@@ -1,13 +1,16 @@
 """What all figures share: GeoPandas' options, a scale bar, credits, and room for their words."""
 
 from dataclasses import replace
+from functools import cache
 
 import matplotlib as mpl
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 import shapely
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 from pyproj import Geod, Transformer
 
@@ -24,6 +27,11 @@ def districts(valuation):
 
 def lower_buildings(valuation):
     return valuation.what_if(valuation.streets.eval("fabric_height = 0.9 * fabric_height"))
+
+
+@cache
+def importance(valuation):
+    return valuation.partition("metric")
 
 
 MAPS = {
@@ -43,6 +51,12 @@ MAPS = {
 CHARTS = {
     "segment": lambda v, **look: v.plot(segment=0, **look),
     "index": lambda v, **look: v.plot(v.index(districts(v), period="year"), **look),
+    "partition": lambda v, **look: v.plot(v.partition(), **look),
+    "scales": lambda v, **look: v.plot(v.partition("scale"), **look),
+    "importance": lambda v, **look: v.plot(importance(v), **look),
+    "curves": lambda v, **look: v.plot(
+        v.curve("fabric_height", among=districts(v).to_frame()), **look
+    ),
     "drivers": lambda v, **look: v.plot(v.drivers(), **look),
     "curve": lambda v, **look: v.plot(v.curve("landscape_green_distance"), **look),
     "groups": lambda v, **look: v.plot(v.drivers(among="dwelling_type"), **look),
@@ -182,3 +196,98 @@ def test_a_merged_answer_is_drawn_once_its_question_is_named(valuation, ax):
     with pytest.raises(geoposs.InputError, match="question="):
         valuation.plot(merged, ax=ax)
     assert "Surely under" in keys(valuation.plot(merged, question="under", ax=ax))
+
+
+@pytest.mark.parametrize("name", sorted((MAPS | CHARTS).keys() - {"backtest"}))
+def test_every_figure_takes_the_usual_options(credited, name):
+    options = {"figsize": (5, 4.5), "title": "(a)", "linewidth": 3.25, "alpha": 0.375}
+    ax = (MAPS | CHARTS)[name](
+        credited, legend_kwds={"title": "Key", "loc": "lower right"}, **options
+    )
+    ax.figure.draw_without_rendering()
+    plt.close(ax.figure)
+    assert (ax.figure.get_size_inches().tolist(), ax.get_title("left")) == ([5, 4.5], "(a)")
+    assert 0.375 in [artist.get_alpha() for artist in ax.get_children()]
+    if legend := ax.get_legend():
+        assert legend.get_title().get_text() == "Key"
+        assert 0 < ax.bbox.x1 - legend.get_window_extent().x1 < 12
+    assert not any("…" in text.get_text() for text in ax.findobj(Text))
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [
+        {"vmin": 100_000, "vmax": 600_000},
+        {"vmin": 100_000, "vmax": 600_000, "k": 4, "cmap": "viridis"},
+        {"norm": mpl.colors.LogNorm(100_000, 600_000)},
+        {"scheme": "user_defined", "classification_kwds": {"bins": [2e5, 3e5, 4e5, 5e6]}},
+    ],
+)
+def test_maps_with_one_scale_give_one_price_one_colour(valuation, scale):
+    streets, axes = valuation.streets, Figure().subplots(1, 2)
+    label = (streets["value_money"] - 330_000).abs()[streets["fronted"]].idxmin()
+    cheaper = (streets["value_money"] / 2).mask(streets.index == label, streets["value_money"])
+    valuation.plot(ax=axes[0], **scale)
+    valuation.plot(streets.assign(value_money=cheaper), ax=axes[1], **scale)
+    first, second = ({text: key.get_color() for text, key in keys(ax).items()} for ax in axes)
+    np.testing.assert_equal(first, second)
+    assert colours_at(axes[0], streets.geometry[label]) == colours_at(
+        axes[1], streets.geometry[label]
+    )
+
+
+def test_a_scheme_gives_mapclassifys_classes_and_lines_get_their_width(valuation, ax):
+    import mapclassify
+
+    options = {"scheme": "equal_interval", "k": 3, "legend_kwds": {"fmt": "{:.1f}"}, "lw": 2}
+    valuation.plot(column="fabric_height", ax=ax, **options)
+    low, high, _ = mapclassify.EqualInterval(valuation.streets["fabric_height"].dropna(), 3).bins
+    assert list(keys(ax))[:3] == [
+        f"Up to {low:.1f}",
+        f"{low:.1f} to {high:.1f}",
+        f"Over {high:.1f}",
+    ]
+    assert max(lines.get_linewidth()[0] for lines in ax.collections) == 2
+
+
+def test_a_signed_scale_is_blue_below_zero_and_red_above(valuation, ax):
+    valuation.plot(column="residual", vmin=-3, vmax=3, k=3, ax=ax)
+    down, level, up = (mpl.colors.to_rgb(key.get_color()) for key in list(keys(ax).values())[:3])
+    assert down[2] > down[0] and up[0] > up[2] and np.ptp(level) < 0.05
+
+
+def test_charts_that_share_an_axis_have_one_scale_on_the_page(valuation):
+    figure = Figure((8, 3), layout="constrained")
+    left, right = figure.subplots(1, 2, sharey=True)
+    valuation.plot(
+        valuation.curve("fabric_height"), ax=left, vmin=-40, vmax=40, note="Two\nlines\nmore"
+    )
+    valuation.plot(valuation.curve("landscape_green_distance"), ax=right, legend=False)
+    figure.draw_without_rendering()
+    assert right.get_ylim() == (-40, 40)
+    assert left.bbox.intervaly == pytest.approx(right.bbox.intervaly, abs=0.5)
+
+
+def test_long_labels_are_shown_whole(valuation):
+    long = "A district with a name so long that no legend has room for it on one line"
+    named = districts(valuation).set_axis([long, "East"]).to_frame()
+    answers = valuation.summarise(named), valuation.index(named), valuation.drivers(among=named)
+    for ax in map(valuation.plot, answers):
+        ax.figure.draw_without_rendering()
+        plt.close(ax.figure)
+        shown = [text for text in ax.findobj(Text) if " ".join(text.get_text().split()) == long]
+        assert shown and all(
+            ax.figure.bbox.contains(*text.get_window_extent().min) for text in shown
+        )
+
+
+def test_options_that_do_not_fit_are_explained(valuation, ax):
+    for options, message in [
+        ({"figsiz": (3, 3)}, "Did you mean 'figsize'"),
+        ({"vmin": 3, "vmax": 1}, "below vmax"),
+        ({"scheme": "tartan"}, "cannot be used"),
+        ({"column": "highway", "vmin": 1}, "shows categories"),
+        ({"answer": valuation.drivers(), "scheme": "quantiles"}, "is a chart"),
+    ]:
+        with pytest.raises(geoposs.InputError, match=message):
+            valuation.plot(**options, ax=ax)

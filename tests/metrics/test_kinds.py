@@ -48,3 +48,24 @@ def test_order_crs_gaps_and_other_columns_do_not_matter(quarters):
 def test_bad_requests_are_explained(quarters, options, message):
     with pytest.raises(InputError, match=message):
         quarters.assign(flat=1).poss.types(**options)
+
+
+def test_profiles_hold_each_kinds_medians_and_their_figure_shows_them(quarters):
+    kinds = quarters.poss.types(2)
+    table, tall = quarters.poss.profiles(kinds), kinds["kind"].cat.categories[0]
+    expected = quarters.groupby(kinds["kind"])[["fabric_height", "fabric_coverage"]].median()
+    assert table.drop(index="all", columns="segments").to_numpy() == pytest.approx(
+        expected, abs=1e-5
+    )
+    assert table["segments"].tolist() == [*kinds["kind"].value_counts(sort=False), len(quarters)]
+    rank = 100 * (quarters["fabric_height"] < table.loc[tall, "fabric_height"]).mean()
+    ax = quarters.poss.plot_profiles(kinds)
+    assert ax.collections[0].get_array()[0, [0, -1]].tolist() == pytest.approx([rank, 50], abs=0.3)
+    assert f"{table.loc[tall, 'fabric_coverage']:.0%}" in [text.get_text() for text in ax.texts]
+    own = quarters.poss.profiles(quarters["west"], "fabric_height")
+    assert own.index.tolist() == ["False", "True", "all"] and list(own) == [
+        "segments",
+        "fabric_height",
+    ]
+    with pytest.raises(InputError, match="on their index"):
+        quarters.poss.profiles(kinds[:10])

@@ -11,7 +11,9 @@ from geoposs.display.answers.question import Printed, Question, one_of
 from geoposs.display.figures.choosing import segment_named
 from geoposs.display.legends import (
     GREY,
+    INK,
     PAIRS,
+    UNCERTAINTY_RAMP,
     Legend,
     blank,
     categorical,
@@ -19,8 +21,9 @@ from geoposs.display.legends import (
     signed,
     with_sign,
 )
-from geoposs.display.wording import Caption, capitalised, metric_labels, span
+from geoposs.display.wording import Caption, capitalised, marked, metric_labels, p_in_words, span
 from geoposs.errors import InputError
+from geoposs.market.effects.curves import UNSTABLE
 from geoposs.streets.frontage import name_column
 from geoposs.valuation.questions.drivers import LOCATION
 
@@ -28,7 +31,18 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_ROWS = 15
-_KINDS = ["Passed the placebo test", "Location", "Did not pass"]
+_PASSED, _UNSTABLE, _REST, _FAILED = (
+    "Passed the placebo test",
+    "Passed, but unstable",
+    "Location",
+    "Did not pass",
+)
+_KINDS = {
+    _PASSED: (UNCERTAINTY_RAMP[3], True),
+    _UNSTABLE: (UNCERTAINTY_RAMP[3], False),
+    _REST: (INK, True),
+    _FAILED: (GREY, True),
+}
 _OF_A_HOME = {"own_sale": "its own earlier sale", "building": "its building"}
 _VERBS, _NO_DRIVER, _LEAST_SHARE = ("adds value", "lowers value"), "none", 0.01
 
@@ -39,7 +53,8 @@ def _contrast(driver: pd.Series) -> str:
     if name == LOCATION:
         return "Location, from cheap to dear"
     label = driver.get("label") or capitalised(str(metric_labels([name])[name]))
-    ends = driver.reindex(["from", "to", "unit"])
+    is_unstable = UNSTABLE in (driver.get("verdict"), driver.get("city_verdict"))
+    label, ends = marked(label, is_unstable), driver.reindex(["from", "to", "unit"])
     return label if ends.isna().any() else f"{label}, {span(*ends)}"
 
 
@@ -55,18 +70,23 @@ def _drivers_chart(
     if "differs" in table:
         return _groups_chart(tested, suffix, x_label=x_label, **look)
     is_location = tested.index.isin([LOCATION])
-    most = rows_that_fit(look["ax"], _MOST_ROWS)
+    labels = [_contrast(row) for _, row in tested.head(_MOST_ROWS).iterrows()]
+    most = rows_that_fit(look["ax"], _MOST_ROWS, labels)
     shown = pd.concat([tested[~is_location].head(most), tested[is_location]])
 
     rows = pd.DataFrame({name: shown[name + suffix] for name in ("effect", "low", "high")})
-    kind = np.where(shown["supported"], 0, np.where(shown.index.isin([LOCATION]), 1, 2))
+    is_unstable = shown.get("verdict", pd.Series("", shown.index)) == UNSTABLE
+    cases = [is_unstable, shown["supported"], shown.index.isin([LOCATION])]
+    rows["kind"] = np.select(cases, [_UNSTABLE, _PASSED, _REST], _FAILED)
+    if "detectable" in shown and not suffix:
+        # A rise of 25% and a fall of 20% are the same step, and are as easily found.
+        rise = shown["detectable"].where(~shown["supported"])
+        rows["least"] = rise.where(rows["effect"] >= 0, 100 * rise / (100 + rise))
     note = f"{caption.subject}. Lines are ranges"
     if len(shown) < len(tested):
         note += f". The first {most} of {(~is_location).sum()}"
     return ranges(
-        rows.assign(kind=np.take(_KINDS, kind)).set_axis(
-            [_contrast(r) for _, r in shown.iterrows()]
-        ),
+        rows.set_axis([_contrast(row) for _, row in shown.iterrows()]),
         _KINDS,
         title="What about a street moves the price of the same home",
         x_label=x_label,
@@ -86,12 +106,13 @@ def _groups_chart(table: pd.DataFrame, suffix: str, **look: Any) -> "Axes":
     ]
     if not blocks:
         raise InputError("There is nothing to draw: no group has enough streets with sales.")
-    shown = blocks[: max(1, rows_that_fit(look["ax"], 48) // (1 + len(blocks[0])))]
+    most = rows_that_fit(look["ax"], 48, [_contrast(rows.iloc[0]) for rows in blocks])
+    shown = blocks[: max(1, most // (1 + len(blocks[0])))]
     parts = []
     for rows in shown:
         heading = _contrast(rows.iloc[0]) + " *" * bool(rows["differs"].iloc[0])
         figures = pd.DataFrame({name: rows[name + suffix] for name in ("effect", "low", "high")})
-        figures["kind"] = np.where(rows["supported"], _KINDS[0], _KINDS[2])
+        figures["kind"] = np.where(rows["supported"], _PASSED, _FAILED)
         labels = [str(group) for group in rows.index.get_level_values(1)]
         parts.append(
             figures.set_axis(labels)
@@ -129,12 +150,18 @@ def _drivers_printed(answer: pd.DataFrame, caption: Caption) -> Printed:
 
     rows = [(effect(row), _contrast(row), _verdict(row)) for _, row in answer.iterrows()]
     shown = pd.DataFrame(rows, answer.index, ["effect", "metric", "verdict"])
+    if "detectable" in answer and answer["detectable"].notna().any():
+        shown["detectable"] = answer["detectable"].map("{:.1f}%".format, na_action="ignore")
+    if "detectable" in shown and answer.index.names == ["theme"]:
+        p_values = answer["p_value"].map(p_in_words, na_action="ignore")
+        shown["the theme's p"] = p_values.where(answer["effect"].notna())
     for name in answer.filter(like="stable_in_"):
         shown[name.replace("_", " ")] = answer[name].map("{:.0%}".format, na_action="ignore")
     sentences = [
         "How the price of the same home differs between two values of a metric",
         f"The {caption.range}s are in brackets",
         "Quote only the supported effects: the rest do not beat their placebos",
+        "An effect of the detectable size is found four times in five" * ("detectable" in shown),
     ]
     return Printed(sentences, shown.set_index("metric") if answer.index.name == "metric" else shown)
 
@@ -152,22 +179,22 @@ def _reasons_figure(
     if reasons.attrs.get("of") == "homes":
         if reasons.ndim == 2 and len(reasons) > 1:
             raise InputError("The reasons of one home are drawn at a time. Give one row of these.")
-        look.pop("cmap", None)
         return home_waterfall(reasons.squeeze(), {}, caption, **look)
     if isinstance(reasons, pd.Series):
         is_known = reasons.name in streets.index
         name = segment_named(streets, reasons.name)[1] if is_known else "This street"
         title, price = f"{name}: the reasons for its value", caption.priced(caption.price)
-        look.pop("cmap", None)
-        return waterfall(reasons, title=title, x_label=price, note=caption.subject, **look)
+        return waterfall(
+            reasons.rename(caption.theme), title=title, x_label=price, note=caption.subject, **look
+        )
     if not reasons.index.isin(streets.index).all():
         raise InputError("These reasons are not on the index of the valuation's streets.")
-    shapes, legend = mapped_reasons(reasons, streets)
+    shapes, legend = mapped_reasons(reasons, streets, caption)
     if column is not None:
         column = one_of(column, list(reasons.columns.drop(["typical", "value"])), reasons)
-        title = caption.priced(f"What {column} adds to the city's typical value")
+        title = caption.priced(f"What {caption.theme(column)} adds to the city's typical value")
         legend = signed(blank("reason", title, column, note=caption.subject), shapes, caption.unit)
-    return draw_map(shapes, legend, with_legend=look.pop("legend"), **look)
+    return draw_map(shapes, legend, **look)
 
 
 def home_waterfall(reasons: pd.Series, traits: dict, caption: Caption, **look: Any) -> "Axes":
@@ -181,7 +208,7 @@ def home_waterfall(reasons: pd.Series, traits: dict, caption: Caption, **look: A
 
     def label(name: str) -> str:
         if name not in traits:
-            return _OF_A_HOME.get(name) or naming.trait(name)
+            return _OF_A_HOME.get(name) or marked(naming.trait(name), name in caption.unstable)
         words = naming.area if name == "area" else naming.kind
         return f"{naming.trait(name)} ({words(traits[name])})"
 
@@ -196,7 +223,7 @@ def home_waterfall(reasons: pd.Series, traits: dict, caption: Caption, **look: A
 
 
 def mapped_reasons(
-    reasons: pd.DataFrame, streets: gpd.GeoDataFrame
+    reasons: pd.DataFrame, streets: gpd.GeoDataFrame, caption: Caption
 ) -> tuple[gpd.GeoDataFrame, Legend]:
     """The reasons on their segments, mapped by the theme that counts most.
 
@@ -207,7 +234,7 @@ def mapped_reasons(
     leading, entries = pd.Series(None, reasons.index, object), {}
     for name, colours in zip(parts.abs().mean().nlargest(len(PAIRS)).index, PAIRS, strict=False):
         for verb, colour in zip(_VERBS, colours, strict=True):
-            entries[f"{name} {verb}"] = (f"{capitalised(name)}: {verb}", colour)
+            entries[f"{name} {verb}"] = (f"{capitalised(caption.theme(name))}: {verb}", colour)
     if parts.shape[1]:
         place = parts.abs().to_numpy().argmax(axis=1)
         largest = parts.to_numpy()[np.arange(len(parts)), place]

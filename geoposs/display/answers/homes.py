@@ -15,12 +15,12 @@ from geoposs.display.answers.question import (
     price_legend,
     stated,
 )
-from geoposs.display.answers.shapes import telling_text
 from geoposs.display.legends import Legend
 from geoposs.display.qgis.tips import Cell, Line, price_lines
 from geoposs.display.wording import Caption, date_in_words
 from geoposs.streets.columns import moved_aside
 from geoposs.streets.frontage import street_names
+from geoposs.valuation.questions.groups import telling_text
 from geoposs.valuation.units import area_column, with_own_areas
 
 # The flats of one building share their address, but a trait has far fewer values than that.

@@ -8,7 +8,7 @@ import pandas as pd
 from geoposs.display.answers.question import Question
 from geoposs.display.legends import GREY, Legend, blank, signed, with_sign
 from geoposs.display.qgis.tips import Cell, Line
-from geoposs.display.wording import Caption
+from geoposs.display.wording import Caption, metric_labels
 
 
 def _legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | None:
@@ -18,6 +18,9 @@ def _legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | Non
     if total := answer.attrs.get("total"):
         change, low, high = (with_sign(total[key]) for key in ("change", "low", "high"))
         note += f"\nOver all homes counted: {change}{caption.unit} (from {low} to {high})"
+    if unstable := answer.attrs.get("unstable"):
+        names = ", ".join(metric_labels(unstable).values()).lower()
+        note += f"\nIt rests on a driver that is unstable: {names}"
     title = f"What the scenario does to the {caption.price.lower()}"
     # A change whose range holds zero is no number to map, so the formula divides by zero.
     formula = f"{column} * 2 * low * high / (low * high + abs(low * high))"

@@ -1,14 +1,13 @@
 """An answer's shapes: what they are called, and which of them have homes."""
 
-from typing import Any
-
 import geopandas as gpd
 import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from geoposs.streets.frontage import is_fronted, name_column
+from geoposs.streets.frontage import is_fronted
 from geoposs.streets.layout import Layout
+from geoposs.valuation.questions.groups import labelled as labelled
 
 # Lines whose middles are nearer than this are one segment, whatever their CRS.
 _SAME_METRES = 0.05
@@ -56,21 +55,3 @@ def without_bridges(
         shapely.multilinestrings(kept.geometry.to_numpy(), indices=kept.index, out=lines)
         areas[areas.geometry.name] = gpd.array.from_shapely(lines, areas.crs)
     return areas
-
-
-def labelled(areas: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """Polygons on an index of names: their own, or the first text that tells them apart."""
-    if areas.index.name is not None or areas.index.dtype.kind == "O":
-        return areas
-    name = telling_text(areas, 1)
-    return areas.rename_axis("area") if name is None else areas.set_index(name)
-
-
-def telling_text(frame: gpd.GeoDataFrame, share: float) -> Any:
-    """The names, or else the first text, if it has a different value in this `share` of rows."""
-    texts = [name for name, kind in frame.dtypes.items() if kind.kind == "O"]
-    for name in [name_column(frame), *texts]:
-        is_text = name not in (None, frame.geometry.name)
-        if is_text and frame[name].astype(str).nunique() >= share * len(frame):
-            return name
-    return None

@@ -1,5 +1,6 @@
 """The charts of price classes and of the model. `words` are the options of `finish`."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
-from geoposs.display.figures.frame import Frame, axes, literal, shortened
+from geoposs.display.figures.frame import Frame, axes, inches_of, literal, wrapped
+from geoposs.display.figures.style import PLAIN, Style
 from geoposs.display.legends import FAINT, GREY, INK, SIGNED_RAMP, UNCERTAINTY_RAMP, VALUE_RAMP
 from geoposs.display.wording import metric_labels
 
@@ -19,48 +21,69 @@ _DOT, _ACCENT = UNCERTAINTY_RAMP[3], VALUE_RAMP[3]
 _EFFECT = "Effect (SHAP value, price classes)"
 
 
-def distribution(pi: np.ndarray, ax: Axes | None, **words: Any) -> Axes:
+def distribution(pi: np.ndarray, ax: Axes | None, style: Style = PLAIN, **words: Any) -> Axes:
     """One street's possibility distribution."""
     ax = axes(ax, (6.5, 3.6))
-    ax.bar(np.arange(1, len(pi) + 1), pi, color=UNCERTAINTY_RAMP[2], label="What the sales allow")
+    look = style.drawn_with("edgecolor", "linewidth", color=UNCERTAINTY_RAMP[2])
+    ax.bar(np.arange(1, len(pi) + 1), pi, label="What the sales allow", **look)
     ax.set(xlim=(0.4, len(pi) + 0.6), ylim=(0, 1.05), yticks=[0, 0.5, 1])
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    return finish(ax, "Median price class (1 is cheapest)", "Possibility", **words)
+    return finish(ax, "Median price class (1 is cheapest)", "Possibility", style=style, **words)
 
 
 def predicted_against_actual(
-    predicted: np.ndarray, actual: np.ndarray, classes: int, ax: Axes | None, **words: Any
+    predicted: np.ndarray,
+    actual: np.ndarray,
+    classes: int,
+    ax: Axes | None,
+    style: Style = PLAIN,
+    **words: Any,
 ) -> Axes:
     ax = axes(ax, (5.2, 5.2))
-    _dots(ax, predicted, actual)
+    _dots(ax, predicted, actual, style)
     ax.axline((1, 1), slope=1, color=INK, linewidth=1, linestyle="--", label="Perfect prediction")
-    ax.plot(*_trend(predicted, actual), color=_ACCENT, linewidth=2, label="Average of the sales")
+    ax.plot(*_trend(predicted, actual), label="Average of the sales", **_trend_line(style))
     ax.set(xlim=(0.5, classes + 0.5), ylim=(0.5, classes + 0.5), aspect=1)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
-    return finish(ax, "Predicted price class", "Price class of the sales", **words)
+    return finish(ax, "Predicted price class", "Price class of the sales", style=style, **words)
 
 
 def moran_scatter(
-    values: np.ndarray, lag: np.ndarray, slope: float, name: str, ax: Axes | None, **words: Any
+    values: np.ndarray,
+    lag: np.ndarray,
+    slope: float,
+    name: str,
+    ax: Axes | None,
+    style: Style = PLAIN,
+    **words: Any,
 ) -> Axes:
     ax = axes(ax, (5.6, 5.2))
     alike = np.where(values > 0, SIGNED_RAMP[-1], SIGNED_RAMP[0])
-    _dots(ax, values, lag, np.where(values * lag > 0, alike, GREY))
+    _dots(ax, values, lag, style, np.where(values * lag > 0, alike, GREY))
     ax.axhline(0, color=GREY, linewidth=0.8)
     ax.axvline(0, color=GREY, linewidth=0.8)
-    ax.axline((0, lag.mean()), slope=slope, color=INK, linewidth=1.5)
-    return finish(ax, f"{name}, standardised", "Mean of the touching segments", **words)
+    ax.axline((0, lag.mean()), slope=slope, color=INK, **style.drawn_with(linewidth=1.5))
+    return finish(
+        ax, f"{name}, standardised", "Mean of the touching segments", style=style, **words
+    )
 
 
 def shap_summary(
-    shap: pd.DataFrame, features: pd.DataFrame, top: int, ax: Axes | None, **words: Any
+    shap: pd.DataFrame,
+    features: pd.DataFrame,
+    top: int,
+    ax: Axes | None,
+    style: Style = PLAIN,
+    **words: Any,
 ) -> Axes:
     """A row of dots per metric, the strongest first, coloured by the metric's own rank."""
     names = shap.abs().mean().nlargest(top).index
+    labels = row_labels(ax, metric_labels(names).values())
     ax = axes(ax, (8, 1.4 + 0.4 * len(names)))
     rows = _spaced(len(shap), _SWARM_DOTS)
-    ramp = LinearSegmentedColormap.from_list("rank", UNCERTAINTY_RAMP).with_extremes(bad=FAINT)
+    ramp = style.colormap(LinearSegmentedColormap.from_list("rank", UNCERTAINTY_RAMP))
+    ramp = ramp.with_extremes(bad=FAINT)
     for position, name in enumerate(names):
         effect, metric = shap[name].to_numpy()[rows], features[name].iloc[rows]
         rank = _as_numbers(metric).rank(pct=True).to_numpy()
@@ -68,41 +91,46 @@ def shap_summary(
             effect,
             position + _swarm(effect),
             c=rank,
-            s=7,
+            s=style.pen.get("markersize", 7),
             cmap=ramp,
             vmin=0,
             vmax=1,
             linewidths=0,
             plotnonfinite=True,
             rasterized=True,
+            **style.drawn_with(),
         )
     ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
-    ax.set_yticks(range(len(names)), map(shortened, metric_labels(names).values()))
+    ax.set_yticks(range(len(names)), labels)
     ax.set_ylim(len(names) - 0.4, -0.6)
-    keys = {"The metric is low": UNCERTAINTY_RAMP[0], "It is high": UNCERTAINTY_RAMP[-1]}
+    keys = {"The metric is low": ramp(0.0), "It is high": ramp(1.0)}
     if any(_as_numbers(features[name]).isna().any() for name in names):
         keys["It has no number"] = FAINT
     for label, colour in keys.items():
         ax.plot([], [], "o", color=colour, label=label)
-    return finish(ax, _EFFECT, "", title="What the model leans on, untested", **words)
+    return finish(
+        ax, _EFFECT, "", title="What the model leans on, untested", values="x", style=style, **words
+    )
 
 
-def shap_dependence(metric: pd.Series, effect: np.ndarray, ax: Axes | None, **words: Any) -> Axes:
+def shap_dependence(
+    metric: pd.Series, effect: np.ndarray, ax: Axes | None, style: Style = PLAIN, **words: Any
+) -> Axes:
     ax = axes(ax, (6.5, 4.2))
     known = metric.notna().to_numpy()
     if pd.api.types.is_numeric_dtype(metric):
         values = _as_numbers(metric).to_numpy()[known]
-        ax.plot(*_trend(values, effect[known]), color=_ACCENT, linewidth=2)
+        ax.plot(*_trend(values, effect[known]), **_trend_line(style))
     else:
         values, kinds = pd.factorize(metric[known], sort=True)
-        ax.set_xticks(range(len(kinds)), map(shortened, kinds), rotation=30, ha="right")
-    _dots(ax, values, effect[known])
+        ax.set_xticks(range(len(kinds)), map(wrapped, kinds), rotation=30, ha="right")
+    _dots(ax, values, effect[known], style)
     ax.axhline(0, color=GREY, linewidth=0.8, zorder=0)
     name = metric.name
     label = metric_labels([name], units=True)[name]
     if not known.all():
         label += f"; unknown on {(~known).sum():,} segments"
-    return finish(ax, label, _EFFECT, title=metric_labels([name])[name], **words)
+    return finish(ax, label, _EFFECT, title=metric_labels([name])[name], style=style, **words)
 
 
 def _trend(x: np.ndarray, y: np.ndarray, steps: int = 16) -> tuple[np.ndarray, np.ndarray]:
@@ -129,17 +157,24 @@ def _swarm(values: np.ndarray) -> np.ndarray:
     return 0.38 * place / max(place.max(), 1) * (-1.0) ** place
 
 
-def _dots(ax: Axes, x: np.ndarray, y: np.ndarray, colours: Any = _DOT) -> None:
+def _trend_line(style: Style) -> dict[str, Any]:
+    return {"color": _ACCENT} | style.drawn_with("linestyle", linewidth=2)
+
+
+def _dots(ax: Axes, x: np.ndarray, y: np.ndarray, style: Style, colours: Any = _DOT) -> None:
     rows = _spaced(len(x), _MOST_DOTS)
-    ax.scatter(
-        x[rows],
-        y[rows],
-        c=colours if isinstance(colours, str) else colours[rows],
-        s=12,
+    look = style.drawn_with(
+        color=colours if isinstance(colours, str) else colours[rows],
         alpha=float(np.clip(12 / np.sqrt(len(x[rows]) + 1), 0.08, 0.7)),
-        linewidths=0,
-        rasterized=True,
     )
+    size = style.pen.get("markersize", 12)
+    ax.scatter(x[rows], y[rows], s=size, linewidths=0, rasterized=True, **look)
+
+
+def row_labels(ax: Axes | None, labels: Iterable[str]) -> list[str]:
+    """Broken into lines that leave at least half of the axes' room to the data."""
+    letters = 56 if ax is None else int(np.clip(8.5 * inches_of(ax)[0], 24, 56))
+    return [wrapped(label, letters) for label in labels]
 
 
 def finish(
@@ -150,13 +185,21 @@ def finish(
     title: str,
     note: str = "",
     credits: str = "",
-    legend: bool = True,
+    values: str | None = "y",
+    style: Style = PLAIN,
 ) -> Axes:
-    """Label a chart. What was drawn with a label goes into its legend."""
-    ax.set(xlabel=literal(x_label), ylabel=literal(y_label))
+    """Label a chart. What was drawn with a label goes into its legend.
+
+    `values` names the axis that ``vmin`` and ``vmax`` bound.
+    """
+    style.check_for_chart()
+    ax.set_xlabel(literal(x_label) if style.xlabel is None else style.xlabel)
+    ax.set_ylabel(literal(y_label) if style.ylabel is None else style.ylabel)
+    if values and (style.vmin, style.vmax) != (None, None):
+        ax.set(**{f"{values}lim": (style.vmin, style.vmax)})
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(GREY)
     ax.tick_params(color=GREY)
-    keys = list(zip(*ax.get_legend_handles_labels(), strict=True)) if legend else []
-    Frame(ax, title, note, credits, keys)
+    keys = list(zip(*ax.get_legend_handles_labels(), strict=True))
+    Frame(ax, title, note, credits, keys, style=style)
     return ax

@@ -17,12 +17,17 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
+from geoposs.display.figures.style import PLAIN, Style
 from geoposs.display.legends import INK
+from geoposs.errors import InputError
 
 MUTED = "#66636b"
 # Type is 9 points in a room of this many inches, and shrinks with it down to the least size.
 _FULL_ROOM, _FULL_POINTS, _LEAST_POINTS = (6.0, 3.4), 9.0, 5.5
 _LONGEST_KEY = 40
+# GeoPandas hands these `legend_kwds` to a colour bar, where a legend has other names or no use.
+_OF_A_COLOUR_BAR = ("label", "orientation", "shrink", "pad", "aspect", "fraction", "extend")
+_PLACING = ("loc", "bbox_to_anchor")
 
 
 def axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
@@ -45,6 +50,12 @@ def shortened(text: object, most: int = _LONGEST_KEY) -> str:
     return literal(words if len(words) <= most else f"{words[: most - 1]}…")
 
 
+def wrapped(text: object, letters: int = _LONGEST_KEY) -> str:
+    """All of a label, in lines of so many `letters` at most."""
+    lines = (" ".join(line.split()) for line in str(text).splitlines())
+    return literal("\n".join(textwrap.fill(line, letters) for line in lines if line))
+
+
 class Frame:
     """An axes locator. With `metres`, the length of a unit of x, the axes get a scale bar."""
 
@@ -56,8 +67,12 @@ class Frame:
         credits: str = "",
         keys: Sequence[tuple[Artist, str]] = (),
         metres: float | None = None,
+        style: Style = PLAIN,
     ) -> None:
-        self._ax, self._keys, self._metres = ax, keys, metres
+        self._ax, self._keys, self._metres = ax, keys if style.legend else (), metres
+        title = title if style.title is None else style.title
+        note = note if style.note is None else style.note
+        self._style, self._margins = style, np.zeros(2)
         self._outer: Callable[..., Bbox] | None = ax.get_axes_locator()
         if isinstance(earlier := self._outer, Frame):
             self._outer = earlier._outer
@@ -112,9 +127,10 @@ class Frame:
         if is_resized and self._keys and self._legend in (None, ax.get_legend()):
             self._choose_legend(free, ticks, renderer)
 
-        legend = self._legend if self._legend is ax.get_legend() else None
+        is_placed = any(name in (self._style.legend_kwds or {}) for name in _PLACING)
+        legend = self._legend if self._legend is ax.get_legend() and not is_placed else None
         size = _size(legend.get_window_extent(renderer)) + 0.6 * em if legend else np.zeros(2)
-        box = self._box(free, ticks, size, self._is_beside)
+        box = self._level_with_others(self._box(free, ticks, size, self._is_beside), room)
         bottom = box.y0 - ticks[1]
         if legend:
             corner = (box.x1 + ticks[2] + 0.6 * em, box.y1)
@@ -136,9 +152,23 @@ class Frame:
         put(self._credits, room.x0, bottom)
         return box.transformed(to_pixels.inverted())
 
+    def _level_with_others(self, box: Bbox, room: Bbox) -> Bbox:
+        """Panels that share their y axis get the same margins, so that heights can be compared."""
+        ax, dpi = self._ax, self._ax.figure.dpi
+        self._margins = np.array([box.y0 - room.y0, room.y1 - box.y1]) / dpi
+        frames = [each.get_axes_locator() for each in ax.get_shared_y_axes().get_siblings(ax)]
+        if len(frames) < 2 or ax.get_aspect() != "auto":
+            return box
+        margins = [each._margins for each in (self, *frames) if isinstance(each, Frame)]
+        below, above = dpi * np.max(margins, axis=0)
+        return Bbox.from_extents(
+            box.x0, room.y0 + below, box.x1, max(room.y1 - above, room.y0 + below + 1)
+        )
+
     def _set_sizes(self, inches: np.ndarray) -> None:
         shrink = np.sqrt(min(1, *(inches / _FULL_ROOM)))
-        self._fitted_to, self._points = inches, max(_LEAST_POINTS, _FULL_POINTS * shrink)
+        self._fitted_to = inches
+        self._points = self._style.fontsize or max(_LEAST_POINTS, _FULL_POINTS * shrink)
         texts = (self._title, self._note, self._credits, self._distance)
         for text, ratio in zip(texts, (1.25, 1, 0.8, 0.9), strict=True):
             text.set(fontsize=ratio * self._points, parse_math=False)
@@ -179,27 +209,43 @@ class Frame:
     def _choose_legend(self, free: Bbox, ticks: np.ndarray, renderer: Any) -> None:
         """Of the places and numbers of columns that fit, take what leaves the axes most room."""
 
-        def legend(columns: int) -> Legend:
-            return self._ax.legend(
-                [key for key, _ in self._keys],
-                [shortened(label) for _, label in self._keys],
-                ncols=columns,
-                loc="upper left",
-                fontsize=self._points,
-                frameon=False,
-                borderpad=0,
-                borderaxespad=0,
-                markerscale=self._points / _FULL_POINTS,
-                handlelength=1.5,
-                handletextpad=0.6,
-                labelspacing=0.4,
-                columnspacing=1.2,
-            )
+        asked = dict(self._style.legend_kwds or {})
+        of_a_bar = {name: asked.pop(name) for name in _OF_A_COLOUR_BAR if name in asked}
+        labels = asked.pop("labels", [label for _, label in self._keys])
+        if len(labels) != len(self._keys):
+            raise InputError(f"This legend has {len(self._keys)} entries. Give as many labels.")
+        asked.pop("fmt", None)  # the labels have been written with it
+        asked |= {"ncols": asked.pop("ncol")} if "ncol" in asked else {}
+        usual = {
+            "title": of_a_bar.get("label"),
+            "loc": "upper left",
+            "fontsize": self._points,
+            "title_fontsize": self._points,
+            "alignment": "left",
+            "frameon": False,
+            "borderpad": 0,
+            "borderaxespad": 0,
+            "markerscale": self._points / _FULL_POINTS,
+            "handlelength": 1.5,
+            "handletextpad": 0.6,
+            "labelspacing": 0.4,
+            "columnspacing": 1.2,
+        }
+        if is_placed := any(name in asked for name in _PLACING):
+            usual |= {"borderpad": 0.4, "borderaxespad": 0.5}
 
+        def legend(columns: int) -> Legend:
+            keys, texts = [key for key, _ in self._keys], [*map(wrapped, labels)]
+            return self._ax.legend(keys, texts, **usual | {"ncols": columns} | asked)
+
+        if is_placed:
+            self._legend = legend(1)
+            return
+        sides = {"horizontal": [False], "vertical": [True]}.get(of_a_bar.get("orientation", ""))
         choices = []
         for columns in range(1, min(len(self._keys), 4) + 1):
             size = _size(legend(columns).get_window_extent(renderer))
-            for is_beside in (True, False):
+            for is_beside in sides or (True, False):
                 area = _size(self._box(free, ticks, size, is_beside)).prod()
                 choices.append((min(1, *(_size(free) / size)), area, is_beside, -columns))
         *_, self._is_beside, columns = max(choices)

@@ -1,5 +1,6 @@
 """Streets, areas or homes drawn by a legend, on matplotlib axes."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import geopandas as gpd
@@ -16,8 +17,9 @@ from matplotlib.patheffects import withStroke
 from pyproj import CRS, Geod, Transformer
 from shapely.plotting import patch_from_polygon
 
-from geoposs.display.figures.frame import MUTED, Frame, axes, inches_of, shortened
-from geoposs.display.legends import FAINT, INK, Legend
+from geoposs.display.figures.frame import MUTED, Frame, axes, inches_of, wrapped
+from geoposs.display.figures.style import PLAIN, Style
+from geoposs.display.legends import FAINT, INK, Legend, known_values, with_breaks
 from geoposs.errors import InputError
 
 # Many segments share one path, which is far faster than a path each. Agg limits a path's size.
@@ -39,25 +41,26 @@ def draw_map(
     legend: Legend,
     ax: Axes | None = None,
     *,
-    cmap: Any = None,
-    with_legend: bool = True,
+    style: Style = PLAIN,
     credits: str = "",
     stress: Stress | None = None,
     streets: gpd.GeoSeries | None = None,
 ) -> Axes:
     """Draw a map with its legend and scale bar. `streets` are drawn faintly, for bearings."""
+    legend = _cut_as_asked(legend, shapes, style)
     geometry, entries = shapes.geometry.to_numpy(), legend.entries(shapes)
     kinds = np.where(shapely.is_empty(geometry), -1, shapely.get_dimensions(geometry))
     if not (kinds >= 0).any():
         raise InputError("There is nothing to map: no row has a geometry.")
-    colours, kind = _colours(legend, cmap), kinds.max()
+    colours, kind = _colours(legend, style), kinds.max()
     lines = geometry if streets is None else streets.to_crs(shapes.crs).to_numpy()
     west, south, east, north = shapely.total_bounds(np.append(geometry, lines))
     in_degrees = shapes.crs is not None and shapes.crs.is_geographic
     aspect = 1 / np.cos(np.radians((south + north) / 2)) if in_degrees else 1
     ax = axes(ax, _figure_size(aspect * (north - south + 1e-9) / (east - west + 1e-9)))
     inches = np.sqrt(inches_of(ax).prod())
-    points = float(np.clip(23 * inches / np.sqrt(len(lines)), 0.2, 2.5))
+    usual = float(np.clip(23 * inches / np.sqrt(len(lines)), 0.2, 2.5))
+    points = style.pen.get("linewidth", usual) if kind == _LINE else usual
 
     if streets is not None:
         is_over = kind == _POLYGON
@@ -69,18 +72,22 @@ def draw_map(
     for entry in sorted(np.unique(entries), key=lambda entry: not legend.quiet[entry]):
         for width in np.unique(widths[entries == entry]):
             rows = (entries == entry) & (widths == width) & (kinds == _LINE)
-            _draw_lines(ax, geometry[rows], colors=colours[entry], linewidths=points * width)
+            look = style.drawn_with("linestyle")
+            _draw_lines(
+                ax, geometry[rows], colors=colours[entry], linewidths=points * width, **look
+            )
     fills = mpl.colors.to_rgba_array(colours)[entries]
     if (rows := kinds == _POLYGON).any():
-        _draw_areas(ax, shapes[rows], fills[rows], is_thin[rows], inches)
+        _draw_areas(ax, shapes[rows], fills[rows], is_thin[rows], inches, style)
     if (rows := kinds == _POINT).any():
-        _draw_points(ax, geometry[rows], fills[rows], inches)
+        _draw_points(ax, geometry[rows], fills[rows], inches, style)
     ax.margins(0.01)
     ax.autoscale_view()
     ax.set_aspect(aspect)
     ax.set_axis_off()
 
-    drawn = np.unique(entries)
+    # Maps that were given one scale get one legend, whichever of its classes each of them uses.
+    drawn = np.union1d(entries, np.arange(len(legend.bounds) - 1 if style.sets_classes else 0))
     if len(ranges := drawn[drawn < len(legend.bounds) - 1]):  # a scale has no gaps
         drawn = np.union1d(drawn, np.arange(ranges[0], ranges[-1]))
     keys = [
@@ -91,24 +98,45 @@ def draw_map(
         area = Patch(facecolor=MUTED, edgecolor="white", hatch=_HATCH if width < 1 else None)
         keys.append((area if kind == _POLYGON else _key(_LINE, INK, 2.2 * width), label))
     metres = _metres_per_unit(shapes.crs, (west + east) / 2, (south + north) / 2)
-    Frame(ax, legend.title, legend.note, credits, keys if with_legend else (), metres)
+    Frame(ax, legend.title, legend.note, credits, keys, metres, style)
     return ax
 
 
-def _colours(legend: Legend, cmap: Any) -> list[Any]:
-    """The legend's colours, with those of `cmap` for all but the background."""
-    if cmap is None:
-        return legend.colours
-    try:
-        ramp = mpl.colormaps.get_cmap(cmap)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"cmap names a colour map, such as 'viridis'; got {cmap!r}.") from error
-    count = legend.quiet.count(False)
-    is_palette = legend.categories and isinstance(ramp, ListedColormap) and count <= ramp.N <= 20
-    new = iter(ramp(np.arange(count) if is_palette else np.linspace(0, 1, count)))
-    return [
-        old if quiet else next(new) for old, quiet in zip(legend.colours, legend.quiet, strict=True)
-    ]
+def _cut_as_asked(legend: Legend, shapes: gpd.GeoDataFrame, style: Style) -> Legend:
+    """The legend with the classes, the form of numbers and the entry for gaps that were asked."""
+    form = (style.legend_kwds or {}).get("fmt")
+    if style.sets_classes:
+        if not legend.bounds:
+            raise InputError(
+                "vmin, vmax, norm, scheme and k cut numbers into classes, and this map shows "
+                "categories. Leave them out, or name a numeric column."
+            )
+        if not len(breaks := style.breaks(known_values(legend, shapes, legend.masked))):
+            raise InputError(
+                "That leaves one class. Give vmin and vmax on each side of the values."
+            )
+        legend = with_breaks(legend, breaks.tolist(), form)
+    elif form and len(legend.bounds) > 2:
+        legend = with_breaks(legend, legend.bounds[1:-1], form)
+    labels = list(legend.labels)
+    labels[legend.other] = (style.missing_kwds or {}).get("label", labels[legend.other])
+    return replace(legend, labels=labels)
+
+
+def _colours(legend: Legend, style: Style) -> list[Any]:
+    """The legend's colours, with the user's in place of all but the background."""
+    colours, count = list(legend.colours), legend.quiet.count(False)
+    ramp = ListedColormap([style.pen["color"]]) if "color" in style.pen else style.colormap()
+    if ramp is not None:
+        is_palette = (
+            legend.categories and isinstance(ramp, ListedColormap) and count <= ramp.N <= 20
+        )
+        new = iter(ramp(np.arange(count) if is_palette else np.linspace(0, 1, count)))
+        colours = [
+            old if quiet else next(new) for old, quiet in zip(colours, legend.quiet, strict=True)
+        ]
+    colours[legend.other] = (style.missing_kwds or {}).get("color", colours[legend.other])
+    return colours
 
 
 def _figure_size(height_over_width: float) -> tuple[float, float]:
@@ -137,7 +165,12 @@ def _draw_lines(ax: Axes, lines: np.ndarray, **look: Any) -> None:
 
 
 def _draw_areas(
-    ax: Axes, areas: gpd.GeoDataFrame, fills: np.ndarray, is_hatched: np.ndarray, inches: float
+    ax: Axes,
+    areas: gpd.GeoDataFrame,
+    fills: np.ndarray,
+    is_hatched: np.ndarray,
+    inches: float,
+    style: Style,
 ) -> None:
     polygons = areas.geometry.to_numpy()
     parts, row = shapely.get_parts(shapely.orient_polygons(polygons), return_index=True)
@@ -145,22 +178,25 @@ def _draw_areas(
     patches, row = np.array(list(map(patch_from_polygon, parts[is_polygon]))), row[is_polygon]
     edge = float(np.clip(inches / np.sqrt(len(areas)), 0.1, 1))
     for hatch, kept in ((None, ~is_hatched[row]), (_HATCH, is_hatched[row])):
-        look = {"facecolors": fills[row[kept]], "edgecolors": "white", "linewidths": edge}
-        ax.add_collection(PatchCollection(patches[kept], hatch=hatch, **look))
+        look = style.drawn_with("linestyle", edgecolor="white", linewidth=edge)
+        ax.add_collection(
+            PatchCollection(patches[kept], hatch=hatch, facecolors=fills[row[kept]], **look)
+        )
     if len(areas) <= _MOST_NAMED and inches > 4.5 and areas.index.dtype.kind == "O":
         halo = [withStroke(linewidth=2, foreground="white")]
         look = {"ha": "center", "va": "center", "color": INK, "path_effects": halo, "clip_on": True}
         for name, point in zip(areas.index, shapely.point_on_surface(polygons), strict=True):
-            ax.text(point.x, point.y, shortened(name, 18), fontsize=7, **look)
+            ax.text(point.x, point.y, wrapped(name, 18), fontsize=style.fontsize or 7, **look)
 
 
-def _draw_points(ax: Axes, points: np.ndarray, fills: np.ndarray, inches: float) -> None:
+def _draw_points(
+    ax: Axes, points: np.ndarray, fills: np.ndarray, inches: float, style: Style
+) -> None:
     xy, row = shapely.get_coordinates(points, return_index=True)
     size = float(np.clip(300 * inches**2 / len(xy), 1.5, 7 * inches))
-    edge = 0.5 if size > 15 else 0
-    ax.scatter(
-        xy[:, 0], xy[:, 1], s=size, c=fills[row], edgecolors="white", linewidths=edge, zorder=3
-    )
+    size = style.pen.get("markersize", size)  # an area, as in GeoPandas
+    look = style.drawn_with(edgecolor="white", linewidth=0.5 if size > 15 else 0, zorder=3)
+    ax.scatter(xy[:, 0], xy[:, 1], s=size, c=fills[row], **look)
 
 
 def _key(kind: int, colour: Any, width: float) -> Artist:

@@ -6,9 +6,10 @@ import numpy as np
 
 from geoposs.display.page.packing import coarse
 from geoposs.display.page.places import Places
-from geoposs.display.wording import spoken_unit
+from geoposs.display.wording import marked, spoken_unit
 from geoposs.market.effects.curves import numbers
 from geoposs.metrics import describe
+from geoposs.valuation.questions.drivers import unstable_themes
 from geoposs.valuation.valuation import Valuation
 
 #: Why an amount has the other sign than a place's measurement beside the median would suggest.
@@ -36,9 +37,10 @@ def reasons(valuation: Valuation, places: Places) -> list[dict[str, Any]]:
             ABOVE_THE_MEAN,
         )
         is_share = about["unit"] == "share"
+        theme = about["label"] if about["theme"] == name else about["theme"]
         found.append(
             {
-                "theme": about["label"] if about["theme"] == name else about["theme"],
+                "theme": marked(theme, about["theme"] in unstable_themes(valuation)),
                 "label": about["label"],
                 "unit": "%" if is_share else spoken_unit(about["unit"]),
                 "effect": coarse(effect),

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from geoposs.display.answers.partition import story
 from geoposs.display.legends import with_sign
-from geoposs.display.summary import summary_lines
+from geoposs.display.summary import between_neighbours, summary_lines
 from geoposs.display.wording import percent, quantity
 from geoposs.storage.handover import public_study, public_summary
+from geoposs.valuation.questions.partition import with_partition
 from geoposs.valuation.valuation import Valuation
 
 
@@ -21,13 +23,16 @@ def place_name(valuation: Valuation) -> str | None:
 def report_words(
     valuation: Valuation, backtest: pd.DataFrame | None, private: bool
 ) -> dict[str, Any]:
-    summary = public_summary(valuation.summary) if private else valuation.summary
+    summary = with_partition(valuation)
+    summary = public_summary(summary) if private else summary
     if private and backtest is not None:
         backtest = public_study(backtest)
     return {
         "summary": summary,
         "parameters": valuation.parameters,
         "lines": summary_lines(summary),
+        "form": story(summary),
+        "between_neighbours": between_neighbours(summary),
         "themes": _themes(valuation),
         "trust": _trust(summary, backtest),
         "backtest": None if backtest is None else backtest.reset_index().to_dict("records"),

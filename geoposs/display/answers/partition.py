@@ -1,0 +1,179 @@
+"""The answer of `partition`, and the story that it tells in words."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from geoposs.data_schemas import geopackage as schemas
+from geoposs.display.answers.question import Printed, Question, one_of
+from geoposs.display.legends import CATEGORY_COLOURS, GREY, INK, UNCERTAINTY_RAMP
+from geoposs.display.wording import Caption, capitalised, metric_labels, number
+from geoposs.errors import InputError
+from geoposs.steps.partition.foretelling import BEYOND, BOTH, FORM, NEARBY, OF_A_FAMILY, PLACEBO
+from geoposs.steps.partition.importance import SHAP_PLACEBOS
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_FIGURES = ["share", "low", "high"]
+_OF_PLACEBOS = ["placebo", "placebo_low", "placebo_high"]
+_MOST_METRICS = 15
+_OF_FORM, _OF_BEYOND = UNCERTAINTY_RAMP[3], CATEGORY_COLOURS[5]
+_COLOURS = {
+    FORM: _OF_FORM,
+    PLACEBO: GREY,
+    BEYOND: _OF_BEYOND,
+    NEARBY: CATEGORY_COLOURS[2],
+    BOTH: INK,
+}
+_COLOURS |= dict(zip(OF_A_FAMILY, [_OF_FORM, GREY, _OF_BEYOND, INK], strict=True))
+_SCALES = {
+    "districts": "Between districts",
+    "neighbourhoods": "Between neighbourhoods of a district",
+    "streets": "Between streets of a neighbourhood",
+}
+_TITLES = {
+    None: "What foretells the price of a street",
+    "family": "What each family of metrics foretells",
+    "scale": "What form foretells at each scale",
+    "metric": "What the model leans on, beside its placebos",
+}
+
+
+def story(summary: Mapping[str, Any]) -> list[str]:
+    """What form explains, in sentences, from a summary that `with_partition` has completed."""
+    if "partition" not in summary:
+        return [summary["no_partition"]] if "no_partition" in summary else []
+    found = summary["partition"]
+    form, placebo, nearby, both = (_share(found[part]) for part in (FORM, PLACEBO, NEARBY, BOTH))
+    beyond, low, high = (round(100 * found[BEYOND][name]) for name in _FIGURES)
+    verdict = (
+        f"So form says more than where a street is: it beats the placebos by {beyond} points "
+        f"({low} to {high})."
+        if found[BEYOND]["low"] > 0
+        else f"Form does not clearly beat the placebos ({beyond:+} points, from {low:+} to "
+        f"{high:+}), so it may only tell where a street is."
+    )
+    return [
+        f"In blocks of {_metres(summary['partition_block_size'])} whose sales were held out, the "
+        f"streets' form foretells {form} of the variance in price between streets. The sales "
+        f"around those blocks foretell {nearby}, and both together {both}.",
+        f"Placebo maps, which locate a street as well but describe another, foretell {placebo}. "
+        + verdict,
+    ]
+
+
+def _share(row: Mapping[str, float]) -> str:
+    return "{:z.0%} ({:z.0%} to {:z.0%})".format(*(row[name] for name in _FIGURES))
+
+
+def _metres(size: float) -> str:
+    return f"{number(size / 1000)} km" if size >= 1000 else f"{number(size)} m"
+
+
+def _kind(answer: pd.DataFrame) -> str | None:
+    """What the answer is `by`. Its index says, so that a part of it can be drawn too."""
+    by = "metric" if {"shap", *_OF_PLACEBOS} <= set(answer) else None
+    if by is None and not (set(_FIGURES) <= set(answer) and "part" in answer.index.names):
+        raise InputError("This answer of partition needs its index and its columns. Keep those.")
+    return by or next((name for name in ("family", "scale") if name in answer.index.names), None)
+
+
+def _subject(answer: pd.DataFrame) -> str:
+    size, level = answer.attrs.get("block_size"), answer.attrs.get("level")
+    said = [size and f"In held-out blocks of {_metres(size)}", level and f"with {level:.0%} ranges"]
+    return ", ".join(filter(None, said))
+
+
+def _chart(
+    answer: pd.DataFrame, streets: pd.DataFrame, caption: Caption, column: Any, **look: Any
+) -> "Axes":
+    from geoposs.display.figures.answer_charts import bars, side_by_side
+
+    by = _kind(answer)
+    one_of(column, ["shap" if by == "metric" else "share"], answer)
+    look["title"] = _TITLES[by]
+    if by == "metric":
+        return _importance_chart(answer, **look)
+    shares = 100 * answer[_FIGURES]
+    look |= {"note": _subject(answer), "x_label": "Share of the variance between streets (%)"}
+    if by is None:
+        colours = [_COLOURS[part] for part in shares.index]
+        labels = [f"{capitalised(part)}: {each:z.0%}" for part, each in answer["share"].items()]
+        return bars(shares.set_axis(labels), colours, **look)
+    if by == "scale":
+        look["x_label"] = "Share of the variance at that scale (%)"
+    rows, parts = shares.index.unique(by), shares.index.unique("part")
+    series = {capitalised(p): shares.xs(p, level="part").reindex(rows).to_numpy() for p in parts}
+    labels = [_row_label(by, name, answer.loc[name].iloc[0]) for name in rows]
+    return side_by_side(series, labels, None, colours=[_COLOURS[part] for part in parts], **look)
+
+
+def _row_label(by: str, name: str, row: pd.Series) -> str:
+    if by == "family":
+        count = (
+            f"\n({row['metrics']:.0f} metric{'s' * (row['metrics'] != 1)})"
+            if "metrics" in row
+            else ""
+        )
+        return capitalised(name) + count
+    facts = [
+        pd.notna(row.get("metres")) and f"squares of {_metres(row['metres'])}",
+        pd.notna(row.get("variance")) and f"{row['variance']:.0%} of the variance",
+    ]
+    return _SCALES[name] + "\n" + ", ".join(filter(None, facts))
+
+
+def _importance_chart(answer: pd.DataFrame, **look: Any) -> "Axes":
+    from geoposs.display.figures.answer_charts import rows_that_fit, side_by_side
+
+    stars = answer.get("beyond_placebo", pd.Series(False, answer.index))
+    labels = [
+        label + " *" * bool(stars[name]) for name, label in metric_labels(answer.index).items()
+    ]
+    most = rows_that_fit(look["ax"], _MOST_METRICS, labels[:_MOST_METRICS])
+    shown, note = (
+        answer.head(most),
+        f"A star marks an importance above that in all {SHAP_PLACEBOS} placebos",
+    )
+    if len(shown) < len(answer):
+        note += f". The first {most} of {len(answer)} metrics"
+    series = {
+        "The real map": np.tile(shown[["shap"]], 3),
+        "Turned maps, with their range": shown[_OF_PLACEBOS].to_numpy(),
+    }
+    look |= {"x_label": "Mean absolute SHAP value (price classes)", "note": note}
+    return side_by_side(series, labels[:most], None, colours=[_OF_FORM, GREY], **look)
+
+
+def _printed(answer: pd.DataFrame, caption: Caption) -> Printed:
+    by = _kind(answer)
+    if by == "metric":
+        sentences = [
+            "Each metric's mean absolute SHAP value in price classes, beside the placebos'",
+            "One that is beyond all the placebos is more than location, but for one in twenty",
+        ]
+        shown = answer.set_index("label")[["shap", *_OF_PLACEBOS]].rename_axis("metric")
+        return Printed(
+            sentences, shown.assign(beyond=np.where(answer["beyond_placebo"], "yes", ""))
+        )
+    shown = pd.DataFrame({"share": [*map(_share, answer.to_dict("records"))]}, answer.index)
+    if by == "scale":
+        shown["of all variance"] = answer["variance"].map("{:.0%}".format, na_action="ignore")
+    if by is None:
+        tests = answer[["moran_i", "moran_p"]].dropna()
+        shown["Moran's I of what is left"] = pd.Series(
+            {part: f"{i:z.2f} (p = {p:.3f})" for part, i, p in tests.itertuples()}, dtype=object
+        )
+    sentences = [
+        _TITLES[by],
+        "Each figure is a share of the variance between streets, net of their sales' noise",
+        _subject(answer),
+        "Only what is beyond the placebo is surely more than location",
+    ]
+    return Printed(sentences, shown)
+
+
+PARTITION = Question(columns=(), figure=_chart, printed=_printed, layer=schemas.PARTITION)
