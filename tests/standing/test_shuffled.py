@@ -15,6 +15,7 @@ from scipy.stats import binom
 
 import geoposs
 from geoposs.datasets.town import DRIVERS
+from geoposs.market.effects.curves import JOINT
 
 SHUFFLES = 24
 #: Stands for a level: the claim gives p-values, which must hold at each of these.
@@ -54,6 +55,13 @@ CLAIMS = {
     "summary's Moran": (P_VALUES, lambda v: v.summary["moran_p"]),
     "drivers of metrics": (P_VALUES, lambda v: v.drivers(by="metric")["p_value"]),
     "drivers supported": (0.05, lambda v: v.drivers()["supported"].any()),
+    "drivers of themes": (P_VALUES, lambda v: v.drivers()["p_value"]),
+    "drivers only as a theme": (0.05, lambda v: (v.drivers()["verdict"] == JOINT).any()),
+    "partition": (0.05, lambda v: v.partition()["low"] > 0),
+    "partition by scale": (0.05, lambda v: v.partition("scale")["low"] > 0),
+    "partition's Moran": (P_VALUES, lambda v: v.partition()["moran_p"]),
+    "partition by metric": (0.05, lambda v: v.partition("metric")["beyond_placebo"]),
+    "partition's story": (0.05, lambda v: "form says more" in " ".join(repr(v).split())),
     "drivers within groups": (P_VALUES, lambda v: among_types(v)["p_value"]),
     "drivers between groups": (P_VALUES, lambda v: among_types(v)["p_differs"]),
     "drivers said to differ": (0.05, lambda v: among_types(v)["differs"].any()),
@@ -61,6 +69,7 @@ CLAIMS = {
     "curve of a trait": (0.1, lambda v: excludes_zero(v.curve("area"))),
     "what_if": (0.1, lambda v: greener(v)["outcome"].isin(["rises", "falls"])),
     "dependencies": (0.05, lambda v: is_linked_to_the_price(v.dependencies())),
+    "dependencies as they are": (0.05, lambda v: is_linked_to_the_price(v.dependencies(location="kept"))),
     "change": (0.1, lambda v: excludes_zero(v.change("2021-06-30"))),
     "change's pace": (0.1, lambda v: v.change("2021-06-30")["pace"] != "like the city"),
     "index": (0.1, lambda v: v.index().eval("lower > 100 or upper < 100")[:-1]),

@@ -23,7 +23,7 @@ from geoposs.display.legends import (
 )
 from geoposs.display.wording import Caption, capitalised, marked, metric_labels, p_in_words, span
 from geoposs.errors import InputError
-from geoposs.market.effects.curves import UNSTABLE
+from geoposs.market.effects.curves import SUPPORTED, UNSTABLE
 from geoposs.streets.frontage import name_column
 from geoposs.valuation.questions.drivers import LOCATION
 
@@ -96,10 +96,11 @@ def _drivers_chart(
 
 
 def _groups_chart(table: pd.DataFrame, suffix: str, **look: Any) -> "Axes":
-    """The metrics that matter in some group, or else the first few, with a row for each group."""
+    """The metrics that matter in the city or a group, or else the first few, group by group."""
     from geoposs.display.figures.answer_charts import ranges, rows_that_fit
 
-    matters = (table["supported"] | table["differs"]).groupby(level=0).transform("any")
+    is_driver = table.get("city_verdict", pd.Series("", table.index)).str.startswith(SUPPORTED)
+    matters = (is_driver | table["supported"] | table["differs"]).groupby(level=0).transform("any")
     blocks = [
         rows
         for _, rows in (table[matters] if matters.any() else table).groupby(level=0, sort=False)

@@ -113,12 +113,8 @@ def _chart(
 
 def _row_label(by: str, name: str, row: pd.Series) -> str:
     if by == "family":
-        count = (
-            f"\n({row['metrics']:.0f} metric{'s' * (row['metrics'] != 1)})"
-            if "metrics" in row
-            else ""
-        )
-        return capitalised(name) + count
+        count = int(row.get("metrics", 0))
+        return capitalised(name) + f"\n({count} metric{'s' * (count != 1)})" * bool(count)
     facts = [
         pd.notna(row.get("metres")) and f"squares of {_metres(row['metres'])}",
         pd.notna(row.get("variance")) and f"{row['variance']:.0%} of the variance",

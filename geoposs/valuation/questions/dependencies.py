@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
-from geoposs.valuation.questions.refits import observed
+from geoposs.valuation.questions.refits import effects_with_stability, observed
 
 if TYPE_CHECKING:
     from geoposs.graphs import Network
@@ -39,5 +39,5 @@ def dependencies(
     from geoposs.steps.dependencies.network import Options, network_of
 
     options = Options(columns, bins, cuts or {}, max_parents, margin, stability, seed, location)
-    sales = observed(valuation)
-    return network_of(valuation.streets, valuation.layout, options, sales, valuation.effects)
+    sales, effects = observed(valuation), effects_with_stability(valuation)
+    return network_of(valuation.streets, valuation.layout, options, sales, effects)

@@ -1,6 +1,7 @@
 """The effects fitted again on parts of a valuation's sales."""
 
 from collections.abc import Collection, Hashable
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import shapely
 
 from geoposs.errors import InputError, LimitError, warn
 from geoposs.learning.threads import plain_algebra
+from geoposs.market.effects.curves import LEAST_STABLE, UNSTABLE, Effects
 from geoposs.market.effects.fitting import fit_effects
 from geoposs.market.effects.groups import Compared, compare_groups
 from geoposs.market.effects.sample import Sample, observations
@@ -51,9 +53,22 @@ def verdicts_held(valuation: "Valuation") -> pd.DataFrame:
         return table
     fit, names = fit_effects(sample, effects.directions), pd.Index(list(sample.values))
     shares = agreement(fit, range(len(names)))
-    # After an update, or in a file of an earlier release, this fit may support other metrics.
+    # For a file of an earlier release, this fit may support other metrics.
     is_same = names.isin(names[list(fit.held)]) == names.isin(effects.supported)
     return table.fillna(pd.DataFrame(np.where(is_same, shares, 1 - shares).T, names, columns))
+
+
+def effects_with_stability(valuation: "Valuation") -> Effects:
+    """The valuation's effects. Drivers that were stored without their stability get it now."""
+    effects = valuation.effects
+    unknown = [name for name, curve in effects.supported.items() if np.isnan(curve.stability[0])]
+    if not unknown:
+        return effects
+    curves = dict(effects.curves)
+    for name, *shares in verdicts_held(valuation).loc[unknown].itertuples():
+        verdict = UNSTABLE if np.less(shares, LEAST_STABLE).any() else curves[name].verdict
+        curves[name] = replace(curves[name], stability=tuple(shares), verdict=verdict)
+    return replace(effects, curves=curves)
 
 
 @plain_algebra()
