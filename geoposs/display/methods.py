@@ -32,7 +32,7 @@ _REFERENCES = {
     ("Tettamanzi et al.", 2020): "Possibilistic estimation of distributions to leverage sparse "
     "data in machine learning. doi:10.1007/978-3-030-50146-4_32",
 }
-_DISTRIBUTIONS = {"sign": "the sign test", "likelihood": "the likelihood of their deciles"}
+_DISTRIBUTIONS = {"sign": "the sign test", "likelihood": "empirical likelihood"}
 _LABELS = {
     "tempered": "tempered likelihoods of a normal family, weighted by the size of the sample",
     "sign": "the p-values of the sign test",

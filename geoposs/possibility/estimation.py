@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import bdtr
+from scipy.special import bdtr, rel_entr, xlogy
 
 from geoposs.errors import InputError, LimitError
 from geoposs.possibility.families import (
@@ -14,7 +14,7 @@ from geoposs.possibility.families import (
     normal_family,
     two_humped_family,
 )
-from geoposs.possibility.samples import as_counts, quantile_class
+from geoposs.possibility.samples import as_counts, check_quantile, quantile_class
 
 _FAMILIES = {"deciles": decile_family, "normal": normal_family, "two-humped": two_humped_family}
 # Rows are scored in chunks of this many likelihoods, which stay in the processor's cache.
@@ -45,7 +45,8 @@ def estimate(
         cut at alpha holds the true median at least 1 - alpha of the time.
     family
         The candidates: ``"deciles"``, ``"normal"``, ``"two-humped"`` for samples that may mix two
-        markets, or a table with one row of class masses per candidate.
+        markets, ``"any"`` for every distribution over the classes, or a table with one row of
+        class masses per candidate.
     quantile
         The target: 0.5 for the median, 0.1 for the first decile (d1), 0.9 for the ninth (d9).
         Several are estimated in one pass, and stacked along a new first axis.
@@ -67,6 +68,8 @@ def estimate(
         raise InputError("quantile is empty. Give one or more, such as 0.5 for the median.")
     if method == "sign":
         degrees = np.stack([_sign_test(rows, level) for level in levels])
+    elif method == "likelihood" and isinstance(family, str) and family == "any":
+        degrees = np.stack([_rescale(_free_profile(rows, level), scale) for level in levels])
     elif method == "likelihood":
         masses = _masses(family, rows.shape[1])
         targets = np.stack([quantile_class(masses, level) - 1 for level in levels])
@@ -160,8 +163,6 @@ def _by_likelihood(
     counts: np.ndarray, masses: np.ndarray, targets: np.ndarray, outcomes: int, scale: str
 ) -> np.ndarray:
     """Score each outcome by its best candidate. Each row of `targets` gives them their outcomes."""
-    if scale not in ("likelihood", "log-likelihood"):
-        raise InputError(f"scale must be 'likelihood' or 'log-likelihood', got {scale!r}.")
     # Candidates are put in the order of the first targets, which then need no sorting.
     first = np.argsort(targets[0])
     log_masses = np.log(np.maximum(masses[first], _LEAST_MASS)).T
@@ -181,15 +182,31 @@ def _by_likelihood(
 
 
 def _rescale(profile: np.ndarray, scale: str) -> np.ndarray:
+    if scale not in ("likelihood", "log-likelihood"):
+        raise InputError(f"scale must be 'likelihood' or 'log-likelihood', got {scale!r}.")
     top = profile.max(axis=1, keepdims=True)
     if scale == "likelihood":
         return np.exp(profile - top)
     return np.divide(np.abs(top), -profile, out=np.ones_like(profile), where=profile < top)
 
 
+def _free_profile(counts: np.ndarray, quantile: float) -> np.ndarray:
+    """The largest multinomial log likelihood with each class as the quantile.
+
+    This is empirical likelihood. The best distribution keeps the sample's proportions on each side
+    of the class, and moves just enough mass across it. That costs n times the Kullback-Leibler
+    divergence of the two shares.
+    """
+    check_quantile(quantile)
+    size = counts.sum(axis=1, keepdims=True)
+    at_most = counts.cumsum(axis=1) / size.clip(1)
+    seen = np.clip(quantile, at_most - counts / size.clip(1), at_most).clip(0, 1)
+    divergence = rel_entr(seen, quantile) + rel_entr(1 - seen, 1 - quantile)
+    return xlogy(counts, counts / size.clip(1)).sum(axis=1, keepdims=True) - size * divergence
+
+
 def _sign_test(counts: np.ndarray, quantile: float) -> np.ndarray:
-    if not 0 < quantile < 1:
-        raise InputError(f"quantile must lie strictly between 0 and 1, got {quantile}.")
+    check_quantile(quantile)
     at_most = counts.cumsum(axis=1).astype(np.int64)
     size = at_most[:, -1:]
     at_least = size - at_most + counts.astype(np.int64)

@@ -96,9 +96,13 @@ def sample_quantile(counts: ArrayLike, quantile: float = 0.5) -> np.ndarray:
     return np.where(table.any(axis=-1), quantile_class(table, quantile), np.nan)
 
 
-def quantile_class(masses: np.ndarray, quantile: float) -> np.ndarray:
+def check_quantile(quantile: float) -> None:
     if not 0 < quantile < 1:
         raise InputError(f"quantile must lie strictly between 0 and 1, got {quantile}.")
+
+
+def quantile_class(masses: np.ndarray, quantile: float) -> np.ndarray:
+    check_quantile(quantile)
     running = masses.cumsum(axis=-1)
     # Without the slack, rounding would decide the many cases that reach the level exactly.
     return (running < (quantile - 1e-12) * running[..., -1:]).sum(axis=-1) + 1

@@ -34,8 +34,8 @@ def restored_effects(stored: dict[str, Any]) -> Effects:
             stored["knots"][knot : knot + count],
             stored["heights"][knot : knot + count],
             stored["errors"][cell : cell + count * sources].reshape(count, sources),
-            stability=tuple(each.get("stability", (np.nan, np.nan))),
-            **{fact: each[fact] for fact in _FACTS if fact in each},
+            stability=tuple(each["stability"]),
+            **{fact: each[fact] for fact in _FACTS},
         )
         knot, cell = knot + count, cell + count * sources
-    return Effects(curves, stored["directions"], stored.get("themes", {}))
+    return Effects(curves, stored["directions"], stored["themes"])

@@ -26,7 +26,7 @@ from geoposs.storage.gazetteer import described_gazetteer, restored_gazetteer
 from geoposs.storage.market import described_market, restored_market
 from geoposs.storage.model import load_model, model_from_json, model_to_json
 from geoposs.storage.package import read_frame, read_record
-from geoposs.storage.partition import described_partitions, restored_partitions
+from geoposs.storage.partition import described_partition, restored_partition
 from geoposs.streets.layout import Layout
 from geoposs.valuation.valuation import Valuation
 
@@ -89,7 +89,9 @@ def read_gpkg(path: PathLike) -> Valuation | Tables:
             effects=restored_effects(stored["effects"]),
             gazetteer=restored_gazetteer(stored.get("gazetteer", {})),
             reading=Reading.of(stored["reading"]),
-            partitions=restored_partitions(stored.get("partitions", {})),
+            partitions={
+                loss: restored_partition(each) for loss, each in stored["partitions"].items()
+            },
         )
     except GeopossError:
         raise
@@ -132,7 +134,9 @@ def record_of(held: Valuation | Tables, path: PathLike) -> dict[str, str | bytes
             "effects": described_effects(held.effects),
             "gazetteer": described_gazetteer(held.gazetteer),
             "reading": asdict(held.reading),
-            "partitions": described_partitions(held),
+            "partitions": {
+                loss: described_partition(each) for loss, each in held.partitions.items()
+            },
         }
         texts["valuation"] = to_json(without_arrays(described, "valuation", arrays))
     return {**texts, **arrays}

@@ -18,6 +18,7 @@ from geoposs.market.effects.sample import observations
 from geoposs.market.fitting import fit_market
 from geoposs.market.vagueness import has_point
 from geoposs.memory import release_freed_memory
+from geoposs.metrics import describe
 from geoposs.metrics.buildings import describe_buildings
 from geoposs.sales import Prepared, StreetMap, street_map
 from geoposs.sales.placing import sold_places
@@ -156,6 +157,7 @@ def fit_parts(
         "market": market,
         "gazetteer": prepared.placed.streets.gazetteer,
         "reading": prepared.reading,
+        "partitions": {},
     }
 
 
@@ -164,7 +166,9 @@ def _attached(
 ) -> dict[str, Any]:
     """The streets with their possibility distributions, and nothing learned from them."""
     attaching = {"per_area": per_area, "classes": options.classes, "method": options.distributions}
-    streets = attach_prepared(streets, layout, ranked, attaching | {"adjust": True})
+    # The paper's family of deciles would rule out the true median of a street with two markets.
+    attaching |= {"family": "any", "adjust": True}
+    streets = attach_prepared(streets, layout, ranked, attaching)
     streets = with_frontage(streets, layout, *sold_places(ranked.placed.found, ranked.rows, layout))
     unexplained = {"model": None, "shap": None, "effects": Effects({}, {})}
     return {"streets": streets, "sales": ranked.sales, "summary": {}, **unexplained}
@@ -193,7 +197,8 @@ def _explained(
     log.info("Testing the drivers against placebos")
     segment, xy = sales.spots["segment"].to_numpy(), sales.spots[["x", "y"]].to_numpy()
     observed = observations(segment, xy, ranked.sales.iloc[ranked.rows])
-    effects = find_effects(metrics, sales.ground.middle, observed, dict(options.directions or {}))
+    directions, themes = dict(options.directions or {}), describe(list(metrics))["theme"].to_dict()
+    effects = find_effects(metrics, sales.ground.middle, observed, directions, themes)
     return {
         "streets": streets,
         "model": model,

@@ -86,7 +86,7 @@ class Valuation:
     effects: Effects
     gazetteer: Gazetteer
     reading: Reading
-    #: Filled on the first use of `partition`. The copies that `at` makes share it.
+    #: By their loss. Each is worked out on first use, and shared by the copies that `at` makes.
     partitions: dict[str, Partition] = field(default_factory=dict)
 
     at = at

@@ -134,3 +134,25 @@ def test_bad_input_is_named():
         estimate([1, 0], method="bayes")
     with pytest.raises(LimitError, match="100 classes"):
         estimate(np.ones(500))
+
+
+@pytest.mark.parametrize("quantile", [0.5, 0.3])
+@pytest.mark.parametrize("counts", [[0, 1, 0], [4, 0, 1], [2, 3, 6], [5, 0, 5], [0, 0, 0]])
+def test_the_family_of_any_distribution_is_the_limit_of_a_fine_grid_of_them(counts, quantile):
+    steps = np.array([(a, b, 400 - a - b) for a in range(401) for b in range(401 - a)])
+    on_a_grid = estimate(counts, family=steps / 400, quantile=quantile)
+    assert estimate(counts, family="any", quantile=quantile) == pytest.approx(on_a_grid, abs=0.03)
+
+
+@pytest.mark.parametrize("size", [1, 3, 4, 10, 100, 1000])
+@pytest.mark.parametrize("shape", ["two humps", "one hump", "flat"])
+def test_the_family_of_any_distribution_keeps_the_true_median_whatever_the_shape(shape, size):
+    def hump(centre):
+        return np.exp(-(((np.arange(1, 21) - centre) / 1.5) ** 2) / 2)
+
+    masses = {"two humps": hump(4) + 0.99 * hump(17), "one hump": hump(8), "flat": np.ones(20)}[
+        shape
+    ]
+    median = np.argmax(masses.cumsum() >= masses.sum() / 2)
+    samples = np.random.default_rng(0).multinomial(size, masses / masses.sum(), 2000)
+    assert np.mean(estimate(samples, family="any")[:, median] >= 0.1) >= 0.86

@@ -58,9 +58,17 @@ def _market(items: dict[str, Any]) -> None:
     market["setting"] = {"traits": [], "points": np.empty((0, 2)), "values": np.empty((0, 0))}
 
 
+def _effects(items: dict[str, Any]) -> None:
+    """It had no detectable effects, no stability, no joint tests of themes and no partition."""
+    if valuation := items.get("valuation"):
+        for curve in valuation["effects"]["curves"]:
+            curve |= {"detectable": np.nan, "stability": [np.nan, np.nan]}
+        valuation["effects"]["themes"], valuation["partitions"] = {}, {}
+
+
 #: Each step rewrites, in place, the record's ``summary``, ``parameters`` and any ``valuation``.
 #: It gets them as nested dicts with their arrays, laid out as format 3 had them.
-STEPS: list[Callable[[dict[str, Any]], None]] = [_diagnostics, _with_reading, _market]
+STEPS: list[Callable[[dict[str, Any]], None]] = [_diagnostics, _with_reading, _market, _effects]
 
 
 def migrated(record: dict[str, Any]) -> dict[str, Any]:

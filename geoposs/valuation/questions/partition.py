@@ -1,6 +1,5 @@
 """How much of the differences between streets is foretold by their form."""
 
-import hashlib
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -84,7 +83,7 @@ def partition(
         trial = _trial(valuation, loss)
         table, size = by_family(trial, *_map(valuation)), float(trial.size)
     else:
-        found = kept_partition(valuation) if loss == LOSSES[0] else _computed(valuation, loss)
+        found = kept_partition(valuation, loss)
         table, size = found.scales if by else found.whole, found.block_size
         if not found.streets_differ:
             warn(f"{NOTHING_TO_FORETELL} There is little to foretell, so the shares say little.")
@@ -92,19 +91,14 @@ def partition(
     return answer_to("partition", ranges(table, level), **facts)
 
 
-@plain_algebra()
-def kept_partition(valuation: "Valuation") -> Partition:
-    """That of the valuation's sales and metrics, which its copies for other homes share."""
-    if (key := partition_key(valuation)) not in valuation.partitions:
-        valuation.partitions[key] = _computed(valuation, LOSSES[0])
-    return valuation.partitions[key]
-
-
-def partition_key(valuation: "Valuation") -> str:
-    """A digest of what was fitted. A valuation that is fitted again gets another."""
-    curves = valuation.effects.curves
-    fitted = [valuation.summary["sales_used"], *(each.p_value for each in curves.values())]
-    return hashlib.sha256(np.array(fitted, float).tobytes()).hexdigest()
+def kept_partition(valuation: "Valuation", loss: str = LOSSES[0]) -> Partition:
+    if loss not in valuation.partitions:
+        order = valuation.layout.order
+        adjacency = valuation.layout.adjacency[order][:, order]
+        with plain_algebra():
+            found = partition_of(_trial(valuation, loss), *_map(valuation), adjacency)
+        valuation.partitions[loss] = found
+    return valuation.partitions[loss]
 
 
 def with_partition(valuation: "Valuation") -> dict[str, Any]:
@@ -117,12 +111,6 @@ def with_partition(valuation: "Valuation") -> dict[str, Any]:
         return valuation.summary | {"no_partition": NOTHING_TO_FORETELL}
     shares = ranges(found.whole, valuation.level)[["share", "low", "high"]].to_dict("index")
     return valuation.summary | {"partition": shares, "partition_block_size": found.block_size}
-
-
-def _computed(valuation: "Valuation", loss: str) -> Partition:
-    order = valuation.layout.order
-    adjacency = valuation.layout.adjacency[order][:, order]
-    return partition_of(_trial(valuation, loss), *_map(valuation), adjacency)
 
 
 def _trial(valuation: "Valuation", loss: str) -> Trial:

@@ -17,7 +17,7 @@ from geoposs.market.vagueness import doors
 from geoposs.streets.crs import to_metric
 from geoposs.streets.dates import Date
 from geoposs.valuation.asking import answer_to, divisor, time_of
-from geoposs.valuation.questions.drivers import LOCATION, by_theme, typical_value
+from geoposs.valuation.questions.drivers import LOCATION, by_theme, typical_value, unstable_themes
 from geoposs.valuation.questions.homes import Sited, located, sited, spots_at
 
 if TYPE_CHECKING:
@@ -38,7 +38,8 @@ def reasons(
 
     Between the two stand the supported themes and ``location``. With the index label of a
     `segment`, returns that row. For `homes`, valued at `date` as `homes` does it, there are also
-    each trait, the ``building``, the ``date`` and the home's ``own_sale``.
+    each trait, the ``building``, the ``date`` and the home's ``own_sale``. ``attrs["unstable"]``
+    names the themes that have an unstable driver.
 
     >>> parts = valuation.reasons(0)
     >>> bool(abs(parts.drop("value").sum() - parts["value"]) < 0.01)
@@ -48,10 +49,11 @@ def reasons(
     """
     if homes is not None and segment is not None:
         raise InputError("Give a segment or homes, and not both.")
+    facts = {"unstable": unstable_themes(valuation)}
     if homes is not None:
         site = sited(valuation, homes, date)
         table = of_homes(valuation, site).set_axis(site.rows).reindex(range(len(homes)))
-        return answer_to("reasons", table.set_axis(homes.index), of="homes")
+        return answer_to("reasons", table.set_axis(homes.index), of="homes", **facts)
     if date is not None:
         raise InputError("For the streets at another date, ask valuation.at(date).reasons().")
     if segment is not None and segment not in valuation.streets.index:
@@ -61,7 +63,7 @@ def reasons(
     parts[LOCATION] = np.log(value / typical) - parts.sum(axis=1)
     table = in_money(parts, typical).assign(value=value)
     table.insert(0, "typical", typical)
-    return answer_to("reasons", table if segment is None else table.loc[segment])
+    return answer_to("reasons", table if segment is None else table.loc[segment], **facts)
 
 
 def of_homes(valuation: "Valuation", site: Sited) -> pd.DataFrame:

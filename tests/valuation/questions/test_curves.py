@@ -192,3 +192,11 @@ def test_the_methods_describe_each_answer_and_list_just_the_works_that_they_cite
     } == cited
     with pytest.raises(InputError, match="none of them"):
         valuation.methods(valuation.streets)
+
+
+def test_a_valuations_distributions_keep_the_median_of_streets_with_two_markets(town, attached):
+    rng, sales = np.random.default_rng(0), town.sales[["geometry"]]
+    price = rng.lognormal(12 + rng.choice([0, 0.7], len(sales)), 0.05)
+    streets = attached.poss.value(sales.assign(price=price), keep="all").streets
+    busy = streets[streets["n_sales"] >= 30]
+    assert len(busy) > 50 and (busy[["pi_10", "pi_11"]].max(axis=1) >= 0.1).mean() >= 0.9

@@ -105,7 +105,7 @@ def test_shap_is_that_of_the_valuations_model_and_only_causes_exceed_their_place
     assert {"landscape_green_distance"} <= set(found.query("beyond_placebo").index) <= set(DRIVERS)
 
 
-def test_the_plain_loss_gives_other_figures_that_are_not_kept(valuation):
+def test_the_plain_loss_gives_other_figures_for_form_alone(valuation):
     plain, usual = valuation.partition(loss="squared"), valuation.partition()
     assert 0 < abs(plain.loc["form", "share"] - usual.loc["form", "share"]) < 0.15
     assert plain.loc["nearby sales"].equals(usual.loc["nearby sales"])
