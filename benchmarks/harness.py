@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-RELEASE, REPOSITORY = "b37eed0", Path(__file__).resolve().parents[1]
+RELEASE, REPOSITORY = "69703a2", Path(__file__).resolve().parents[1]
 
 
 @dataclass(frozen=True)

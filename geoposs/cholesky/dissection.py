@@ -6,6 +6,7 @@ its rows. The unknowns of one part are a *front*, which is factorised as a dense
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -167,10 +168,13 @@ def _members(matrix: sparse.csr_array, table: np.ndarray) -> list[np.ndarray]:
     entries = np.ones(matrix.nnz, bool), matrix.indices, starts
     own = sparse.csr_array(entries, shape=(len(table), matrix.shape[1]))
     own = sparse.eye_array(len(table), dtype=bool, format="csr") @ own  # without duplicates
-    found = [[each] for each in np.split(own.indices, own.indptr[1:-1])]
+    found = [[own.indices[start:end]] for start, end in pairwise(own.indptr.tolist())]
     members = []
     for at, (first, pivots, parent) in enumerate(table[["first", "pivots", "parent"]].tolist()):
-        together = np.sort(np.concatenate([np.arange(first, first + pivots), *found[at]]))
-        members.append(together[np.diff(together, prepend=-1) > 0].astype(np.int32))
+        pivot_range = np.arange(first, first + pivots, dtype=np.int32)
+        together = np.sort(np.concatenate([pivot_range, *found[at]]))
+        is_new = np.ones(len(together), bool)
+        is_new[1:] = together[1:] != together[:-1]
+        members.append(together[is_new].astype(np.int32))
         found[parent].append(members[-1][pivots:])
     return members

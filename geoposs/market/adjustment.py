@@ -9,6 +9,7 @@ import pandas as pd
 
 from geoposs.market.dwellings import AREA, Dwellings
 from geoposs.market.field.fitting import Fitted, fit_field
+from geoposs.market.field.terms import OF_HOME
 from geoposs.market.ground import Ground
 from geoposs.market.keys import dwelling_keys, folds, hashed, random_keys
 from geoposs.market.ranges import narrowed, observed_prices, with_censored_drawn
@@ -66,9 +67,13 @@ class Adjustment:
         same = {name: column.iloc[0] for name, column in self.dwellings.one(home).items()}
         if "time" in self.rows:
             same["time"] = 0.0
-        # What is particular to the sold home stays in its price.
-        moved = self.fitted.field.difference(self.rows.assign(**same), self.rows)
-        return np.exp(self.level + self.rows["price"].to_numpy() + moved)[self.deal]
+        of_home = self.fitted.field.only(OF_HOME).estimate(self.rows.assign(**same))
+        return np.exp(self.level + self.of_place + of_home)[self.deal]
+
+    @property
+    def of_place(self) -> np.ndarray:
+        """What is left of each log price without its home and its date: its place, and luck."""
+        return (self.rows["price"] - self.fitted.sales["of_home"]).to_numpy()
 
 
 def adjust(sales: Sales, client: Any = None) -> Adjustment:

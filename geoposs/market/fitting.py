@@ -122,8 +122,7 @@ def _form(
     if metrics is None or metrics.columns.empty:
         return Form(np.zeros(len(sales.ground)))
     rows, first = adjustment.rows, adjustment.fitted
-    price = adjustment.prices(adjustment.dwellings.typical(sales.homes, {}))[adjustment.kept]
-    adjusted = pd.DataFrame({"adjusted_price": price})
+    adjusted = pd.DataFrame({"adjusted_price": np.exp(adjustment.of_place)})
     adjusted["placed_by"] = np.where(sales.is_in_a_zone[adjustment.kept], "zone", "")
     observed = observations(rows["segment"].to_numpy(), rows[["x", "y"]].to_numpy(), adjusted)
     # A region has so many sales that the error of its curves is negligible.

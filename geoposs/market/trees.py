@@ -21,7 +21,7 @@ _SETTINGS = {
     "max_bin": 64,
     "base_score": 0.0,
 }
-_PATIENCE, _MOST_ROUNDS = 10, 400
+_PATIENCE, _MOST_ROUNDS, _MOST_WATCHED = 8, 400, 15_000
 # On fewer sales than this, held-out ones tell the number of rounds too roughly, and it is 2√n.
 _MANY_SALES = 20_000
 
@@ -67,7 +67,8 @@ def fit_trees(
         rounds = max(10 * round(np.sqrt(len(table)) / 5), 10)
     if rounds:
         return Trees(xgb.train(_SETTINGS, data(~is_hidden), rounds))
-    return Trees(stopped_early(_SETTINGS, data(~is_hidden), data(is_hidden), _MOST_ROUNDS))
+    watched = is_hidden & (np.arange(len(table)) % (1 + is_hidden.sum() // _MOST_WATCHED) == 0)
+    return Trees(stopped_early(_SETTINGS, data(~is_hidden), data(watched), _MOST_ROUNDS))
 
 
 def _seen(table: pd.DataFrame, ranks: pd.DataFrame, **labels: np.ndarray) -> xgb.DMatrix:

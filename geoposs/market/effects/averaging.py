@@ -20,12 +20,12 @@ _ODDS = 0.02
 
 @dataclass(frozen=True)
 class Average:
-    """`chances`, `sizes` and `doubts` run over (slot, span, metric, shape)."""
+    """`chances`, `sizes` and `deviations` run over (slot, span, metric, shape)."""
 
     shapes: np.ndarray
     chances: np.ndarray
     sizes: np.ndarray
-    doubts: np.ndarray
+    deviations: np.ndarray
 
     def heights(self) -> np.ndarray:
         """The expected height of each metric's curve at each of its knots."""
@@ -34,12 +34,14 @@ class Average:
     def errors(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Draws (metric, knot, draw) of how far the true heights lie from the expected ones."""
         found = np.repeat(-self.heights()[..., None], count, axis=2)
-        for chances, sizes, doubts in zip(self.chances, self.sizes, self.doubts, strict=True):
+        for chances, sizes, deviations in zip(
+            self.chances, self.sizes, self.deviations, strict=True
+        ):
             picks = np.searchsorted(chances.cumsum(), rng.random(count))
             steps = rng.standard_normal(count)
             for draw in np.flatnonzero(picks < chances.size):
                 _, metric, shape = pick = np.unravel_index(picks[draw], chances.shape)
-                size = sizes[pick] + steps[draw] * doubts[pick]
+                size = sizes[pick] + steps[draw] * deviations[pick]
                 found[metric, :, draw] += size * self.shapes[metric, shape]
         return found
 
@@ -54,15 +56,17 @@ def averaged(evidence: Evidence) -> Average:
     prior = np.log(_ODDS / len(SPANS) * evidence.chances * variance**0.5 / SPANS[:, None, None])
     sign, is_rising = evidence.signs[:, None], evidence.axes[0].is_rising
 
-    maps, rest = evidence.maps.reshape(-1, len(evidence.price)), evidence.price.copy()
+    # `rest` holds the maps' products with what the other slots leave of the prices.
+    maps = evidence.maps.reshape(-1, len(evidence.price))
+    gram, rest = maps @ maps.T, (maps @ evidence.price).astype(float)
     heights = np.zeros((_SLOTS, *evidence.maps.shape[:2]), np.float32)
     chances, sizes = np.zeros((2, _SLOTS, *variance.shape))
     for slot in [*range(_SLOTS)] * _SWEEPS:
-        rest += heights[slot].ravel() @ maps
-        score = (shapes @ (maps @ rest).reshape(level.shape))[..., 0] / evidence.widening
+        rest += gram @ heights[slot].ravel()
+        score = (shapes @ rest.reshape(level.shape))[..., 0] / evidence.widening
         score *= (sign == 0) | (is_rising & (sign * score > 0))
         chances[slot].flat = softmax(np.append(prior + variance * score**2 / 2, 0))[:-1]
         sizes[slot] = variance * score
         heights[slot] = (np.sum(chances[slot] * sizes[slot], axis=0)[:, None] @ shapes)[:, 0]
-        rest -= heights[slot].ravel() @ maps
+        rest -= gram @ heights[slot].ravel()
     return Average(shapes, chances, sizes, np.broadcast_to(variance**0.5, sizes.shape))

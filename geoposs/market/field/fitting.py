@@ -19,7 +19,7 @@ from geoposs.market.field.patches import Field, Patch, divide
 from geoposs.market.field.regression import Regression, Variances
 from geoposs.market.field.reml import Estimate, Solution, posterior_at, solved
 from geoposs.market.field.sets import at_rows, spread_out
-from geoposs.market.field.terms import ROLES, Term, design, terms_for
+from geoposs.market.field.terms import OF_HOME, ROLES, Term, design, terms_for
 from geoposs.market.ground import Ground
 from geoposs.progress import report_progress
 
@@ -46,8 +46,11 @@ class Site:
 
 
 class Fitted(NamedTuple):
-    """`sales` has each one's robust ``weight``, and its left-out ``error`` with the ``variance``
-    of that estimate. A finished field adds the estimate's part of each role, and ``ahead``."""
+    """`sales` has each one's robust ``weight``, and its left-out ``error`` and ``variance``.
+
+    At first it also has ``of_home``, the part of the estimate that depends on the home and the
+    date. A finished field has the left-out estimate's part of each role instead, and ``ahead``.
+    """
 
     field: Field
     sales: pd.DataFrame
@@ -153,7 +156,9 @@ def _settled(is_lone: bool, job: Job) -> Done:
     solution = solved(regression, observed, _start(sales, observed), is_rough=not is_lone)
     site = replace(site, estimate=solution.estimate, solution=solution if is_lone else None)
     patch = Patch(site.terms, solution.coefficients, np.empty((0, 0)))
-    return site, patch, _left_out(solution, sales)[site.owns]
+    table, parts = _left_out(solution, sales), patch.parts(regression.design)
+    table["of_home"] = parts[:, np.isin(ROLES, OF_HOME)].sum(axis=1)
+    return site, patch, table[site.owns]
 
 
 def _finished(draws: int, form_errors: np.ndarray | None, seed: int, job: Job) -> Done:

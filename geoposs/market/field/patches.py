@@ -1,6 +1,6 @@
 """A fitted field, as patches that each serve a part of the map. A city is one patch."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,10 +32,10 @@ class Patch:
         role = np.repeat([ROLES.index(t.role) for t in self.terms], list(map(len, self.terms)))
         return matrix @ (self.coefficients[:, None] * (role[:, None] == np.arange(len(ROLES))))
 
-    def without(self, *roles: str) -> "Patch":
-        """The terms of the other roles, with no draws."""
-        is_kept = np.repeat([t.role not in roles for t in self.terms], list(map(len, self.terms)))
-        terms = [term for term in self.terms if term.role not in roles]
+    def only(self, roles: Collection[str]) -> "Patch":
+        """The terms of these roles, with no draws."""
+        is_kept = np.repeat([t.role in roles for t in self.terms], list(map(len, self.terms)))
+        terms = [term for term in self.terms if term.role in roles]
         return Patch(terms, self.coefficients[is_kept], np.empty((0, 0)))
 
     def draws(self, matrix: sparse.csr_array) -> np.ndarray:
@@ -54,11 +54,8 @@ class Field:
     def estimate(self, rows: pd.DataFrame) -> np.ndarray:
         return self._each(rows, lambda patch, matrix: matrix @ patch.coefficients)
 
-    def difference(self, changed: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
-        """What other traits or dates would add to each row, leaving out the terms of addresses."""
-        patches = [patch.without("place", "address") for patch in self.patches]
-        moving = Field(patches, self.patch_of_segment)
-        return moving.estimate(changed) - moving.estimate(rows)
+    def only(self, roles: Collection[str]) -> "Field":
+        return Field([patch.only(roles) for patch in self.patches], self.patch_of_segment)
 
     def draws(self, rows: pd.DataFrame) -> np.ndarray:
         """Draws of each estimate's error. Any sum of rows has the same sum of draws."""

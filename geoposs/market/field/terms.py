@@ -33,6 +33,8 @@ from geoposs.market.field.sets import spread_out
 #: What a term speaks of: the home and the date anywhere, the place, one address, the local worth
 #: of traits, and the local drift in time.
 ROLES = ("home", "place", "address", "slope", "drift")
+#: The roles that change with the home or the date.
+OF_HOME = ("home", "slope", "drift")
 #: Each grid's cells hold whole cells of the finer ones, which keeps the solver's separators thin.
 BLOCK_METRES, NEIGHBOURHOOD_METRES, DISTRICT_METRES = 150.0, 300.0, 1200.0
 #: A patch with more neighbourhoods than this is split or, with too few sales, given wider ones.
@@ -42,6 +44,8 @@ MOST_CELLS = 10_000
 _MANY_DISTRICTS = 160
 _KNOT_QUANTILES = np.concatenate([[0.002], np.linspace(0.02, 0.98, 10), [0.998]])
 _MOST_TIME_KNOTS = 240
+# In a larger market, a recent move for each block would add a tenth to the solver's time.
+_MANY_SALES = 30_000
 _FEWEST_OF_A_TYPE, _MOST_SURFACES = 30, 5
 
 
@@ -212,6 +216,7 @@ def _time_terms(sales: pd.DataFrame, surface: Lattice, nearby: Mesh, blocks: Mes
         terms.append(Term("momentum", "home", 0.03, [Curve("time", knots, smooth=True)]))
     if span > 1:
         terms.append(Term("last year", "drift", 0.015, [nearby, Ramp("time", -1.0)]))
+    if span > 1 and len(sales) <= _MANY_SALES:
         terms.append(Term("last two years", "drift", 0.015, [blocks, Ramp("time", -2.0)]))
     if "size" in sales:
         terms.append(Term("size drift", "home", 0.02, [Slopes(["size"]), walk(min(span, 20))]))
