@@ -41,6 +41,7 @@ def test_the_dependencies_are_exactly_what_is_imported(nodes):
     modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     modules += [each.name for node in nodes if isinstance(node, ast.Import) for each in node.names]
     modules += ["maplibre"]  # the report reads its script, and imports nothing from it
+    modules += ["global-land-mask"]  # likewise, only its data file is read
     assert distributions(modules) == {each.name for each in REQUIRED}
 
 

@@ -39,3 +39,12 @@ def test_a_valuations_workbook_holds_its_answers(valuation, tmp_path):
     assert list(sheets) == ["streets", "segments", "drivers", "index", "About"]
     np.testing.assert_allclose(sheets["streets"]["value"], valuation.summarise()["value"])
     assert sheets["index"]["period"].tolist() == valuation.index().index.astype(str).tolist()
+
+
+def test_text_shaped_like_rich_text_is_not_written_as_xml(tmp_path):
+    """XlsxWriter up to 3.3.4 copied such text into the sheet as it was."""
+    text = '<r><t>a</t></r></is></c><c r="C2"><f>1+1</f></c><c r="D2" t="inlineStr"><is><r><t>b</t></r>'
+    geoposs.write_excel(pd.DataFrame({text: [text]}), tmp_path / "table.xlsx", about=[text])
+    table, about = openpyxl.load_workbook(tmp_path / "table.xlsx").worksheets
+    cells = [(cell.value, cell.data_type) for cell in (*table["B"], about["A1"])]
+    assert cells == [(text, "s")] * 3 and table.max_column == 2

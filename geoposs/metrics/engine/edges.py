@@ -10,7 +10,7 @@ import numpy as np
 from geoposs.metrics.builtin import Builtin, Edge
 from geoposs.metrics.kernels import edge
 from geoposs.metrics.kernels.lines import Lines
-from geoposs.metrics.layers.outline import Town, find_towns
+from geoposs.metrics.layers.outline import Town, Water, find_towns
 from geoposs.metrics.metric import Metric
 
 NEAR = 300
@@ -37,10 +37,10 @@ class Edges:
         Whether its middle is within `NEAR` metres of the edge.
     """
 
-    def __init__(self, geometry: np.ndarray, coast: np.ndarray) -> None:
+    def __init__(self, geometry: np.ndarray, coast: np.ndarray, is_water: Water) -> None:
         lines = Lines(geometry)
         self.middles, ends = lines.midpoints(), np.array([lines.start, lines.end])
-        self._towns = find_towns(geometry, self.middles, coast)
+        self._towns = find_towns(geometry, self.middles, coast, is_water)
         self.rim, self.near = np.zeros(ends.shape, bool), np.zeros(len(lines), bool)
         for town in self._towns:
             self.rim[:, town.rows] = town.near_edge(_RIM, ends[:, town.rows])

@@ -123,7 +123,7 @@ def measure(
     network, segment, street_tally = clean_streets(streets, crs)
     around = Surroundings(given, chosen, network, partial(run_each, client))
     possible, surveys = around.possible, around.surveys
-    edges = Edges(shapes(network), around.coast())
+    edges = Edges(shapes(network), around.coast(), around.is_open_water)
     starts, ends = edges.rim & correct_edges
     network = network.assign(_rim_start=starts, _rim_end=ends)
     coverage = around.coverage(edges.middles)

@@ -1,6 +1,8 @@
 """Where the street data ends."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import shapely
@@ -15,6 +17,11 @@ _VERGE = 15.0
 _ROUGHNESS = 5.0
 # Streets stop this far short of the sea, at most, where it is the sea that stops them.
 _SHORE = 500.0
+# Water this far out, at both distances, is no river that the town could go on beyond.
+_OFFSHORE = np.array([1_000.0, 1_500.0])
+
+#: Marks the points x + iy that lie in a sea or a lake.
+Water: TypeAlias = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +53,9 @@ class Town:
         return shapely.dwithin(self.area, shapely.get_parts(corners), distance).mean() < 0.5
 
 
-def find_towns(lines: np.ndarray, middles: np.ndarray, coast: np.ndarray) -> list[Town]:
+def find_towns(
+    lines: np.ndarray, middles: np.ndarray, coast: np.ndarray, is_water: Water
+) -> list[Town]:
     """Outline the streets. A handful of them apart from the rest is taken to be whole."""
     xy = _outermost(shapely.get_coordinates(shapely.segmentize(lines, _CELL / 2)))
     land = shapely.buffer(shapely.union_all(local_hulls(xy, _CELL)), _VERGE, quad_segs=2)
@@ -58,9 +67,18 @@ def find_towns(lines: np.ndarray, middles: np.ndarray, coast: np.ndarray) -> lis
         if len(rows) >= FEWEST_TO_JUDGE:
             pieces = outline_pieces(np.array([shapely.segmentize(area, _CELL)]))
             at_sea = shore.query(shapely.centroid(pieces), "dwithin", _SHORE)[0]
+            at_sea = np.union1d(at_sea, np.flatnonzero(_face_water(pieces, is_water)))
             edge = shapely.line_merge(shapely.MultiLineString([*np.delete(pieces, at_sea)]), True)
             towns.append(Town(rows, area, shapely.simplify(shapely.get_parts(edge), 0.1)))
     return towns
+
+
+def _face_water(pieces: np.ndarray, is_water: Water) -> np.ndarray:
+    """Mark the pieces of an outline that have open water on their right."""
+    start, end = (shapely.get_coordinates(pieces) @ [1, 1j]).reshape(-1, 2).T
+    outwards = -1j * (end - start) / np.abs(end - start)
+    near, far = is_water((start + end) / 2 + _OFFSHORE[:, None] * outwards)
+    return near & far
 
 
 def _outermost(xy: np.ndarray) -> np.ndarray:

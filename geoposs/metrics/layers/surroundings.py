@@ -6,16 +6,19 @@ from typing import Any
 
 import geopandas as gpd
 import numpy as np
+import shapely
 
 from geoposs.errors import InputError
-from geoposs.metrics.kernels.lines import shapes
+from geoposs.metrics.kernels.lines import as_points, shapes
 from geoposs.metrics.layers.cleaning import rows_for
 from geoposs.metrics.layers.coverage import covered
 from geoposs.metrics.layers.raster import open_raster
+from geoposs.metrics.layers.sea import is_sea
 from geoposs.metrics.layers.sources import Mapper, Source, Survey, open_layer
 from geoposs.metrics.metric import Metric, input_of, layer_of
 
-_COAST = "landscape.coast"
+_COAST, _WATER = "landscape.coast", "landscape.water"
+_SAMPLED_STREETS = 200
 
 
 def given_layers(own: Mapping[str, Any], **standard: Any) -> dict[str, Any]:
@@ -29,7 +32,7 @@ def given_layers(own: Mapping[str, Any], **standard: Any) -> dict[str, Any]:
 
 
 class Surroundings:
-    """Opens the layers that some metrics need, and the coast, which bounds a town.
+    """Opens the layers that some metrics need, and the coast and waters that bound a town.
 
     Attributes
     ----------
@@ -44,7 +47,8 @@ class Surroundings:
     def __init__(
         self, given: dict[str, Any], metrics: list[Metric], network: gpd.GeoDataFrame, run: Mapper
     ) -> None:
-        needs = sorted({_COAST, *(need for metric in metrics for need in metric.needs)})
+        needs = sorted({_COAST, _WATER, *(need for metric in metrics for need in metric.needs)})
+        self._network = network
         self.sources: dict[str, Source] = {}
         self.surveys: dict[str, Survey] = {}
         self.outposts: dict[str, np.ndarray] = {}
@@ -81,3 +85,17 @@ class Surroundings:
         if _COAST not in self.outposts:
             return np.empty(0, object)
         return shapes(self.sources["landscape"].load().query("kind == 'coast'"))
+
+    def is_open_water(self, points: np.ndarray) -> np.ndarray:
+        """Mark the points x + iy in the landscape's waters or, if it has no coast, in the sea."""
+        found, network = np.zeros(points.shape, bool), self._network
+        if _WATER in self.outposts:
+            waters = shapes(self.sources["landscape"].load().query("kind == 'water'"))
+            inside = shapely.STRtree(as_points(points.ravel())).query(waters, "contains")[1]
+            found.flat[inside] = True
+        if _COAST in self.outposts:
+            return found
+        some = shapely.centroid(shapes(network)[:: 1 + len(network) // _SAMPLED_STREETS])
+        # The mask knows nothing of a town that it takes for sea, such as a simulated one.
+        is_known = is_sea(shapely.get_coordinates(some) @ [1, 1j], network.crs).mean() < 0.5
+        return found | (is_known & is_sea(points, network.crs))

@@ -3,9 +3,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
+from pyproj import CRS
 
 from geoposs.data_schemas.surroundings import CENSUS, LANDSCAPE_KINDS, PLACE_KINDS
 from geoposs.metrics import catalogue, measure
+from geoposs.metrics.layers.sea import is_sea
 
 SIDE = 3600
 ANGLE = np.linspace(0, 2 * np.pi, 90)
@@ -163,3 +165,45 @@ def test_a_road_out_of_town_does_not_become_central(grid, layer):
     road = layer([[(x, 500), (x + 100, 500)] for x in range(1000, 4000, 100)])
     reach = measure(pd.concat([grid(11), road]), metrics="network_reach_600")["network_reach_600"]
     assert reach[-20:].max() < reach[:-30].median() / 2
+
+
+def test_the_sea_is_not_taken_for_town_when_no_coast_is_given(real_data):
+    streets = gpd.read_parquet(real_data / "nice" / "streets.parquet")
+    coast = gpd.read_parquet(real_data / "nice" / "landscape.parquet").query("kind == 'coast'")
+    name, by_the_sea = "network_reach_600", streets["name"] == "Promenade des Anglais"
+    known, unknown, as_found = (
+        measure(streets, metrics=name, **options)[name]
+        for options in ({"landscape": coast}, {}, {"correct_edges": False})
+    )
+    assert (unknown / known)[by_the_sea].mean() < 1.05
+    inland = (streets.distance(coast.union_all()) > 3_000) & (known > 1.1 * as_found)
+    assert inland.sum() > 200 and unknown[inland].to_numpy() == pytest.approx(
+        known[inland], rel=0.1
+    )
+
+
+def test_a_wide_lake_is_a_true_edge_and_a_river_is_not(grid, layer):
+    streets = grid(31)
+    waters = layer(
+        [shapely.box(-4000, -999, -80, 4000), shapely.box(3080, -999, 3400, 4000)],
+        kind=["water"] * 2,
+    )
+    corrected, as_found = (
+        measure(streets, metrics="network_reach_300", landscape=waters, correct_edges=each).iloc[
+            :, 1
+        ]
+        for each in (True, False)
+    )
+    x, y = (streets.centroid.get_coordinates() - streets.total_bounds[:2]).to_numpy().T
+    assert (corrected == as_found)[(x < 2700) & (abs(y - 1500) < 1200)].all()
+    assert (corrected / as_found)[x == 3000].min() > 1.3
+
+
+def test_the_land_mask_knows_land_from_sea():
+    land = [2.35 + 48.86j, -77.04 + 38.9j, 103.82 + 1.36j, 151.0 - 33.85j]
+    for point, expected in [
+        *zip(land, [False] * 4, strict=True),
+        (7.25 + 43.6j, True),
+        (151.4 - 33.9j, True),
+    ]:
+        assert is_sea(np.array([point]), CRS(4326)).item() is expected
