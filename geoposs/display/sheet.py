@@ -56,7 +56,7 @@ def to_sheet(
     values = valued(valuation, homes, site, level)
     if values["value"].isna().any():
         label, flag = next(values["flag"][values["value"].isna()].items())
-        raise InputError(f"The home {label!r} is {flag}. Correct it, or leave it out.")
+        raise InputError(f"The home {label!r} has no value ({flag}). Correct it, or leave it out.")
     caption = caption_of(valuation.summary | {"level": level}, valuation.parameters)
     reasons, names = of_homes(valuation, site), home_names(homes, values, valuation.streets)
     sales = grid(valuation, pd.RangeIndex(len(homes)), site, _SALES, **limits)

@@ -120,9 +120,12 @@ def plot_moran(
     shuffled = "sales" if np.isnan(test.p_norm) else "values"
     title = f"Moran's I = {test.I:.2f} (p = {test.p_sim:.3f})"
     note = f"With the {shuffled} shuffled among the segments, I is {test.EI_sim:z.2f} on average"
+    name = metric_labels([column])[column]
+    if column == "residual" and "held_out" in streets:
+        name = "Fitted residual"
+        note += "\nFitted residuals flatter a model, so the summary tests held-out ones"
     words = _look(streets, ax, options)
     words |= {"title": title, "note": note}
-    name = metric_labels([column])[column]
     return charts.moran_scatter(values, test.w.sparse @ values, test.I, name, **words)
 
 
