@@ -43,7 +43,8 @@ def test_a_valuations_workbook_holds_its_answers(valuation, tmp_path):
 
 def test_text_shaped_like_rich_text_is_not_written_as_xml(tmp_path):
     """XlsxWriter up to 3.3.4 copied such text into the sheet as it was."""
-    text = '<r><t>a</t></r></is></c><c r="C2"><f>1+1</f></c><c r="D2" t="inlineStr"><is><r><t>b</t></r>'
+    text = '<r><t>a</t></r></is></c><c r="C2"><f>1+1</f></c>'
+    text += '<c r="D2" t="inlineStr"><is><r><t>b</t></r>'
     geoposs.write_excel(pd.DataFrame({text: [text]}), tmp_path / "table.xlsx", about=[text])
     table, about = openpyxl.load_workbook(tmp_path / "table.xlsx").worksheets
     cells = [(cell.value, cell.data_type) for cell in (*table["B"], about["A1"])]
