@@ -4,6 +4,8 @@ from collections import Counter
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from geoposs.display.form_methods import of_answer, of_effects, of_partition
 from geoposs.display.summary import placed_in_words
 from geoposs.display.wording import Naming, credits_of, date_in_words, listed, percent
@@ -117,21 +119,25 @@ def _values(valuation: "Valuation") -> list[str]:
     corrections = market.estimator.corrections
     learners = {
         "a ridge regression on random Fourier features": corrections.interactions is not None,
-        "gradient-boosted trees": any(trees.share for trees in corrections.trees),
+        "gradient-boosted trees": any(trees.in_streets for trees in corrections.trees),
     }
     corrected = listed([name for name, is_used in learners.items() if is_used])
     of_homes = {
         "the earlier sales at their address": "address" in market.variances.terms,
         "the form and position of their building": corrections.buildings is not None,
+        "gradient-boosted trees": any(not trees.in_streets for trees in corrections.trees),
     } | {f"their {naming.trait(each.name)}": True for each in market.assessments}
     own = listed([name for name, is_used in of_homes.items() if is_used])
     return [
-        "Log prices were modelled by a Gaussian field over the map and the street graph"
+        "Log prices were modelled by a linear mixed model with Gaussian fields over the map"
         + (f", with terms for {adjusted}" if adjusted else ""),
-        corrected and f"Its held-out errors were corrected by {corrected}",
+        "An average of the street metrics' effects was added to it"
+        * bool(np.ptp(market.estimator.explained)),
+        corrected and f"Its left-out errors were corrected by {corrected}",
         own and f"The values of single homes also draw on {own}",
         f"The streets' values are those of a reference {naming.home(summary['home'])}{day}",
-        f"Their {percent(summary['level'])} ranges were calibrated on held-out sales",
+        f"Their {percent(summary['level'])} ranges are those of the model's posterior, and the "
+        "ranges of single homes were calibrated on left-out sales",
     ]
 
 

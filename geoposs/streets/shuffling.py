@@ -7,13 +7,13 @@ holds on shuffled prices whatever the model has learned, and it holds for a mode
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import geopandas as gpd
 import numpy as np
 from scipy import sparse
 
 from geoposs.errors import InputError
-from geoposs.possibility.samples import quantile_class
 from geoposs.streets.columns import class_columns
 from geoposs.streets.layout import Layout
 from geoposs.streets.pooling import samples_of
@@ -93,8 +93,12 @@ class PooledSales:
     def _quantiles(self, price_class: np.ndarray) -> np.ndarray:
         cells = self.source * self.classes + price_class
         counts = np.bincount(cells, minlength=self.pools.shape[1] * self.classes)
-        pooled = self.pools @ counts.reshape(-1, self.classes).astype(np.float32)
-        return quantile_class(pooled.astype(np.int32), self.quantile)
+        # As `quantile_class`, less 1. With a row for each class, the sums run along whole rows.
+        pooled = (self.pools @ counts.reshape(-1, self.classes).astype(np.float32)).T.copy()
+        for below, row in pairwise(pooled):
+            row += below
+        needed = np.ceil((self.quantile - 1e-12) * pooled[-1].astype(float)).astype(np.float32)
+        return (pooled < needed).sum(axis=0, dtype=np.int16)
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.source, values, self.pools.shape[1])

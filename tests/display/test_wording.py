@@ -1,8 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
-import pandas as pd
 import pytest
 
-from geoposs import Layout
 from geoposs.display.page.places import Places
 from geoposs.display.page.reasons import reasons
 from geoposs.display.wording import span
@@ -22,8 +22,12 @@ def test_a_metric_is_said_as_people_say_it(start, end, unit, words):
     assert span(start, end, unit) == words
 
 
-def test_a_card_gets_shares_in_per_cent_and_no_dust_for_zero(town):
-    streets = town.streets[:3].assign(fabric_coverage=[1e-19, 0.25, 0.5])
-    effects = pd.DataFrame({"fabric_coverage": [0.0, 1, 2]})
-    (reason,) = reasons(streets, Places(streets, Layout(streets), None, np.ones(3)), effects)
+def test_a_card_gets_shares_in_per_cent_and_no_dust_for_zero(valuation):
+    curve = valuation.effects.supported["fabric_height"]
+    streets = valuation.streets.assign(
+        fabric_coverage=np.resize([1e-19, 0.25, 0.5], len(valuation.streets))
+    )
+    effects = replace(valuation.effects, curves={"fabric_coverage": curve})
+    places = Places(streets, valuation.layout, None, np.ones(len(streets)))
+    (reason,) = reasons(replace(valuation, streets=streets, effects=effects), places)
     assert (reason["unit"], reason["measure"][:3].tolist()) == ("%", [0, 25, 50])
