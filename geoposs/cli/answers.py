@@ -97,7 +97,7 @@ def grouping(by: str | None, columns: Container[str]) -> str | gpd.GeoDataFrame 
 
 
 def homes_in(file: str, valuation: Valuation, options: dict[str, Any]) -> gpd.GeoDataFrame:
-    wanted = [*valuation.market.dwellings.names, *valuation.reading.traits]
+    wanted = [*valuation.market.dwellings.names, *valuation.reading.stored_columns]
     return read_homes(file, traits=wanted, like=valuation.reading, **options)
 
 

@@ -38,7 +38,7 @@ def check(
     from geoposs.cli.placing import map_of, placing_lines
     from geoposs.io.tables import write_csv
     from geoposs.sales import check_sales, prepare
-    from geoposs.sales.account import reading_lines, set_aside_lines, tally
+    from geoposs.sales.account import column_lines, reading_lines, set_aside_lines, tally
     from geoposs.sales.matching import unmatched_names
     from geoposs.sales.placing import placed_counts
 
@@ -60,6 +60,7 @@ def check(
     findings = prepared.findings
     valuing = tally(prepared.status.counts())
     valuing["used"] = int(prepared.status.used.sum())
+    valuing["columns"] = findings.columns
     valuing["notes"] = [note for note in findings.notes if note not in read["notes"]]
     valuing["refusals"] = [*read["refusals"], *prepared.refusals, *findings.objections]
     names = unmatched_names(prepared.placed) if streets else None
@@ -84,6 +85,7 @@ def check(
     elif read["without_point"]:
         lines.append(("Placed", "Add --streets to see how many of their names are on the map"))
     lines += set_aside_lines("Not valued", valuing)
+    lines += column_lines(findings.columns)
     lines += [("Note", note) for note in valuing["notes"]]
     lines += [("Refused", refusal) for refusal in valuing["refusals"]]
     if read["screens"]:

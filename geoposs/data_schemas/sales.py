@@ -5,6 +5,8 @@ from geoposs.data_schemas.schema import Column, Layer
 AREA, TYPE = "area", "dwelling_type"
 #: The status of a sale that was not set aside.
 USED = "used"
+#: The trait that tells apart the rows which some column marks as priced unlike the others.
+KIND, ORDINARY = "kind_of_sale", "ordinary"
 
 SALES = Layer(
     "sales",
@@ -56,6 +58,7 @@ PLACED_SALES = Layer(
             "Placed by",
             "`point`, `address`, `street` or `zone`; for the last two, it is shown in the middle",
         ),
+        Column(KIND, "text", "Kind of sale", "`ordinary`, or the cell that marks an unusual price"),
         Column("named_street", "text", "Street", "The map's name for the street in its address"),
     ),
 )

@@ -1,13 +1,15 @@
 """The account of a reading: what became of the rows, and how the columns were understood."""
 
+import shlex
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
 import geopandas as gpd
 import pandas as pd
 
+from geoposs.data_schemas.sales import TYPE
 from geoposs.io.sales.joining import join_in_words
 from geoposs.sales.batches import Batch
 from geoposs.sales.record import Reading
@@ -246,6 +248,34 @@ def set_aside_lines(heading: str, counts: Mapping[str, Any]) -> list[tuple[str, 
         for reason, rows in counts["set_aside"].items()
     ]
     return _listed(heading, texts)
+
+
+def column_lines(columns: Sequence[Mapping[str, Any]]) -> list[tuple[str, str]]:
+    """Word the unused columns that matter."""
+    return _listed("Other columns", list(map(column_in_words, columns)))
+
+
+def column_in_words(entry: Mapping[str, Any]) -> str:
+    name, effects = entry["column"], entry["effects"]
+    told = ", ".join(
+        f"{each['per_cent']:+,.{int(each['per_cent'] < -95)}f}% for {each['value']}"
+        + (f" ({each['sales']:,} sales)" if "sales" in each else "")
+        for each in effects[:3]
+    )
+    others = f", and {len(effects) - 3} more" * (len(effects) > 3)
+    treated = {
+        "no weight": " Those rows have no weight in the fit.",
+        "a kind of their own": " Those rows are fitted as a kind of their own.",
+    }
+    remedies = [f"adjust for it with --traits {shlex.quote(name)}"] * (name != TYPE)
+    # Only a column whose rows stand well apart is worth filtering by.
+    if far := [e for e in effects if "where" in e and (entry["treated"] or e["per_cent"] < -25)]:
+        conditions = " ".join(f"--where {shlex.quote(each['where'])}" for each in far[:3])
+        remedies.append(f"leave them out with {conditions}")
+    return (
+        f"'{name}' goes with prices of {told}{others}, against {effects[0]['against']}."
+        f"{treated.get(entry['treated'], '')} You can {', or '.join(remedies)}."
+    )
 
 
 def _listed(heading: str, texts: list[str]) -> list[tuple[str, str]]:

@@ -9,7 +9,7 @@ import shapely
 from pyproj import CRS
 
 from geoposs.data_schemas.ranges import range_columns, with_stand_ins
-from geoposs.data_schemas.sales import AREA, SALES, TYPE
+from geoposs.data_schemas.sales import AREA, KIND, SALES, TYPE
 from geoposs.errors import InputError
 from geoposs.io.layers.coordinates import Positions
 from geoposs.io.sales.addresses import Words
@@ -21,7 +21,7 @@ from geoposs.io.tables.numbers import to_numbers
 from geoposs.io.tables.ranges import with_ranges
 from geoposs.sales.addresses.parts import PLACE_COLUMNS
 from geoposs.sales.addresses.records import as_layer
-from geoposs.sales.record import Reading
+from geoposs.sales.record import AUTO, Reading
 from geoposs.streets.columns import moved_aside
 from geoposs.streets.crs import require_crs
 from geoposs.streets.dates import dates_of
@@ -29,7 +29,7 @@ from geoposs.streets.dates import dates_of
 #: What preparing and ranking add to the sales.
 ADDED = (
     *("adjusted_price", "price_class", "segment", "distance", "status", "status_column"),
-    "placed_by",
+    *("placed_by", KIND),
 )
 _NO_TRAITS = ("price", "date", "year", "geometry")
 
@@ -97,13 +97,15 @@ def fields_of(sales: gpd.GeoDataFrame, reading: Reading) -> Fields:
         values[TYPE] = table[TYPE].array
     fields.values = pd.DataFrame(values, fields.values.index)
     add_id(fields)
+    if fields.columns.get("sale_id") == "sale_id":  # the file's name for it says what it numbers
+        fields.columns["sale_id"] = reading.columns.get("sale_id", "sale_id")
     fields.joins_deeds |= bool(reading.register or reading.options.get("sale_id"))
     return fields
 
 
 def checked_traits(sales: pd.DataFrame, traits: Sequence[str]) -> list[str]:
     others = [str(name) for name in sales.columns if name not in _NO_TRAITS]
-    known = {*others, *(name.removesuffix("_low").removesuffix("_high") for name in others)}
+    known = {AUTO, *others, *(name.removesuffix("_low").removesuffix("_high") for name in others)}
     if wrong := [name for name in traits if name not in known or name in _NO_TRAITS]:
         raise InputError(
             f"{', '.join(map(repr, wrong))} cannot be a trait of the homes. Choose among the "

@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from geoposs.data_schemas.ranges import range_columns, with_stand_ins
-from geoposs.data_schemas.sales import AREA, TYPE
+from geoposs.data_schemas.sales import AREA, KIND, ORDINARY, TYPE
 from geoposs.errors import InputError, warn
 from geoposs.io.sales.areas import SIZES, in_square_metres
 from geoposs.io.sales.registers import PRICE_PAID_TYPES
 from geoposs.io.tables.cells import BLANKS, TEXT, fold, to_text
 from geoposs.io.tables.dates import to_dates
 from geoposs.io.tables.ranges import with_ranges
+from geoposs.sales.patterns.levels import Kind
+from geoposs.sales.patterns.review import kinds_of
 from geoposs.sales.patterns.traits import as_numbers, by_rule
 from geoposs.sales.record import Reading
 from geoposs.streets.dates import as_dates, dates_of
@@ -51,7 +53,13 @@ def prepare_homes(homes: pd.DataFrame, reading: Reading, sold: Sold, *, dated: b
     homes = _with_our_names(pd.DataFrame(homes), sold.traits)
     homes = _as_sold(with_stand_ins(with_ranges(homes, sold.numbers), sold.numbers), reading, sold)
     homes = homes.reset_index(drop=True)
-    traits, (faults, doubts) = homes.filter(sold.traits), np.full((2, len(homes)), "", object)
+    faults, doubts = np.full((2, len(homes)), "", object)
+    if reading.kinds:
+        homes[KIND] = kinds = kinds_of(homes, [Kind(*each) for each in reading.kinds])
+        doubts[kinds != ORDINARY] = [
+            f"valued as the sales where {k}" for k in kinds[kinds != ORDINARY]
+        ]
+    traits = homes.filter(sold.traits)
     for name, cells in traits.items():
         rule = dict(reading.rules.get(name, {}))
         if name in sold.numbers and cells.dtype.kind != "M":

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from geoposs.data_schemas.ranges import range_columns, ranges_of
-from geoposs.data_schemas.sales import AREA, TYPE
+from geoposs.data_schemas.sales import AREA, KIND, TYPE
 from geoposs.errors import InputError, warn
 from geoposs.io.sales.fields import Fields
-from geoposs.sales.account import account_of_given, tally
+from geoposs.sales.account import account_of_given, column_in_words, tally
 from geoposs.sales.addresses.locating import REMEDIES, WAYS, named_streets, shapes_for
 from geoposs.sales.addresses.parts import NAMED
 from geoposs.sales.frames import checked_traits, fields_of, of_type, standardised, without_added
@@ -124,7 +124,8 @@ class Prepared:
         objections = self.findings.objections
         if refusals := self.refusals + objections * to_value:
             raise InputError(" ".join(refusals))
-        if notes := objections + self.findings.notes:
+        treated = [column_in_words(each) for each in self.findings.columns if each["treated"]]
+        if notes := objections + self.findings.notes + treated:
             warn(" ".join(notes))
         report_set_aside(self.status, FEWEST_SALES if to_value else 1)
 
@@ -266,7 +267,14 @@ def _prepared(
     status.overrule(_OTHER_TYPE, ~is_wanted, TYPE)
     sales = _with_status(findings.sales, status, placed)
     sales.attrs = {"read": account} if account else {}
-    reading = replace(reading, rules=findings.rules)
+    sales.attrs |= {"columns": findings.columns} if findings.columns else {}
+    reading = replace(
+        reading,
+        rules=findings.rules,
+        chosen=[name for name in findings.traits if name not in (*reading.traits, KIND)],
+        kinds=[list(kind) for kind in findings.kinds],
+        unweighted=[list(kind) for kind in findings.unweighted],
+    )
     refusals = refusals + findings.refusals
     return Prepared(sales, status, reading, placed, is_unplaced, findings, refusals)
 

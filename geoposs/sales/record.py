@@ -12,6 +12,8 @@ from geoposs.io.sales.options import Options
 from geoposs.io.sales.vocabulary import AREA_UNIT_COLUMN
 from geoposs.io.tables.columns import find, named_like
 
+#: Among the traits, this asks for the columns that help.
+AUTO = "auto"
 _COLUMN_OPTIONS = ("price", "date", "dwelling_type", "sale_id", "area", "x", "y")
 _TABLE_OPTIONS = ("join", "locations")
 
@@ -53,6 +55,11 @@ class Reading:
     # What it found.
     #: How the cells of some traits are read, as `patterns.traits.rule_for` describes it.
     rules: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    #: The traits that were chosen for `AUTO`.
+    chosen: Sequence[str] = ()
+    #: Each a `patterns.levels.Kind`: the kinds of their own, and the rows that got no weight.
+    kinds: Sequence[Sequence[Any]] = ()
+    unweighted: Sequence[Sequence[Any]] = ()
 
     @classmethod
     def of(cls, record: Mapping[str, Any]) -> Self:
@@ -62,7 +69,8 @@ class Reading:
     @property
     def stored_columns(self) -> list[str]:
         """Those of the sales, beside ours, that are needed to prepare them again."""
-        return list(self.traits)
+        marking = (kind[0] for kind in (*self.kinds, *self.unweighted))
+        return list(dict.fromkeys([*self.traits, *self.chosen, *marking]))
 
     def options_for(self, table: pd.DataFrame, given: Options) -> Options:
         """`given`, with its gaps filled from this reading as far as `table` has its columns."""

@@ -156,6 +156,8 @@ def _sales_figures(streets: gpd.GeoDataFrame, sales: gpd.GeoDataFrame | None) ->
     }
     if placed_by := streets.attrs.get("attach", {}).get("placed_by"):
         figures["placed_by"] = placed_by
+    if sales is not None and "columns" in sales.attrs:
+        figures["columns"] = sales.attrs["columns"]
     if sales is not None and (read := sales.attrs.get("read")):
         figures["reading"] = {key: read[key] for key in _TOLD_OF_READING if key in read}
         if "rows" in read:

@@ -77,7 +77,7 @@ def public_study(study: pd.DataFrame) -> pd.DataFrame:
 
 
 def public_summary(summary: dict[str, Any]) -> dict[str, Any]:
-    """With two digits to a fraction, and without the reader's notes, which may quote a row."""
+    """With two digits to a fraction, and without the notes and columns that quote cells."""
 
     def shortened(figure: Any, digits: int) -> Any:
         if isinstance(figure, dict):
@@ -91,6 +91,7 @@ def public_summary(summary: dict[str, Any]) -> dict[str, Any]:
         if key in _EXACT
         else shortened(each, _DIGITS_OF_MONEY if key in _MONEY else _DIGITS)
         for key, each in summary.items()
+        if key != "columns"
     }
     return found | ({"reading": found["reading"] | {"notes": []}} if "reading" in found else {})
 

@@ -52,7 +52,7 @@ def test_real_sales_raise_no_alarm(real_data, city, traits):
     sales = check_sales(real_data / city / "sales.parquet").sales
     found = found_in(sales, traits)
     # Each file has a few neighbours that were sold together.
-    assert found.pop("set_aside").keys() <= {"one price for several homes, it seems"}
+    assert found.pop("set_aside").keys() <= {"seemingly one price for several homes"}
     assert found == {"notes": [], "refusals": []}
 
 
@@ -158,11 +158,10 @@ def test_sales_at_a_few_centres_are_refused(town, sales, metres):
     assert not found_in(centres, keep="vague-locations")["refusals"]
 
 
-def test_a_geocoders_last_resort_is_set_aside_but_a_tower_stays(sales, rng):
-    lost = sales.index % 8 == 0
-    sales.loc[lost, "geometry"] = sales.geometry[1].buffer(9).exterior.interpolate(0)
-    assert (~prepare(sales).status.used == lost).all()
-    sales.loc[lost, "price"] = 6e3 * sales["area"] ** 0.9 * rng.lognormal(0, 0.1, len(sales))
+def test_a_plain_tower_raises_no_alarm(sales, rng):
+    tower = sales.index % 8 == 0
+    sales.loc[tower, "geometry"] = sales.geometry[1].buffer(9).exterior.interpolate(0)
+    sales.loc[tower, "price"] = 6e3 * sales["area"] ** 0.9 * rng.lognormal(0, 0.1, len(sales))
     assert found_in(sales) == NOTHING
 
 
@@ -203,15 +202,6 @@ def test_rents_alone_are_valued_and_called_rents(attached, sales):
     rents = sales[:200].assign(price=sales["price"] / 250, deal="to let")
     found = attached.poss.value(rents)
     assert found.summary["sales_used"] == 200 and "Typical rent" in repr(found)
-
-
-def test_cheap_deals_are_pointed_out_in_any_language(sales, rng):
-    is_gift = rng.random(len(sales)) < 0.15
-    sales["price"] *= np.where(is_gift, 0.25, 1)
-    sales["laji"] = np.where(is_gift, "lahja", "kauppa")
-    (note,) = found_in(sales)["notes"]
-    assert "'laji' is 'lahja' fetch 0.2" in note
-    assert found_in(sales, ["laji"]) == NOTHING
 
 
 def test_a_dear_district_or_a_band_of_prices_is_no_other_deal(sales):

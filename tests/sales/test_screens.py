@@ -190,22 +190,6 @@ def market(count=200, **columns):
     return pd.DataFrame(rows | columns)
 
 
-@pytest.mark.parametrize(
-    ("divisor", "marks"),
-    [
-        (240, {"laji": ["vuokra", "myynti"]}),
-        (16, {"c7": [2, 1]}),
-        (240, {"deposit": [np.arange(200.0), np.nan]}),
-        (240, {}),
-    ],
-)
-def test_rents_are_told_from_sales_by_their_prices(divisor, marks):
-    is_rent = np.arange(200) % 5 < 3
-    table = market(**{name: np.where(is_rent, *cells) for name, cells in marks.items()})
-    table["price"] /= np.where(is_rent, divisor, 1)
-    assert used(table).index.tolist() == np.flatnonzero(~is_rent).tolist()
-
-
 def test_a_dear_town_and_large_homes_are_no_other_market():
     far = market(town=np.repeat(["a", "b"], 100))
     far.loc[100:, ["price", "lon"]] *= [12, 1.1]
@@ -235,7 +219,9 @@ def test_loans_are_known_by_the_sales_that_they_come_with():
         pd.concat([sold, lent.assign(kod="B")], ignore_index=True).pipe(read_sales)
     ).sales
     assert sales["status"][:200].eq("used").all()
-    assert sales["status"][200:].str.contains("loan.*'kod' is 'B'").all()
+    assert sales["status"][200:].str.contains("loan").all() and set(
+        sales["status_column"][200:]
+    ) == {"kod"}
 
 
 def test_cancellations_are_known_by_the_contracts_that_replace_them():

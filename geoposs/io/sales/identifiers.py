@@ -29,7 +29,8 @@ def add_id(fields: Fields) -> None:
 
 def names_deeds(fields: Fields) -> bool:
     """Whether the ids are called those of deeds. A column called "id" may just count the rows."""
-    return bool(fields.options.sale_id) or plain(fields.columns.get("sale_id", "id")) != "id"
+    name = plain(fields.columns.get("sale_id", "id"))
+    return bool(fields.options.sale_id) or name not in ("id", "uniqueid")
 
 
 def _joining(fields: Fields, usual: list[pd.Series]) -> Iterator[pd.Series]:

@@ -1,170 +1,205 @@
-"""Rows that belong to another market than the rest: rents among sales, and loans beside them."""
+"""Rows whose prices lie far from those of like homes next door: rents, land, whole blocks, gifts.
 
-from collections.abc import Hashable, Iterator
+They are found by a column that marks them, in any language, or by forming a heap of their own.
+Those that are still homes become a kind of their own in the fit. The others get no weight in it.
+"""
+
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
-from geoposs.sales.patterns.baseline import Baseline
+from geoposs.data_schemas.sales import AREA, TYPE
+from geoposs.sales.patterns.baseline import DATE, Baseline, spread
+from geoposs.sales.patterns.levels import Kind, Levels, is_measure, levels_of
+from geoposs.sales.patterns.traits import is_band, shared_by_neighbours
 
-# A year's rent is a tenth of a price or less. A month's can still be a thousandth.
-_APART, _FURTHEST = 8.0, 2_000.0
-# No two districts, and no two years, of one market lie this far apart.
-_BEYOND_DOUBT = 50.0
-_MOST_KINDS, _FEWEST_ROWS, _FEWEST_UNMARKED, _SAMPLE = 30, 3, 10, 20_000
-_SMALL_SHARE = 0.1
-_NEAR_METRES = 1_000.0
-_FEWEST_PAIRS = 5
-_ODD, _FEWEST_ODD = 2.0, 20
+# The factors on a like home's price from which rows are of another kind, and are no homes.
+_OTHER_KIND, _FAR_BELOW, _FAR_ABOVE, _VERY_FAR = np.log([1.4, 2, 3, 4])
+# A year's rent is a twelfth of a price or less. Without areas, a villa is as far above a flat.
+_OTHER_MARKET, _OTHER_MARKET_UNSIZED = np.log([12, 25])
+# No two districts of one market lie this far apart at one time.
+_BEYOND_DOUBT = np.log(50)
+# Of a district's homes, fewer than this share have their nearest neighbour outside it. A dear
+# one may be a mere strip, as along a shore.
+_MIXED, _MIXED_IF_DEAR = 0.2, 0.35
+# Fewer dear rows than this share are the exception. With more, it is the cheap ones that are.
+_FEW, _MANY = 0.1, 0.25
+# Rarer levels are left to the market's own robustness.
+_FEWEST_ROWS, _LEAST_SHARE = 3, 0.001
+_FEWEST_TO_FIT, _SMALL_LEVEL, _FEWEST_IN_A_HEAP, _FEWEST_BUILDINGS = 10, 30, 5, 4
+_STANDARD_ERRORS = 4
 
 
-class Split(NamedTuple):
-    """The rows of the other market, and the reason to set them aside."""
+class Odd(NamedTuple):
+    """Some rows, their number in the sample, and the log of the factor on their prices."""
 
-    rows: np.ndarray
-    reason: str
+    kind: Kind
+    sales: int
+    effect: float
+    #: The cells that they are compared with.
+    usual: str
+    are_homes: bool
 
 
-def other_market(table: pd.DataFrame, sales: pd.DataFrame, among: np.ndarray) -> Split | None:
-    """Find the rows whose prices lie far from the others', for homes of one size, place and time.
+def odd_kinds(base: Baseline, table: pd.DataFrame) -> list[list[Odd]]:
+    """The odd levels of each column that has any. `table` has the baseline's rows."""
+    return [odd for _, cells in table.items() if (odd := _odd_levels(base, cells))]
 
-    `sales` has a ``price``, an ``area``, a ``year``, and ``x`` and ``y`` in metres for each row of
-    `table`, any of whose columns may mark the two markets. The cheaper one is set aside, unless
-    the dearer is a small minority.
+
+def strongest(columns: list[list[Odd]], *, are_homes: bool) -> list[Odd]:
+    found = ([each for each in odd if each.are_homes == are_homes] for odd in columns)
+    return max(found, key=lambda odd: sum(each.sales * each.effect**2 for each in odd), default=[])
+
+
+def other_heap(base: Baseline) -> tuple[float, float] | None:
+    """Two heaps of prices with next to nothing between them, which no column tells apart.
+
+    Returns the price between them and the log of the factor on the odd heap, by Otsu's threshold.
     """
-    among = among & (sales["price"] > 0).to_numpy()
-    rows = np.flatnonzero(among)[:: 1 + among.sum() // _SAMPLE]
-    sample = sales.iloc[rows].reset_index(drop=True)
-    if len(rows) < 2 * _FEWEST_ROWS or sample["price"].max() < _APART * sample["price"].min():
+    logs, below = np.sort(base.price), np.arange(1, len(base))
+    if len(base) < 2 * _FEWEST_IN_A_HEAP or np.ptp(logs) < _OTHER_MARKET:
         return None
-    found = []
-    for name, kinds in _kinds(table.iloc[rows]):
-        middles = np.log(sample["price"]).groupby(kinds.to_numpy()).agg(["median", "size"])
-        middles = middles[middles["size"] >= _FEWEST_ROWS]["median"].sort_values()
-        if len(middles) > 1:
-            cheap = middles.index[: np.diff(middles).argmax() + 1]
-            is_cheap, is_placed = kinds.isin(cheap).to_numpy(), kinds.isin(middles.index).to_numpy()
-            if ratio := _ratio(sample[is_cheap], sample[is_placed & ~is_cheap]):
-                others = cheap if is_cheap.mean() <= 1 - _SMALL_SHARE else middles.index.drop(cheap)
-                found.append((kinds.isin(others).sum(), -len(middles), ratio, name, others, cheap))
-    if found:
-        *_, ratio, name, others, cheap = max(found, key=lambda each: each[:3])
-        marked = _labels(table[name], _is_mark(table[name].iloc[rows])).isin(others).to_numpy()
-        listed = " or ".join(map(str, others[:3])) + " or others" * (len(others) > 3)
-        return Split(among & marked, f"{_what(ratio, others is cheap)}, where '{name}' is {listed}")
-    return _unmarked(sales["price"].to_numpy(), sample, among)
-
-
-def loans(table: pd.DataFrame, price: np.ndarray, home: np.ndarray) -> Split | None:
-    """Find a kind of row that keeps coming with a dearer one for the same home on the same day.
-
-    `home` numbers the rows that share their day, place and size, and is -1 where those are unknown.
-    """
-    size = np.bincount(home + 1)[home + 1]
-    paired = np.flatnonzero((size == 2) & (home >= 0) & (price > 0))
-    paired = paired[np.bincount(home[paired], minlength=len(home))[home[paired]] == 2]
-    lower, higher = paired[np.lexsort((price[paired], home[paired]))].reshape(-1, 2).T
-    lower, higher = (each[price[lower] < price[higher]][:_SAMPLE] for each in (lower, higher))
-    if len(lower) < _FEWEST_PAIRS:
+    cut = np.argmax(np.cumsum(logs - logs.mean())[:-1] ** 2 / (below * below[::-1]))
+    is_cheap = base.price <= logs[cut]
+    if min(len(np.unique(base.price[each])) for each in (is_cheap, ~is_cheap)) < _FEWEST_IN_A_HEAP:
         return None
-    for name, kinds in _kinds(table.iloc[np.append(lower, higher)]):
-        pairs = pd.DataFrame(kinds.to_numpy().reshape(2, -1).T).value_counts()
-        (loan, sale), count = pairs.index[0], pairs.iloc[0]
-        if loan != sale and count >= max(_FEWEST_PAIRS, 0.7 * len(lower)):
-            marked = (_labels(table[name], _is_mark(table[name][:_SAMPLE])) == loan).to_numpy()
-            if count >= marked.sum() / 10 and marked.any():
-                return Split(marked, f"a loan or the like beside a sale, where '{name}' is {loan}")
+    if _is_named(base, is_cheap):
+        return None
+    # Size is fitted within the heaps, since it would otherwise be bent to explain them.
+    left = _undated(base, is_cheap)
+    gap = _gap(base, left, ~is_cheap, is_cheap)
+    is_odd = is_cheap if (~is_cheap).mean() >= _FEW else ~is_cheap
+    is_apart = np.quantile(left[~is_cheap], 0.1) - np.quantile(left[is_cheap], 0.9) > _FAR_ABOVE
+    is_mixed = _mixed(base, is_cheap.astype(int), 2).max() >= _MIXED
+    if is_apart and gap >= (_other_market(base) if is_mixed else _BEYOND_DOUBT):
+        return float(np.exp(logs[cut : cut + 2].mean())), -gap if is_odd is is_cheap else gap
     return None
 
 
-def odd_kinds(table: pd.DataFrame, base: Baseline) -> Iterator[tuple[Hashable, str, float]]:
-    """For each column, a kind of row that fetches far more or less than like homes next door.
-
-    Gifts and shops do, but so do ruins, so only the user can tell. `table` has the baseline's rows.
-    Yields the column, the kind, and the factor on its prices.
-    """
-    own, near = base.neighbours
-    left = base.left_of(base.price)
-    for name, kinds in _kinds(table) if len(own) else ():
-        labels = kinds.to_numpy()
-        beside_usual = labels[near] == kinds.mode()[0]
-        nearest = near[np.arange(len(own)), beside_usual.argmax(axis=1)]
-        gaps = pd.Series(left[own] - left[nearest]).where(beside_usual.any(axis=1))
-        gaps = gaps.groupby(labels[own]).agg(["median", "count", "size"])
-        # A dear district meets the usual kind only along its border.
-        gaps = gaps.loc[gaps["count"] >= np.maximum(_FEWEST_ODD, gaps["size"] / 2), "median"]
-        if gaps.abs().max() > np.log(_ODD):
-            kind = gaps.abs().idxmax()
-            yield name, kind, float(np.exp(gaps[kind]))
-
-
-def _kinds(table: pd.DataFrame) -> Iterator[tuple[Hashable, pd.Series]]:
-    for name, cells in table.items():
-        if (
-            cells.dtype.name != "geometry"
-            and (kinds := _labels(cells, _is_mark(cells))).nunique() > 1
-        ):
-            yield name, kinds
+def _odd_levels(base: Baseline, cells: pd.Series) -> list[Odd]:
+    levels, is_type = levels_of(cells), cells.name == TYPE
+    if len(levels.texts) < 2:
+        return []
+    base = base.with_terms({}, without=[TYPE]) if is_type else base
+    counts, effect = levels.counts, _effects(base, cells, levels)
+    # Rents may well be the commonest level, and are still the odd one.
+    is_dear = (effect >= _other_market(base)) & pd.notna(levels.texts)
+    usual = int(is_dear.argmax()) if counts[is_dear].sum() >= _FEW * len(base) else 0
+    effect = effect - effect[usual]
+    found = []
+    for at in np.flatnonzero(np.abs(effect) >= _OTHER_KIND):
+        rows, others = levels.codes == at, levels.codes == usual
+        if _is_named(base, rows):
+            continue
+        are_homes = _are_homes(base, rows, others, effect[at], is_type)
+        if not are_homes or (counts[at] >= _FEWEST_TO_FIT and not (is_type or is_measure(cells))):
+            kind, against = (
+                Kind.of(str(cells.name), levels, np.arange(len(counts)) == n) for n in (at, usual)
+            )
+            found.append(Odd(kind, int(counts[at]), effect[at], against.cells, are_homes))
+    return [] if found and is_band(base, cells) else found
 
 
-def _is_mark(cells: pd.Series) -> bool:
-    """A column of many values, such as a deposit, can still mark rows by being filled."""
-    try:
-        return cells.nunique() > min(_MOST_KINDS, len(cells) / _FEWEST_ROWS)
-    except TypeError:  # cells that hold lists
+def _effects(base: Baseline, cells: pd.Series, levels: Levels) -> np.ndarray:
+    """Each level's log factor against the commonest, or 0 where it is no sign of another kind."""
+    effect, counts = np.zeros(len(levels.texts)), levels.counts
+    is_large = counts >= max(_FEWEST_ROWS, _LEAST_SHARE * len(base))
+    fit = base.effects_of(levels.dummies())
+    size = np.abs(beside := fit.coefficients)
+    is_sure = is_large[1:] & (size >= _STANDARD_ERRORS * fit.errors)
+    if (is_sure & (size >= _OTHER_KIND)).any():
+        # The median guards against one wild price in a small level.
+        medians = pd.Series(fit.left).groupby(levels.codes).median().to_numpy()
+        size = np.abs(beside := beside + (medians[1:] - medians[0]) * (counts[1:] < _SMALL_LEVEL))
+        # Where the usual levels differ too, as rooms and grades do, the ends are homes as well.
+        is_graded = counts[1:][is_sure & (size < _OTHER_KIND)].sum() > _MANY * len(base)
+        spots = pd.Series(base.xy.round(-1) @ [1, 1j]).groupby(levels.codes).nunique().to_numpy()
+        is_doubtful = is_graded | (spots[1:] < _FEWEST_BUILDINGS)
+        is_sure &= size >= np.where(is_doubtful, _VERY_FAR, _OTHER_KIND)
+        mixed = _mixed(base, levels.codes, len(counts))
+        mixed = np.maximum(mixed[1:], mixed[0] * (len(counts) == 2))
+        is_sure &= mixed >= np.where(beside < 0, _MIXED, _MIXED_IF_DEAR)
+        names_districts = len(counts) > 3 and shared_by_neighbours(base, cells) > 0.5
+        effect[1:] = beside * (is_sure & (not names_districts))
+    if np.ptp(base.price) >= _BEYOND_DOUBT:
+        middles = pd.Series(base.price).groupby(levels.codes).median().to_numpy()
+        is_far = np.abs(middles - middles[0]) >= _BEYOND_DOUBT
+        for at in np.flatnonzero(is_far & is_large & (effect == 0)):
+            rows, others = levels.codes == at, levels.codes == 0
+            gap = _gap(base, _undated(base, rows), rows, others)
+            effect[at] = gap * (abs(gap) >= _BEYOND_DOUBT)
+    return effect
+
+
+def _is_named(base: Baseline, rows: np.ndarray) -> bool:
+    """Whether the type or a trait all but picks these rows out, and so explains their prices."""
+    design = base.with_terms({}, without=[AREA, DATE]).design
+    left = rows - design @ np.linalg.lstsq(design.T @ design, design.T @ rows, 1e-12)[0]
+    return bool(left.var() < 0.2 * rows.var())
+
+
+def _are_homes(
+    base: Baseline, rows: np.ndarray, others: np.ndarray, effect: float, is_type: bool
+) -> bool:
+    """Whether odd rows can be fitted with the others, as a kind of their own."""
+    has_areas, others_have = (np.isfinite(base.size[each]).mean() > 0.5 for each in (rows, others))
+    if is_type:  # the market fits each type as a kind of its own already
+        is_cheap = effect <= -_VERY_FAR and has_areas and others_have
+        return not is_cheap and abs(effect) < _BEYOND_DOUBT
+    if -_FAR_BELOW < effect < _FAR_ABOVE:
         return True
+    if abs(effect) >= _other_market(base) or rows.sum() < _FEWEST_TO_FIT:
+        return False
+    # Unknown sizes may explain the gap, and a large part of a file deserves a second look.
+    return (not others_have or rows.mean() > _MANY) and _follow_the_map(base, rows, others)
 
 
-def _labels(cells: pd.Series, is_mark: bool) -> pd.Series:
-    if is_mark:
-        return pd.Series(np.where(cells.isna(), "empty", "filled"))
-    codes, distinct = pd.factorize(cells)
-    return pd.Series(np.array([*(f"'{each}'" for each in distinct), "empty"], object)[codes])
+def _follow_the_map(base: Baseline, rows: np.ndarray, others: np.ndarray) -> bool:
+    """False if their prices scatter far more than the others', or surely rise less with place."""
+    left = base.left_of(base.price, rows)
+    is_other = others[base.nearest]
+    place = (left[base.nearest] * is_other).sum(axis=1) / is_other.sum(axis=1).clip(1)
+
+    def regression(chosen: np.ndarray) -> Iterator[float]:
+        x, y = (each[chosen & is_other.any(axis=1)] for each in (place, left))
+        x = x - x.mean() if len(x) else x
+        yield (slope := x @ y / (x @ x + 1e-12))
+        yield (scatter := spread(y - slope * x) if len(x) else 0.0)
+        yield 1.5 * scatter / np.sqrt(x @ x + 1e-12)
+
+    (slope, scatter, error), (usual_slope, usual_scatter, _) = regression(rows), regression(others)
+    return bool(scatter < 2.5 * usual_scatter and slope + 2 * error > 0.6 * usual_slope)
 
 
-def _ratio(cheap: pd.DataFrame, dear: pd.DataFrame) -> float | None:
-    """How many times dearer one group is, unless its homes' size, place or time may explain it."""
-    if min(cheap["price"].nunique(), dear["price"].nunique()) < _FEWEST_ROWS:
-        return None
-    ratio = dear["price"].median() / cheap["price"].median()
-    if not _APART <= ratio <= _FURTHEST or cheap["price"].quantile(0.9) >= dear["price"].quantile(
-        0.1
-    ):
-        return None
-    if cheap["year"].max() + 1 < dear["year"].median() and ratio < _BEYOND_DOUBT:
-        return None
-    if dear["area"].median() / cheap["area"].median() > ratio / _APART:
-        return None
-    here, there = (each[["x", "y"]].dropna().to_numpy() for each in (cheap, dear))
-    if ratio < _BEYOND_DOUBT and len(here) and len(there):
-        small, large = sorted([here, there], key=len)
-        if np.median(KDTree(large).query(small)[0]) > _NEAR_METRES:
-            return None
-    return float(ratio)
+def _other_market(base: Baseline) -> float:
+    return _OTHER_MARKET if np.isfinite(base.size).mean() > 0.5 else _OTHER_MARKET_UNSIZED
 
 
-def _unmarked(price: np.ndarray, sample: pd.DataFrame, among: np.ndarray) -> Split | None:
-    """Two heaps of prices with next to nothing between them, which no column tells apart."""
-    logs = np.sort(np.log(sample["price"].to_numpy()))
-    below = np.arange(1, len(logs))
-    cut = np.argmax(np.cumsum(logs - logs.mean())[:-1] ** 2 / (below * below[::-1]))
-    limit = np.exp(logs[cut : cut + 2].mean())
-    cheap, dear = sample[sample["price"] < limit], sample[sample["price"] >= limit]
-    if min(cheap["price"].nunique(), dear["price"].nunique()) < _FEWEST_UNMARKED:
-        return None
-    ratio = _ratio(cheap, dear)
-    if not ratio or dear["price"].quantile(0.1) < _APART * cheap["price"].quantile(0.9):
-        return None
-    is_cheaper = len(dear) >= _SMALL_SHARE * len(sample)
-    rows = among & ((price < limit) == is_cheaper)
-    side = "under" if is_cheaper else "over"
-    return Split(rows, f"{_what(ratio, is_cheaper)}, {side} {float(f'{limit:.2g}'):,.10g}")
+def _mixed(base: Baseline, codes: np.ndarray, levels: int) -> np.ndarray:
+    """For each level, the share of its buildings whose nearest neighbour is of another."""
+    own, near = base.neighbours
+    differs = np.bincount(codes[own], codes[own] != codes[near[:, 0]], levels)
+    return differs / np.bincount(codes[own], minlength=levels).clip(1)
 
 
-def _what(ratio: float, is_cheaper: bool) -> str:
-    times = f"{float(f'{ratio:.2g}'):,.0f} times"
-    return (
-        f"rents or the like, {times} cheaper" if is_cheaper else f"another market, {times} dearer"
+def _undated(base: Baseline, rows: np.ndarray) -> np.ndarray:
+    """Log prices less what size, type and traits explain, with the gap of these `rows` left in."""
+    design = base.with_terms({}, without=[DATE]).design
+    both = np.column_stack([design, rows])
+    return base.price - design @ np.linalg.lstsq(both.T @ both, both.T @ base.price, 1e-12)[0][:-1]
+
+
+def _gap(base: Baseline, left: np.ndarray, rows: np.ndarray, others: np.ndarray) -> float:
+    """How far these rows lie above the others: overall, or at like dates if that is less."""
+    order = np.flatnonzero(others)[np.argsort(base.time[others], kind="stable")]
+    rank = pd.Series(base.time[rows]).groupby(base.time[rows]).cumcount().to_numpy()
+    at = np.searchsorted(base.time[order], base.time[rows]) + rank % _FEWEST_TO_FIT
+    twin = order[at.clip(max=len(order) - 1)]
+    soonest = np.argsort(np.abs(base.time[rows] - base.time[twin]), kind="stable")[:30]
+    gaps = (
+        np.median(left[rows]) - np.median(left[others]),
+        np.median((left[rows] - left[twin])[soonest]),
     )
+    return float(min(gaps, key=abs))

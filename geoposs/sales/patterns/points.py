@@ -10,14 +10,27 @@ from geoposs.sales.patterns.baseline import Baseline, spread
 
 # Buildings with many sales have neighbours that also sell. The centres of zones have none.
 _CROWD, _LONELY_METRES, _ONE_SPOT_METRES = 8, 200.0, 50.0
+_FEWEST_SALES, _FEWEST_POINTS = 20, 5
 _THRONG, _THRONG_SHARE = 30, 0.05
 
 
-def on_centres(xy: np.ndarray) -> str | None:
-    """Say so if most sales share a few points that lie far apart. `xy` is in metres."""
-    points = pd.DataFrame(xy[np.isfinite(xy).all(axis=1)])
-    if points.empty:
+def too_few(xy: np.ndarray) -> str | None:
+    """Why these points, in metres, say nothing of single streets. NaN is a row with no point."""
+    spots = xy.round() @ [1, 1j]
+    if np.isfinite(spots).sum() < max(_FEWEST_SALES, len(spots) / 2):
         return None
+    fault, count = _on_centres(xy), len(pd.unique(spots[np.isfinite(spots)]))
+    if fault is None and count < _FEWEST_POINTS:
+        fault = f"The sales lie on only {count} points, which says nothing of other streets."
+    return fault and (
+        f"{fault} Give each sale its own point or address, or give the zones. If these are real "
+        "buildings, set the keep option to vague-locations, and trust no value away from them."
+    )
+
+
+def _on_centres(xy: np.ndarray) -> str | None:
+    """Say so if most sales share a few points that lie far apart."""
+    points = pd.DataFrame(xy[np.isfinite(xy).all(axis=1)])
     # Centres may have been jittered, so each island of sales is judged as a whole.
     cells = points.groupby([points[axis] // (_LONELY_METRES / 2) for axis in points])
     pairs = KDTree(cells.mean()).query_pairs(_LONELY_METRES, output_type="ndarray")
@@ -34,8 +47,8 @@ def on_centres(xy: np.ndarray) -> str | None:
     )
 
 
-def catch_alls(base: Baseline, xy: np.ndarray) -> np.ndarray:
-    """Mark the sales at a thronged point whose prices scatter as the town's, not as a street's.
+def catch_alls(base: Baseline) -> list[complex]:
+    """The thronged points, to the metre, whose prices scatter as the town's, not as a street's.
 
     A geocoder puts the addresses that it cannot find on such a point.
     """
@@ -44,10 +57,18 @@ def catch_alls(base: Baseline, xy: np.ndarray) -> np.ndarray:
     thronged = points[count >= max(_THRONG, _THRONG_SHARE * len(base))]
     elsewhere = ~np.isin(spots, thronged)
     if not len(thronged) or not len((nearby := base[elsewhere].neighbours)[0]):
-        return np.zeros(len(xy), bool)
+        return []
     left, (own, near) = base.left_of(base.price), nearby
     others = left[elsewhere]
     in_town, in_street = spread(others), spread(others[own] - others[near[:, 0]]) / 2**0.5
     limit = max(1.3 * in_street, (in_street + in_town) / 2)
-    mixed = [point for point in thronged if spread(left[spots == point]) > limit]
-    return np.isin(xy.round() @ [1, 1j], mixed)
+    return [p for p in thronged if _scatter(base[spots == p], left[spots == p]) > limit]
+
+
+def _scatter(spot: Baseline, left: np.ndarray) -> float:
+    """A tower may price its floors and sizes in its own way, so it gets its own fit if it can."""
+    freedom = len(spot) - np.linalg.matrix_rank(spot.design)
+    if 2 * freedom < len(spot):
+        return spread(left)
+    own = spread(spot.left_of(spot.price)) * np.sqrt(len(spot) / freedom)
+    return min(spread(left), 1.15 * own)

@@ -7,27 +7,33 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geoposs.data_schemas.ranges import range_columns, ranges_of
-from geoposs.data_schemas.sales import AREA, TYPE
+from geoposs.data_schemas.ranges import range_columns, ranges_of, with_stand_ins
+from geoposs.data_schemas.sales import AREA, KIND, ORDINARY, PLACED_SALES, TYPE
 from geoposs.io.sales.areas import LARGE_HOME, SMALL_HOME
 from geoposs.io.sales.days import are_years_built
 from geoposs.io.sales.fields import Fields
+from geoposs.io.sales.vocabulary import PARCEL_COLUMNS
 from geoposs.io.tables.cells import distinct_texts, fold, row_name, to_text
-from geoposs.sales.patterns import traits as tests
+from geoposs.io.tables.columns import find_all
+from geoposs.io.tables.stand_ins import stand_ins
+from geoposs.sales.addresses.parts import PLACE_COLUMNS
+from geoposs.sales.patterns import columns, deals, points, traits
 from geoposs.sales.patterns.baseline import Baseline
 from geoposs.sales.patterns.ceilings import at_ceiling
 from geoposs.sales.patterns.dates import stragglers
-from geoposs.sales.patterns.deals import cancelled_by_days, priced_together
-from geoposs.sales.patterns.kinds import loans, odd_kinds, other_market
-from geoposs.sales.patterns.points import catch_alls, on_centres
+from geoposs.sales.patterns.kinds import Odd, odd_kinds, other_heap, strongest
+from geoposs.sales.patterns.levels import Kind, basis_of
 from geoposs.sales.placing import Placed, places_of
-from geoposs.sales.record import Reading
-from geoposs.sales.screening.deeds import is_pinned, same_home_and_day
+from geoposs.sales.record import AUTO, Reading
 from geoposs.sales.status import Reason, Statuses
 from geoposs.streets.dates import YEAR
 
-_FEWEST_SALES, _FEWEST_POINTS = 20, 5
-_MOST_ZONES = 500
+_STRAY_DATE = Reason("a date far from all the others", "impossible-dates")
+_ABOUT_PLACES = ("id_parcelle", "county", "locality", "district", "region", "section", "block")
+_OTHER_MARKETS = "other-markets"
+_FEWEST_SALES, _MOST_COLUMNS_TREATED, _MOST_ZONES = 10, 4, 500
+# How far the rows that share the middle of a street or a zone are spread around it.
+_BLUR_METRES = 25.0
 
 
 @dataclass
@@ -42,6 +48,11 @@ class Findings:
     place_traits: list[str] = field(default_factory=list)
     #: How traits were read, by name, so that homes are read alike.
     rules: dict[str, dict[str, Any]] = field(default_factory=dict)
+    #: The rows that are a kind of their own in the fit, and those that have no weight in it.
+    kinds: list[Kind] = field(default_factory=list)
+    unweighted: list[Kind] = field(default_factory=list)
+    #: The unused columns that say something of the prices, as `columns.described` gives them.
+    columns: list[dict[str, Any]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     #: Why it cannot be told which rows are sales, and why no valuation can be made of them.
     refusals: list[str] = field(default_factory=list)
@@ -52,164 +63,193 @@ def review(
     sales: gpd.GeoDataFrame, fields: Fields, placed: Placed, status: Statuses, reading: Reading
 ) -> Findings:
     """Rows that must not move the map get a reason in `status`. Most findings cost no row."""
-    found = Findings(sales, np.ones(len(sales)), list(dict.fromkeys(reading.traits)))
+    named = [name for name in dict.fromkeys(reading.traits) if name != AUTO or name in sales]
+    found = Findings(sales, np.ones(len(sales)), named)
     if not status.used.any():
         return found
-    _check_ceiling(found)
-    has_point = placed.found.way == 0
-    xy = places_of(placed.found, np.arange(len(sales)), None)[["x", "y"]].to_numpy()
-    xy = np.where(has_point[:, None], xy, np.nan)
-    facts = fields.values.reindex(columns=["price", AREA, "year"]).assign(x=xy[:, 0], y=xy[:, 1])
-    table = fields.table.drop(columns="price")
-    for name, rows in cancelled_by_days(fields):
-        status.give(Reason("a cancelled contract, it seems", "cancelled"), rows, name)
-    if split := other_market(table, facts, status.used):
-        status.give(Reason(split.reason, "other-markets"), split.rows)
-    is_told = status.used & is_pinned(fields) & (facts[AREA] > 0).to_numpy()
-    home = np.where(is_told, same_home_and_day(fields), -1)
-    if split := loans(table, facts["price"].to_numpy(), home):
-        status.give(Reason(split.reason, "not-market"), split.rows)
-    together = priced_together(fields, status.used)
-    status.give(
-        Reason("one price for several homes, it seems", "several-parcels"), together, "price"
-    )
-    _check_dates(found, fields, status)
-    if not (standing := status.used).any():
+    facts = _facts(fields, placed)
+    own_points = facts[["x", "y"]].where(facts["blur"] == 0).to_numpy()
+    _check_dates(found, facts, status, fields.columns.get("date"))
+    _check_ceiling(found, facts, status.used)
+    deals.mark_other_deals(status, fields, np.isnan(ranges_of(found.sales, "price")).all(axis=0))
+    if not status.used.any():
         return found
-    _check_areas(found, facts, standing, is_told=bool(reading.units.get(AREA)))
+    _check_unit(found, facts, status.used, is_told=bool(reading.units.get(AREA)))
     if "vague-locations" not in reading.kept:
-        _check_points(found, xy[standing])
+        found.objections += filter(None, [points.too_few(own_points[status.used])])
 
-    facts[["x", "y"]] = xy if has_point[standing].mean() > 0.5 else _by_name(sales)
-    kinds = sales[TYPE] if TYPE in sales else pd.Series("", sales.index)
-    base = Baseline.of(facts, kinds, standing)
-    strays = Reason("at a point that gathers homes from all over town", "vague-locations")
-    status.give(strays, catch_alls(base, xy))
-    base = base[status.used[base.rows]]
-    if "other-markets" not in reading.kept:
-        _check_kinds(found, base)
-    _check_traits(found, base)
+    base = Baseline.of(facts, status.used)
+    _read_traits(found, base, [name for name in named if name not in (AREA, TYPE)])
+    if len(base) < _FEWEST_SALES:
+        return found
+    _sort_traits(found, base)
+    unused = _unused(found, reading)
+    base = base.with_terms(_terms(found, base, found.traits))
+    suspects: list[str] = []
+    if _OTHER_MARKETS not in reading.kept:
+        base, suspects = _take_other_markets(found, base, status, unused)
+    if _blank_false_areas(found, facts, status.used):
+        base = Baseline.of(facts, status.used)
+        base = base.with_terms(_terms(found, base, found.traits))
+    if AUTO in reading.traits and AUTO not in named:
+        base = _choose_traits(found, base, unused)
+    unused = [name for name in unused if name not in found.traits]
+    base = _fit_own_kinds(found, base, status.used, [name for name in suspects if name in unused])
+    treated = {entry["column"] for entry in found.columns}
+    table = _sample(found, base, [name for name in unused if name not in treated])
+    found.columns += columns.described(base, table, status.used.sum() / len(base))
+    if "vague-locations" not in reading.kept:
+        telling = [name for name in table if str(name) in {e["column"] for e in found.columns}]
+        base = base.with_terms(_terms(found, base, telling))
+        _weigh_catch_alls(found, base, np.where(status.used[:, None], own_points, np.nan))
     return found
 
 
-def _check_ceiling(found: Findings) -> None:
-    sales = found.sales
-    price, (low, high) = sales["price"].to_numpy(float, na_value=np.nan), ranges_of(sales, "price")
-    if (is_capped := at_ceiling(price) & np.isnan(low) & np.isnan(high)).any():
+def kinds_of(table: pd.DataFrame, kinds: list[Kind]) -> pd.Categorical:
+    """Each row's first kind. It is ordinary where the table lacks the column."""
+    codes = np.zeros(len(table), int)
+    for code, kind in reversed(list(enumerate(kinds, 1))):
+        if kind.column in table:
+            codes[kind.marks(table[kind.column])] = code
+    labels = [ORDINARY, *(f"{kind.column} is {kind.cells}" for kind in kinds)]
+    return pd.Categorical(np.array(labels, object)[codes])
+
+
+def _facts(fields: Fields, placed: Placed) -> pd.DataFrame:
+    """What `Baseline.of` takes."""
+    values, found = fields.values, placed.found
+    facts = values.reindex(columns=["price", AREA, "year", TYPE])
+    facts["time"] = (
+        (values["date"] - pd.Timestamp(2000, 1, 1)) / YEAR if "date" in values else np.nan
+    )
+    xy = places_of(found, np.arange(len(values)), None)[["x", "y"]].to_numpy()
+    blur = np.where(found.way > 0, _BLUR_METRES, 0.0)
+    if placed.streets is None and np.isfinite(xy[:, 0]).mean() <= 0.5:
+        xy, blur = _by_name(fields), np.full(len(xy), _BLUR_METRES)
+    return facts.assign(x=xy[:, 0], y=xy[:, 1], blur=blur)
+
+
+def _by_name(fields: Fields) -> np.ndarray:
+    """Made-up positions in which the sales of one street, or else of one zone, are neighbours."""
+    cells, x, y = fields.place.cells, np.full(len(fields.table), np.nan), 0.0
+    for role in [role for role in ("street", "address", "postcode", "zone") if role in cells][:1]:
+        codes, texts = distinct_texts(cells[role])
+        if role in ("street", "address"):
+            texts = texts.str.replace(r"^\S*\d\S*|,.*|\S*\d\S*$", "", regex=True)
+        group = pd.factorize(fold(texts), sort=True)[0][codes]
+        x = np.where(group < 0, np.nan, 1e3 * group)
+    if "town" in cells:
+        y = 1e8 * pd.factorize(to_text(cells["town"]), sort=True)[0]
+    return np.column_stack([x, x * 0 + y])
+
+
+def _check_dates(found: Findings, facts: pd.DataFrame, status: Statuses, column: Any) -> None:
+    if column == "year" and are_years_built(facts["year"].to_numpy()):
+        found.objections.append(
+            f"The sales' 'year' goes back to {facts['year'].min():.0f}, as years of building do. "
+            "If it is that, rename it and give it as a trait. If homes were sold then, "
+            "call it 'date'."
+        )
+    else:
+        status.give(_STRAY_DATE, stragglers(facts["time"].where(status.used).to_numpy()), column)
+
+
+def _check_ceiling(found: Findings, facts: pd.DataFrame, used: np.ndarray) -> None:
+    low, high = ranges_of(found.sales, "price")
+    price, is_exact = facts["price"].where(used).to_numpy(), np.isnan(low) & np.isnan(high)
+    is_top = price == np.nanmax(price)
+    # A ceiling that some rows state, as those of an earlier download do, holds for the rest.
+    if not (is_top & np.isfinite(low) & np.isnan(high)).any():
+        is_top = at_ceiling(price, *(facts[each].to_numpy() for each in (["x", "y"], "time", AREA)))
+    if (is_capped := is_top & is_exact).any():
         ceiling = f"{np.nanmax(price):,.10g}"
         found.notes.append(
             f"{is_capped.sum():,} sales have the highest price, {ceiling}, so it is taken to mean "
             f"{ceiling} or more. If it is exact, give it as both price_low and price_high."
         )
-        found.sales = sales.assign(price_low=np.where(is_capped, price, low), price_high=high)
+        found.sales = found.sales.assign(price_low=np.where(is_capped, price, low), price_high=high)
 
 
-def _by_name(sales: pd.DataFrame) -> np.ndarray:
-    """Made-up positions in which the sales of one street or zone are neighbours."""
-    for name in ("street", "address", "postcode", "zone"):
-        if name in sales:
-            codes, texts = distinct_texts(sales[name])
-            names = (
-                texts
-                if name in ("postcode", "zone")
-                else texts.str.replace(r"^\S*\d\S*|\S*\d\S*$", "", regex=True)
-            )
-            group = pd.factorize(fold(names), sort=True)[0][codes].astype(float)
-            within = np.random.default_rng(0).uniform(0, 1e3, len(sales))
-            return np.column_stack([np.where(group < 0, np.nan, group * 1e4), within])
-    return np.full((len(sales), 2), np.nan)
-
-
-def _check_dates(found: Findings, fields: Fields, status: Statuses) -> None:
-    if "year" not in fields.values:
+def _check_unit(found: Findings, facts: pd.DataFrame, used: np.ndarray, is_told: bool) -> None:
+    if (area := facts[AREA][used].dropna()).empty:
         return
-    years, dates = fields.values["year"], fields.values["date"]
-    if "date" not in found.sales and are_years_built(years.to_numpy()):
+    if area.median() > LARGE_HOME and not is_told:
         found.objections.append(
-            f"The sales' 'year' goes back to {years.min():.0f}, as years of building do. "
-            "If it is that, rename it and give it as a trait. If homes were sold then, "
-            "call it 'date'."
-        )
-        return
-    time = ((dates - pd.Timestamp(2000, 1, 1)) / YEAR).where(status.used).to_numpy(float)
-    stray = Reason("a date far from all the others", "impossible-dates")
-    status.give(stray, stragglers(time), fields.columns["date"])
-
-
-def _check_areas(found: Findings, facts: pd.DataFrame, standing: np.ndarray, is_told: bool) -> None:
-    area = facts[AREA].where(standing).to_numpy()
-    if np.isnan(area).all():
-        return
-    if np.nanmedian(area) > LARGE_HOME and not is_told:
-        found.objections.append(
-            f"Half the sales have an 'area' over {np.nanmedian(area):,.0f}, which is no floor area "
+            f"Half the sales have an 'area' over {area.median():,.0f}, which is no floor area "
             "in m². If it is in square feet, multiply it by 0.0929, or pass the sales through "
             "geoposs.read_sales with area_unit='sqft' (or 'm2', if homes are that large). "
             "If it is a plot or a zone, rename it."
         )
-    if np.nanmedian(area) < SMALL_HOME / 2:
+    if area.median() < SMALL_HOME / 2:
         found.objections.append(
-            f"Half the sales have an 'area' under {np.nanmedian(area):.2g}, which is no floor area "
+            f"Half the sales have an 'area' under {area.median():.2g}, which is no floor area "
             "in m². If it is a plot in hectares or acres, or a number of rooms, rename it."
         )
     if (other := f"{AREA}_in_file") in found.sales:
         codes = to_text(found.sales[other]).dropna().unique().tolist()
-        are_zones = len(codes) <= min(_MOST_ZONES, len(area) / 5)
+        are_zones = len(codes) <= min(_MOST_ZONES, len(facts) / 5)
         found.rules[other] = {"zones": sorted(codes) if are_zones else []}
-    if (is_false := tests.false_areas(area, facts["price"].to_numpy())).any():
-        commonest = pd.Series(area[is_false]).mode().iloc[0]
+    _blank_areas(found, facts, facts[AREA].isin(stand_ins(area.to_numpy())).to_numpy())
+
+
+def _blank_false_areas(found: Findings, facts: pd.DataFrame, used: np.ndarray) -> bool:
+    area, price = facts[AREA].where(used).to_numpy(), facts["price"].to_numpy()
+    return _blank_areas(found, facts, traits.false_areas(area, price))
+
+
+def _blank_areas(found: Findings, facts: pd.DataFrame, is_false: np.ndarray) -> bool:
+    if is_false.any():
         found.notes.append(
-            f"{is_false.sum():,} floor areas, such as {commonest:,.6g}, are far from what their "
-            "prices suggest, so they count as unknown."
+            f"{is_false.sum():,} floor areas, such as {facts[AREA][is_false].mode()[0]:,.6g}, are "
+            "far from what their prices suggest, so they count as unknown."
         )
         facts[AREA] = facts[AREA].mask(is_false)
         found.sales = found.sales.assign(**{AREA: found.sales[AREA].mask(is_false)})
+    return bool(is_false.any())
 
 
-def _check_points(found: Findings, xy: np.ndarray) -> None:
-    spots = xy.round() @ [1, 1j]
-    if np.isfinite(spots).sum() < max(_FEWEST_SALES, len(spots) / 2):
-        return
-    points = len(np.unique(spots[np.isfinite(spots)]))
-    fault = on_centres(xy)
-    if fault is None and points < _FEWEST_POINTS:
-        fault = f"The sales lie on only {points} points, which says nothing of other streets."
-    if fault:
-        found.objections.append(
-            f"{fault} Give each sale its own point or address, or give the zones. "
-            "If these are real buildings, set the keep "
-            "option to vague-locations, and trust no value away from them."
-        )
+def _sample(found: Findings, base: Baseline, names: list) -> pd.DataFrame:
+    table = pd.DataFrame(found.sales[names]).iloc[base.rows]
+    table.attrs = {}
+    return table
 
 
-def _check_kinds(found: Findings, base: Baseline) -> None:
-    ours = ["price", AREA, TYPE, *found.traits]
-    others = found.sales.drop(columns=[*ours, *range_columns(ours)], errors="ignore")
-    others = pd.DataFrame(others).iloc[base.rows]
-    odd = (each for each in odd_kinds(others, base) if not tests.is_band(base, others[each[0]]))
-    if first := next(odd, None):
-        name, kind, factor = first
-        found.notes.append(
-            f"The sales where '{name}' is {kind} fetch {factor:.2g} times the price of like homes "
-            "next door. If they are gifts, loans, shops or the like, leave them out with the "
-            "where option. If they are homes of another sort, give that column as a trait."
-        )
+def _terms(found: Findings, base: Baseline, names: list) -> dict[Any, np.ndarray]:
+    table = _sample(found, base, [name for name in names if name not in (AREA, TYPE)])
+    return {name: basis_of(cells) for name, cells in table.items()}
 
 
-def _check_traits(found: Findings, base: Baseline) -> None:
-    names = [name for name in dict.fromkeys(found.traits) if name not in (AREA, TYPE)]
+def _unused(found: Findings, reading: Reading) -> list[str]:
+    """The columns that are neither ours, nor traits, nor the source of one of ours."""
+    ours = [*(column.name for column in PLACED_SALES.columns), *PLACE_COLUMNS, *reading.traits]
+    ours += [*reading.columns.values(), *(n for names in reading.words.values() for n in names)]
+    sales = found.sales
+    ours += [*find_all(sales, PARCEL_COLUMNS), *find_all(sales, _ABOUT_PLACES)]
+    taken = {*ours, *range_columns(map(str, sales)), f"{AREA}_in_file"}
+    kinds = {n: kind for n, kind in sales.dtypes.items() if isinstance(n, str) and n not in taken}
+    return [
+        name for name, kind in kinds.items() if kind.kind not in "Mm" and kind.name != "geometry"
+    ]
+
+
+def _read_traits(found: Findings, base: Baseline, names: list[str]) -> None:
     for name in names:
         cells = found.sales[name]
-        if rule := tests.rule_for(cells):
-            found.rules[name], mended = found.rules.get(name, {}) | rule, tests.by_rule(cells, rule)
+        if rule := traits.rule_for(cells, base):
+            found.rules[name] = found.rules.get(name, {}) | rule
+            mended = traits.by_rule(cells, rule)
             found.sales = found.sales.assign(**{name: mended.array})
             if len(lost := cells[cells.notna().to_numpy() & mended.isna().to_numpy()]):
                 found.notes.append(
                     f"'{name}' is unknown for {len(lost):,} sales whose cell is no true number, "
                     f"such as '{lost.iloc[0]}' in {row_name(lost, lost.index[0])}."
                 )
-    sample = pd.DataFrame(found.sales[names]).iloc[base.rows]
-    if leaks := tests.made_from_price(base, sample):
+
+
+def _sort_traits(found: Findings, base: Baseline) -> None:
+    """Refuse those made from the price, and list apart those that hold the worth of the place."""
+    sample = _sample(found, base, [name for name in found.traits if name not in (AREA, TYPE)])
+    if leaks := traits.made_from_price(base, sample):
         listed = " and ".join(f"'{name}'" for name in leaks)
         subject = f"The trait {listed} gives" if len(leaks) == 1 else f"The traits {listed} give"
         which = "it" if len(leaks) == 1 else "one"
@@ -218,19 +258,115 @@ def _check_traits(found: Findings, base: Baseline) -> None:
             "price per area, a price band or a tax is. A home that is not yet sold has no such "
             "figure, and the ranges would be far too narrow. Leave it out of the traits."
         )
-    for name in (name for name in names if name not in leaks):
-        if tests.is_assessment(base, sample[name]):
+    for name, cells in sample.drop(columns=leaks).items():
+        if traits.is_assessment(base, cells):
             found.assessments.append(name)
             found.notes.append(
                 f"'{name}' rises with the worth of the place, as an assessed value does, so it "
                 "helps to value single homes and is left out of the streets' values."
             )
-        elif tests.is_place(base, sample[name]):
+        elif traits.is_place(base, cells):
             found.place_traits.append(name)
             found.notes.append(
                 f"'{name}' describes the place and not the home, so prices are not adjusted for "
                 "it. The streets' values hold its effect."
             )
+    found.traits = [n for n in found.traits if n not in (*found.assessments, *found.place_traits)]
+
+
+def _choose_traits(found: Findings, base: Baseline, unused: list[str]) -> Baseline:
+    unused = [name for name in unused if name not in {kind.column for kind in found.unweighted}]
+    table = with_stand_ins(pd.DataFrame(found.sales).iloc[base.rows], unused)[unused]
+    table = table.apply(lambda cells: traits.by_rule(cells, traits.rule_for(cells)))
+    named = _sample(found, base, [name for name in found.traits if name not in (AREA, TYPE)])
+    chosen = columns.helpful(base, table, named)
+    found.sales = with_stand_ins(found.sales, chosen)
+    _read_traits(found, base, chosen)
+    found.traits += chosen
+    return base.with_terms(_terms(found, base, chosen))
+
+
+def _take_other_markets(
+    found: Findings, base: Baseline, status: Statuses, unused: list[str]
+) -> tuple[Baseline, list[str]]:
+    """Take the weight from rows that are no homes. Also returns the columns with other odd rows."""
+    names = [*unused, *[TYPE] * (TYPE in found.sales)]
+    suspects = odd_kinds(base, _sample(found, base, names))
+    for _ in range(_MOST_COLUMNS_TREATED + 1):
+        if odd := strongest(suspects, are_homes=False):
+            _take_weight(found, status, odd, status.used.sum() / len(base))
+        elif heap := other_heap(base):
+            _take_heap(found, status, *heap)
         else:
-            continue
-        found.traits = [each for each in found.traits if each != name]
+            break
+        base = base[status.used[base.rows]]
+        suspects = (
+            odd_kinds(base, _sample(found, base, names)) if len(base) >= _FEWEST_SALES else []
+        )
+    return base, [odd[0].kind.column for odd in suspects]
+
+
+def _fit_own_kinds(found: Findings, base: Baseline, used: np.ndarray, names: list[str]) -> Baseline:
+    for _ in range(_MOST_COLUMNS_TREATED):
+        table = _sample(found, base, names)
+        if not (odd := strongest(odd_kinds(base, table), are_homes=True)):
+            break
+        names.remove(column := odd[0].kind.column)
+        found.columns.append(columns.described_kinds(odd, used.sum() / len(base)))
+        found.kinds += [each.kind for each in odd]
+        marks = np.column_stack([each.kind.marks(table[column]) for each in odd])
+        base = base.with_terms({(KIND, column): marks.astype(float)})
+    if found.kinds:
+        found.sales = found.sales.assign(**{KIND: kinds_of(found.sales, found.kinds)})
+        found.traits.append(KIND)
+    return base
+
+
+def _take_weight(found: Findings, status: Statuses, odd: list[Odd], scale: float) -> None:
+    column, standing = odd[0].kind.column, status.used.sum()
+    marks = [each.kind.marks(found.sales[column]) & status.used for each in odd]
+    rows = np.any(marks, axis=0)
+    found.columns.append(columns.described_kinds(odd, scale))
+    for each, marked in zip(odd, marks, strict=True):
+        text = f"{_times(each.effect)} than like homes, where '{column}' is {each.kind.cells}"
+        status.give(Reason(text, _OTHER_MARKETS, column), marked)
+    found.unweighted += [each.kind for each in odd]
+    if 2 * rows.sum() > standing:
+        largest = max(odd, key=lambda each: each.sales)
+        found.refusals.append(
+            f"{rows.sum():,} of the {standing:,} sales are far from the price of the others, such "
+            f"as those where '{column}' is {largest.kind.cells}, which are "
+            f"{_times(largest.effect)}. If they are rents, land or the like, leave them out with "
+            f"the where option \"{largest.kind.without}\". If they are homes, give '{column}' as "
+            f"a trait, or set the keep option to {_OTHER_MARKETS}."
+        )
+
+
+def _take_heap(found: Findings, status: Statuses, limit: float, effect: float) -> None:
+    price, standing = found.sales["price"].to_numpy(float, na_value=np.nan), status.used
+    limit, is_cheap = float(f"{limit:.2g}"), effect < 0
+    rows = standing & ((price < limit) == is_cheap)
+    where = f"{'under' if is_cheap else 'over'} {limit:,.10g}"
+    status.give(Reason(f"{_times(effect)} than like homes, {where}", _OTHER_MARKETS, "price"), rows)
+    if 2 * rows.sum() > standing.sum():
+        found.refusals.append(
+            f"{rows.sum():,} of the {standing.sum():,} sales have a 'price' {where}, and are "
+            f"{_times(effect)} than the others. If they are rents or the like, leave them out with "
+            f'the where option "price>={limit:.10g}". If they are homes, set the keep option to '
+            f"{_OTHER_MARKETS}."
+        )
+
+
+def _times(effect: float) -> str:
+    return f"{float(f'{np.exp(abs(effect)):.2g}'):,g} times {'cheaper' if effect < 0 else 'dearer'}"
+
+
+def _weigh_catch_alls(found: Findings, base: Baseline, xy: np.ndarray) -> None:
+    spots = xy.round() @ [1, 1j]
+    for point in points.catch_alls(base):
+        if (rows := spots == point).any():
+            found.weight[rows] = 1 / rows.sum()
+            found.notes.append(
+                f"{rows.sum():,} sales share one point, and their prices scatter as the whole "
+                "town's do. A geocoder may have left them there, so together they count as one."
+            )

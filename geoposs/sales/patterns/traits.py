@@ -1,29 +1,36 @@
 """What a trait really is: a number, a mark, the price in disguise, an assessment or a place."""
 
+import re
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from geoposs.io.tables.alike import codes_of
 from geoposs.io.tables.cells import BLANKS, YES, distinct_texts, says, to_text
+from geoposs.io.tables.columns import plain
 from geoposs.io.tables.numbers import to_numbers
 from geoposs.io.tables.stand_ins import stand_ins
 from geoposs.sales.patterns.baseline import Baseline, spread, unexplained
+from geoposs.sales.patterns.levels import is_measure, levels_of
 
 _FEWEST, _FEWEST_BLANK = 20, 10
 # No appraisal comes within 2% of half the prices. Cambridge's, made after the sale, are 5% off.
 _TOO_CLOSE = 0.02
 _MOST_CODES, _MANY_VALUES = 20, 120
 _ENOUGH_TO_BEND = 0.01
+_LEASE = "lease|tenure|bail|erbbau|erbpacht|erfpacht|tomtratt"
 _LEAST_ELASTICITY, _SAME_ORDER = 0.3, 0.9995
 
 
-def rule_for(cells: pd.Series) -> dict[str, Any]:
+def rule_for(cells: pd.Series, base: Baseline | None = None) -> dict[str, Any]:
     """How to read a trait, in the sales and later in homes. Most need no rule.
 
     ``number`` says that text holds numbers, ``unknown`` lists the stand-ins among them, and
     ``blank`` is what an empty cell means in a column that holds one mark or nothing.
-    ``mark`` is the spelling of yes that stands for its others.
+    ``mark`` is the spelling of yes that stands for its others. The prices of `base` may show that
+    a seeming stand-in is real.
 
     >>> rule_for(pd.Series(["yes", None] * 10)), rule_for(pd.Series([*"12345", "unknown"]))
     ({'blank': 'no'}, {'number': True})
@@ -52,8 +59,27 @@ def rule_for(cells: pd.Series) -> dict[str, Any]:
         if are_codes or not is_mostly or is_number.sum() <= max(is_word.sum(), 1):
             return rule
         rule["number"] = True
-    unknown = stand_ins(as_numbers(cells))
+    numbers = as_numbers(cells)
+    unknown = [each for each in stand_ins(numbers) if not _is_real(each, numbers, cells.name, base)]
     return rule | ({"unknown": unknown} if unknown else {})
+
+
+def _is_real(value: float, numbers: np.ndarray, name: Hashable, base: Baseline | None) -> bool:
+    """Leases do run for 999 years. Such homes are priced as the longest others, not the average."""
+    if not 0 < value < 9_999:
+        return False
+    if re.search(_LEASE, plain(name)):
+        return True
+    if base is None or (is_it := numbers[base.rows] == value).sum() < _FEWEST_BLANK:
+        return False
+    others = numbers[base.rows][~is_it & np.isfinite(numbers[base.rows])]
+    if not len(others) or value < others.max() or not others.std():
+        return False
+    # The others' slope, and the step from their mean, in standard deviations of the trait.
+    standard = np.nan_to_num((numbers[base.rows] - others.mean()) / others.std()) * ~is_it
+    fit = base.effects_of(np.column_stack([standard, is_it]))
+    slope, step = fit.coefficients
+    return bool(slope * step > 0 and abs(step) > max(abs(slope), 3 * fit.errors[1]))
 
 
 def by_rule(cells: pd.Series, rule: dict[str, Any]) -> pd.Series:
@@ -116,7 +142,7 @@ def _give_price(base: Baseline, numbers: pd.DataFrame) -> bool:
 
 def is_band(base: Baseline, cells: pd.Series) -> bool:
     """Whether the values follow the order of the prices, or of those per area, as bands do."""
-    codes = pd.factorize(cells)[0]
+    codes = np.where(cells.isna(), -1, codes_of(cells))
     for amount in (base.price, base.price - base.size):
         known = (codes >= 0) & np.isfinite(amount)
         kinds, steps = codes[known], np.unique(amount[known].round(9), return_inverse=True)[1]
@@ -132,8 +158,21 @@ def is_band(base: Baseline, cells: pd.Series) -> bool:
             by_chance >= _FEWEST
             and changes <= max(len(set(kinds)) - 1, 0.03 * by_chance) < by_chance / 5
         ):
-            return True
+            return not _has_own_effect(base, cells, amount)
     return False
+
+
+def _has_own_effect(base: Baseline, cells: pd.Series, amount: np.ndarray) -> bool:
+    """Short leases lie wholly below long ones too, but as far below next door as in the town.
+
+    A band gathers the small homes and the poor streets, so its gap shrinks between like homes.
+    """
+    levels = levels_of(cells)
+    gaps = pd.Series(amount).groupby(levels.codes).mean().to_numpy()
+    gaps, effects = gaps[1:] - gaps[0], base.effects_of(levels.dummies()).coefficients
+    return bool(
+        len(gaps) and np.abs(gaps).max() > np.log(3) and effects @ gaps > 0.75 * gaps @ gaps
+    )
 
 
 def is_assessment(base: Baseline, cells: pd.Series) -> bool:
@@ -168,26 +207,35 @@ def is_assessment(base: Baseline, cells: pd.Series) -> bool:
 def is_place(base: Baseline, cells: pd.Series) -> bool:
     """Whether next-door homes all but always share it, as they do a district or a latitude."""
     known = cells.notna().to_numpy()
-    own, near = base[known].neighbours
-    codes = pd.factorize(cells[known])[0]
-    if not len(own) or np.bincount(codes[own]).max() > 0.95 * len(own):
+    base, cells = base[known], cells[known]
+    own, _ = base.neighbours
+    if not len(own) or np.bincount(codes_of(cells)[own]).max() > 0.95 * len(own):
         return False
-    by_chance = ((np.bincount(codes[own]) / len(own)) ** 2).sum()
-    if (codes[own] == codes[near[:, 0]]).mean() - by_chance > 0.9 * (1 - by_chance):
+    if shared_by_neighbours(base, cells, by_rank=False) > 0.9:
         return True
-    if cells.dtype.kind not in "iuf":
-        return False
-    ranks = cells[known].rank().to_numpy(float)
-    return bool(np.corrcoef(ranks[own], ranks[near[:, 0]])[0, 1] > 0.99)
+    return cells.dtype.kind in "iuf" and shared_by_neighbours(base, cells, by_rank=True) > 0.99
+
+
+def shared_by_neighbours(base: Baseline, cells: pd.Series, by_rank: bool | None = None) -> float:
+    """Cohen's kappa between next-door buildings, or the rank correlation of a measure."""
+    own, near = base.neighbours
+    if not len(own):
+        return np.nan
+    if is_measure(cells) if by_rank is None else by_rank:
+        ranks = cells.rank(na_option="bottom").to_numpy(float)
+        return float(np.corrcoef(ranks[own], ranks[near[:, 0]])[0, 1])
+    codes = codes_of(cells)
+    by_chance = ((np.bincount(codes[own]) / len(own)) ** 2).sum()
+    return float(((codes[own] == codes[near[:, 0]]).mean() - by_chance) / (1 - by_chance + 1e-9))
 
 
 def false_areas(area: np.ndarray, price: np.ndarray) -> np.ndarray:
     """Mark the areas far from the usual that have usual prices, if enough to bend a fit.
 
-    Any stand-in ends up here, as does a part of the file that is in another unit.
+    An unusual stand-in ends up here, as does a part of the file that is in another unit.
     """
     known = (area > 0) & (price > 0)
-    found = np.isin(area, stand_ins(area[known]))
+    found = np.zeros(len(area), bool)
     if known.any():
         size, dearness = (np.log(x[known] / np.median(x[known])) for x in (area, price))
         is_false = (np.abs(size) > np.log(4)) & (np.sign(size) * (size - dearness) > np.log(4))
