@@ -58,7 +58,7 @@ def audit(
     sold = replace(sold, sales=[*files, *(sold.sales or [])])
     inputs = [*files_named(sold), by, beside]
     answers.check_outputs(out, inputs, other_tables=[ratios], has_shapes=False)
-    sales = sales_from(sold)
+    sales = _usable(sales_from(sold, needs_place=False))
     rolls: dict[str, Any] = {name: name for name in values or []}
     if beside:
         valuation = answers.valuation_in(beside)
@@ -80,6 +80,17 @@ def audit(
         answers.write(each.rename_axis([*each.index.names[:-1], "sale"]), None, ratios)
     if out.plot:
         answers.draw(lambda: geoposs.plot_ratio_study(study.xs(False, level="trimmed")), out.plot)
+
+
+def _usable(sales: "gpd.GeoDataFrame") -> "gpd.GeoDataFrame":
+    """Those that a valuation would use, wherever they lie."""
+    from geoposs.sales.preparing import prepare, report_set_aside
+
+    prepared = prepare(sales, needs_point=False)
+    if prepared.refusals:
+        raise InputError(" ".join(prepared.refusals))
+    report_set_aside(prepared.status, 1)
+    return sales[prepared.status.used]
 
 
 def _unseen(sales: "gpd.GeoDataFrame", valuation: "Valuation") -> "gpd.GeoDataFrame":

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from geoposs.cli.input_options import MapOptions, SalesOptions
-from geoposs.cli.options import Json, grouped
+from geoposs.cli.options import Json, grouped, names_in
 from geoposs.errors import GeopossWarning, InputError
 from geoposs.io.files import check_distinct, check_writable
 
@@ -23,7 +23,12 @@ def check(
     ] = None,
     trait: Annotated[
         list[str] | None,
-        typer.Option(help="Also check this trait, as a run would. Repeat it.", metavar="COLUMN"),
+        typer.Option(
+            "--traits",
+            "--trait",
+            help="Also check these, as a run would: rooms,built.",
+            metavar="COLUMNS",
+        ),
     ] = None,
     set_aside: Annotated[
         Path | None, typer.Option(help="Write the rows that are set aside to this CSV file.")
@@ -38,7 +43,13 @@ def check(
     from geoposs.cli.placing import map_of, placing_lines
     from geoposs.io.tables import write_csv
     from geoposs.sales import check_sales, prepare
-    from geoposs.sales.account import column_lines, reading_lines, set_aside_lines, tally
+    from geoposs.sales.account import (
+        column_lines,
+        none_usable,
+        reading_lines,
+        set_aside_lines,
+        tally,
+    )
     from geoposs.sales.matching import unmatched_names
     from geoposs.sales.placing import placed_counts
 
@@ -56,7 +67,9 @@ def check(
     read = sales.attrs["read"]
     streets = map_of(layers, sales) if has_map and len(sales) else None
     with warnings.catch_warnings(action="ignore", category=GeopossWarning):
-        prepared = prepare(sales, streets, traits=trait or (), needs_point=False)
+        prepared = prepare(
+            sales, streets, traits=names_in(",".join(trait or ())), needs_point=False
+        )
     findings = prepared.findings
     valuing = tally(prepared.status.counts())
     valuing["used"] = int(prepared.status.used.sum())
@@ -95,6 +108,6 @@ def check(
     text = "\n".join(f"{heading:<16}{sentence}" for heading, sentence in lines)
     typer.echo(json.dumps(read | {"valuing": valuing}, indent=2) if as_json else text)
     if sales.empty:
-        raise InputError("No row is a usable sale.")
+        raise InputError(none_usable(read))
     if valuing["refusals"]:
         raise InputError("These sales cannot be valued as they are. The reason is given above.")

@@ -128,3 +128,7 @@ class SalesOptions:
         list[str] | None,
         option("Sales", "Turn off a screen that `geoposs check` names, or all.", metavar="SCREEN"),
     ] = None
+    plots: Annotated[bool, option("Sales", "Also read the sales of building plots.", "--plots")] = (
+        False
+    )
+    lot: Annotated[str | None, _column("The size of the land, for --plots.")] = None

@@ -17,7 +17,8 @@ from geoposs.io.layers.sources import read_source
 from geoposs.io.osm import read_osm
 from geoposs.io.osm.download import REACH_METRES, download_osm
 from geoposs.io.osm.sorting import CREDIT
-from geoposs.sales import read_sales
+from geoposs.sales import Reading
+from geoposs.sales.reading import accepted, read_files
 from geoposs.streets.crs import require_crs
 
 _CONNECT_SECONDS = 15
@@ -44,11 +45,11 @@ def _keyed(entry: str) -> tuple[str, str]:
     return (key, path) if path else ("", entry)
 
 
-def sales_from(options: SalesOptions) -> gpd.GeoDataFrame:
+def sales_from(options: SalesOptions, *, needs_place: bool = True) -> gpd.GeoDataFrame:
     named = asdict(options)
     if not (files := named.pop("sales")):
         raise InputError("No sales were given. Name their file with --sales.")
-    return read_sales(files, **named)
+    return accepted(read_files(files, Reading(), needs_place=needs_place, **named)[0])
 
 
 def placing_from(options: LayerOptions, mapped: gpd.GeoDataFrame | None) -> dict[str, Any]:
@@ -118,7 +119,10 @@ def _check_sources(options: LayerOptions) -> None:
     if options.overpass and not options.download:
         raise InputError("--overpass names the server for --download. Give that too.")
     if not (options.streets or options.osm or options.download):
-        raise InputError("There are no streets. Give --streets, --osm or --download.")
+        raise InputError(
+            "There are no streets. Give --streets, --osm or --download. Extracts for --osm can be "
+            "had from download.geofabrik.de or extract.bbbike.org."
+        )
 
 
 def _from_openstreetmap(

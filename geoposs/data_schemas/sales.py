@@ -3,6 +3,8 @@
 from geoposs.data_schemas.schema import Column, Layer
 
 AREA, TYPE = "area", "dwelling_type"
+#: The dwelling type of a building plot, and the column of its size in m².
+PLOT, LOT = "plot", "lot"
 #: The status of a sale that was not set aside.
 USED = "used"
 #: The trait that tells apart the rows which some column marks as priced unlike the others.

@@ -22,6 +22,7 @@ _HEADINGS = {
     "date": "Date",
     "dwelling_type": "Dwelling type",
     "area": "Floor area",
+    "lot": "Lot",
     "sale_id": "Deed",
 }
 # The parts of an account that speak of the whole file.

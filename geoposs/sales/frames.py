@@ -9,7 +9,7 @@ import shapely
 from pyproj import CRS
 
 from geoposs.data_schemas.ranges import range_columns, with_stand_ins
-from geoposs.data_schemas.sales import AREA, KIND, SALES, TYPE
+from geoposs.data_schemas.sales import AREA, KIND, LOT, PLOT, SALES, TYPE
 from geoposs.errors import InputError
 from geoposs.io.layers.coordinates import Positions
 from geoposs.io.sales.addresses import Words
@@ -96,6 +96,8 @@ def fields_of(sales: gpd.GeoDataFrame, reading: Reading) -> Fields:
     if TYPE in table:
         values[TYPE] = table[TYPE].array
     fields.values = pd.DataFrame(values, fields.values.index)
+    if TYPE in table and LOT in table:
+        fields.is_plot = table[TYPE].isin([PLOT]).to_numpy()
     add_id(fields)
     if fields.columns.get("sale_id") == "sale_id":  # the file's name for it says what it numbers
         fields.columns["sale_id"] = reading.columns.get("sale_id", "sale_id")

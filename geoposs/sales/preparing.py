@@ -261,8 +261,9 @@ def _prepared(
     is_unplaced = is_sale & ~status.used & is_wanted
 
     account = account_of_given(sales, reading) if reading.columns else None
-    findings = review(without_added(sales), fields, placed, status, reading)
-    findings.notes[:0] = fields.notes
+    with status.apart(fields.is_plot):  # their prices are not those of homes, and rightly
+        findings = review(without_added(sales), fields, placed, status, reading)
+    findings.notes[:0] = [n for n in fields.notes if n not in (account or {}).get("notes", ())]
     findings.objections += filter(None, [placed.shift])
     status.overrule(_OTHER_TYPE, ~is_wanted, TYPE)
     sales = _with_status(findings.sales, status, placed)

@@ -54,11 +54,14 @@ def read_sales(
     area_unit: str | None = None,
     where: str | Sequence[str] | None = None,
     keep: str | Sequence[str] | None = None,
+    plots: bool = False,
+    lot: str | None = None,
 ) -> gpd.GeoDataFrame:
     """Read sales, with a row for each usable sale of one dwelling.
 
     French DVF and UK Price Paid are recognised, as are columns with usual names. Rows that are
-    no usable sale are set aside, and one warning counts them by reason.
+    no usable sale are set aside, and one warning counts them by reason. A screen that would take
+    most of the file stops the reading, and names its column.
 
     Parameters
     ----------
@@ -95,6 +98,9 @@ def read_sales(
         Screens to turn off, or "all": "duplicates", "listings", "token-prices",
         "impossible-dates", "not-market", "part-shares", "not-homes", "off-plan",
         "several-parcels", "cancelled", "other-markets" and "vague-locations".
+    plots, lot
+        Also keep the sales of building plots, with the ``dwelling_type`` "plot". Each sale then has
+        a ``lot`` in m², from the column with a usual name or the one that `lot` names.
 
     Returns
     -------

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from geoposs.data_schemas.sales import LOT
 from geoposs.errors import InputError
 from geoposs.io.sales.options import Options
 from geoposs.io.sales.vocabulary import AREA_UNIT_COLUMN
@@ -14,7 +15,7 @@ from geoposs.io.tables.columns import find, named_like
 
 #: Among the traits, this asks for the columns that help.
 AUTO = "auto"
-_COLUMN_OPTIONS = ("price", "date", "dwelling_type", "sale_id", "area", "x", "y")
+_COLUMN_OPTIONS = ("price", "date", "dwelling_type", "sale_id", "area", "lot", "x", "y")
 _TABLE_OPTIONS = ("join", "locations")
 
 
@@ -70,7 +71,8 @@ class Reading:
     def stored_columns(self) -> list[str]:
         """Those of the sales, beside ours, that are needed to prepare them again."""
         marking = (kind[0] for kind in (*self.kinds, *self.unweighted))
-        return list(dict.fromkeys([*self.traits, *self.chosen, *marking]))
+        lot = [LOT] * bool(self.options.get("plots"))
+        return list(dict.fromkeys([*self.traits, *self.chosen, *marking, *lot]))
 
     def options_for(self, table: pd.DataFrame, given: Options) -> Options:
         """`given`, with its gaps filled from this reading as far as `table` has its columns."""
@@ -95,6 +97,7 @@ class Reading:
         if "locations" in options and not self.location:  # they describe that table
             options |= {k: v for k, v in self.options.items() if k in ("x", "y", "crs")}
         options |= {name: option for name, option in given.items() if option is not None}
+        options["plots"] = bool(options.get("plots") or self.options.get("plots")) or None
         for name in _TABLE_OPTIONS:
             if isinstance(table := options.get(name), str) and not table:
                 raise InputError(
@@ -110,7 +113,9 @@ def recorded(options: Options) -> dict[str, Any]:
     def plain(name: str, option: Any) -> Any:
         if name in _TABLE_OPTIONS:
             return "" if isinstance(option, pd.DataFrame) else os.fspath(option)
-        return list(option) if isinstance(option, list | tuple) else str(option)
+        if isinstance(option, list | tuple):
+            return list(option)
+        return option if isinstance(option, bool) else str(option)
 
     given = {k: v for k, v in vars(options).items() if k not in ("day_first", "needs_place")}
     return {name: plain(name, option) for name, option in given.items() if option is not None}

@@ -1,7 +1,8 @@
 """Each row's one status, with its reason and the column that it rests on."""
 
 import re
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -44,6 +45,7 @@ OFF_PLAN = Reason("sold off plan, with no dwelling on record yet", "off-plan")
 SEVERAL_DWELLINGS = Reason("one price for several dwellings", "several-parcels")
 WITH_BUSINESS = Reason("one price for a dwelling and business premises", "several-parcels")
 SCATTERED = Reason("parts of the sale lie over 500 m apart", "several-parcels")
+WHOLE_BLOCK = Reason("one price for a block of flats", "several-parcels")
 SEVERAL_PARCELS = Reason("one price for several parcels", "several-parcels")
 ROUGH = Reason("placed only roughly, as at the centre of a town", "vague-locations")
 
@@ -51,7 +53,7 @@ ROUGH = Reason("placed only roughly, as at the centre of a town", "vague-locatio
 #: that are not stored, so an update keeps them, and applies them to the old record of that sale.
 FILES_WORD = (
     *(DELETED, CANCELLED, NOT_MARKET, LISTING, PART_SHARE, NO_DWELLING, OFF_PLAN),
-    *(SEVERAL_DWELLINGS, WITH_BUSINESS, SCATTERED, SEVERAL_PARCELS),
+    *(SEVERAL_DWELLINGS, WITH_BUSINESS, SCATTERED, WHOLE_BLOCK, SEVERAL_PARCELS),
 )
 
 
@@ -84,6 +86,14 @@ class Statuses:
             reason = reason if column is None else reason._replace(column=str(column))
             self.reasons += [reason] * (reason not in self.reasons)
             self.codes[rows] = self.reasons.index(reason)
+
+    @contextmanager
+    def apart(self, rows: np.ndarray) -> Iterator[None]:
+        """For a while, these rows do not count as used, and so can be given no reason."""
+        rows = rows & self.used
+        self.codes[rows] = -1
+        yield
+        self.codes[rows] = 0
 
     def counts(self) -> dict[Reason, int]:
         """Of the rows that are not used, with the commonest reason first."""

@@ -1,5 +1,6 @@
 """Which segments can have homes on them."""
 
+import re
 from typing import Any
 
 import geopandas as gpd
@@ -154,10 +155,28 @@ def street_names(streets: pd.DataFrame) -> pd.Series:
     """Each segment's name, or empty text."""
     if (column := name_column(streets)) is None:
         return pd.Series("", streets.index)
-    names = streets[column].astype(object).map(_joined)
-    return names.where(names.notna(), "").astype(str)
+    cells = streets[column].astype(object)
+    row, distinct = pd.factorize(
+        cells.map(_listed, na_action="ignore") if _has_lists(streets[column]) else cells
+    )
+    names = np.array([*(_joined(str(name)) for name in distinct.tolist()), ""], object)
+    return pd.Series(names[row], streets.index).astype(str)
 
 
-def _joined(name: Any) -> Any:
+def _has_lists(cells: pd.Series) -> bool:
+    return cells.dtype == object and pd.api.types.infer_dtype(cells) != "string"
+
+
+def _listed(name: Any) -> Any:
     """OSMnx lists the names of the ways that it merged."""
-    return " / ".join(map(str, name)) if isinstance(name, list) else name
+    return " / ".join(map(str, name)) if isinstance(name, list | np.ndarray) else name
+
+
+def _joined(name: str) -> str:
+    """A file that holds no lists has them as Python, JSON or GDAL writes them."""
+    if name[:2] in ("['", '["') and name[-1] == "]":
+        return " / ".join(
+            one or other for one, other in re.findall(r"'([^']*)'|\"([^\"]*)\"", name)
+        )
+    found = re.fullmatch(r"\(\d+:(.*)\)", name)
+    return found[1].replace(",", " / ") if found else name

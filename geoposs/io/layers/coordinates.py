@@ -20,6 +20,15 @@ _METRES_PER_DEGREE = 111_200.0
 _LONGITUDES = ("longitude", "lon", "lng", "long")
 _X = (*_LONGITUDES, "x", "easting", "eastings", "x_coord", "x_coordinate", "point_x")
 _Y = ("latitude", "lat", "y", "northing", "northings", "y_coord", "y_coordinate", "point_y")
+# Misspelt, shortened or in another language, with a word before or a datum after.
+_LIKE_LONGITUDE, _LIKE_LATITUDE = (
+    rf"\w{{0,12}}?(?:{names})(?:wgs)?(?:84|dd|deg|degrees)?"
+    for names in (
+        r"lon(?:g?t?[ia]?t+u?d\w*|gt?|gi)?|lng|lange(?:ngrad)?|lengte\w*|д.лгота|経度|經度|经度|boylam",
+        r"lat+(?:[ia]?t+u?d\w*|i)?|breite(?:ngrad)?|breedte\w*|широта|緯度|纬度|enlem",
+    )
+)
+_ONE_REGION = 5.0
 _GEOMETRY = ("geometry", "wkt", "geom", "the_geom", "wkb_geometry", "geo_shape")
 _WKT = r"(?i)(?:SRID=\d+;)?(?:MULTI)?(?:POINT|LINESTRING|POLYGON) ?Z? ?\(+ ?-?\d"
 _PAIR = r"(?:^|\()(-?\d{1,3}\.\d{3,})°?, ?(-?\d{1,3}\.\d{3,})°?\)?$"
@@ -161,6 +170,9 @@ def _from_columns(
     x_column = require(table, x, "x") if x else find(table, _X)
     y_column = require(table, y, "y") if y else find(table, _Y)
     if x_column is None or y_column is None:
+        x_column = x_column or _named_in_degrees(table, _LIKE_LONGITUDE, 360)
+        y_column = y_column or _named_in_degrees(table, _LIKE_LATITUDE, 90)
+    if x_column is None or y_column is None:
         return None if x or y else _from_pairs(table)
     east, north = _coordinate(table[x_column]), _coordinate(table[y_column])
     if plain(x_column) in _LONGITUDES and (crs is None or crs.is_geographic):
@@ -172,6 +184,25 @@ def _from_columns(
         crs = CRS.from_epsg(4326)
     crs = crs or _degrees_or_refuse(east, north, f"columns '{x_column}' and '{y_column}'")
     return _checked(east, north, crs, (x_column, y_column))
+
+
+def like_degrees(table: pd.DataFrame) -> list[Hashable]:
+    """The two columns whose cells are those of points in one region, if just two are."""
+    found = [name for name, cells in table.items() if _holds_degrees(cells, 360, _ONE_REGION)]
+    return found if len(found) == 2 else []
+
+
+def _named_in_degrees(table: pd.DataFrame, pattern: str, limit: float) -> Hashable | None:
+    found = (name for name in table if re.fullmatch(pattern, plain(name)))
+    return next((name for name in found if _holds_degrees(table[name], limit, limit)), None)
+
+
+def _holds_degrees(cells: pd.Series, limit: float, span: float) -> bool:
+    first = [str(cell).replace(",", ".") for cell in cells.head(200).dropna()]
+    degrees = [float(text) for text in first if re.fullmatch(r"-?\d{1,3}\.\d{3,}", text)]
+    if len(degrees) <= len(first) / 2:
+        return False
+    return max(map(abs, degrees)) <= limit and 0 < max(degrees) - min(degrees) <= span
 
 
 def _from_pairs(table: pd.DataFrame) -> Positions | None:

@@ -90,19 +90,30 @@ def _has_own_labels(table: pd.DataFrame) -> bool:
 def _read_gdal(file: Path, name: str, layer: str | None, encoding: str | None) -> pd.DataFrame:
     source = f"/vsigzip/{file}" if file.suffix.lower() == ".gz" else file
     with reading(file, "a GIS layer", *GDAL_FAILURES):
-        if file.suffix.lower() == ".shp":
+        if is_shapefile := file.suffix.lower() == ".shp":
             _check_whole(file)
         layers = dict(pyogrio.list_layers(source).tolist())
         chosen = _choose_layer(layers, file, name, layer)
-        # A shape that cannot be built costs its row, which is then counted as having none.
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Non closed ring|Unsupported geometry type")
-            table = pyogrio.read_dataframe(
-                source, layer=chosen, encoding=encoding, on_invalid="fix"
-            )
+        # GDAL recodes a shapefile that declares its encoding, and takes any other for Latin-1.
+        if is_shapefile and not encoding and pyogrio.read_info(source)["encoding"] != "UTF-8":
+            encoding = "utf-8"
+        table = _read_layer(source, chosen, encoding)
         if "json" in "".join(file.suffixes[-2:]).lower():
             _check_all_read(file, len(table))
         return table
+
+
+def _read_layer(source: Path | str, layer: str, encoding: str | None) -> pd.DataFrame:
+    """A shape that cannot be built costs its row, which is then counted as having none."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Non closed ring|Unsupported geometry type")
+        try:
+            return pyogrio.read_dataframe(source, layer=layer, encoding=encoding, on_invalid="fix")
+        except UnicodeError as error:
+            raise InputError(
+                f"The text in {source} is not {encoding or 'UTF-8'}. For a shapefile, write its "
+                f"encoding, such as CP1252, into a file {Path(source).stem}.cpg beside it."
+            ) from error
 
 
 def _check_all_read(file: Path, rows: int) -> None:

@@ -16,7 +16,7 @@ from geoposs.errors import InputError
 from geoposs.io.files import PathLike, split_source
 from geoposs.io.layers.sources import GDAL_FAILURES
 from geoposs.io.osm import tags
-from geoposs.io.osm.repairs import cut_at_gaps, rewrite_xml
+from geoposs.io.osm.repairs import cut_at_gaps, opened, rewrite_xml
 from geoposs.io.osm.sorting import CREDIT, outlines, sort_into_layers
 from geoposs.io.tables.reading import reading
 
@@ -44,7 +44,7 @@ _ADDRESS = {
 def read_osm(
     path: PathLike, *, boundary: gpd.GeoDataFrame | PathLike | None = None, addresses: bool = False
 ) -> dict[str, gpd.GeoDataFrame]:
-    """Read an OpenStreetMap extract (``.osm.pbf`` or ``.osm``) into layers.
+    """Read an OpenStreetMap extract (``.osm.pbf``, ``.osm`` or ``.osm.gz``) into layers.
 
     Parameters
     ----------
@@ -83,7 +83,7 @@ def read_osm(
         reading(file, "an OpenStreetMap extract", *failures),
         tempfile.TemporaryDirectory() as work,
     ):
-        with file.open("rb") as stream:
+        with opened(file) as stream:
             start = stream.read(1024).replace(b"\0", b"")
         is_binary = b"OSMHeader" in start[:32]
         if not is_binary and b"<osm" not in start:

@@ -1,11 +1,13 @@
 """What GDAL misreads in an extract: an editor's deletions, Overpass's forms, and clipped ways."""
 
+import bz2
+import gzip
 import shutil
 import tempfile
 from collections.abc import Iterator
 from itertools import count, groupby
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from xml.etree.ElementTree import Element, iterparse
 from xml.sax.saxutils import quoteattr
 
@@ -16,6 +18,12 @@ from geoposs.errors import warn
 
 # Ids above these stand for an editor's negative ones, and for parts that came with none.
 _EDITED, _UNNAMED = 2**48, 2**49
+
+
+def opened(file: Path) -> Any:
+    """The bytes of an extract, unpacked if its name says that it is packed."""
+    unpacking = {".gz": gzip.open, ".bz2": bz2.open}
+    return unpacking.get(file.suffix.lower(), open)(file, "rb")  # type: ignore[operator]
 
 
 def rewrite_xml(file: Path, target: Path) -> Path:
@@ -39,7 +47,7 @@ def rewrite_xml(file: Path, target: Path) -> Path:
 
 
 def _elements(file: Path) -> Iterator[Element]:
-    with file.open("rb") as stream:
+    with opened(file) as stream:
         events = iterparse(stream, ("start", "end"))
         _, root = next(events)
         for event, element in events:

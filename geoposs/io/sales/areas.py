@@ -36,6 +36,24 @@ def add_area(fields: Fields) -> None:
         _take(fields, others[0])
 
 
+def add_lot(fields: Fields) -> None:
+    """Take the size of the land, in square metres. With no unit, it has that of the floor area."""
+    for cells in fields.candidates("lot")[:1]:
+        if plain(cells.name) == "lot" and not (
+            fields.options.lot or "dwelling_type" in fields.table
+        ):
+            continue  # a lot's number in the cadastre
+        name, usual = spelling(cells.name), SIZES[fields.units.get("area", "m²")]
+        named = [
+            size for unit, size in words.LOT_UNITS.items() if re.search(rf"\b(?:{unit})\b", name)
+        ]
+        bare = SIZES[unit] if (unit := area_unit(cells.name)) else next(iter(named), usual)
+        marks = {"decimal": fields.options.decimal, "elsewhere": fields.decimal}
+        units = dict(words.AREA_UNITS.values()) | words.LOT_UNITS
+        lot = to_numbers(cells, **marks, units=units, bare=bare)
+        fields.values["lot"], fields.columns["lot"] = np.where(lot > 0, lot, np.nan), cells.name
+
+
 def in_square_metres(cells: pd.Series, unit: str) -> np.ndarray:
     """Areas that are in `unit` unless their cell names another."""
     return to_numbers(cells, decimal=".", units=dict(words.AREA_UNITS.values()), bare=SIZES[unit])

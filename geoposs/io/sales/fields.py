@@ -18,9 +18,11 @@ from geoposs.io.sales.addresses import Words
 from geoposs.io.sales.bands import ROLES, numbers_or_ranges
 from geoposs.io.sales.options import Options
 from geoposs.io.sales.registers import Register
-from geoposs.io.tables.cells import says, to_labels
+from geoposs.io.tables.cells import TEXT, distinct_texts, says, to_labels
 from geoposs.io.tables.columns import find_all, listing, plain, require
 from geoposs.io.tables.numbers import CURRENCY_CODES, CURRENCY_SIGNS, decimal_mark, to_numbers
+
+_DIGITS_OF_A_SUM = 5
 
 
 @dataclass
@@ -36,6 +38,7 @@ class Fields:
     place: Words = field(default_factory=lambda: Words({}, {}))
     joined: dict[str, Any] | None = None
     values: pd.DataFrame = field(init=False)
+    is_plot: np.ndarray = field(init=False)
     columns: dict[str, Hashable] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -48,6 +51,7 @@ class Fields:
 
     def __post_init__(self) -> None:
         self.values = pd.DataFrame(index=range(len(self.table)))
+        self.is_plot = np.full(len(self.table), False)
 
     @property
     def decimal(self) -> str | None:
@@ -108,6 +112,10 @@ def add_price(fields: Fields) -> None:
     scales = (each for each, pattern in words.SCALES_IN_NAMES.items() if re.search(pattern, name))
     scale = next(scales, "")
     price = fields.numbers(cells, words.SCALES_IN_CELLS, words.SCALES[scale])
+    if np.isfinite(price).sum() < cells.count() / 2:
+        bare, around = _without_label(cells)
+        price = fields.numbers(bare, words.SCALES_IN_CELLS, words.SCALES[scale])
+        name = f"{name} {around}"
     unit = [f"in {scale}"] if scale else []
     if per := _per_area(cells.name):
         unit.append(f"per {per}")
@@ -124,6 +132,22 @@ def add_price(fields: Fields) -> None:
     fields.currency = _currency(cells) or fields.register.currency
     if unit:
         fields.units["price"] = " ".join(unit)
+
+
+def _without_label(cells: pd.Series) -> tuple[pd.Series, str]:
+    """Prices without the words that nearly all of them have around them, and those words."""
+    codes, texts = distinct_texts(cells)
+    parts = texts.astype(object).str.extract(r"^([^\d€£$¥]*)(.*\d)(\D*)$")
+    # A word after a small number may be a scale that we do not know.
+    is_large = parts[1].str.count(r"\d").median() >= _DIGITS_OF_A_SUM
+    found = []
+    for end in (0, 2) if is_large else (0,):
+        label = parts[end].str.strip().str.casefold()
+        if label.count() and (is_usual := label == label.mode()[0])[label.notna()].mean() >= 0.8:
+            found.append(label.mode()[0])
+            parts[end] = parts[end].mask(is_usual, "")
+    bare = (parts[0] + parts[1] + parts[2]).fillna(texts.astype(object)).astype(TEXT)
+    return bare.iloc[codes].set_axis(cells.index).rename(cells.name), " ".join(found)
 
 
 def add_type(fields: Fields) -> None:
@@ -148,7 +172,7 @@ def spelling(name: Hashable) -> str:
 
 def area_unit(name: Hashable) -> str | None:
     for unit, (pattern, _) in words.AREA_UNITS.items():
-        if re.search(rf"(?<![a-z])(?:{pattern})(?![a-z])", spelling(name)):
+        if re.search(rf"(?:(?<![a-z])|(?=sq))(?:{pattern})(?![a-z])", spelling(name)):
             return unit
     return None
 

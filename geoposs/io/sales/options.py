@@ -19,6 +19,7 @@ class Options:
     dwelling_type: str | None = None
     sale_id: str | None = None
     area: str | None = None
+    lot: str | None = None
     x: str | None = None
     y: str | None = None
     crs: object = None
@@ -34,6 +35,7 @@ class Options:
     encoding: str | None = None
     date_format: str | None = None
     area_unit: str | None = None
+    plots: bool | None = None
     #: Whether days come before months, where the cells leave that open.
     day_first: bool | None = None
     #: Whether to refuse a table that does not say where its rows are.
@@ -44,5 +46,7 @@ class Options:
             raise InputError(f"The decimal option must be '.' or ',', not {self.decimal!r}.")
         if self.location_key and self.locations is None:
             raise InputError("location_key needs a table to look in. Give it as locations.")
+        if self.lot and not self.plots:
+            raise InputError("The lot option names the size of plots. Ask for those with plots.")
         if self.on and self.join is None:
             raise InputError("The on option needs a table to look in. Give it as join.")

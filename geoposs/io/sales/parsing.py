@@ -1,5 +1,6 @@
 """From a file or a frame to its fields, and from those to rows with our columns."""
 
+import re
 from collections.abc import Collection, Hashable
 
 import geopandas as gpd
@@ -7,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from geoposs.data_schemas.ranges import range_columns
-from geoposs.data_schemas.sales import PLACED_SALES
+from geoposs.data_schemas.sales import LOT, PLACED_SALES
 from geoposs.errors import InputError
+from geoposs.io.layers.coordinates import like_degrees
 from geoposs.io.layers.sources import read_source
 from geoposs.io.sales import vocabulary as words
 from geoposs.io.sales.addresses import find_words
-from geoposs.io.sales.areas import add_area
+from geoposs.io.sales.areas import add_area, add_lot
 from geoposs.io.sales.bands import ROLES, with_columns_for_bounds
 from geoposs.io.sales.days import add_date
 from geoposs.io.sales.fields import Fields, add_price, add_type
@@ -50,7 +52,7 @@ def parse_sales(table: pd.DataFrame, options: Options) -> Fields:
     fields = _parsed(table, options, are_sales=True)
     if "area" in fields.values:
         fields.values["area"] = fields.values["area"].where(fields.values["area"] > 0)
-    for add in (add_price, add_date, add_id):
+    for add in (add_price, add_date, add_id, *[add_lot] * bool(options.plots)):
         add(fields)
     fields.values = fields.values.assign(**fields.bounds())
     return fields
@@ -59,6 +61,7 @@ def parse_sales(table: pd.DataFrame, options: Options) -> Fields:
 def _parsed(table: pd.DataFrame, options: Options, *, are_sales: bool) -> Fields:
     if not len(table):
         raise InputError("There are no rows. Check the filter or period of the export.")
+    _check_header(table)
     register, counts = recognise(table), None
     if options.join is not None:
         table, counts = joined(table, options)
@@ -66,14 +69,36 @@ def _parsed(table: pd.DataFrame, options: Options, *, are_sales: bool) -> Fields
     place = find_words(table, options)
     positions = locate(table, options, place.name_a_place)
     fields = Fields(table, positions, register, options, are_sales, place, counts)
+    if not positions.known.any() and (degrees := like_degrees(table)):
+        fields.notes.append(
+            f"'{degrees[0]}' and '{degrees[1]}' seem to hold degrees. If they are the longitude "
+            "and the latitude, name them with the x and y options."
+        )
     add_type(fields)
     add_area(fields)
     return fields
 
 
+def _check_header(table: pd.DataFrame) -> None:
+    """Refuse a table whose names are like its cells: sums and dates, and none that we know."""
+    names = [str(name) for name in table.columns]
+    are_values = [bool(re.fullmatch(r"[\W\d]*\d{2}[\W\d]*", name)) for name in names]
+    are_years = [bool(re.fullmatch(r"(?:19|20)\d\d", name)) for name in names]
+    is_known = find_all(table, [name for usual in words.COLUMNS.values() for name in usual])
+    if (
+        table.index.name
+        and not is_known
+        and sum(are_values) - sum(are_years) >= max(1, len(names) / 4)
+    ):
+        raise InputError(
+            f"The file seems to have no header: its first row is {', '.join(names[:6])}. Add a "
+            "first row that names the columns, such as address, price and date."
+        )
+
+
 def as_sales(fields: Fields, rows: np.ndarray) -> gpd.GeoDataFrame:
     """These rows, with our columns and then those of the file that ours do not replace."""
-    ours = fields.values.filter([*_OURS, *range_columns(ROLES)]).iloc[rows]
+    ours = fields.values.filter([*_OURS, LOT, *range_columns(ROLES)]).iloc[rows]
     ours = ours.dropna(axis="columns", how="all") if len(rows) else ours
     if "year" in ours:
         ours["year"] = ours["year"].astype("int64")
@@ -81,7 +106,8 @@ def as_sales(fields: Fields, rows: np.ndarray) -> gpd.GeoDataFrame:
         ours["dwelling_type"] = ours["dwelling_type"].astype(TEXT).fillna("unknown")
     replaced = [fields.columns.get(role) for role in ("price", "date", "sale_id")]
     replaced += [*fields.positions.columns, getattr(fields.table, "active_geometry_name", None)]
-    return _with_traits(ours, fields, rows, without=replaced, reserved=_OURS)
+    reserved = [*_OURS, *ours.columns.intersection([LOT])]
+    return _with_traits(ours, fields, rows, without=replaced, reserved=reserved)
 
 
 def as_homes(fields: Fields, rows: np.ndarray, numbers: Collection[str] | None) -> gpd.GeoDataFrame:

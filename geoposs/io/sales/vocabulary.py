@@ -31,12 +31,20 @@ COLUMNS = {
         *("type_de_bien", "type", "flat_type", "use_type", "building_type", "bldg_type"),
         *("prop_type", "building_class_category", "category_code_description", "property_use"),
         *("property_category", "use_description", "land_use", "objektart", "woningtype"),
+        *("tipo_de_inmueble", "tipo_inmueble", "tipo_de_vivienda", "objekttyp", "bostadstyp"),
+        *("boligtype", "建物型態", "房屋类型", "種類"),
     ),
     "area": (
         *("floor_area", "living_area", "total_floor_area", "surface_reelle_bati"),
         *("surface_habitable", "wohnflache", "area", "surface", "total_livable_area"),
         *("sqft_living", "living_sqft", "square_feet", "gross_square_feet", "sqft", "sqm"),
         *("gross_living_area", "gross_building_area", "gla", "gba"),
+    ),
+    "lot": (
+        *("lot_area", "lot_size", "lot_sqft", "sqft_lot", "lot_acres", "land_area", "land_size"),
+        *("land_square_feet", "land_sqft", "plot_area", "plot_size", "site_area", "parcel_area"),
+        *("surface_terrain", "grundstucksflache", "perceeloppervlakte", "tomtarea", "acreage"),
+        *("acres", "土地移轉總面積平方公尺", "lot"),
     ),
     "sale_id": (
         *("sale_id", "id_mutation", "transaction_id", "deed_id", "transaction_unique_identifier"),
@@ -45,7 +53,7 @@ COLUMNS = {
             for paper in ("deed", "doc", "document", "sale_document", "instrument", "recording")
             for number in ("no", "num", "nbr", "number", "id", "ref")
         ),
-        *("book_page", "dealing_number", "unique_id", "id"),
+        *("book_page", "dealing_number", "legal_reference", "unique_id", "id"),
     ),
 }
 MONTH_COLUMNS = ("month", "sale_month", "month_sold", "mo_sold", "mois", "monat")
@@ -82,6 +90,7 @@ AREA_UNITS = {
 }
 #: Only land is measured in these.
 LAND_UNITS = r"h|ha|hectares?|ac|acres?"
+LOT_UNITS = {"ha|hectares?": 1e4, "ac|acres?|acreage": 4046.8564224}
 AREA_UNIT_COLUMN = (
     r"(?:floor|living)?(?:area|surface|size)(?:type|units?|uom|measure)|uom|units?ofarea"
 )

@@ -21,6 +21,7 @@ _WITH_COMMA = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?|,\d+)(?:e[+-]?
 _LIKE_A_NUMBER = re.compile(r"\D{0,6}\d[\d\We]*(?:\D{1,7}2?)?")
 # 1億2000万 is 12,000万.
 _COMPOUND = r"(\d+)[億亿억] ?(\d,\d{3}|\d{1,4})(?:[万萬만] ?[円元원]?)?"
+_FEWEST_PLAIN = 3
 # Leading zeros and very long runs of digits mark codes, which stay text.
 _CODE = r"^(?:0\d|\d{16}|\d+[eE]\d)"
 
@@ -35,8 +36,9 @@ def to_numbers(
 ) -> np.ndarray:
     """Parse numbers, giving NaN for other cells.
 
-    Whether 1.234 is above a thousand is settled by the column's other cells, or else by
-    `decimal`, the decimal mark. `elsewhere` is the decimal mark of another column: it shows
+    Whether 1.234 is above a thousand is settled by how the other cells are written, or else by
+    `decimal`, the decimal mark, or else by how large they are.
+    `elsewhere` is the decimal mark of another column: it shows
     that the other mark stands between thousands, and no more. A column in doubt is refused.
 
     `units` gives the factor of each unit that may stand before or after a number, as a pattern
@@ -63,6 +65,8 @@ def to_numbers(
     if decimal is None and elsewhere and not texts[ambiguous].str.contains(f"[{elsewhere}]").any():
         decimal = elsewhere
     if decimal is None and ambiguous.any():
+        decimal = _by_size(with_point, with_comma, ambiguous)
+    if decimal is None and ambiguous.any():
         row = int(ambiguous[codes].argmax())
         raise InputError(
             f"In column '{cells.name}', {row_name(cells, cells.index[row])}, '{cells.iloc[row]}' "
@@ -70,6 +74,19 @@ def to_numbers(
             "option to the file's decimal mark, '.' or ','."
         )
     return np.where(only_comma | (ambiguous & (decimal == ",")), with_comma, with_point)[codes]
+
+
+def _by_size(with_point: np.ndarray, with_comma: np.ndarray, ambiguous: np.ndarray) -> str | None:
+    """The mark that makes a few cells in doubt as large as the many that are not."""
+    plain = with_point[~ambiguous & (with_point > 0)]
+    if len(plain) < max(_FEWEST_PLAIN, ambiguous.sum()):
+        return None
+    fits = (
+        mark
+        for mark, numbers in ((".", with_point), (",", with_comma))
+        if (np.abs(np.log10(np.abs(numbers[ambiguous]) / np.median(plain))) < 1.3).all()
+    )
+    return next(fits, None)
 
 
 def decimal_mark(cells: pd.Series) -> str | None:

@@ -16,10 +16,10 @@ def stand_ins(numbers: np.ndarray) -> list[float]:
     values, count = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
     is_suspect = np.isin(values, _USUAL)
     others, repeats = values[~is_suspect], count[~is_suspect]
+    found = _fillers(values, count)
     if len(others) < _FEWEST_VALUES:
-        return []
+        return found
     low, high = np.quantile(np.repeat(others, repeats), [0.001, 0.999], method="nearest")
-    found = []
     for value, times in zip(values[is_suspect], count[is_suspect], strict=True):
         is_far = max(low - value, value - high) > max(high - low, 2) * (3 if value == 0 else 1)
         beside = repeats[np.abs(others - value) < 0.1 * value]
@@ -28,3 +28,14 @@ def stand_ins(numbers: np.ndarray) -> list[float]:
         if is_far or is_heap or is_impossible:
             found.append(float(value))
     return found
+
+
+def _fillers(values: np.ndarray, count: np.ndarray) -> list[float]:
+    """A mean that fills a column's gaps is its commonest value, with decimals that no other has."""
+    if len(values) < _FEWEST_VALUES or count.max() < _FEWEST_REPEATS:
+        return []
+    commonest, others = values[count.argmax()], np.delete(values, count.argmax())
+    for digits in range(3):
+        if np.mean(others == others.round(digits)) >= 0.98:
+            return [float(commonest)] * bool(commonest != commonest.round(digits + 1))
+    return []

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from geoposs.data_schemas.ranges import range_columns, ranges_of, with_stand_ins
-from geoposs.data_schemas.sales import AREA, KIND, ORDINARY, PLACED_SALES, TYPE
+from geoposs.data_schemas.sales import AREA, KIND, ORDINARY, PLACED_SALES, PLOT, TYPE
 from geoposs.io.sales.areas import LARGE_HOME, SMALL_HOME
 from geoposs.io.sales.days import are_years_built
 from geoposs.io.sales.fields import Fields
@@ -71,7 +71,7 @@ def review(
     own_points = facts[["x", "y"]].where(facts["blur"] == 0).to_numpy()
     _check_dates(found, facts, status, fields.columns.get("date"))
     _check_ceiling(found, facts, status.used)
-    deals.mark_other_deals(status, fields, np.isnan(ranges_of(found.sales, "price")).all(axis=0))
+    deals.mark_other_deals(status, fields, np.isnan(np.fmax(*ranges_of(found.sales, "price"))))
     if not status.used.any():
         return found
     _check_unit(found, facts, status.used, is_told=bool(reading.units.get(AREA)))
@@ -111,6 +111,8 @@ def kinds_of(table: pd.DataFrame, kinds: list[Kind]) -> pd.Categorical:
     for code, kind in reversed(list(enumerate(kinds, 1))):
         if kind.column in table:
             codes[kind.marks(table[kind.column])] = code
+    if TYPE in table:
+        codes[table[TYPE].isin([PLOT]).to_numpy()] = 0
     labels = [ORDINARY, *(f"{kind.column} is {kind.cells}" for kind in kinds)]
     return pd.Categorical(np.array(labels, object)[codes])
 
@@ -224,7 +226,7 @@ def _unused(found: Findings, reading: Reading) -> list[str]:
     ours = [*(column.name for column in PLACED_SALES.columns), *PLACE_COLUMNS, *reading.traits]
     ours += [*reading.columns.values(), *(n for names in reading.words.values() for n in names)]
     sales = found.sales
-    ours += [*find_all(sales, PARCEL_COLUMNS), *find_all(sales, _ABOUT_PLACES)]
+    ours += map(str, find_all(sales, [*PARCEL_COLUMNS, *_ABOUT_PLACES]))
     taken = {*ours, *range_columns(map(str, sales)), f"{AREA}_in_file"}
     kinds = {n: kind for n, kind in sales.dtypes.items() if isinstance(n, str) and n not in taken}
     return [

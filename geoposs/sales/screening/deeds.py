@@ -37,6 +37,13 @@ class Deeds(NamedTuple):
         """For each row, how many of these its deed has."""
         return np.bincount(self.number, weights=rows)[self.number]
 
+    def with_plots(self, is_plot: np.ndarray) -> "Deeds":
+        """With the first row of each plot's deed as its dwelling."""
+        rows, is_first = np.flatnonzero(is_plot), np.full(len(is_plot), False)
+        is_first[rows[np.unique(self.number[rows], return_index=True)[1]]] = True
+        is_dwelling = np.where(is_plot, is_first, self.is_dwelling)
+        return self._replace(is_dwelling=is_dwelling, is_business=self.is_business & ~is_plot)
+
     def whole(self, marks: Marks) -> Marks:
         """With each mark on all the rows of its deed."""
         return ((column, self.total(rows) > 0) for column, rows in marks if rows.any())

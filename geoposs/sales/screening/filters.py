@@ -49,9 +49,12 @@ def _parts(condition: str) -> list[str]:
 
 
 def _meets(cells: pd.Series, sign: str, value: str, decimal: str | None) -> np.ndarray:
-    if not value and sign not in _ORDERS:
-        return to_text(cells).isna().to_numpy() == (sign != "!=")
-    wanted = pd.Series([each.strip("'\" ") for each in value.split("|")], dtype=TEXT)
+    choices = [each.strip("'\" ") for each in value.split("|")]
+    if "" in choices and sign not in _ORDERS:  # which stands for an empty cell
+        others, is_met = "|".join(filter(None, choices)), to_text(cells).isna().to_numpy()
+        is_met = is_met | (_meets(cells, "=", others, decimal) if others else False)
+        return is_met == (sign != "!=")
+    wanted = pd.Series(choices, dtype=TEXT)
     numbers = to_numbers(wanted, decimal=".")
     if cells.dtype.kind == "M" or (sign in _ORDERS and np.isnan(numbers).any()):
         bounds, found = to_dates(wanted).days, to_dates(cells).days

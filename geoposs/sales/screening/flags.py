@@ -31,6 +31,8 @@ def listings(fields: Fields) -> Marks:
 
 def not_market(fields: Fields) -> Marks:
     yield from _saying(fields, words.NOT_MARKET_FLAG, YES)
+    yield from _saying(fields, words.REJECTED_FLAG, YES)
+    yield from _saying(fields, words.REMARKS_COLUMN, words.BETWEEN_RELATIVES)
     for cells in named_like(fields.table, words.MARKET_FLAG):
         # Among codes of its own, an assessor's 0 may well mean a good sale.
         is_coded = says(cells, r"^(?:[2-9]|\d\d+)$").any()

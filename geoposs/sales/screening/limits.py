@@ -12,6 +12,9 @@ _IMPOSSIBLE_DATE = Reason("date in the future, or a stand-in for none", "impossi
 # A token price is this share of the upper quartile of the distinct prices, or less.
 _TOKEN_SHARE = 1 / 200
 _FEWEST_IN_A_YEAR = 10
+# The largest number that a field holds, in binary or in digits.
+_STAND_IN_PRICES = [2.0**31 - 1, 2.0**32 - 1, 2.0**63, *(10.0 ** np.arange(7, 14) - 1)]
+_FAR_TOO_DEAR = 20
 # What databases and spreadsheets store for "no date".
 _STAND_IN_DAYS = np.array(
     ["1800-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1901-01-01", "1970-01-01"],
@@ -37,6 +40,9 @@ def apply_limits(status: Statuses, fields: Fields, token: float) -> None:
         status.give(Reason("a price per area, but no floor area"), lacking, fields.columns["area"])
     status.give(TEXT_PRICE, ~np.isfinite(price), column)
     status.give(Reason("price is zero or negative"), price <= 0, column)
+    if (is_huge := np.isin(price, _STAND_IN_PRICES)).any():
+        is_huge &= price > _FAR_TOO_DEAR * np.nanmedian(np.unique(price))
+        status.give(Reason("a stand-in for an unknown price", "token-prices"), is_huge, column)
     is_token = price < token
     if is_token.any() and "year" in values and not fields.register.lowest_price:
         # Where prices have risen a hundredfold, an early one is judged among those of its year.

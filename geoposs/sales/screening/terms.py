@@ -53,14 +53,21 @@ def other_deals(kinds: list[pd.Series], among: np.ndarray) -> Marks:
 
 
 def other_uses(fields: Fields, kinds: list[pd.Series]) -> Marks:
-    """Shops and land, by a column that calls other rows residential, unless typed as a home."""
+    """Shops and land, by a column that calls other rows homes, unless they are typed as one."""
     for cells in kinds:
-        is_about_it = not re.search(words.ABOUT_SURROUNDINGS, spelling(cells.name))
-        if is_about_it and kind_says(cells, words.RESIDENTIAL).any():
-            marked = kind_says(cells, words.NOT_RESIDENTIAL) & ~kind_says(cells, words.HOME)
-            if "dwelling_type" in fields.values and marked.any():
-                marked &= ~says(fields.values["dwelling_type"], words.HOME)
-            yield cells.name, marked
+        if re.search(words.ABOUT_SURROUNDINGS, spelling(cells.name)):
+            continue
+        marked = kind_says(cells, words.NO_HOME)
+        if marked.any():
+            marked &= (
+                kind_says(cells, f"{words.HOME}|{words.A_BUILDING}")[~marked].sum()
+                > (~marked).sum() / 2
+            )
+        if kind_says(cells, words.RESIDENTIAL).any():
+            marked |= kind_says(cells, words.NOT_RESIDENTIAL) & ~kind_says(cells, words.HOME)
+        if "dwelling_type" in fields.values and marked.any():
+            marked &= ~says(fields.values["dwelling_type"], words.HOME)
+        yield cells.name, marked
 
 
 def cancelled(fields: Fields, kinds: list[pd.Series]) -> Marks:

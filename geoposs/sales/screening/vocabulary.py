@@ -13,6 +13,15 @@ LAND = (
     r"\b(?:vacant|land|lots?|plots?|acreage|farmland|agricultural|terrains?|terreno|solar"
     r"|(?:bau)?grundstuck|bouwgrond)\b"
 )
+PLOT = r"^土地$|^宅地\(土地\)$|\b(?:tomt|tontti|dzia.ka|kavel|lote|parcela|pozemek|byggegrund)\b"
+NOT_TO_BUILD_ON = r"farm|agri|forest|wood|pasture|acreage|acker|rustic|rural|林|農"
+#: Whole cells that are no home, in a column that calls most other rows homes.
+NO_HOME = (
+    r"^(?:(?:vacant )?land|plot|parking(?: space)?|garage|shop|office|terrain|terreno|garaje"
+    r"|grundstuck|stellplatz|土地|宅地\(土地\)|林地|農地|토지|[車车]位|駐車場|工廠|廠辦|倉庫)$"
+    r"|^(?:店面|店[鋪铺舗]|商铺|辦公商業)"
+)
+A_BUILDING = r"建物|房地|住宅|公寓|華廈|透天|套房|マンション|아파트"
 BUSINESS = (
     r"\b(?:commercial\w*|comercial|commerce|industri\w+|retail|stores?|shops?|offices?|bureaux?"
     r"|warehouses?|factor(?:y|ies)|hotels?|motels?|restaurants?|church(?:es)?|schools?|hospitals?"
@@ -33,6 +42,28 @@ NOT_MARKET_FLAG = (
     r"(?:is)?(?:no[nt](?:at)?(?:full|open)?(?:market|armslength)|unqualified|relatedpart(?:y|ies)"
     r"|foreclos(?:ure|ed)|distress(?:ed)?|belowmarket|familysale|nonuse?able)"
     r"(?:sale|price|value|transaction)?(?:flag|ind|indicator|yn)?"
+)
+#: An assessor's own verdict on a sale.
+REJECTED_FLAG = (
+    r"\w*outlier(?:flag|ind|sale)?|salefilter\w+|(?:is)?(?:excluded?|rejected)(?:sale|flag)?"
+)
+#: These may mean the same, or something else.
+DOUBT_FLAG = (
+    r"\w*(?:suspect|suspicious|anomal|atypi|invalid|exclu[ds]|ausreisser|aberrant)\w*(?<!exclusive)"
+    r"|\w*(?:sale|deed|price|review|qa|qc)flag\w*|flag(?:ged)?(?:sale|price|deed)?|filter\w*"
+)
+_TAX = r"(?:vat|gst|tva|iva|btw|mwst|ust|moms)"
+WITHOUT_TAX = (
+    rf"(?:is|price)?(?:{_TAX}excl\w*|(?:ex(?:cl\w*)?|without|netof|hors|sin|ohne|zzgl){_TAX})"
+    r"|(?:prix)?horstaxes?"
+)
+WITH_TAX = rf"(?:is|price)?(?:{_TAX}in[ck]l\w*|in[ck]l?\w*{_TAX})"
+REMARKS_COLUMN = (
+    r"備註|備考|备注|取引の事情等|remarks?|notes?|comments?|bemerkung(?:en)?|observa\w+"
+)
+BETWEEN_RELATIVES = (
+    r"親友|亲友|親[屬属族]|亲属|等親|特殊關係|関係者間|between (?:relatives|family)"
+    r"|\brelated part(?:y|ies)|\bfamily (?:sale|transfer)|entre (?:familiares|parents)"
 )
 #: Any entry in such a column gives the reason why a sale is not to be used.
 EXCLUSION_COLUMN = r"(?:nonuse?(?:able)?|nal|exclusion|reject(?:ion)?|disqual\w*)(?:code|reason)"
@@ -97,6 +128,16 @@ PARCEL_COUNT = (
     r"(?:n|no|num|nbr|number)(?:of)?(?:parcels|properties|pins)(?:in)?(?:sale|sold|deed)?"
     r"|(?:parcel|property)count"
 )
+DWELLING_COUNT = (
+    r"(?:n|no|num|nbr?|nombre|number|anzahl|aantal)?(?:of|de)?(?:residential|res|living|dwelling)?"
+    r"(?:units|dwellings|apartments|logements|wohneinheiten|wohnungen|woningen|viviendas)"
+    r"(?:res|count)?|totalunits|unitcount|戸数|戶數"
+)
+_HOMES = r"(?:apartments|apts|flats|units|houses|dwellings|homes|appartements|wohnungen|viviendas)"
+SEVERAL_IN_ADDRESS = (
+    rf"^(?:(?:block|portfolio) of )?\d+ (?:no\.? )?(?:residential )?{_HOMES}(?:,|$| (?:at|in|on) )"
+    rf"|^{_HOMES} \d+ ?(?:-|to) ?\d+"
+)
 SHARE = (
     r"(?:percent(?:age)?|pct|fraction)(?:of)?"
     r"(?:interest|trans(?:ferred)?|sold|conveyed|ownership|share)(?:transferred|conveyed)?"
@@ -110,7 +151,7 @@ STATUS_COLUMN = r"(?:listing|mls|sale|standard|home|property)?(?:status|statut)|
 SOLD = r"\b(?:sold|closed|completed|vendu|verkauft|verkocht)\b"
 FOR_SALE = (
     r"\b(?:for (?:sale|rent)|to let|under (?:offer|contract)|coming soon|contingent|on market"
-    r"|a vendre|en vente|te koop)\b"
+    r"|a vendre|en vente|te koop|zu verkaufen|zum kauf|en venta|a venda|in vendita|till salu)\b"
 )
 #: Assessors also call a parcel active, so these need more to go on.
 UNSOLD = r"^(?:active|pending|available|listed|new|withdrawn|expired|cancell?ed)\b"
