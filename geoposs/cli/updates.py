@@ -1,6 +1,6 @@
 """The commands that bring a stored valuation up to date, and say what that changed."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -18,9 +18,9 @@ def update(
     output: Annotated[Path, option("Output", "The new GeoPackage.", "--output", "-o")],
     sold: SalesOptions,
 ) -> None:
-    """Add new sales to a valuation, and count none twice."""
+    """Merge a new download into a valuation. It is read as the first sales were."""
     from geoposs.cli.answers import valuation_in
-    from geoposs.cli.inputs import sales_from
+    from geoposs.cli.inputs import files_named
     from geoposs.display.summary import summary_text
     from geoposs.io.files import check_distinct, check_writable
     from geoposs.storage.added_layers import added_layers
@@ -28,12 +28,13 @@ def update(
     from geoposs.valuation.questions.partition import with_partition
 
     sold = replace(sold, sales=[*files, *(sold.sales or [])])
-    check_distinct([stored, *files], [output])
+    check_distinct([stored, *files_named(sold)], [output])
     check_writable(output)
     check_target(output, ["valuation", "model", "sales"])
     check_unedited(output)
     earlier = valuation_in(stored)
-    later = earlier.update(sales_from(sold))
+    options = asdict(sold)
+    later = earlier.update(options.pop("sales"), **options)
     later.to_gpkg(output, sales=list(earlier.used_sales), **added_layers(stored, later))
     typer.echo(f"{summary_text(with_partition(later))}\n{'Written':<16}{output}")
 

@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -11,7 +12,7 @@ import pandas as pd
 
 from geoposs.data_schemas.sales import TYPE
 from geoposs.io.sales.joining import join_in_words
-from geoposs.sales.batches import Batch
+from geoposs.sales.batches import Batch, Withdrawn
 from geoposs.sales.record import Reading
 from geoposs.sales.screening.limits import NO_DATE
 from geoposs.sales.status import MERGED, Reason
@@ -31,7 +32,22 @@ _OF_THE_FILE = (
 )
 
 
-def account(sales: gpd.GeoDataFrame, batches: list[Batch]) -> dict[str, Any]:
+class Account(dict[str, Any]):
+    """``attrs["read"]``, which also remembers the rows that an update has to withdraw.
+
+    Those are no entry, so they are not printed, compared or written with the frame.
+    """
+
+    withdrawn: list[Withdrawn]
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Account":
+        """pandas copies a frame's attrs at every step, and the rows never change."""
+        twin = Account(deepcopy(dict(self), memo))
+        twin.withdrawn = self.withdrawn
+        return twin
+
+
+def account(sales: gpd.GeoDataFrame, batches: list[Batch]) -> Account:
     """What ``attrs["read"]`` holds. Of several files, it gives the first one's columns."""
     counts: Counter[Reason] = Counter()
     examples: dict[str, str] = {}
@@ -48,7 +64,7 @@ def account(sales: gpd.GeoDataFrame, batches: list[Batch]) -> dict[str, Any]:
         token_limit=min(each.token_limit or 0.0 for each in readings),
         source=credits.format(last=dates[1] if dates else today.date(), year=today.year) or None,
     )
-    return {
+    entries = {
         "rows": sum(len(batch.status.codes) for batch in batches),
         "merged": merged,
         **tally(counts),
@@ -59,6 +75,9 @@ def account(sales: gpd.GeoDataFrame, batches: list[Batch]) -> dict[str, Any]:
         "notes": list(dict.fromkeys(note for batch in batches for note in batch.notes)),
         "refusals": [refusal for batch in batches for refusal in batch.refusals],
     }
+    read = Account(entries)
+    read.withdrawn = [batch.withdrawn for batch in batches]
+    return read
 
 
 def account_of_given(sales: gpd.GeoDataFrame, reading: Reading) -> dict[str, Any]:

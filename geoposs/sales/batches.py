@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 import shapely
 
 from geoposs.errors import InputError
+from geoposs.io.layers.coordinates import Positions
 from geoposs.io.layers.sources import about
 from geoposs.io.sales.fields import Fields
 from geoposs.io.sales.options import Options, Source
@@ -21,9 +22,28 @@ from geoposs.io.tables.cells import TEXT, row_name, to_labels, to_text
 from geoposs.sales.record import Reading
 from geoposs.sales.screening.limits import NO_DATE, TEXT_PRICE
 from geoposs.sales.screening.rules import screen
-from geoposs.sales.status import CHANGED, DELETED, DUPLICATE, REPEATED, Reason, Statuses
+from geoposs.sales.status import (
+    CHANGED,
+    DELETED,
+    DUPLICATE,
+    FILES_WORD,
+    REPEATED,
+    UNWANTED,
+    Reason,
+    Statuses,
+)
 
 _IDENTITY = ["price", "year", "date", "dwelling_type", "area"]
+
+
+class Withdrawn(NamedTuple):
+    """What is needed to know again the rows that a file, or a filter, calls no sale."""
+
+    values: pd.DataFrame
+    positions: Positions
+
+    def as_layer(self) -> gpd.GeoDataFrame:
+        return gpd.GeoDataFrame(self.values, geometry=self.positions.points())
 
 
 @dataclass
@@ -39,6 +59,7 @@ class Batch:
     examples: dict[str, str]
     joined: dict[str, Any] | None
     records: pd.DataFrame | None
+    withdrawn: Withdrawn
     #: The rows as they came, where they will be needed again.
     table: pd.DataFrame | None
 
@@ -69,6 +90,7 @@ def read_batch(source: Source, options: Options, like: Reading, *, keep_table: b
         examples=_examples(fields, status),
         joined=fields.joined,
         records=fields.register.records,
+        withdrawn=_withdrawn(fields, status),
         table=fields.table if keep_table else None,
     )
 
@@ -89,6 +111,13 @@ def _reading_of(fields: Fields, like: Reading) -> Reading:
         register=register.name,
         source=". ".join(credits) or None,
     )
+
+
+def _withdrawn(fields: Fields, status: Statuses) -> Withdrawn:
+    rows = np.flatnonzero(status.has(*FILES_WORD, UNWANTED))
+    values = fields.values.filter(["price", "year", "date", "area", "sale_id"]).iloc[rows]
+    words = {role: cells.array[rows] for role, cells in fields.place.cells.items()}
+    return Withdrawn(values.assign(**words), fields.positions[rows])
 
 
 def _examples(fields: Fields, status: Statuses) -> dict[str, str]:

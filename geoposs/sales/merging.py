@@ -1,76 +1,297 @@
-"""A new download beside the sales that are already known, with no sale counted twice."""
+"""A new download merged into prepared sales, so that each sale stands once, as it now is."""
 
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-import shapely
-from pyproj import CRS
 
-from geoposs.data_schemas.sales import AREA
-from geoposs.sales.addresses.parts import PLACE_COLUMNS
-from geoposs.streets.crs import to_metric
+from geoposs.data_schemas.ranges import range_columns
+from geoposs.data_schemas.sales import AREA, KIND, TYPE
+from geoposs.errors import InputError
+from geoposs.io.sales.areas import SIZES
+from geoposs.io.sales.options import Source
+from geoposs.io.tables.cells import fold, to_text
+from geoposs.io.tables.columns import find
+from geoposs.sales.addresses.parts import NAMED
+from geoposs.sales.frames import ADDED, fields_of, standardised, without_added
+from geoposs.sales.homes import fits_better
+from geoposs.sales.linking import covered, identities, link
+from geoposs.sales.patterns.traits import by_rule
+from geoposs.sales.placing import StreetMap
+from geoposs.sales.preparing import SCREENED
+from geoposs.sales.reading import read_files
+from geoposs.sales.record import Reading
+from geoposs.sales.screening.filters import checked_conditions
+from geoposs.sales.screening.rules import screen
+from geoposs.sales.status import CANCELLED, DELETED, UNWANTED, checked_screens
 from geoposs.streets.dates import dates_of
 
-# A register may geocode a sale a little differently from one edition to the next.
-_SAME_PLACE_METRES = 30.0
+# New sales whose median price or area differs by this factor from that of the old ones around
+# them are in another unit or market. With none around them, it takes more.
+_OTHER_SCALE, _OTHER_SCALE_ELSEWHERE, _ENOUGH_TO_TELL = 3.0, {"price": 30.0, AREA: 6.0}, 20
 
 
-class Overlap(NamedTuple):
-    """Marks of the new sales that are `known`, and of the old ones that a new one `corrects`."""
+class Download(NamedTuple):
+    #: Screened as the first sales were, each with its ``status``.
+    sales: gpd.GeoDataFrame
+    #: The rows that the file or the filter calls no sale, and that a fresh reading would drop.
+    withdrawn: list[gpd.GeoDataFrame]
+    reading: Reading
+    notes: list[str]
 
-    known: np.ndarray
-    corrected: np.ndarray
+
+class Merged(NamedTuple):
+    sales: gpd.GeoDataFrame
+    #: How many sales were ``added``, ``corrected``, ``withdrawn`` or ``known`` already.
+    counts: dict[str, int]
 
 
-def overlap(old: gpd.GeoDataFrame, new: gpd.GeoDataFrame, crs: CRS) -> Overlap:
-    """A sale is known by its place, price, date and area. Two like sales need two to match.
+def read_download(
+    source: Source | Sequence[Source], old: gpd.GeoDataFrame, like: Reading, **given: Any
+) -> Download:
+    """Read new sales with the options and filters of the `old` ones, and any that are `given`."""
+    read = source.attrs.get("read", {}) if isinstance(source, pd.DataFrame) else {}
+    if like.where is None and not (given.get("where") or read.get("where")):
+        raise InputError(
+            "The first sales were filtered by a condition that geoposs 0.3 did not store. Give it "
+            "again with the where option."
+        )
+    accounts, where = [read], checked_conditions(given.get("where"))
+    like = replace(
+        like,
+        where=list(dict.fromkeys([*(like.where or ()), *where])) or read.get("where", []),
+        kept=sorted({*like.kept, *checked_screens(given.get("keep")), *read.get("kept", ())}),
+    )
+    if isinstance(source, pd.DataFrame) and _is_parsed(source, old, like, given):
+        sales = _in_square_metres(source, old, like)
+    else:
+        sales, _ = read_files(source, _for(source, old, like), **given)
+        accounts.append(read := sales.attrs["read"])
+    _check_accounts(accounts, like)
 
-    A sale with an old one's ``sale_id`` and place, and its price or its date, corrects it. The id
-    alone is not enough, since some files only number their rows.
+    traits = [name for name in (*like.traits, *like.chosen) if name in sales]
+    sales, notes = standardised(without_added(sales), old.crs, traits)
+    fields = fields_of(sales, replace(like, columns=read.get("columns", {})))
+    if "price" not in like.units:  # a condition may use the file's name for one of our columns
+        fields.aliases = {name: role for role, name in like.columns.items() if role != AREA}
+    unapplied = [each for each in like.where or () if each not in read.get("where", ())]
+    status, _, refusals = screen(fields, like, unapplied)
+    _refuse(refusals)
+    ruled = {name: by_rule(sales[name], dict(like.rules.get(name, {}))).array for name in traits}
+    sales = sales.assign(**ruled, status=status.texts(), status_column=status.columns())
+    sales.attrs, is_unwanted = {}, status.has(UNWANTED)
+    withdrawn = [
+        sales[is_unwanted],
+        *(r.as_layer() for a in accounts for r in getattr(a, "withdrawn", ())),
+    ]
+    notes = [*accounts[1]["notes"], *notes] if accounts[1:] else notes
+    like = replace(like, source=read.get("source") or like.source)
+    return Download(sales[~is_unwanted], withdrawn, like, notes)
+
+
+def merge(
+    old: gpd.GeoDataFrame, download: Download, streets: StreetMap, traits: Sequence[str]
+) -> Merged:
+    """A new row takes the place and label of the old one that it repeats or corrects.
+
+    `traits` are the columns that the new sales must have.
     """
-    words = [name for name in PLACE_COLUMNS if name in old and name in new]
-    ours, theirs = (_facts(sales, words, crs, AREA in old and AREA in new) for sales in (old, new))
-    same = _matched(ours, theirs, ["price", "date", AREA])
-    known, corrected = np.isin(range(len(new)), same["row_new"]), np.zeros(len(old), bool)
-    ours, theirs = ours.drop(same["row"]).dropna(subset="id"), theirs[~known].dropna(subset="id")
-    for fact in ("date", "price"):
-        pairs = _matched(ours, theirs, ["id", fact])
-        corrected[pairs["row"]] = True
-        ours, theirs = ours.drop(pairs["row"]), theirs.drop(pairs["row_new"])
-    return Overlap(known, corrected)
+    new, was_used = download.sales, ~old["status"].isin(SCREENED).to_numpy()
+    _check_columns(old, new, traits)
+    first = np.argsort(~was_used, kind="stable")
+    ours = identities(old, streets)
+    theirs = pd.concat(
+        [identities(each, streets) for each in (new, *download.withdrawn) if len(each)]
+        or [ours[:0]],
+        ignore_index=True,
+    )
+    is_sale = np.zeros(len(theirs), bool)
+    is_sale[: len(new)] = ~new["status"].isin(SCREENED).to_numpy()
+    found = np.append(first, -1)[link(ours.iloc[first], theirs, is_sale)]
+    found, gone = found[: len(new)], found[len(new) :]
+    theirs, is_sale, gone = theirs[: len(new)], is_sale[: len(new)], gone[gone >= 0]
+    is_linked, linked = found >= 0, found[found >= 0]
+    _check_scale(ours, theirs[is_sale])
 
-
-def _facts(sales: gpd.GeoDataFrame, words: list[str], crs: CRS, has_area: bool) -> pd.DataFrame:
-    def text(name: str) -> np.ndarray:
-        cells = sales[name].convert_dtypes().astype("string").fillna("")
-        return cells.str.strip().str.casefold().to_numpy(object)
-
-    ids = text("sale_id") if "sale_id" in sales else np.full(len(sales), "", object)
-    points = to_metric(sales[[sales.geometry.name]], crs, "sales").geometry.to_numpy()
-    facts = {
-        "row": np.arange(len(sales)),
-        "id": pd.Series(ids).where(ids != ""),
-        "price": sales["price"].to_numpy(float, na_value=np.nan).round(2),
-        "date": dates_of(sales),
-        AREA: sales[AREA].to_numpy(float, na_value=np.nan).round(1) if has_area else 0.0,
-        "words": sum((text(name) + "|" for name in words), np.full(len(sales), "", object)),
-        "point": points,
+    old = _with_own_points(old, ours)
+    new = _completed(_conformed(new, old), old, found)
+    is_same = _are_same(
+        old.iloc[linked], new[is_linked], ours.iloc[linked], theirs[is_linked], traits
+    )
+    was, now = was_used[linked], is_sale[is_linked]
+    counts = {
+        "added": (is_sale & ~is_linked).sum() + (now & ~was).sum(),
+        "corrected": (was & now & ~is_same).sum(),
+        "withdrawn": (was & ~now).sum() + was_used[gone].sum(),
+        "known": (was & now & is_same).sum(),
     }
-    return pd.DataFrame(facts).astype({"id": object, "words": object})
+    source = np.arange(len(old))
+    source[linked] = len(old) + np.flatnonzero(is_linked)
+    is_kept, added = ~np.isin(np.arange(len(old)), gone), np.flatnonzero(~is_linked)
+    sales = pd.concat([old, new], ignore_index=True).iloc[
+        np.append(source[is_kept], len(old) + added)
+    ]
+    sales = sales.set_axis(_labels(old.index, new.index[added], is_kept))
+    return Merged(sales, {name: int(count) for name, count in counts.items()})
 
 
-def _matched(old: pd.DataFrame, new: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """Pairs that agree on `keys` and on their place, with each row in one pair at most."""
-    pairs = old.merge(new, on=keys, suffixes=("", "_new"))
-    metres = shapely.distance(pairs["point"].to_numpy(), pairs["point_new"].to_numpy())
-    # A stored sale that has a point has no address, so its other facts must do.
-    is_named_alike = (pairs["words"] == pairs["words_new"]) | (pairs["words"].str.strip("|") == "")
-    is_same = (metres <= _SAME_PLACE_METRES) | (np.isnan(metres) & is_named_alike)
-    pairs = pairs[["row", "row_new"]].assign(metres=metres)[is_same].sort_values("metres")
-    found = [pairs[:0]]
-    while len(pairs):
-        found.append(best := pairs.drop_duplicates("row").drop_duplicates("row_new"))
-        pairs = pairs[~pairs["row"].isin(best["row"]) & ~pairs["row_new"].isin(best["row_new"])]
-    return pd.concat(found)
+def _is_parsed(
+    frame: pd.DataFrame, old: pd.DataFrame, like: Reading, given: Mapping[str, Any]
+) -> bool:
+    """Whether a frame has our columns, made from those of the file that the old ones came from."""
+    if any(option for name, option in given.items() if name not in ("where", "keep")):
+        return False
+    own = frame.attrs.get("read", {}).get("columns", {})
+    roles = {role: name for role, name in like.columns.items() if name != role}
+    is_raw = any(name in frame and own.get(role) != name for role, name in roles.items())
+    has_points = getattr(frame, "active_geometry_name", None) in frame
+    lacks_place = not has_points and any(find(frame, [name]) for name in like.location)
+    lacks_words = any(role not in frame and names[0] in frame for role, names in like.words.items())
+    return not (is_raw or lacks_place or lacks_words or _lacks_joined(frame, old, like))
+
+
+def _lacks_joined(frame: pd.DataFrame, old: pd.DataFrame, like: Reading) -> bool:
+    needed = [name for name in (AREA, TYPE, *like.stored_columns) if name in old]
+    return "join" in like.options and any(name not in frame for name in needed)
+
+
+def _for(source: Source | Sequence[Source], old: pd.DataFrame, like: Reading) -> Reading:
+    """A frame may have been joined to the other tables already."""
+    if not isinstance(source, pd.DataFrame):
+        return like
+    done = ["join", "on"] * (not _lacks_joined(source, old, like))
+    done += ["locations", "location_key"] * (
+        getattr(source, "active_geometry_name", None) in source
+    )
+    return replace(like, options={k: v for k, v in like.options.items() if k not in done})
+
+
+def _in_square_metres(frame: pd.DataFrame, old: pd.DataFrame, like: Reading) -> pd.DataFrame:
+    """A column called area is in m², unless it is as the first file had it."""
+    factor, own = SIZES[like.units.get(AREA, "m²")], frame.attrs.get("read", {}).get("units", {})
+    if like.columns.get(AREA) != AREA or AREA not in frame or own.get(AREA, "m²") != "m²":
+        return frame
+    areas = pd.to_numeric(frame[AREA], errors="coerce").to_numpy(float, na_value=np.nan)
+    is_raw = fits_better(areas, factor, old[AREA].dropna().to_numpy(float))
+    return frame.assign(**{AREA: areas * factor}) if is_raw else frame
+
+
+def _check_accounts(accounts: list[Mapping[str, Any]], like: Reading) -> None:
+    for read in filter(None, accounts):
+        _refuse(read.get("refusals", []))
+        if read["currency"] and like.currency and read["currency"] != like.currency:
+            raise InputError(
+                f"The new prices are in {read['currency']}, and the old ones in {like.currency}. "
+                "Convert them."
+            )
+        has_lost = {CANCELLED.text, DELETED.text} & read.get("set_aside", {}).keys()
+        if has_lost and not hasattr(read, "withdrawn"):
+            raise InputError(
+                "The new sales were read from a file that cancels some, and have been stored "
+                "since, so it is not known which. Give the file itself."
+            )
+
+
+def _refuse(refusals: Sequence[str]) -> None:
+    """A download may well hold little but cancellations."""
+    if refusals := [each for each in refusals if CANCELLED.text not in each]:
+        raise InputError(" ".join(refusals))
+
+
+def _check_columns(old: pd.DataFrame, new: pd.DataFrame, traits: Sequence[str]) -> None:
+    absent = [name for name in traits if name not in (*new, KIND)]
+    absent += ["date"] * bool(dates_of(old).notna().any() and dates_of(new).isna().all())
+    if absent and len(new):
+        raise InputError(
+            f"The new sales lack {', '.join(absent)}, which the valuation uses. Read them as the "
+            "first sales were read, or add the column and leave it empty."
+        )
+
+
+def _check_scale(old: pd.DataFrame, new: pd.DataFrame) -> None:
+    around = old[covered(old, new)]
+    for name, elsewhere in _OTHER_SCALE_ELSEWHERE.items():
+        has_neighbours = around[name].count() >= _ENOUGH_TO_TELL / 2
+        recent = (around if has_neighbours else old).nlargest(max(len(new), 100), "day")
+        before, now = (recent if len(recent) else old)[name].median(), new[name].median()
+        limit = np.log(_OTHER_SCALE if has_neighbours else elsewhere)
+        if new[name].count() >= _ENOUGH_TO_TELL and abs(np.log(now / before)) > limit:
+            raise InputError(
+                f"The median {name} is {now:,.0f} in the new sales, and was {before:,.0f}. Check "
+                "their unit and their kind, or value the streets afresh."
+            )
+
+
+def _with_own_points(old: gpd.GeoDataFrame, known_by: pd.DataFrame) -> gpd.GeoDataFrame:
+    """As the sales were before they were placed, but with their status."""
+    own = old.geometry.mask(known_by["x"].isna().to_numpy()).array
+    added = [name for name in ADDED if name not in ("status", "status_column")]
+    old = old.drop(columns=added, errors="ignore").assign(**{old.geometry.name: own})
+    old.attrs = {}
+    return old.assign(date=dates_of(old).array) if "date" in old else old
+
+
+def _conformed(new: gpd.GeoDataFrame, old: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """With the old sales' geometry column, coordinate system and columns of time."""
+    shapes, dates = new.geometry.to_crs(old.crs).array, dates_of(new)
+    columns = pd.DataFrame(new).drop(columns=[new.geometry.name, NAMED], errors="ignore")
+    if "date" in old or "date" in new:
+        columns["date"] = dates.array
+    if "year" in old:
+        columns["year"] = dates.dt.year.astype("Int64").array
+    return gpd.GeoDataFrame(
+        columns.assign(**{old.geometry.name: shapes}), geometry=old.geometry.name
+    )
+
+
+def _completed(new: gpd.GeoDataFrame, old: gpd.GeoDataFrame, found: np.ndarray) -> gpd.GeoDataFrame:
+    """A new row that leaves out a column, its point or its area keeps the old row's."""
+    before = old.reset_index(drop=True).reindex(found).set_axis(new.index)
+    is_worded = bool({"address", "street"} & set(new))
+    absent = [name for name in old if name not in (*new, *[NAMED] * is_worded)]
+    filled = {name: before[name].array for name in absent}
+    shapes = new.geometry.array.copy()
+    shapes[shapes.isna()] = before.geometry.array[shapes.isna()]
+    if AREA in new and AREA in old:
+        is_gap = new[AREA].isna().to_numpy()
+        for name in (
+            name for name in (AREA, *range_columns([AREA])) if name in new and name in old
+        ):
+            filled[name] = np.where(is_gap, before[name].astype(float), new[name].astype(float))
+    return new.assign(**filled, **{new.geometry.name: shapes})
+
+
+def _are_same(
+    old: pd.DataFrame,
+    new: pd.DataFrame,
+    ours: pd.DataFrame,
+    theirs: pd.DataFrame,
+    traits: Sequence[str],
+) -> np.ndarray:
+    """Row by row, for sales that were linked."""
+    moved = np.hypot(*(ours[["x", "y"]].to_numpy() - theirs[["x", "y"]].to_numpy()).T)
+    has_points = ours["x"].notna().to_numpy(), theirs["x"].notna().to_numpy()
+    is_named_alike = ours["address"].fillna(0).to_numpy() == theirs["address"].fillna(0).to_numpy()
+    is_same = np.where(has_points[1], moved < 1, has_points[0] | is_named_alike)
+    pairs = [(ours[name], theirs[name]) for name in ("day", "price")]
+    for one, other in pairs + [
+        (old[name], new[name]) for name in traits if name in old and name in new
+    ]:
+        if one.dtype.kind in "iuf" and other.dtype.kind in "iuf":
+            was, now = (each.to_numpy(float, na_value=np.nan) for each in (one, other))
+            is_same &= np.isclose(was, now, rtol=1e-6, equal_nan=True)
+        else:
+            texts = [fold(to_text(each)).fillna("").to_numpy() for each in (one, other)]
+            is_same &= texts[0] == texts[1]
+    return is_same
+
+
+def _labels(old: pd.Index, added: pd.Index, is_kept: np.ndarray) -> pd.Index:
+    """Old labels stay. If the new ones clash with them, they are numbered on."""
+    if old.nlevels != added.nlevels or added.isin(old).any():
+        old = old if old.dtype.kind in "iu" else pd.RangeIndex(len(old))
+        added = pd.RangeIndex(len(added), name=old.name) + old.max() + 1
+    return old[is_kept].append(added)

@@ -37,6 +37,8 @@ from geoposs.streets.dates import dates_of, years_after
 
 #: A market cannot be told from fewer sales.
 FEWEST_SALES = 20
+#: By their text, the reasons that only a row's own file can give.
+SCREENED = {reason.text: reason for reason in (*FILES_WORD, DUPLICATE, MERGED, ROUGH)}
 _OTHER_TYPE = Reason("another dwelling type")
 
 
@@ -211,10 +213,9 @@ def prepare_again(sales: gpd.GeoDataFrame, streets: StreetMap | None, reading: R
     """
     fields, status = fields_of(sales, reading), Statuses(len(sales))
     earlier = sales.reindex(columns=["status", "status_column"]).astype(object).fillna("")
-    standing = {reason.text: reason for reason in (*FILES_WORD, DUPLICATE, MERGED, ROUGH)}
     for (text, column), rows in earlier.groupby(list(earlier)).indices.items():
-        if text in standing:
-            status.give(standing[text], np.isin(np.arange(len(sales)), rows), column or None)
+        if text in SCREENED:
+            status.give(SCREENED[text], np.isin(np.arange(len(sales)), rows), column or None)
     status.kept = reading.kept
     apply_limits(status, fields, token_limit(fields, status.used, reading.token_limit))
     return _prepared(sales, fields, Screened(status, reading, []), streets, True)

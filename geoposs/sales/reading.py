@@ -184,7 +184,7 @@ def read_files(
     options = Options(**like.file_options(given))
     like = replace(
         like,
-        options=recorded(options),
+        options={**like.options, **recorded(options)},
         where=list(dict.fromkeys([*(like.where or ()), *checked_conditions(where)])),
         kept=sorted({*like.kept, *checked_screens(keep)}),
     )

@@ -40,6 +40,8 @@ class Fields:
     values: pd.DataFrame = field(init=False)
     is_plot: np.ndarray = field(init=False)
     columns: dict[str, Hashable] = field(default_factory=dict)
+    #: The roles of columns that the table had when it was first read, and has no longer.
+    aliases: dict[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     currency: str | None = None

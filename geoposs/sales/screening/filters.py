@@ -33,11 +33,11 @@ def failing(fields: Fields, where: Sequence[str]) -> Iterator[tuple[Hashable, np
     for condition in where:
         name, sign, value = _parts(condition)
         # Sales that were read before have our name for the file's column, or a new one for it.
-        roles = [role for role, column in fields.columns.items() if column == name]
-        if name in fields.values or (roles and name not in fields.table):
-            cells = fields.values[name if name in fields.values else roles[0]]
+        ours = name if name in fields.table else fields.aliases.get(name, name)
+        if ours in fields.values:
+            cells = fields.values[ours]
         else:
-            renamed = find(fields.table, [f"{name}_in_file"])
+            renamed = None if name in fields.table else find(fields.table, [f"{name}_in_file"])
             cells = fields.table[renamed or require(fields.table, name, "where")]
         yield name, ~_meets(cells, sign, value, fields.options.decimal)
 

@@ -8,7 +8,8 @@ import pandas as pd
 
 from geoposs.errors import InputError
 from geoposs.market.vagueness import nearest_sales
-from geoposs.sales.merging import overlap
+from geoposs.sales.linking import identities, unchanged
+from geoposs.sales.placing import StreetMap
 from geoposs.streets.frontage import is_fronted
 from geoposs.valuation.asking import answer_to, divisor, on_streets, street_prices
 from geoposs.valuation.questions.homes import sited
@@ -99,7 +100,9 @@ def _sales_behind(
 ) -> list[str | None]:
     """A sale pulls as far as its price surprised the earlier valuation, and it is near."""
     sales = valuation.used_sales
-    sales = sales[~overlap(earlier.used_sales, sales, valuation.layout.crs).known]
+    streets = StreetMap(valuation.named, valuation.gazetteer)
+    old, new = identities(earlier.used_sales, streets), identities(sales, streets)
+    sales = sales[~unchanged(old, new)]
     if sales.empty:
         return [None] * len(spots)
     places, market = spots_of_sales(valuation, sales), earlier.market

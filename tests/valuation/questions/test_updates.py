@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +8,6 @@ from typer.testing import CliRunner
 import geoposs
 from geoposs import GeopossWarning, InputError
 from geoposs.cli import app
-from geoposs.sales.merging import overlap
 
 HOME = {"area": 60, "built": 1970}
 
@@ -32,16 +33,13 @@ def later(earlier, download):
     return earlier.update(download)
 
 
-def test_an_update_counts_no_sale_twice_and_is_near_a_fresh_valuation(later, valuation, sales):
+def test_an_update_counts_no_sale_twice_and_equals_a_fresh_valuation(later, valuation, sales):
     assert sorted(later.sales["sale_id"]) == sorted(sales["sale_id"])
     assert later.summary["update"]["added"] == (sales["date"] >= "2024-10").sum()
     assert later.date == valuation.date and later.sales.index.is_unique
-    gap = np.log(later.streets["value_money"] / valuation.streets["value_money"]).abs()
-    assert gap.quantile(0.95) < 0.01
-    width = [
-        np.log(v.streets["upper_money"] / v.streets["lower_money"]) for v in (later, valuation)
-    ]
-    assert width[0].mean() == pytest.approx(width[1].mean(), rel=0.1)
+    money = ["value_money", "lower_money", "upper_money"]
+    np.testing.assert_allclose(later.streets[money], valuation.streets[money], rtol=0, atol=1)
+    assert later.drivers().index.tolist() == valuation.drivers().index.tolist()
 
 
 def test_the_same_download_again_changes_nothing(later, download, tmp_path):
@@ -51,29 +49,32 @@ def test_the_same_download_again_changes_nothing(later, download, tmp_path):
         assert stored.update(download.drop(columns="sale_id")) is stored
 
 
-def test_twins_corrections_and_row_numbers_are_told_apart(sales):
-    old = sales[:6]
-    new = pd.concat([old[:4], old[:1], sales[6:7].assign(sale_id="S5")], ignore_index=True)
-    new.loc[1, "price"] += 1000
-    new.loc[2, "geometry"] = new.geometry.translate(10)[2]
-    new.loc[3, ["geometry", "sale_id"]] = new.geometry.translate(500)[3], "other"
-    found = overlap(old, new, old.crs)
-    assert found.known.tolist() == [True, False, True, False, False, False]
-    assert found.corrected.tolist() == [False, True, False, False, False, False]
-
-
-def test_many_new_sales_renew_the_drivers(attached, sales, valuation):
-    few = attached.poss.value(sales[sales["date"] < "2021"], traits=["built"], home=HOME)
-    whole = few.update(sales)
-    assert whole.drivers().index.tolist() == valuation.drivers().index.tolist()
-    np.testing.assert_allclose(whole.streets["value_money"], valuation.streets["value_money"], 0.01)
-
-
 def test_new_sales_of_another_kind_are_refused(earlier, download):
     with pytest.raises(InputError, match="lack built"):
         earlier.update(download.drop(columns="built"))
     with pytest.raises(InputError, match="median area"):
         earlier.update(download.assign(area=download["area"] * 10.76))
+
+
+def test_a_stored_valuation_keeps_its_filter_and_its_units(attached, sales, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = sales[:600].assign(code=np.where(np.arange(600) % 4, "Q1", "U"), status="closed")
+    rows = rows.assign(living=rows["area"] * 10.7639).drop(columns="area")
+    read = geoposs.read_sales(rows[:500], area="living", area_unit="sqft", where="code=Q1")
+    attached.poss.value(read).to_gpkg("old.gpkg")
+    rows.assign(status=rows["status"].mask(np.arange(600) == 1, "cancelled")).to_file("new.gpkg")
+    outcome = CliRunner().invoke(app, "update old.gpkg new.gpkg -o value.gpkg".split())
+    assert outcome.exit_code == 0, outcome.output
+    later, wanted = geoposs.read_gpkg("value.gpkg"), rows[rows["code"] == "Q1"][1:]
+    assert later.summary["update"] == {"added": 75, "corrected": 0, "withdrawn": 1, "known": 374}
+    assert sorted(later.sales["sale_id"]) == sorted(wanted["sale_id"])
+    assert later.sales["area"].sum() == pytest.approx(wanted["living"].sum() / 10.7639, rel=1e-4)
+
+    forgetful = replace(later, reading=replace(later.reading, where=None))
+    with pytest.raises(InputError, match="Give it again with the where option"):
+        forgetful.update("new.gpkg")
+    with pytest.warns(GeopossWarning, match="known already"):
+        forgetful.update("new.gpkg", where="code=Q1")
 
 
 def test_a_rise_everywhere_is_the_markets_and_a_dear_corner_is_a_revision(earlier, sales):
