@@ -18,6 +18,7 @@ from geoposs.sales.account import account_of_given, column_in_words, tally
 from geoposs.sales.addresses.locating import REMEDIES, WAYS, named_streets, shapes_for
 from geoposs.sales.addresses.parts import NAMED
 from geoposs.sales.frames import checked_traits, fields_of, of_type, standardised, without_added
+from geoposs.sales.matching import doubts_in_words
 from geoposs.sales.patterns.copies import originals
 from geoposs.sales.patterns.review import Findings, review
 from geoposs.sales.placing import Placed, StreetMap, place_points, place_sales, places_of
@@ -265,6 +266,7 @@ def _prepared(
     with status.apart(fields.is_plot):  # their prices are not those of homes, and rightly
         findings = review(without_added(sales), fields, placed, status, reading)
     findings.notes[:0] = [n for n in fields.notes if n not in (account or {}).get("notes", ())]
+    findings.notes += doubts_in_words(placed, status.used & is_wanted)
     findings.objections += filter(None, [placed.shift])
     status.overrule(_OTHER_TYPE, ~is_wanted, TYPE)
     sales = _with_status(findings.sales, status, placed)

@@ -18,7 +18,10 @@ def row_name(cells: pd.Series | pd.DataFrame, label: Hashable) -> str:
 
 def distinct_texts(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """Codes into the distinct cells as text. The last text is missing, so that -1 finds it."""
-    codes, distinct = pd.factorize(cells)
+    try:
+        codes, distinct = pd.factorize(cells)
+    except TypeError:  # cells that hold lists
+        codes, distinct = pd.factorize(cells.map(str, na_action="ignore"))
     texts = pd.Series(distinct).astype(TEXT).str.strip()
     return codes, texts.where(texts != "").reindex(range(len(texts) + 1))
 

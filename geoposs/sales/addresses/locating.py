@@ -10,6 +10,7 @@ import shapely
 from scipy import sparse
 from scipy.spatial import KDTree
 
+from geoposs.sales.addresses.doubts import BY_ZONE, NEARLY, OTHER_TOWN, names_another_town
 from geoposs.sales.addresses.gazetteer import Gazetteer
 from geoposs.sales.addresses.named import NamedStreets
 from geoposs.sales.addresses.names import NEAR, Match
@@ -57,6 +58,8 @@ class Located:
     building: np.ndarray
     #: Why a row has no place, or empty text.
     failure: np.ndarray
+    #: Why the place that its address gave it may be wrong, or empty text.
+    doubt: np.ndarray
     is_unmatched: np.ndarray
     is_at_centre: np.ndarray
 
@@ -73,6 +76,7 @@ class Located:
             sets=sparse.csr_array((0, segments)),
             building=np.zeros(count, np.uint64),
             failure=np.array([NO_LOCATION, ""], object)[has_point.astype(int)],
+            doubt=np.full(count, "", object),
             is_unmatched=np.zeros(count, bool),
             is_at_centre=np.zeros(count, bool),
         )
@@ -157,7 +161,8 @@ def _by_words(
     records = records.take(rows[first])
     parts = _with_known_zones(records, named, gazetteer)
     is_elsewhere = records.lies_in(gazetteer.elsewhere)
-    place, places = _places(parts, is_elsewhere, records.matches, named, gazetteer)
+    zones = Zones(named, gazetteer)
+    place, places = _places(parts, is_elsewhere, records.matches, named, zones)
 
     way = np.array([each.way for each in places], np.int8)[place]
     has_name = (parts["street"] != "").to_numpy()
@@ -165,6 +170,10 @@ def _by_words(
     reasons = np.array(["", _ELSEWHERE, _UNMATCHED, _UNKNOWN_ZONE, NO_LOCATION], object)
     failure = reasons[np.select([way >= 0, is_elsewhere, has_name, has_zone], range(4), 4)]
     is_unmatched = has_name & ~is_elsewhere & (way != WAYS.index("street"))
+    cases = [way < 0, is_unmatched, way == WAYS.index("zone")]
+    cases += [names_another_town(records, gazetteer, zones), ~records.is_exact]
+    doubts = np.array(["", BY_ZONE, "", OTHER_TOWN, NEARLY, ""], object)
+    found.doubt[rows] = doubts[np.select(cases, range(5), 5)][twin]
 
     xy = _numbered(parts["number"], place, places, named, gazetteer)
     has_point = np.isfinite(xy[:, 0])
@@ -211,10 +220,10 @@ def _places(
     is_elsewhere: np.ndarray,
     matches: list[Match],
     named: NamedStreets,
-    gazetteer: Gazetteer,
+    zones: Zones,
 ) -> tuple[np.ndarray, list[_Place]]:
     """The distinct places, and which of them each row has."""
-    zones, codes, choices = Zones(named, gazetteer), [], []
+    codes, choices = [], []
     for kind in ZONE_KINDS:
         labelled = [zones.get(kind, label) for label in parts[kind].cat.categories]
         code = parts[kind].cat.codes.to_numpy()

@@ -46,7 +46,6 @@ class NamedStreets:
     def members(self) -> pd.DataFrame:
         street = self._names.map(lambda name: self.index.exact(name).streets).explode().dropna()
         found = pd.DataFrame({"street": street.to_numpy(int), "row": street.index.to_numpy(int)})
-        found = self._with_variants(found)
         is_open = pd.Series(self.among[found["row"]])
         found = found[is_open | ~is_open.groupby(found["street"]).transform("any")]
         found = found.drop_duplicates().sort_values("street", kind="stable", ignore_index=True)
@@ -90,16 +89,6 @@ class NamedStreets:
         xy, line = shapely.get_coordinates(lines, return_index=True)
         xy[:, 0] += _APART_METRES * self.members["street"].to_numpy()[line]
         return shapely.STRtree(shapely.set_coordinates(lines, xy))
-
-    def _with_variants(self, members: pd.DataFrame) -> pd.DataFrame:
-        """A map may give a street a first name for only a part of its length."""
-        rows, added = members.groupby("street")["row"], []
-        for pair in self.index.variants():
-            one, other = (rows.get_group(street).to_numpy() for street in pair)
-            if np.isin(self.layout.ends[one], self.layout.ends[other]).any():
-                for street, more in zip(pair, (other, one), strict=True):
-                    added.append(pd.DataFrame({"street": street, "row": more}))
-        return pd.concat([members, *added], ignore_index=True)
 
     def _stretches(self, members: pd.DataFrame) -> np.ndarray:
         lines = self.layout.lines.geometry.to_numpy()[members["row"].to_numpy()]

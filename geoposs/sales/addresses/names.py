@@ -11,12 +11,14 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA, LCSseq
 
 from geoposs.sales.addresses.words import (
+    ARTICLES,
     DIRECTIONS,
     ENDINGS,
     KINDS,
     QUALIFIERS,
     TITLES,
     Words,
+    accents_of,
     is_distinctive,
     is_number,
     meanings,
@@ -59,7 +61,7 @@ class Match(NamedTuple):
 
 
 class NameIndex:
-    """The names of a map's streets. Those with the same words, however spelt, are one street."""
+    """The names of a map's streets. Two are one street only if one is the other abbreviated."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.names: list[str] = []
@@ -71,24 +73,30 @@ class NameIndex:
         self._near: dict[str, Match] = {}
         # The fullest spelling comes first, and speaks for the others.
         for name in sorted(set(names), key=lambda name: (-len(name), name)):
-            if (words := words_of(name)) and self._look_up(words).cost > _ARTICLES:
-                self._add(name, words)
+            if words_of(name):
+                found = self._look_up(name)
+                same = self._accented_like(name, found.streets) if found.cost == SAME else ()
+                self._exact[name] = Match(same if len(same) == 1 else (self._add(name),), SAME)
 
-    def _add(self, name: str, words: Words) -> None:
-        street, plain = len(self.names), without_articles(words)
+    def _add(self, name: str) -> int:
+        street, words = len(self.names), words_of(name)
         self.names.append(name)
-        self._words.append(plain)
+        self._words.append(plain := without_articles(words))
         for key in _keys(words):
             self._by_key[key].append(street)
         for word in set(plain):
             self._by_word[word].append(street)
         if is_number(words[-1]):
             self._numbered.update(_readings(words[:-1], letters=False))
+        return street
 
     def exact(self, name: str) -> Match:
         """The streets of this name, in any case, accents, usual abbreviations and word order."""
         if name not in self._exact:
-            self._exact[name] = self._look_up(words_of(name))
+            streets, cost = self._look_up(name)
+            if len(streets) > 1 and accents_of(name):
+                streets = self._accented_like(name, streets) or streets
+            self._exact[name] = Match(streets, cost)
         return self._exact[name]
 
     def match(self, name: str) -> Match:
@@ -102,15 +110,6 @@ class NameIndex:
     def is_numbered(self, name: str) -> bool:
         """Whether streets go by this name and a number, as Tampines Central 1 does."""
         return not self._numbered.isdisjoint(_readings(words_of(name), letters=False))
-
-    def variants(self) -> list[tuple[int, int]]:
-        """Pairs of streets such as Rue Gilly and Rue Jules Gilly, which may well be one."""
-        return [
-            (short, street)
-            for street, words in enumerate(self._words)
-            if len(words) > 2 and words[0] in KINDS and all(map(_is_name, words[1:]))
-            for short in self._look_up((words[0], words[-1])).streets
-        ]
 
     def suggestions(self, name: str, count: int = 3) -> list[str]:
         """The names most like this one, for a person to choose from."""
@@ -133,12 +132,23 @@ class NameIndex:
             found[word[0]].append(word)
         return found
 
-    def _look_up(self, words: Words) -> Match:
-        if all(number in self._by_word for number in _numbers(words)):
-            for key in _keys(words):
-                if streets := self._by_key.get(key):
-                    return Match(tuple(dict.fromkeys(streets)), key[0])
+    def _look_up(self, name: str) -> Match:
+        words = words_of(name)
+        if not all(number in self._by_word for number in _numbers(words)):
+            return Match()
+        for cost, key in _keys(words):
+            streets = tuple(dict.fromkeys(self._by_key.get((cost, key), ())))
+            if cost > _ARTICLES:
+                plain = without_articles(words)
+                streets = tuple(each for each in streets if _is_in_order(plain, self._words[each]))
+            if streets:
+                known = (words_of(self.names[each]) for each in streets)
+                differs = cost > SAME and all(_has_other_articles(words, each) for each in known)
+                return Match(streets, NEAR if differs else cost)
         return Match()
+
+    def _accented_like(self, name: str, streets: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(each for each in streets if accents_of(self.names[each]) == accents_of(name))
 
     def _nearest(self, name: str) -> Match:
         words = without_articles(tuple(chain(*map(_with_ending_mended, words_of(name)))))
@@ -147,6 +157,7 @@ class NameIndex:
         costs = {
             street: self._cost(words, self._words[street], len(name) >= _CUT_OFF_LETTERS)
             for street in self._candidates(words)
+            if _is_in_order(words, self._words[street])
         }
         least = min(costs.values(), default=_FURTHEST + 1)
         best = sorted(street for street, cost in costs.items() if cost == least)
@@ -199,6 +210,29 @@ class NameIndex:
         if not any(map(is_distinctive, shared)) and not set(shared) - KINDS - DIRECTIONS:
             return _FURTHEST + 1
         return cost + _leftovers(extra, missing, shared, written, known)
+
+
+def _is_in_order(written: Words, known: Words) -> bool:
+    """Words may change places, but North 200 East is not East 200 North."""
+    for listed in (DIRECTIONS, KINDS):
+        one, other = ([meanings(w) for w in name if w in listed] for name in (written, known))
+        if len(one) == len(other) == 2 and not one[0] & other[0] and one[0] & other[1]:
+            return False
+    return len({_direction_as_name(written), _direction_as_name(known)} - {None}) < 2
+
+
+def _direction_as_name(words: Words) -> tuple[bool, bool] | None:
+    """Of South Avenue or Avenue S: whether the kind comes first, and the name is a letter."""
+    others = [at for at, word in enumerate(words) if word not in DIRECTIONS]
+    if len(words) < 2 or len(others) != 1 or words[others[0]] not in KINDS:
+        return None
+    return others == [0], len(words[abs(others[0] - 1)]) == 1
+
+
+def _has_other_articles(written: Words, known: Words) -> bool:
+    """Im Winkel for Am Winkel. An article that is only left out is no other."""
+    one, other = ({word[:2] for word in ARTICLES.intersection(name)} for name in (written, known))
+    return bool(one - other and other - one) and not {"d", "de"} <= one ^ other
 
 
 def _price(word: str, other: str, is_anchored: bool, is_real: bool, may_be_cut: bool) -> int:

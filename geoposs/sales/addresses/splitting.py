@@ -13,7 +13,7 @@ from geoposs.sales.addresses.words import DIRECTIONS, KINDS, LISTS, QUALIFIERS, 
 
 _LONGEST_LINE = 300
 _MARK = rf"(?:(?:{'|'.join(LISTS['before_number'].split())})\.?|#)\s*"
-_DIGITS = r"[a-z]?\d+(?:\.5|½| 1/2|[^\W\d_号號番](?!\w))?(?: ?[-/] ?\d+[a-z]?)*"
+_DIGITS = r"[a-z]?\d+(?:\.5|½| 1/2|[^\W\d_号號番段](?!\w))?(?: ?[-/] ?\d+[a-z]?)*"
 _SUFFIX = r"(?: ?(?:bis|ter|quater)\b)?"
 _LEADING = re.compile(rf"(?:{_MARK})?({_DIGITS}{_SUFFIX})\s+(?=\S)", re.I)
 _TRAILING = re.compile(
@@ -116,19 +116,30 @@ def split_addresses(lines: list[str], index: NameIndex) -> list[Address]:
         yield from _before_a_town(part)
         yield from _after_divisions(part, "")
 
-    def best(parts: list[str]) -> tuple[int, _Reading]:
-        main = 0 if len(parts) == 1 else _main_part(parts)
+    def outranks(part: str, earlier: _Reading) -> bool:
+        """Whether `earlier` is only a building's name, as in "Park Road House, 12 Mill Lane"."""
+        if earlier.number and not earlier.is_cut:
+            return False
+        whole = [each for each in readings(part) if not each.is_cut and _has_kind(each.street)]
+        mapped = [each for each in whole if index.exact(each.street).streets]
+        if earlier.is_cut and earlier.rest:
+            return bool(mapped) or any(0 < len(each.number) < 4 for each in whole)
+        return not earlier.number and any(each.number for each in mapped)
+
+    def best(parts: list[str], main: int) -> tuple[int, _Reading]:
         whole = []
         for reading in readings(parts[main]):
             if index.exact(reading.street).streets:
-                return main, reading
+                later = (at for at in range(main + 1, len(parts)) if outranks(parts[at], reading))
+                return (main, reading) if (at := next(later, None)) is None else best(parts, at)
             whole += [reading] * (not reading.is_cut)
         nearest = min(whole, key=lambda reading: index.match(reading.street).cost)
         if not index.match(nearest.street).streets:
             # "6 Dene Court, Mill Lane". But a town's name is not taken for a street's.
             for at, part in enumerate(parts):
                 for reading in readings(part) if at != main else ():
-                    if _has_kind(reading.street) and index.exact(reading.street).streets:
+                    is_building = (reading.is_cut and at < main) or not _has_kind(reading.street)
+                    if not is_building and index.exact(reading.street).streets:
                         return at, reading
         return main, nearest
 
@@ -139,7 +150,7 @@ def split_addresses(lines: list[str], index: NameIndex) -> list[Address]:
         parts = [part for part in _SEPARATOR.split(line) if part]
         if not parts:
             return Address()
-        at, (street, number, rest, _) = best(parts)
+        at, (street, number, rest, _) = best(parts, 0 if len(parts) == 1 else _main_part(parts))
         later = parts[at + 1 :]
         if not number and at and (alone := _ALONE.fullmatch(parts[at - 1])):
             number = alone[1]

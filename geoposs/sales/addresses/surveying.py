@@ -27,8 +27,8 @@ _CENTRE_METRES, _FEWEST_AT_CENTRE, _MOST_OF_ZONE = 2.0, 5, 0.8
 _SMALL_ZONE_METRES = 300.0
 _FEWEST_STRAY_STREETS = 3
 # The share of a town's street names that are on its own map, and on the map of another town.
-_FOUND_AT_HOME, _FOUND_ELSEWHERE = 0.7, 0.2
-_FEWEST_TO_JUDGE = 20
+FOUND_AT_HOME, _FOUND_ELSEWHERE = 0.7, 0.2
+FEWEST_TO_JUDGE = 20
 
 
 def given_places(
@@ -119,7 +119,7 @@ def _elsewhere(sales: Records, named: NamedStreets) -> pd.DataFrame:
     table = sales.parts[rows].assign(found=sales.is_exact[rows])
     names = table.drop_duplicates("street")["found"]
     on_map = names.sum() / max(len(named.index.names), 1)
-    is_foreign = len(names) >= _FEWEST_TO_JUDGE and max(names.mean(), on_map) < _FOUND_ELSEWHERE
+    is_foreign = len(names) >= FEWEST_TO_JUDGE and max(names.mean(), on_map) < _FOUND_ELSEWHERE
     if is_foreign and not sales.has_point.any() and named.index.names:
         raise InputError(
             f"Only {names.sum():,} of the sales' {len(names):,} street names are on the map, which "
@@ -127,8 +127,8 @@ def _elsewhere(sales: Records, named: NamedStreets) -> pd.DataFrame:
             f"have {table.loc[~table['found'], 'street'].iloc[0]!r}. Check that both cover the "
             "same town, and that the right column was taken for the street."
         )
-    if_found = np.log(_FOUND_AT_HOME / _FOUND_ELSEWHERE)
-    if_not = np.log((1 - _FOUND_AT_HOME) / (1 - _FOUND_ELSEWHERE))
+    if_found = np.log(FOUND_AT_HOME / _FOUND_ELSEWHERE)
+    if_not = np.log((1 - FOUND_AT_HOME) / (1 - _FOUND_ELSEWHERE))
     found = []
     for kind in ZONE_KINDS:
         pairs = table[table[kind] != ""].drop_duplicates([kind, "street"])

@@ -45,6 +45,9 @@ class Zones:
         """An outline comes first, then a column of the streets, then the marks."""
         return self._outlined.get(label) or self._others.get((kind, label))
 
+    def labels(self, kind: str) -> set[str]:
+        return {*self._outlined, *(label for each, label in self._others if each == kind)}
+
     def divide(self, kind: str, street: int) -> bool:
         """Whether the register has a street in several zones. If not, its zone follows it."""
         return self._named.index.names[street] in self._divided[kind]

@@ -113,7 +113,7 @@ def sited(valuation: "Valuation", homes: gpd.GeoDataFrame, date: Date | None) ->
     flag[rows[to_sales > _REMOTE_METRES]] = "no sale within 1 km"
     limit = valuation.parameters["value"]["max_distance"]
     flag[distance > limit] = f"more than {limit:g} m from a street"
-    flag = np.where(faults == "", flag, faults)
+    flag = np.where(faults == "", np.where(found.doubt == "", flag, found.doubt), faults)
     flag[street < 0] = "more than 1 km from a street, so not valued"
     flag[found.way < 0] = found.failure[found.way < 0] + ", so not valued"
     if reasons := Counter(flag[flag != ""]):

@@ -1,9 +1,13 @@
+import warnings
+from dataclasses import replace
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
 
 from geoposs.errors import GeopossWarning, InputError
+from geoposs.sales import prepare, street_map
 
 ORIGIN = np.array([450_000, 5_400_000])
 
@@ -99,6 +103,49 @@ def test_another_towns_high_street_is_not_ours(streets):
     foreign = pd.DataFrame({"street": [f"Rue {n} Mai" for n in range(1, 31)]})
     with pytest.raises(InputError, match="Only 0 of the sales' 30 street names"):
         streets.poss.place(foreign)
+
+
+def test_a_near_match_is_flagged_and_listed(streets):
+    sales = pd.DataFrame({"address": ["1 Long Rd", "1 Longs Road", "2 Long Road West", "3 Long"]})
+    flag = streets.poss.place(sales)["flag"]
+    assert flag.notna().tolist() == [False, True, True, True] and "only nearly" in flag[1]
+    assert streets.poss.unmatched(sales)["taken_for"].tolist() == ["Long Road"] * 3
+    confirmed = streets.poss.place(sales, names={"Longs Road": "Long Road"})
+    assert confirmed["flag"].notna().tolist() == [False, False, True, True]
+    with pytest.warns(GeopossWarning, match="3 sales name a street that matches the map's only"):
+        streets.poss.attach(sales.assign(price=[10, 20, 30, 40]), classes=2)
+
+
+def test_a_lone_sale_of_another_town_is_flagged(streets):
+    names = ["Long Road", "Side Street", "High Street", "Long Road"]
+    sales = pd.DataFrame({"street": names, "town": ["Here", "Here", "Here", "There"]})
+    assert streets.poss.place(sales)["flag"].notna().tolist() == [False, False, False, True]
+    with pytest.warns(GeopossWarning, match="1 sales name a town or postcode.*'there'"):
+        streets.poss.attach(sales.assign(price=[10, 20, 30, 40]), classes=2)
+
+
+def test_homes_are_flagged_for_another_town_or_a_near_name(valuation, town):
+    names = town.streets["name"].drop_duplicates()
+    homes = pd.DataFrame({"street": names, "area": 60, "built": 1970, "dwelling_type": "flat"})
+
+    def flags(valuation, homes):
+        with warnings.catch_warnings(action="ignore"):
+            return valuation.homes(homes)["flag"].fillna("").str.contains("town|nearly").tolist()
+
+    one = homes[:1]
+    assert flags(valuation, one) == [False] and flags(valuation, one.assign(town="Far")) == [True]
+    assert flags(valuation, one.assign(street=one["street"] + " West")) == [True]
+    # The sales name no town, but so many of its streets show that it is this one.
+    both = pd.concat([homes.assign(town="Here"), one.assign(town="Far")])
+    assert flags(valuation, both) == [False] * len(homes) + [True]
+
+    on = street_map(town.streets)
+    sold = town.sales.assign(town="Here", postcode="02138")
+    told = replace(valuation, gazetteer=prepare(sold, on).placed.streets.gazetteer)
+    lines = [f"3 {names.iloc[0]}, {end}" for end in ("HERE MA", "Far 02138-1234", "Far", "Far 99")]
+    by_line = pd.concat([one] * 4).drop(columns="street").assign(address=lines)
+    assert flags(told, by_line) == [False, False, True, True]
+    assert all(flags(told, homes.assign(town="Far")))
 
 
 def test_unmatched_names_can_be_corrected_and_passed_back(streets):

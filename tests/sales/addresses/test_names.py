@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from geoposs.sales.addresses.names import NameIndex
+from geoposs.sales.addresses.names import NEAR, NameIndex
 from geoposs.sales.addresses.numbers import normal_number
 from geoposs.sales.addresses.splitting import split_addresses, split_many
 
@@ -84,3 +84,91 @@ def test_one_line_is_taken_apart(line, parts):
     ((street, number, *zones),) = split_addresses([line], MAP)
     assert (street, normal_number(number), *zones) == parts
     assert tuple(split_many(np.array([line], object), MAP).iloc[0]) == (street, number, *zones)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Am Winkel", "Im Winkel"),
+        ("Rue du Parc", "Rue Parc"),
+        ("Rue Gilly", "Rue Jules Gilly"),
+        ("Barweg", "Bärweg"),
+        ("Center Street", "Centre Street"),
+        ("Dix Street", "10th Street"),
+        ("Quince Avenue", "15th Avenue"),
+        ("Calle 26E Sur", "Calle 26 Sur"),
+        ("Calle 42D", "Calle 42"),
+        ("Parkway Drive", "Park Way Drive"),
+        ("South Avenue", "Avenue S"),
+        ("East 200 North", "North 200 East"),
+    ],
+)
+def test_two_mapped_streets_never_merge(names):
+    index = NameIndex(names)
+    for name in names:
+        assert [index.names[at] for at in index.match(name).streets] == [name]
+        assert [index.names[at] for at in index.match(name.upper()).streets] in ([name], [*names])
+
+
+@pytest.mark.parametrize(
+    ("written", "street"),
+    [
+        ("DEER XING", "Deer Crossing"),
+        ("Eagle Pt", "Eagle Point"),
+        ("RT 9", "Route 9"),
+        ("CR 12", "County Road 12"),
+        ("Co Rd 12", "County Road 12"),
+        ("Beaver Cr Rd", "Beaver Creek Road"),
+        ("Oak Rdg Dr", "Oak Ridge Drive"),
+        ("W 42D ST", "West 42nd Street"),
+        ("RUE DU 18 JUIN", "Rue du Dix-Huit Juin"),
+        ("Av. du 21 Août", "Avenue du Vingt-et-Un Août"),
+        ("C/ 2 de Mayo", "Calle Dos de Mayo"),
+        ("Via XXV Aprile", "Via Venticinque Aprile"),
+        ("R. Anjos", "Rua dos Anjos"),
+        ("1e Helmersstraat", "Eerste Helmersstraat"),
+        ("2de Jan Steenstr.", "Tweede Jan Steenstraat"),
+        ("八德路4段", "八德路四段"),
+        ("中山12路", "中山十二路"),
+        ("Calle 26 A", "Calle 26A"),
+        ("KR 7B", "Carrera 7 B"),
+        ("N 200 E", "North 200 East"),
+        ("E ST N", "E Street North"),
+    ],
+)
+def test_numbers_and_abbreviations_match_exactly(written, street):
+    index = NameIndex([street, "Calle 26", "八德路", "County Road 2"])
+    for line in (written, f"{written}, 15"):
+        ((name, *_),) = split_addresses([line], index)
+        match = index.match(name)
+        assert [index.names[at] for at in match.streets] == [street] and match.cost < NEAR
+
+
+@pytest.mark.parametrize(
+    ("written", "street"),
+    [
+        ("N 200 E", "East 200 North"),
+        ("South Avenue", "Avenue S"),
+        ("South Street", "S Street"),
+        ("Park Row", "Row Park"),
+        ("Calle 26 A", "Calle 26"),
+        ("八德路3段", "八德路四段"),
+    ],
+)
+def test_the_same_words_can_name_another_street(written, street):
+    assert not NameIndex([street]).match(written).streets
+
+
+@pytest.mark.parametrize(
+    ("line", "parts"),
+    [
+        ("Flat 2 Mill Road House, 12 Mill Lane", ("Mill Lane", "12")),
+        ("2 Mill Road Mansions, 12 Mill Lane, Leeds", ("Mill Lane", "12")),
+        ("Mill Road House, Mill Lane", ("Mill Lane", "")),
+        ("Mill Road House, 12 Far Lane", ("Far Lane", "12")),
+        ("Hill Road, 12 Mill Lane", ("Mill Lane", "12")),
+        ("12 Mill Road, Hill Road", ("Mill Road", "12")),
+    ],
+)
+def test_a_buildings_name_is_not_its_street(line, parts):
+    assert tuple(split_many(np.array([line], object), MAP).iloc[0, :2]) == parts

@@ -63,7 +63,7 @@ def test_a_stored_valuation_keeps_its_filter_and_its_units(attached, sales, tmp_
     read = geoposs.read_sales(rows[:500], area="living", area_unit="sqft", where="code=Q1")
     attached.poss.value(read).to_gpkg("old.gpkg")
     rows.assign(status=rows["status"].mask(np.arange(600) == 1, "cancelled")).to_file("new.gpkg")
-    outcome = CliRunner().invoke(app, "update old.gpkg new.gpkg -o value.gpkg".split())
+    outcome = CliRunner().invoke(app, ["update", "old.gpkg", "new.gpkg", "-o", "value.gpkg"])
     assert outcome.exit_code == 0, outcome.output
     later, wanted = geoposs.read_gpkg("value.gpkg"), rows[rows["code"] == "Q1"][1:]
     assert later.summary["update"] == {"added": 75, "corrected": 0, "withdrawn": 1, "known": 374}
