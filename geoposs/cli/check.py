@@ -42,16 +42,18 @@ def check(
     from geoposs.cli.inputs import files_named
     from geoposs.cli.placing import map_of, placing_lines
     from geoposs.io.tables import write_csv
-    from geoposs.sales import check_sales, prepare
+    from geoposs.sales import Reading, prepare
     from geoposs.sales.account import (
         column_lines,
         none_usable,
         reading_lines,
         set_aside_lines,
+        set_aside_rows,
         tally,
     )
     from geoposs.sales.matching import unmatched_names
     from geoposs.sales.placing import placed_counts
+    from geoposs.sales.reading import read_files
 
     sold = replace(sold, sales=[*(files or []), *(sold.sales or [])])
     if not sold.sales:
@@ -63,7 +65,7 @@ def check(
     for path in filter(None, (set_aside, unmatched)):
         check_writable(path)
     options = asdict(sold)
-    sales, others = check_sales(options.pop("sales"), **options)
+    sales, batches = read_files(options.pop("sales"), Reading(), keep_tables=True, **options)
     read = sales.attrs["read"]
     streets = map_of(layers, sales) if has_map and len(sales) else None
     with warnings.catch_warnings(action="ignore", category=GeopossWarning):
@@ -80,7 +82,7 @@ def check(
     if unmatched and names is not None:
         write_csv(names, unmatched)
     if set_aside:
-        write_csv(others, set_aside)
+        write_csv(set_aside_rows(batches, prepared.status), set_aside)
 
     lines = reading_lines(read)
     if len(sales):

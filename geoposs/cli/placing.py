@@ -20,7 +20,8 @@ def map_of(options: MapOptions, sales: gpd.GeoDataFrame) -> StreetMap:
 
 
 def placing_lines(placed_by: dict[str, int], unmatched: pd.DataFrame) -> Lines:
-    names = unmatched[unmatched["name"].isna()]
+    is_open = unmatched.reindex(columns=["name", "taken_for"]).isna().all(axis=1)
+    names = unmatched[is_open]
     shown = [
         f"{each.sales:,}  {each.street}"
         + (f" (perhaps {each.suggestion})" * pd.notna(each.suggestion))

@@ -15,7 +15,7 @@ from geoposs.io.sales.joining import join_in_words
 from geoposs.sales.batches import Batch, Withdrawn
 from geoposs.sales.record import Reading
 from geoposs.sales.screening.limits import NO_DATE
-from geoposs.sales.status import MERGED, Reason
+from geoposs.sales.status import MERGED, Reason, Statuses
 from geoposs.streets.dates import dates_of
 
 _HEADINGS = {
@@ -140,15 +140,19 @@ def _period(sales: gpd.GeoDataFrame) -> list[str] | None:
     return [day.strftime(spelling if is_exact else "%Y") for day in (dates.min(), dates.max())]
 
 
-def set_aside_rows(batches: list[Batch]) -> pd.DataFrame:
-    """The rows that were set aside, as they came, after their file, line, reason and its column."""
-    parts = []
+def set_aside_rows(batches: list[Batch], later: Statuses | None = None) -> pd.DataFrame:
+    """The rows that were set aside, as they came, after their file, line, reason and its column.
+
+    With the statuses that `prepare` gave the sales `later`, these are all rows that are not valued.
+    """
+    parts, start = [], 0
     for batch in batches:
-        rows = ~(batch.status.used | batch.status.has(MERGED))
+        status = batch.status.followed_by(later, start) if later else batch.status
+        rows, start = ~(status.used | status.has(MERGED)), start + batch.status.used.sum()
         cells = pd.DataFrame(batch.table)[rows]
         ours = {"file": batch.name, "line": cells.index.to_flat_index()}
-        ours["reason"] = batch.status.texts()[rows].astype(object)
-        ours["column"] = batch.status.columns()[rows].astype(object)
+        ours["reason"] = status.texts()[rows].astype(object)
+        ours["column"] = status.columns()[rows].astype(object)
         cells = cells.rename(columns={name: f"{name}_in_file" for name in ours})
         parts.append(pd.concat([pd.DataFrame(ours), cells.reset_index(drop=True)], axis=1))
     return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)

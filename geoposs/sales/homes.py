@@ -15,7 +15,7 @@ from geoposs.io.tables.cells import BLANKS, TEXT, fold, to_text
 from geoposs.io.tables.dates import to_dates
 from geoposs.io.tables.ranges import with_ranges
 from geoposs.sales.patterns.levels import Kind
-from geoposs.sales.patterns.review import kinds_of
+from geoposs.sales.patterns.markets import kinds_of
 from geoposs.sales.patterns.traits import as_numbers, by_rule
 from geoposs.sales.record import Reading
 from geoposs.streets.dates import as_dates, dates_of

@@ -20,7 +20,8 @@ from geoposs.sales.addresses.parts import NAMED
 from geoposs.sales.frames import checked_traits, fields_of, of_type, standardised, without_added
 from geoposs.sales.matching import doubts_in_words
 from geoposs.sales.patterns.copies import originals
-from geoposs.sales.patterns.review import Findings, review
+from geoposs.sales.patterns.findings import Findings
+from geoposs.sales.patterns.review import review
 from geoposs.sales.placing import Placed, StreetMap, place_points, place_sales, places_of
 from geoposs.sales.record import Reading
 from geoposs.sales.screening.limits import apply_limits, token_limit

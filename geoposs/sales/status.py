@@ -87,6 +87,13 @@ class Statuses:
             self.reasons += [reason] * (reason not in self.reasons)
             self.codes[rows] = self.reasons.index(reason)
 
+    def followed_by(self, later: "Statuses", start: int) -> "Statuses":
+        """A copy, in which the used rows have the statuses that are `later` from row `start` on."""
+        both, codes = Statuses(0), later.codes[start : start + self.used.sum()]
+        both.reasons, both.codes = self.reasons + later.reasons, self.codes.copy()
+        both.codes[self.used] = np.where(codes > 0, codes + len(self.reasons), 0)
+        return both
+
     @contextmanager
     def apart(self, rows: np.ndarray) -> Iterator[None]:
         """For a while, these rows do not count as used, and so can be given no reason."""

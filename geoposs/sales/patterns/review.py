@@ -1,6 +1,5 @@
 """What the prices, dates and points suggest of the rows that passed the screens."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 import geopandas as gpd
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from geoposs.data_schemas.ranges import range_columns, ranges_of, with_stand_ins
-from geoposs.data_schemas.sales import AREA, KIND, ORDINARY, PLACED_SALES, PLOT, TYPE
+from geoposs.data_schemas.sales import AREA, PLACED_SALES, TYPE
 from geoposs.io.sales.areas import LARGE_HOME, SMALL_HOME
 from geoposs.io.sales.days import are_years_built
 from geoposs.io.sales.fields import Fields
@@ -21,8 +20,8 @@ from geoposs.sales.patterns import columns, deals, points, traits
 from geoposs.sales.patterns.baseline import Baseline
 from geoposs.sales.patterns.ceilings import at_ceiling
 from geoposs.sales.patterns.dates import stragglers
-from geoposs.sales.patterns.kinds import Odd, odd_kinds, other_heap, strongest
-from geoposs.sales.patterns.levels import Kind, basis_of
+from geoposs.sales.patterns.findings import FEWEST_SALES, Findings
+from geoposs.sales.patterns.markets import OTHER_MARKETS, fit_own_kinds, take_other_markets
 from geoposs.sales.placing import Placed, places_of
 from geoposs.sales.record import AUTO, Reading
 from geoposs.sales.status import Reason, Statuses
@@ -30,33 +29,9 @@ from geoposs.streets.dates import YEAR
 
 _STRAY_DATE = Reason("a date far from all the others", "impossible-dates")
 _ABOUT_PLACES = ("id_parcelle", "county", "locality", "district", "region", "section", "block")
-_OTHER_MARKETS = "other-markets"
-_FEWEST_SALES, _MOST_COLUMNS_TREATED, _MOST_ZONES = 10, 4, 500
+_MOST_ZONES = 500
 # How far the rows that share the middle of a street or a zone are spread around it.
 _BLUR_METRES = 25.0
-
-
-@dataclass
-class Findings:
-    #: With their cells mended.
-    sales: gpd.GeoDataFrame
-    weight: np.ndarray
-    #: The traits that describe the home alone, those that are someone's valuation of it, and those
-    #: that describe its place.
-    traits: list[str]
-    assessments: list[str] = field(default_factory=list)
-    place_traits: list[str] = field(default_factory=list)
-    #: How traits were read, by name, so that homes are read alike.
-    rules: dict[str, dict[str, Any]] = field(default_factory=dict)
-    #: The rows that are a kind of their own in the fit, and those that have no weight in it.
-    kinds: list[Kind] = field(default_factory=list)
-    unweighted: list[Kind] = field(default_factory=list)
-    #: The unused columns that say something of the prices, as `columns.described` gives them.
-    columns: list[dict[str, Any]] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    #: Why it cannot be told which rows are sales, and why no valuation can be made of them.
-    refusals: list[str] = field(default_factory=list)
-    objections: list[str] = field(default_factory=list)
 
 
 def review(
@@ -80,41 +55,29 @@ def review(
 
     base = Baseline.of(facts, status.used)
     _read_traits(found, base, [name for name in named if name not in (AREA, TYPE)])
-    if len(base) < _FEWEST_SALES:
+    if len(base) < FEWEST_SALES:
         return found
     _sort_traits(found, base)
     unused = _unused(found, reading)
-    base = base.with_terms(_terms(found, base, found.traits))
+    base = found.added_to(base, found.traits)
     suspects: list[str] = []
-    if _OTHER_MARKETS not in reading.kept:
-        base, suspects = _take_other_markets(found, base, status, unused)
+    if OTHER_MARKETS not in reading.kept:
+        base, suspects = take_other_markets(found, base, status, unused)
     if _blank_false_areas(found, facts, status.used):
         base = Baseline.of(facts, status.used)
-        base = base.with_terms(_terms(found, base, found.traits))
+        base = found.added_to(base, found.traits)
     if AUTO in reading.traits and AUTO not in named:
         base = _choose_traits(found, base, unused)
     unused = [name for name in unused if name not in found.traits]
-    base = _fit_own_kinds(found, base, status.used, [name for name in suspects if name in unused])
+    base = fit_own_kinds(found, base, status.used, [name for name in suspects if name in unused])
     treated = {entry["column"] for entry in found.columns}
-    table = _sample(found, base, [name for name in unused if name not in treated])
+    table = found.sample(base, [name for name in unused if name not in treated])
     found.columns += columns.described(base, table, status.used.sum() / len(base))
     if "vague-locations" not in reading.kept:
         telling = [name for name in table if str(name) in {e["column"] for e in found.columns}]
-        base = base.with_terms(_terms(found, base, telling))
+        base = found.added_to(base, telling)
         _weigh_catch_alls(found, base, np.where(status.used[:, None], own_points, np.nan))
     return found
-
-
-def kinds_of(table: pd.DataFrame, kinds: list[Kind]) -> pd.Categorical:
-    """Each row's first kind. It is ordinary where the table lacks the column."""
-    codes = np.zeros(len(table), int)
-    for code, kind in reversed(list(enumerate(kinds, 1))):
-        if kind.column in table:
-            codes[kind.marks(table[kind.column])] = code
-    if TYPE in table:
-        codes[table[TYPE].isin([PLOT]).to_numpy()] = 0
-    labels = [ORDINARY, *(f"{kind.column} is {kind.cells}" for kind in kinds)]
-    return pd.Categorical(np.array(labels, object)[codes])
 
 
 def _facts(fields: Fields, placed: Placed) -> pd.DataFrame:
@@ -210,17 +173,6 @@ def _blank_areas(found: Findings, facts: pd.DataFrame, is_false: np.ndarray) -> 
     return bool(is_false.any())
 
 
-def _sample(found: Findings, base: Baseline, names: list) -> pd.DataFrame:
-    table = pd.DataFrame(found.sales[names]).iloc[base.rows]
-    table.attrs = {}
-    return table
-
-
-def _terms(found: Findings, base: Baseline, names: list) -> dict[Any, np.ndarray]:
-    table = _sample(found, base, [name for name in names if name not in (AREA, TYPE)])
-    return {name: basis_of(cells) for name, cells in table.items()}
-
-
 def _unused(found: Findings, reading: Reading) -> list[str]:
     """The columns that are neither ours, nor traits, nor the source of one of ours."""
     ours = [*(column.name for column in PLACED_SALES.columns), *PLACE_COLUMNS, *reading.traits]
@@ -250,7 +202,7 @@ def _read_traits(found: Findings, base: Baseline, names: list[str]) -> None:
 
 def _sort_traits(found: Findings, base: Baseline) -> None:
     """Refuse those made from the price, and list apart those that hold the worth of the place."""
-    sample = _sample(found, base, [name for name in found.traits if name not in (AREA, TYPE)])
+    sample = found.sample(base, [name for name in found.traits if name not in (AREA, TYPE)])
     if leaks := traits.made_from_price(base, sample):
         listed = " and ".join(f"'{name}'" for name in leaks)
         subject = f"The trait {listed} gives" if len(leaks) == 1 else f"The traits {listed} give"
@@ -280,87 +232,12 @@ def _choose_traits(found: Findings, base: Baseline, unused: list[str]) -> Baseli
     unused = [name for name in unused if name not in {kind.column for kind in found.unweighted}]
     table = with_stand_ins(pd.DataFrame(found.sales).iloc[base.rows], unused)[unused]
     table = table.apply(lambda cells: traits.by_rule(cells, traits.rule_for(cells)))
-    named = _sample(found, base, [name for name in found.traits if name not in (AREA, TYPE)])
+    named = found.sample(base, [name for name in found.traits if name not in (AREA, TYPE)])
     chosen = columns.helpful(base, table, named)
     found.sales = with_stand_ins(found.sales, chosen)
     _read_traits(found, base, chosen)
     found.traits += chosen
-    return base.with_terms(_terms(found, base, chosen))
-
-
-def _take_other_markets(
-    found: Findings, base: Baseline, status: Statuses, unused: list[str]
-) -> tuple[Baseline, list[str]]:
-    """Take the weight from rows that are no homes. Also returns the columns with other odd rows."""
-    names = [*unused, *[TYPE] * (TYPE in found.sales)]
-    suspects = odd_kinds(base, _sample(found, base, names))
-    for _ in range(_MOST_COLUMNS_TREATED + 1):
-        if odd := strongest(suspects, are_homes=False):
-            _take_weight(found, status, odd, status.used.sum() / len(base))
-        elif heap := other_heap(base):
-            _take_heap(found, status, *heap)
-        else:
-            break
-        base = base[status.used[base.rows]]
-        suspects = (
-            odd_kinds(base, _sample(found, base, names)) if len(base) >= _FEWEST_SALES else []
-        )
-    return base, [odd[0].kind.column for odd in suspects]
-
-
-def _fit_own_kinds(found: Findings, base: Baseline, used: np.ndarray, names: list[str]) -> Baseline:
-    for _ in range(_MOST_COLUMNS_TREATED):
-        table = _sample(found, base, names)
-        if not (odd := strongest(odd_kinds(base, table), are_homes=True)):
-            break
-        names.remove(column := odd[0].kind.column)
-        found.columns.append(columns.described_kinds(odd, used.sum() / len(base)))
-        found.kinds += [each.kind for each in odd]
-        marks = np.column_stack([each.kind.marks(table[column]) for each in odd])
-        base = base.with_terms({(KIND, column): marks.astype(float)})
-    if found.kinds:
-        found.sales = found.sales.assign(**{KIND: kinds_of(found.sales, found.kinds)})
-        found.traits.append(KIND)
-    return base
-
-
-def _take_weight(found: Findings, status: Statuses, odd: list[Odd], scale: float) -> None:
-    column, standing = odd[0].kind.column, status.used.sum()
-    marks = [each.kind.marks(found.sales[column]) & status.used for each in odd]
-    rows = np.any(marks, axis=0)
-    found.columns.append(columns.described_kinds(odd, scale))
-    for each, marked in zip(odd, marks, strict=True):
-        text = f"{_times(each.effect)} than like homes, where '{column}' is {each.kind.cells}"
-        status.give(Reason(text, _OTHER_MARKETS, column), marked)
-    found.unweighted += [each.kind for each in odd]
-    if 2 * rows.sum() > standing:
-        largest = max(odd, key=lambda each: each.sales)
-        found.refusals.append(
-            f"{rows.sum():,} of the {standing:,} sales are far from the price of the others, such "
-            f"as those where '{column}' is {largest.kind.cells}, which are "
-            f"{_times(largest.effect)}. If they are rents, land or the like, leave them out with "
-            f"the where option \"{largest.kind.without}\". If they are homes, give '{column}' as "
-            f"a trait, or set the keep option to {_OTHER_MARKETS}."
-        )
-
-
-def _take_heap(found: Findings, status: Statuses, limit: float, effect: float) -> None:
-    price, standing = found.sales["price"].to_numpy(float, na_value=np.nan), status.used
-    limit, is_cheap = float(f"{limit:.2g}"), effect < 0
-    rows = standing & ((price < limit) == is_cheap)
-    where = f"{'under' if is_cheap else 'over'} {limit:,.10g}"
-    status.give(Reason(f"{_times(effect)} than like homes, {where}", _OTHER_MARKETS, "price"), rows)
-    if 2 * rows.sum() > standing.sum():
-        found.refusals.append(
-            f"{rows.sum():,} of the {standing.sum():,} sales have a 'price' {where}, and are "
-            f"{_times(effect)} than the others. If they are rents or the like, leave them out with "
-            f'the where option "price>={limit:.10g}". If they are homes, set the keep option to '
-            f"{_OTHER_MARKETS}."
-        )
-
-
-def _times(effect: float) -> str:
-    return f"{float(f'{np.exp(abs(effect)):.2g}'):,g} times {'cheaper' if effect < 0 else 'dearer'}"
+    return found.added_to(base, chosen)
 
 
 def _weigh_catch_alls(found: Findings, base: Baseline, xy: np.ndarray) -> None:
