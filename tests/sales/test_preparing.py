@@ -1,5 +1,6 @@
 """Ordinary mistakes in a user's own frame, each on a simulated town whose truth is known."""
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
@@ -228,3 +229,35 @@ def test_marks_and_numbers_in_several_spellings(sales, rng):
     mended = prepare(sales, traits=["garden", "built"]).sales
     assert mended["garden"].tolist() == np.where(has, "Y", "no").tolist()
     assert mended["built"].dtype == float and (mended["built"].isna() == has).all()
+
+
+def test_the_screens_run_on_sales_that_were_read_and_then_edited(sales):
+    read = geoposs.read_sales(sales)
+    is_edited = np.arange(len(read)) % 10 == 0
+    prepared = prepare(read.assign(price=read["price"].mask(is_edited, 1)))
+    assert np.array_equal(prepared.status.used, ~is_edited)
+
+
+def test_counts_and_dates_are_those_of_the_rows_that_were_given(sales):
+    with pytest.warns(GeopossWarning, match="set aside 1"):
+        read = geoposs.read_sales(sales.assign(price=sales["price"].mask(sales.index == 0, 0)))
+    assert prepare(read).sales.attrs["read"]["rows"] == len(sales)
+    late = read[read["year"] == 2024]
+    account = prepare(late).sales.attrs["read"]
+    assert account["sales"] == len(late) and not {"rows", "set_aside"} & account.keys()
+    assert account["dates"] == [f"{day:%Y-%m-%d}" for day in late["date"].agg(["min", "max"])]
+
+
+@pytest.mark.filterwarnings("ignore::geoposs.GeopossWarning")
+def test_attach_and_value_use_the_same_rows_and_a_home_has_the_traits_of_its_type(attached, sales):
+    """The homes stand far back from their streets, and only the houses have an area."""
+    rng = np.random.default_rng(0)
+    sales = sales[:500].assign(area=sales["area"].where(sales["dwelling_type"] == "house"))
+    xy = sales.get_coordinates().to_numpy() + rng.normal(0, 60, (len(sales), 2))
+    sales = sales.set_geometry(gpd.points_from_xy(*xy.T, crs=sales.crs))
+    valuation = attached.poss.value(sales)
+    counted = attached.poss.attach(sales).filter(regex=r"^own_\d").sum(axis=None)
+    assert counted == valuation.summary["sales_used"] > 0.9 * len(sales)
+    assert valuation.home == {"dwelling_type": "flat"}
+    flats = sales["price"][sales["dwelling_type"] == "flat"].median()
+    assert valuation.streets["value_money"].median() == pytest.approx(flats, rel=0.25)
