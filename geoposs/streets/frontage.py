@@ -136,8 +136,10 @@ def _is_of_class(streets: pd.DataFrame, pattern: str) -> np.ndarray:
 
 
 def _matches(texts: pd.Series, pattern: str) -> np.ndarray:
-    row, distinct = pd.factorize(texts.astype(object).map(str))
-    lowered = pd.Series(distinct, dtype=object).str.strip().str.lower()
+    row, distinct = pd.factorize(
+        texts.map(str) if _has_lists(texts) else texts, use_na_sentinel=False
+    )
+    lowered = pd.Series([str(text).strip().lower() for text in distinct.tolist()], dtype=object)
     return lowered.str.contains(pattern).to_numpy(bool)[row]
 
 

@@ -75,11 +75,13 @@ class Positions:
 
     def spread(self, groups: np.ndarray) -> np.ndarray:
         """For each row, the diagonal in metres of the box around its group."""
-        grouped = pd.DataFrame({"x": self.x, "y": self.y}).groupby(groups, sort=False)
-        width, height = (grouped.transform("max") - grouped.transform("min")).to_numpy().T
+        ends = np.full((4, groups.max(initial=0) + 2), np.nan)  # the last is for group -1
+        for end, values in zip(ends, (self.x, self.y, -self.x, -self.y), strict=True):
+            np.fmax.at(end, groups, values)
+        width, height = (ends[:2] + ends[2:])[:, groups]
         if not self.crs.is_geographic:
             return np.hypot(width, height) * self.crs.axis_info[0].unit_conversion_factor
-        narrowing = np.cos(np.radians(grouped["y"].transform("max").to_numpy()))
+        narrowing = np.cos(np.radians(ends[1, groups]))
         return np.hypot(width * narrowing, height) * _METRES_PER_DEGREE
 
 

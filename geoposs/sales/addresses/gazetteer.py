@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TypeAlias
 
 import geopandas as gpd
@@ -17,6 +18,7 @@ from geoposs.streets.layout import Layout
 Names: TypeAlias = pd.DataFrame | Mapping[str, str]
 
 
+@cache
 def _table(*texts: str, numbers: tuple[str, ...] = ("x", "y")) -> pd.DataFrame:
     kinds = dict.fromkeys(texts, object) | dict.fromkeys(numbers, float)
     return pd.DataFrame({name: pd.Series(dtype=kind) for name, kind in kinds.items()})

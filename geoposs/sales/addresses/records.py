@@ -13,7 +13,7 @@ from geoposs.errors import InputError
 from geoposs.sales.addresses.gazetteer import Gazetteer
 from geoposs.sales.addresses.named import NamedStreets
 from geoposs.sales.addresses.names import NEAR, SAME, Match
-from geoposs.sales.addresses.parts import NAMED, PLACE_COLUMNS, parts_of
+from geoposs.sales.addresses.parts import NAMED, PLACE_COLUMNS, distinct_rows, parts_of
 from geoposs.sales.addresses.words import words_of
 from geoposs.streets.crs import align, to_metric
 
@@ -97,13 +97,16 @@ def read_records(
 ) -> Records:
     """Homes may all lie far from the streets. Other layers that do so are refused."""
     layout, frame = named.layout, as_layer(frame, named.streets.crs, name)
-    layer = frame[[frame.geometry.name]]
+    shapes = frame.geometry.array
+    extended = shapely.get_type_id(shapes) > shapely.GeometryType.POINT
+    # The flats of one building share a point, which is projected once.
+    twin, first = distinct_rows(*shapely.bounds(shapes)[:, :2].T, extended.cumsum() * extended)
+    layer = gpd.GeoDataFrame(geometry=shapes[first])
     layer = (
         to_metric(layer, layout.crs, name) if name == "homes" else align(layer, layout.lines, name)
     )
-    shapes = layer.geometry.to_numpy().copy()
+    shapes = layer.geometry.to_numpy()[twin]
     xy = shapely.bounds(shapes)[:, :2]
-    extended = shapely.get_type_id(shapes) > shapely.GeometryType.POINT
     xy[extended] = shapely.bounds(shapely.centroid(shapes[extended]))[:, :2]
     if was_placed(frame):  # the points that it gave them are not their own
         is_given = frame["placed_by"].isin(["address", "street", "zone"]).to_numpy(copy=True)

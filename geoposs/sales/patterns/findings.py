@@ -39,9 +39,8 @@ class Findings:
 
     def sample(self, base: Baseline, names: list) -> pd.DataFrame:
         """These columns, for the rows of the baseline."""
-        table = pd.DataFrame(self.sales[names]).iloc[base.rows]
-        table.attrs = {}
-        return table
+        columns = {name: self.sales[name].array[base.rows] for name in names}
+        return pd.DataFrame(columns, self.sales.index[base.rows])
 
     def added_to(self, base: Baseline, names: list) -> Baseline:
         """The baseline with terms for these columns too."""
