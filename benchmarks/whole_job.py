@@ -1,4 +1,4 @@
-"""Valuing and updating real cities: python benchmarks/whole_job.py DATA
+"""Valuing real cities: python benchmarks/whole_job.py DATA
 
 The release is taken from this repository's history, and runs on the same libraries.
 """
@@ -57,20 +57,14 @@ def timed(job: Callable[[], geoposs.Valuation]) -> tuple[geoposs.Valuation, floa
     return job(), time.process_time() - start
 
 
-def update(name: str, data: Path) -> dict[str, float]:
-    """The last quarter, in a download of the last year, beside a fresh valuation."""
+def reseeded(name: str, data: Path) -> dict[str, float]:
+    """How many homes keep their value with a new seed."""
     city = CITIES[name](data / name)
     sales, options = city.sales, {"traits": city.traits, **city.layers}
-    months = (sales["date"].max() - sales["date"]).dt.days / 30.4
-    earlier = city.streets.poss.value(sales[months > 3], **options)
-    updated, ours = timed(lambda: earlier.update(sales[months <= 12]))
-    fresh, theirs = timed(lambda: city.streets.poss.value(sales, home=earlier.home, **options))
-    reseeded = city.streets.poss.value(sales, home=earlier.home, seed=1, **options)
+    fresh, other = (city.streets.poss.value(sales, seed=seed, **options) for seed in (0, 1))
     homes = sales.sample(2_000, random_state=0).drop(columns="date")
-    values = [np.log(each.homes(homes)["value"]) for each in (fresh, updated, reseeded)]
-    gap, luck = (100 * (each - values[0]).abs() for each in values[1:])
-    found = {"time, update / fresh": ours / theirs, "median gap, %": gap.median()}
-    found |= {"homes within 1%": (gap < 1).mean(), "with a new seed": (luck < 1).mean()}
+    luck = np.log(other.homes(homes)["value"] / fresh.homes(homes)["value"]).abs()
+    found = {"homes within 1%, with a new seed": (luck < 0.01).mean()}
     for count in ROLL * (name == "paris"):
         roll = homes.sample(count, replace=True, random_state=0, ignore_index=True)
         found[f"seconds, {count:,} homes"] = timed(lambda roll=roll: fresh.homes(roll))[1]
@@ -81,5 +75,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     data = Path(sys.argv[1])
     print(beside_the_release(data).to_string(), flush=True)
-    updates = {name: update(name, data) for name in ("paris", "nice", "cambridge")}
-    print(markdown(pd.DataFrame(updates).round(3)))
+    seeds = {name: reseeded(name, data) for name in ("paris", "nice", "cambridge")}
+    print(markdown(pd.DataFrame(seeds).round(3)))

@@ -27,7 +27,7 @@ from geoposs.storage.fields import flattened
 from geoposs.storage.geopackage import read_gpkg
 from geoposs.storage.package import check_layer_target
 from geoposs.streets.frontage import is_fronted, name_column, street_names
-from geoposs.valuation.units import unit_of, with_own_areas
+from geoposs.valuation.units import with_own_areas
 from geoposs.valuation.valuation import Valuation
 
 if TYPE_CHECKING:
@@ -111,7 +111,7 @@ def valued(
             "the homes are in this town, that --x, --y and --crs describe their coordinates, and "
             "that --area and --area-unit describe their size."
         )
-    homes = with_own_areas(homes, unit_of(valuation.summary))
+    homes = with_own_areas(homes, valuation.area_unit)
     return beside_homes(homes, rounded(answer)).rename_axis("home")
 
 
@@ -119,7 +119,7 @@ def defend(
     homes: gpd.GeoDataFrame, valuation: Valuation, files: "Defence", level: float | None, date: Any
 ) -> None:
     """Write what stands behind the homes' values."""
-    homes, unit = _undated(homes).rename_axis("home"), unit_of(valuation.summary)
+    homes, unit = _undated(homes).rename_axis("home"), valuation.area_unit
     limits = {name: getattr(files, name) for name in ("since", "until", "within", "same_type")}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*homes are flagged|The homes have no")  # given before

@@ -26,7 +26,7 @@ def check(
         typer.Option(
             "--traits",
             "--trait",
-            help="Also check these, as a run would: rooms,built.",
+            help="Also check these, as a run would: rooms,built or auto.",
             metavar="COLUMNS",
         ),
     ] = None,
@@ -99,6 +99,9 @@ def check(
         lines += placing_lines(read["placed_by"], names)
     elif read["without_point"]:
         lines.append(("Placed", "Add --streets to see how many of their names are on the map"))
+    if trait:
+        valuing["traits"] = [*findings.traits, *findings.assessments, *findings.place_traits]
+        lines.append(("Traits", ", ".join(valuing["traits"]) or "None"))
     lines += set_aside_lines("Not valued", valuing)
     lines += column_lines(findings.columns)
     lines += [("Note", note) for note in valuing["notes"]]

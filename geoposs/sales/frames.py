@@ -106,6 +106,8 @@ def fields_of(sales: gpd.GeoDataFrame, reading: Reading) -> Fields:
 
 
 def checked_traits(sales: pd.DataFrame, traits: Sequence[str]) -> list[str]:
+    """A model's traits may include the kind of sale, which is found anew for other sales."""
+    traits = [name for name in traits if name != KIND]
     others = [str(name) for name in sales.columns if name not in _NO_TRAITS]
     known = {AUTO, *others, *(name.removesuffix("_low").removesuffix("_high") for name in others)}
     if wrong := [name for name in traits if name not in known or name in _NO_TRAITS]:

@@ -198,7 +198,7 @@ def prepare(
     reading = replace(
         reading,
         kept=sorted({*reading.kept, *checked_screens(keep)}),
-        traits=[traits] if isinstance(traits, str) else list(traits),
+        traits=[traits] if isinstance(traits, str) else [name for name in traits if name != KIND],
         dwelling_type=dwelling_type,
         max_distance=max_distance,
     )

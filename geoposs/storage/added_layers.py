@@ -53,7 +53,7 @@ def homes_behind(valued: gpd.GeoDataFrame, valuation: Valuation) -> gpd.GeoDataF
 
 def _can_give(homes: pd.DataFrame, trait: str, valuation: Valuation) -> bool:
     """A trait may be a column, a range, or the column that the sales' file had for it."""
-    in_file = valuation.summary.get("reading", {}).get("columns", {}).get(trait)
+    in_file = valuation.reading.columns.get(trait)
     return any(name in homes for name in (trait, f"{trait}_low", f"{trait}_high", str(in_file)))
 
 

@@ -29,7 +29,7 @@ def value(
     streets: gpd.GeoDataFrame,
     sales: gpd.GeoDataFrame,
     *,
-    traits: Sequence[str] = (),
+    traits: str | Sequence[str] = (),
     home: Mapping[str, Any] | None = None,
     date: Date | None = None,
     level: float = 0.9,
@@ -64,6 +64,7 @@ def value(
     traits
         Further columns of the sales to adjust for. They may be numbers or text, and have gaps.
         One that was made from the price is refused. An assessed value counts for homes alone.
+        With ``"auto"``, alone or among them, the columns that help on held-out sales are taken too.
     home, date
         The reference home, such as ``{"area": 60}`` or ``{"area": "650 sq ft"}``, and the day on
         which it is valued. By default they are the most usual home and the day of the latest sale.
@@ -127,7 +128,9 @@ def value(
         max_distance=max_distance,
         keep=keep,
     )
-    labels = checked_labels(labels or {}, prepared.sales, prepared.reading.traits)
+    reading = prepared.reading
+    named = [name for name in (*reading.traits, *reading.chosen) if name in prepared.sales]
+    labels = checked_labels(labels or {}, prepared.sales, named)
     check_per_area(prepared.sales, per_area)
     prepared.accept()
     if day is not None and prepared.latest is None:
