@@ -39,7 +39,8 @@ def standardised(
 ) -> tuple[gpd.GeoDataFrame, list[str]]:
     """With a geometry, bounds and a stand-in for every range, and one date. Also returns notes."""
     names = ["price", AREA, *(name for name in traits if name != TYPE)]
-    sales = with_stand_ins(with_ranges(as_layer(sales, crs, "sales"), names), names)
+    sales = as_layer(with_our_names(sales, traits), crs, "sales")
+    sales = with_stand_ins(with_ranges(sales, names), names)
     SALES.validate(sales)
     if sales.geometry.notna().any():
         require_crs(sales, "sales")
@@ -57,6 +58,14 @@ def standardised(
         "The sales are dated by 'date'. Their 'year' is something else, and is now 'year_in_file'."
     )
     return sales, [note] if is_other else []
+
+
+def with_our_names(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """A sheet's "Rooms" is the trait "rooms". Its "Area" may be anything."""
+    lacking = {name.casefold(): name for name in names if name not in (*table, AREA, AUTO)}
+    if not lacking:
+        return table
+    return table.rename(columns=lambda name: lacking.pop(str(name).casefold(), name))
 
 
 def was_prepared(sales: pd.DataFrame) -> bool:
@@ -108,7 +117,7 @@ def fields_of(sales: gpd.GeoDataFrame, reading: Reading) -> Fields:
 def checked_traits(sales: pd.DataFrame, traits: Sequence[str]) -> list[str]:
     """A model's traits may include the kind of sale, which is found anew for other sales."""
     traits = [name for name in traits if name != KIND]
-    others = [str(name) for name in sales.columns if name not in _NO_TRAITS]
+    others = [str(name) for name in with_our_names(sales, traits) if name not in _NO_TRAITS]
     known = {AUTO, *others, *(name.removesuffix("_low").removesuffix("_high") for name in others)}
     if wrong := [name for name in traits if name not in known or name in _NO_TRAITS]:
         raise InputError(

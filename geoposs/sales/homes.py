@@ -14,6 +14,7 @@ from geoposs.io.sales.registers import PRICE_PAID_TYPES
 from geoposs.io.tables.cells import BLANKS, TEXT, fold, to_text
 from geoposs.io.tables.dates import to_dates
 from geoposs.io.tables.ranges import with_ranges
+from geoposs.sales.frames import with_our_names
 from geoposs.sales.patterns.levels import Kind
 from geoposs.sales.patterns.markets import kinds_of
 from geoposs.sales.patterns.traits import as_numbers, by_rule
@@ -50,7 +51,7 @@ class Homes(NamedTuple):
 
 def prepare_homes(homes: pd.DataFrame, reading: Reading, sold: Sold, *, dated: bool) -> Homes:
     """Homes may have our columns, or those of the sales' file. `dated` asks for their own dates."""
-    homes = _with_our_names(pd.DataFrame(homes), sold.traits)
+    homes = with_our_names(pd.DataFrame(homes), [*sold.traits, "date"])
     homes = _as_sold(with_stand_ins(with_ranges(homes, sold.numbers), sold.numbers), reading, sold)
     homes = homes.reset_index(drop=True)
     faults, doubts = np.full((2, len(homes)), "", object)
@@ -86,12 +87,6 @@ def prepare_homes(homes: pd.DataFrame, reading: Reading, sold: Sold, *, dated: b
         faults[dates.isna() & _is_filled(homes["date"])] = "date cannot be read, so not valued"
     bounds = homes.filter(range_columns(traits)).drop(columns=traits.columns, errors="ignore")
     return Homes(traits.join(bounds), dates, faults, doubts)
-
-
-def _with_our_names(homes: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
-    """A sheet's "Rooms" is the sales' "rooms". Its "Area" may be anything."""
-    lacking = {name.casefold(): name for name in names if name not in (*homes, AREA)}
-    return homes.rename(columns=lambda name: lacking.pop(str(name).casefold(), name))
 
 
 def _as_sold(homes: pd.DataFrame, reading: Reading, sold: Sold) -> pd.DataFrame:

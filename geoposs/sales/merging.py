@@ -16,7 +16,7 @@ from geoposs.io.sales.options import Source
 from geoposs.io.tables.cells import fold, to_text
 from geoposs.io.tables.columns import find
 from geoposs.sales.addresses.parts import NAMED
-from geoposs.sales.frames import ADDED, fields_of, standardised, without_added
+from geoposs.sales.frames import ADDED, fields_of, standardised, with_our_names, without_added
 from geoposs.sales.homes import fits_better
 from geoposs.sales.linking import covered, identities, link
 from geoposs.sales.patterns.traits import by_rule
@@ -72,6 +72,7 @@ def read_download(
         accounts.append(read := sales.attrs["read"])
     _check_accounts(accounts, like)
 
+    sales = with_our_names(sales, like.stored_columns)
     traits = [name for name in (*like.traits, *like.chosen) if name in sales]
     sales, notes = standardised(without_added(sales), old.crs, traits)
     fields = fields_of(sales, replace(like, columns=read.get("columns", {})))

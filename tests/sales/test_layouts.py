@@ -137,6 +137,12 @@ def test_prices_as_websites_write_them(spell):
     assert check_sales(rows).sales["price"].tolist() == prices
 
 
+def test_a_trait_is_read_in_any_letter_case_and_with_the_prices_decimal_mark():
+    rows = sold(address=["4 Mill Lane"], BUILT=["1.974", "2.004"]).drop(columns=["lon", "lat"])
+    sales = geoposs.read_sales(rows.assign(price=rows["price"].astype(str) + ",50"))
+    assert set(prepare(sales, traits=["built"], needs_point=False).homes["built"]) == {1974, 2004}
+
+
 def test_a_mean_that_fills_gaps_is_no_area_and_an_overflow_no_price():
     rows = pd.concat([sold(PROPERTYSQFT=700 + 90 * np.arange(COUNT))] * 2, ignore_index=True)
     rows.loc[COUNT:, "price"] += 100

@@ -57,10 +57,13 @@ class Fields:
 
     @property
     def decimal(self) -> str | None:
-        """The decimal mark that the file shows in its coordinates."""
+        """The decimal mark that the file shows in its coordinates, or else in its prices."""
         if len(self.positions.columns) == 2:
             return decimal_mark(self.table[self.positions.columns[0]]) or self.register.decimal
-        return self.register.decimal
+        prices = self.table.get(self.columns.get("price"), pd.Series()).head(100)
+        texts = (cell for cell in prices.tolist() if isinstance(cell, str))
+        marks = {mark for text in texts for mark in re.findall(r"\d([.,])\d\d?\D*$", text)}
+        return marks.pop() if len(marks) == 1 else self.register.decimal
 
     @property
     def is_placed(self) -> np.ndarray:
