@@ -14,7 +14,6 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from geoposs.display.answers.homes import beside_homes
 from geoposs.display.answers.printing import printed
-from geoposs.display.answers.shapes import labelled
 from geoposs.display.geopackage import write_answer
 from geoposs.display.wording import caption_of
 from geoposs.display.workbook import write_excel
@@ -27,6 +26,7 @@ from geoposs.storage.fields import flattened
 from geoposs.storage.geopackage import read_gpkg
 from geoposs.storage.package import check_layer_target
 from geoposs.streets.frontage import is_fronted, name_column, street_names
+from geoposs.valuation.questions.groups import labelled
 from geoposs.valuation.units import with_own_areas
 from geoposs.valuation.valuation import Valuation
 
@@ -135,7 +135,7 @@ def defend(
 
 def _undated(homes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """A file's own dates are mostly those of old sales, so only --at sets the day."""
-    return homes.drop(columns="date", errors="ignore")
+    return homes.drop(columns=[name for name in homes if str(name).casefold() == "date"])
 
 
 def named(answer: pd.DataFrame, valuation: Valuation) -> pd.DataFrame:

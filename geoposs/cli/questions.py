@@ -266,13 +266,12 @@ def _ask(
     has_shapes: bool = True,
 ) -> None:
     from geoposs.cli import answers
-    from geoposs.valuation.units import unit_of
 
     check_dates(at)
     traits = pairs_in(home, "--home") or None
     valuation = answers.opened(stored, out, [by], has_shapes=has_shapes)
     if at or traits:
-        valuation = valuation.at(at, home=in_their_unit(traits, unit_of(valuation.summary)))
+        valuation = valuation.at(at, home=in_their_unit(traits, valuation.area_unit))
     answer = question(valuation, answers.grouping(by, valuation.streets))
     answers.deliver(answers.rounded(answers.named(answer, valuation)), valuation, out)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from geoposs.display.answers.partition import story
 from geoposs.display.wording import Naming, date_in_words, number, percent, span
 from geoposs.market.effects.curves import SUPPORTED
-from geoposs.sales.account import reading_lines
+from geoposs.sales.account import column_lines, reading_lines
 from geoposs.valuation.questions.partition import with_partition
 
 if TYPE_CHECKING:
@@ -55,6 +55,8 @@ def _update(summary: dict[str, Any]) -> Lines:
     if "update" not in summary:
         return []
     told = "{added:,} sales were added, {corrected:,} corrected, and {known:,} known already."
+    if summary["update"].get("withdrawn"):
+        told += " {withdrawn:,} were withdrawn."
     if summary["update"].get("unexplained"):  # as an update by 0.3 left them
         told += " The drivers were tested without the last {unexplained:,}."
     return [("Last update", told.format(**summary["update"]))]
@@ -190,6 +192,7 @@ def _data(summary: dict[str, Any]) -> Lines:
         *summary.get("sales_set_aside", {}).items(),
     ]
     lines += _listed("Set aside", [f"{count:,}  {reason}" for reason, count in reasons])
+    lines += column_lines(summary.get("columns", []))
     if "metrics" in summary:
         left_out = summary["metrics_left_out"]
         more = f"; {left_out} more need other layers (see `geoposs metrics`)" if left_out else ""

@@ -9,6 +9,7 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from geoposs.data_schemas.ranges import range_columns, ranges_of
 from geoposs.data_schemas.sales import AREA, KIND, TYPE
@@ -264,7 +265,8 @@ def _prepared(
     is_unplaced = is_sale & ~status.used & is_wanted
 
     account = account_of_given(sales, reading) if reading.columns else None
-    with status.apart(fields.is_plot):  # their prices are not those of homes, and rightly
+    # The prices of plots are rightly unlike those of homes. BLAS's threads would only spin.
+    with status.apart(fields.is_plot), threadpool_limits(1, "blas"):
         findings = review(without_added(sales), fields, placed, status, reading)
     findings.notes[:0] = [n for n in fields.notes if n not in (account or {}).get("notes", ())]
     findings.notes += doubts_in_words(placed, status.used & is_wanted)

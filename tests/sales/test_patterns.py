@@ -288,7 +288,7 @@ def test_relatives_in_one_district_move_no_street(attached, town, valuation, tmp
         found = attached.poss.value(sales, traits=["built"], home=HOME)
     moved = np.log(found.streets["value_money"] / valuation.streets["value_money"])
     assert moved.abs().max() < 0.04 and found.summary["sales_used"] == len(sales)
-    assert [each["column"] for each in found.summary["columns"] if each["treated"]] == ["suhde"]
+    assert "--where 'suhde!=sukulainen'" in " ".join(repr(found).split())
 
     found.to_gpkg(tmp_path / "v.gpkg")
     homes, stored = sales[rows][:20], geoposs.read_gpkg(tmp_path / "v.gpkg")

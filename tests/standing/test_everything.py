@@ -373,9 +373,7 @@ def city(request, real_data, tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch, request):
-    if re.search(r"by addresses-(update|compare)", request.node.name):
-        request.applymarker(pytest.mark.xfail(reason="update asks addresses for a CRS"))
+def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     yield
     plt.close("all")

@@ -7,7 +7,6 @@ from scipy.spatial import KDTree
 
 from geoposs.streets.frontage import is_fronted
 from geoposs.streets.layout import Layout
-from geoposs.valuation.questions.groups import labelled as labelled
 
 # Lines whose middles are nearer than this are one segment, whatever their CRS.
 _SAME_METRES = 0.05

@@ -24,14 +24,13 @@ def at_ceiling(price: np.ndarray, *circumstances: np.ndarray) -> np.ndarray:
         return np.zeros(len(price), bool)
     order = np.argsort(-price, kind="stable")[count : np.isfinite(price).sum()]
     repeats = np.unique(price[order], return_counts=True)[1]
-    is_heap = len(repeats) >= _NEIGHBOURS and count >= _HEAP * repeats[-_NEIGHBOURS:].max()
+    if len(repeats) < _NEIGHBOURS or count < _HEAP * repeats[-_NEIGHBOURS:].max():
+        return np.zeros(len(price), bool)
     is_estate = any(
         _scatter(each[is_top]) < _ONE_ESTATE * _scatter(each[order[:count]])
         for each in circumstances
     )
-    return is_top & (
-        is_heap and not is_estate and _is_cut_off(price[is_top][0], price[order], count)
-    )
+    return is_top & (not is_estate and _is_cut_off(price[is_top][0], price[order], count))
 
 
 def _is_cut_off(top: float, below: np.ndarray, count: int) -> bool:

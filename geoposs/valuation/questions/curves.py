@@ -14,7 +14,7 @@ from geoposs.valuation.asking import answer_to, divisor, level_of
 from geoposs.valuation.questions.drivers import bounded, typical_value
 from geoposs.valuation.questions.groups import MOST_GROUPS, By, areas_of, kinds_of_home
 from geoposs.valuation.questions.refits import curves_among
-from geoposs.valuation.units import unit_of, with_own_areas
+from geoposs.valuation.units import with_own_areas
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -97,7 +97,7 @@ def curve(
     for values, step, error, typical in readings:
         table = bounded(step, error, level).set_axis(values.rename(name))
         table = pd.concat([table, (table / 100 * typical).add_suffix("_money")], axis=1)
-        tables.append(with_own_areas(table, unit_of(valuation.summary)))
+        tables.append(with_own_areas(table, valuation.area_unit))
     if groups is None:
         return answer_to("curve", tables[0], **facts)
     table = pd.concat(tables, keys=range(len(groups)), names=[groups.name or "group"])
