@@ -1,5 +1,7 @@
 """Ordinary mistakes in a user's own frame, each on a simulated town whose truth is known."""
 
+import re
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -105,6 +107,33 @@ def test_an_assessed_value_helps_homes_and_leaves_the_map_alone(attached, rng, t
     helped.to_gpkg(tmp_path / "v.gpkg")
     again = geoposs.read_gpkg(tmp_path / "v.gpkg").homes(unseen)
     assert again["upper"].to_numpy() == pytest.approx(after["upper"])
+
+
+@pytest.mark.parametrize(
+    ("leaning", "sign"),
+    [
+        (lambda luck, rng: 0 * luck, None),
+        (lambda luck, rng: 0.85 * luck, "within 3.[0-9]% of half"),
+        (lambda luck, rng: 0.4 * luck, "when a home sells again"),
+        (lambda luck, rng: np.where(rng.random(len(luck)) < 0.3, np.nan, 0), "same share"),
+    ],
+)
+def test_an_assessment_that_follows_the_sales_is_refused(sales, rng, leaning, sign):
+    resales = 0 if "within" in str(sign) else 400
+    homes = sales.assign(worth=sales["true_value"] * rng.lognormal(0, 0.15, len(sales)))
+    again = homes[:resales].assign(date=lambda sold: sold["date"] - pd.DateOffset(years=2))
+    sold = pd.concat([homes, again], ignore_index=True).drop(columns="year")
+    luck, error = rng.normal(0, [[0.1], [0.045]], (2, len(sold)))
+    price = sold["worth"] * np.exp(luck)
+    assessed = (sold["worth"] * np.exp(error + leaning(luck, rng))).fillna(price)
+    refusals = found_in(sold.assign(price=price, assessed=0.9 * assessed), ["assessed"])["refusals"]
+    assert len(refusals) == bool(sign) and all(re.search(sign, each) for each in refusals)
+
+
+def test_cambridges_assessment_is_refused_only_if_it_came_after_the_sale(real_data):
+    sales = geoposs.read_sales(real_data / "cambridge" / "sales.parquet", area="gross_sqft")
+    assert found_in(sales, ["assessed_before"])["refusals"] == []
+    assert "set after the sales" in found_in(sales, ["assessed_after"])["refusals"][0]
 
 
 def test_assessments_are_known_without_coordinates_too(sales, town, rng):

@@ -232,6 +232,11 @@ def test_a_district_without_sales_has_prices_and_so_have_its_homes(sketch):
     assert valued["segment"].tolist() == [22, 49]
     assert valued["value"].to_numpy() == pytest.approx(np.exp(12), rel=0.1)
 
+    # Whatever was thought of a street, a home that stands on it gets a value.
+    barren = streets.assign(fronted=np.arange(50) < 15).poss.value(sales)
+    with pytest.warns(GeopossWarning, match="no other home is known on its street"):
+        assert barren.homes(homes)["segment"].tolist() == [22, 49]
+
 
 def test_a_layer_is_measured_even_if_the_streets_have_other_metrics():
     town = geoposs.simulate_town(size=200, sales=300)

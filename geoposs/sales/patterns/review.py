@@ -19,6 +19,7 @@ from geoposs.sales.addresses.parts import PLACE_COLUMNS
 from geoposs.sales.patterns import columns, deals, points, traits
 from geoposs.sales.patterns.baseline import Baseline
 from geoposs.sales.patterns.ceilings import at_ceiling
+from geoposs.sales.patterns.chasing import follows_the_sales
 from geoposs.sales.patterns.dates import stragglers
 from geoposs.sales.patterns.findings import FEWEST_SALES, Findings
 from geoposs.sales.patterns.markets import OTHER_MARKETS, fit_own_kinds, take_other_markets
@@ -214,6 +215,13 @@ def _sort_traits(found: Findings, base: Baseline) -> None:
         )
     for name, cells in sample.drop(columns=leaks).items():
         if traits.is_assessment(base, cells):
+            if sign := follows_the_sales(base, cells):
+                found.objections.append(
+                    f"The assessed value '{name}' seems to have been set after the sales, since "
+                    f"{sign}. The ranges of unsold homes would be too narrow. Give the assessment "
+                    "that stood before each sale, or leave it out of the traits."
+                )
+                continue
             found.assessments.append(name)
             found.notes.append(
                 f"'{name}' rises with the worth of the place, as an assessed value does, so it "

@@ -16,7 +16,7 @@ from geoposs.sales.patterns.baseline import Baseline, spread, unexplained
 from geoposs.sales.patterns.levels import is_measure, levels_of
 
 _FEWEST, _FEWEST_BLANK = 20, 10
-# No appraisal comes within 2% of half the prices. Cambridge's, made after the sale, are 5% off.
+# No appraisal comes within 2% of half the prices. `chasing` looks for those that are less close.
 _TOO_CLOSE = 0.02
 _MOST_CODES, _MANY_VALUES = 20, 120
 _ENOUGH_TO_BEND = 0.01
