@@ -74,7 +74,7 @@ def _secret_seed(valuation: "Valuation") -> int:
 
 
 def _moved_market(market: Market, fraction: float, rng: np.random.Generator) -> Market:
-    """It knows no address, dwelling or assessment, each of which can hold one home's price."""
+    """It has no addresses, buildings, trees or assessments, which can hold one home's price."""
     field, patches = market.estimator.field, []
     for patch in field.patches:
         direction = rng.standard_normal(patch.errors.shape[1])
@@ -82,9 +82,11 @@ def _moved_market(market: Market, fraction: float, rng: np.random.Generator) -> 
         noise = np.pad(fraction * draw, (0, len(patch.coefficients) - len(draw)))
         patches.append(replace(patch, coefficients=patch.coefficients + noise))
     errors = market.street_errors
+    corrections = replace(market.estimator.corrections, trees=[], buildings=None)
+    field = replace(field, patches=patches)
     return replace(
         market,
-        estimator=replace(market.estimator, field=replace(field, patches=patches)),
+        estimator=replace(market.estimator, field=field, corrections=corrections),
         street_errors=replace(errors, inflation=errors.inflation + fraction**2),
         addresses=market.addresses[:0],
         sales_at_address=market.sales_at_address[:0],

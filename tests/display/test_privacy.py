@@ -1,4 +1,4 @@
-"""Trials of what a reader can work out from a public report or GeoPackage, on simulated towns.
+"""Trials of what a public report or GeoPackage gives away, on simulated and real sales.
 
 Each trial is also run on the private form, where it must succeed.
 """
@@ -115,6 +115,34 @@ def test_a_public_home_does_not_follow_its_own_sale(small, tmp_path):
     assert not {"price", "date", "area", "assessed_value"} & set(public)
     with pytest.raises(geoposs.InputError, match="own sales"):
         layer(valuation.homes(recent), sales=False)
+
+
+def test_real_homes_in_two_releases_do_not_give_their_new_prices_away(real_data, tmp_path):
+    """Washington's homes have so many traits that a model can learn each one by heart."""
+    folder = real_data / "washington"
+    sales = geoposs.read_sales(
+        folder / "sales.parquet", area="GBA", area_unit="sqft", where="QUALIFIED=Q"
+    )
+    sales = sales[sales["date"] >= "2016"]
+    streets = gpd.read_parquet(folder / "streets.parquet").poss.segments()
+    streets, traits = (
+        streets.poss.measure(metrics="fabric_length"),
+        ["GRADE", "BATHRM", "AYB", "LANDAREA"],
+    )
+    new = sales[sales["date"] >= "2021"].sample(200, random_state=0)
+    before = streets.poss.value(sales.drop(new.index), traits=traits)
+    after = streets.poss.value(sales, traits=traits, date=before.date)
+
+    def public(valuation):
+        valuation.to_gpkg(tmp_path / "public.gpkg", homes=new, sales=False)
+        return gpd.read_file(tmp_path / "public.gpkg", layer="homes")
+
+    def cut(homes_of):
+        first, second = (np.log(homes_of(each)["value"].to_numpy()) for each in (before, after))
+        surprise = pd.Series(np.log(new["price"].to_numpy()) - first)
+        return 1 - np.sqrt(1 - surprise.corr(pd.Series(second - first)) ** 2)
+
+    assert cut(lambda valuation: valuation.homes(new)) > 1 / 3 > cut(public)
 
 
 def test_no_withheld_count_follows_by_subtraction(first, tmp_path, unpack):
