@@ -13,6 +13,7 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from geoposs.market.effects.finding import find_effects
+from geoposs.metrics import describe
 from geoposs.valuation.questions.refits import observed
 
 RUNS = 20
@@ -91,10 +92,31 @@ def placebos(metrics: pd.DataFrame, xy: np.ndarray, sold: pd.DataFrame) -> dict[
             for k in range(5)
         }
         maps |= {("distances", k): distance_map(xy, np.zeros(len(xy)), rng) for k in range(20)}
-        found = find_effects(metrics.assign(**{str(n): maps[n] for n in maps}), xy, sold, {}).curves
+        # An idle theme is five maps of one range, or five distances.
+        themes = describe(list(metrics))["theme"].to_dict()
+        themes |= {str(name): f"idle {at // 5}" for at, name in enumerate(maps)}
+        effects = find_effects(
+            metrics.assign(**{str(n): maps[n] for n in maps}), xy, sold, {}, themes
+        )
+        found, joint = effects.curves, effects.themes
+        idle = [p for theme, p in joint.items() if theme.startswith("idle")]
+        rows += [("themes", p <= 0.05 / len(joint), p <= 0.05) for p in idle]
         rows += [(n[0], found[str(n)].supported, found[str(n)].p_value <= 0.05) for n in maps]
     counts = pd.DataFrame(rows).groupby(0).sum()
     return {kind: f"{passed} ({low})" for kind, (passed, low) in counts.iterrows()}
+
+
+def power(metrics: pd.DataFrame, xy: np.ndarray, sold: pd.DataFrame) -> str:
+    """How often an effect of the detectable size is supported, when it is added to real prices."""
+    rng, found = np.random.default_rng(0), []
+    for _ in range(RUNS):
+        idle = noise_map(xy, rng.choice([50, 100, 300]), rng)
+        both = metrics.assign(idle=idle)
+        curve = find_effects(both, xy, sold, {}).curves["idle"]
+        added = curve.detectable * curve.unit_shape(idle)[sold["segment"]]
+        moved = sold.assign(price=sold["price"] + added)
+        found.append(find_effects(both, xy, moved, {}).curves["idle"].supported)
+    return f"{sum(found)} of {RUNS}"
 
 
 def tested(city: City) -> tuple[dict[str, object], np.ndarray, pd.DataFrame]:
@@ -107,9 +129,12 @@ def tested(city: City) -> tuple[dict[str, object], np.ndarray, pd.DataFrame]:
         pd.DataFrame(valuation.streets)[drivers.index].iloc[rows],
         valuation.layout.centres[rows],
     )
+    supported = drivers.query("supported")
+    labels = supported["label"] + np.where(supported["verdict"] == "supported", "", " (unstable)")
     row = {
-        "supported metrics": "; ".join(drivers.query("supported")["label"]) or "none",
-        "their share": f"{drivers['share'].sum():.1%}",
+        "supported metrics": "; ".join(labels) or "none",
+        "detectable": f"{drivers['detectable'].median():.1f}%",
+        "found at that size": power(metrics, xy, sales),
     }
     return row | placebos(metrics, xy, sales), xy, sales
 

@@ -38,13 +38,15 @@ def figures(valuation: geoposs.Valuation) -> dict[str, int | str]:
     same = pd.Series([frozenset(network.edges) for network in networks]).value_counts().iloc[0]
     drivers = valuation.drivers(by="metric")
     noise, linked = set(valuation.streets.filter(like="_noise_")), linked_to_price(networks[0])
-    supported = set(drivers.index[drivers["supported"]])
+    supported = set(drivers.index[drivers["verdict"] == "supported"])
+    as_it_is = [valuation.dependencies([name], location="kept") for name in sorted(noise)]
     return {
         "seeds with the same edges": f"{same} of {len(SEEDS)}",
-        "drivers": len(supported),
+        "stable drivers": len(supported),
         "linked to the price": len(linked),
         "both": len(supported & linked),
         "noise maps linked": f"{len(noise & linked)} of {len(noise & set(drivers.index))}",
+        "each alone, as the city is": f"{sum(bool(each.edges) for each in as_it_is)} of {len(noise)}",
     }
 
 

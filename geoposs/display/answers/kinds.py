@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from geoposs.display.answers.question import Question
-from geoposs.display.wording import Caption, column_label, number
+from geoposs.display.wording import Caption, column_label
 from geoposs.errors import InputError
 from geoposs.metrics import describe
 from geoposs.metrics.kinds import ALL
@@ -23,11 +24,9 @@ def profiles_chart(
     shades = pd.DataFrame(table.attrs.get("percentiles", {})).filter(table.columns)
     if shades.empty or column is not None:
         raise InputError("Give the table of streets.poss.profiles() as it is, without a column.")
-    shades, units = shades.reindex(table.index), describe(list(shades))["unit"]
-    texts = {
-        name: table[name].map("{:.0%}".format if unit == "share" else number, na_action="ignore")
-        for name, unit in units.items()
-    }
+    varying = [name for name in shades if table[name].nunique() > 1] or list(shades)
+    shades, units = shades[varying].reindex(table.index), describe(varying)["unit"]
+    texts = {name: _in_figures(table[name], unit) for name, unit in units.items()}
     kinds = ["All segments" if kind == ALL else kind for kind in table.index]
     labels = [column_label(name, caption) for name in shades]
     return heat_map(
@@ -37,6 +36,14 @@ def profiles_chart(
         note="The median of each kind, coloured by its rank among all segments",
         **look,
     )
+
+
+def _in_figures(medians: pd.Series, unit: str) -> pd.Series:
+    """All with the decimals that give the largest two digits."""
+    if unit == "share":
+        return medians.map("{:.0%}".format, na_action="ignore")
+    decimals = int(np.clip(1 - np.floor(np.log10(medians.abs().max() or 1)), 0, 8))
+    return medians.map(f"{{:z,.{decimals}f}}".format, na_action="ignore")
 
 
 PROFILES = Question(columns=(), figure=profiles_chart)

@@ -119,7 +119,7 @@ def _row_label(by: str, name: str, row: pd.Series) -> str:
         pd.notna(row.get("metres")) and f"squares of {_metres(row['metres'])}",
         pd.notna(row.get("variance")) and f"{row['variance']:.0%} of the variance",
     ]
-    return _SCALES[name] + "\n" + ", ".join(filter(None, facts))
+    return _SCALES[name] + f"\n({', '.join(filter(None, facts))})" * any(facts)
 
 
 def _importance_chart(answer: pd.DataFrame, **look: Any) -> "Axes":

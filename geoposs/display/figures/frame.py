@@ -243,7 +243,7 @@ class Frame:
             return
         sides = {"horizontal": [False], "vertical": [True]}.get(of_a_bar.get("orientation", ""))
         choices = []
-        for columns in range(1, min(len(self._keys), 4) + 1):
+        for columns in range(1, min(len(self._keys), 5) + 1):
             size = _size(legend(columns).get_window_extent(renderer))
             for is_beside in sides or (True, False):
                 area = _size(self._box(free, ticks, size, is_beside)).prod()

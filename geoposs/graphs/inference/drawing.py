@@ -17,6 +17,8 @@ PLAIN: dict[str, Any] = {
     "edgecolor": "#52708f",
 }
 ON_EDGE = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+# A label on an edge needs this much room, in a drawing that is 2.6 wide.
+_ROOM = 0.11
 MARKED = PLAIN | {"facecolor": "#ffe2a8", "edgecolor": "#b57a00"}
 
 
@@ -43,7 +45,7 @@ def draw(
         outlines[node] = twin.get_bbox_patch()
     for first, second, stability in graph.edges(data="stability"):
         if stability is not None:
-            x, y = np.mean([places[first], places[second]], axis=0)
+            x, y = _clear_spot(graph, places, first, second)
             ax.text(x, y, f"{stability:.0%}", bbox=ON_EDGE, color="#52708f", **label)
         ax.add_artist(
             FancyArrowPatch(
@@ -63,6 +65,21 @@ def draw(
     look: dict[str, Any] = {"fontsize": 1.25 * fontsize, "fontweight": "bold", "parse_math": False}
     ax.set_title(title, loc="left", wrap=True, **look)
     return ax
+
+
+def _clear_spot(
+    graph: nx.Graph, places: dict[Hashable, tuple[float, float]], first: Hashable, second: Hashable
+) -> np.ndarray:
+    """The point of an edge for its label: the middle, unless another edge passes near it."""
+    spots = np.array([0.5, 0.4, 0.6, 0.32, 0.68])[:, None]
+    spots = (1 - spots) * places[first] + spots * places[second]
+    others = [
+        np.linspace(places[a], places[b]) for a, b in graph.edges if {a, b} != {first, second}
+    ]
+    if not others:
+        return spots[0]
+    room = np.linalg.norm(spots[:, None] - np.vstack(others), axis=2).min(axis=1)
+    return spots[np.minimum(room, _ROOM).argmax()]
 
 
 def _layout(graph: nx.Graph) -> dict[Hashable, tuple[float, float]]:

@@ -300,16 +300,17 @@ def _attributes(
     telling = {name: selection.link(price, name).strength().information for name in codes}
     is_sparse = {name: np.mean(codes[name] >= 0) < LEAST_KNOWN for name in codes}
     through = {name for name, driver in links.relatives.items() if driver in parents}
-    through |= set(links.unstable)  # shown, though without an edge to the price
+    # An unstable driver is shown too, though it has no edge to the price.
+    named = {*cuts, *links.unstable}
 
     def rank(name: str) -> tuple:
-        return name not in cuts, is_sparse[name], name not in through, -telling[name], str(name)
+        return name not in named, is_sparse[name], name not in through, -telling[name], str(name)
 
     others = [min(theme, key=rank) for theme in themes if not set(theme) & set(parents)]
-    others = sorted({*others, *cuts} - set(parents), key=rank)
+    others = sorted({*others, *named} - set(parents), key=rank)
     if options.columns is None:
-        others = [name for name in others if name in cuts or not is_sparse[name]]
-        wanted = len(set(cuts) - set(parents)) + min(len(through & set(others)), MOST_RELATIVES)
+        others = [name for name in others if name in named or not is_sparse[name]]
+        wanted = len(named - set(parents)) + min(len(through & set(others)), MOST_RELATIVES)
         others = others[: max(DEFAULT_THEMES - len(parents), wanted)]
     return [*parents, *others]
 

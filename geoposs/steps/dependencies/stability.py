@@ -21,9 +21,9 @@ from geoposs.graphs.limits import check_cells
 
 BOOTSTRAPS = 4000
 MOVES = np.linspace(0.1, 0.9, 49)  # as shares of the way through the town
-# For the city as it is, chance is the fifth best of the moves. That linked one smooth noise map in
-# twenty to real prices, where the very best move also cut Nice's coast from its price.
-_MOVES_THAT_MAY_WIN = 4
+# For the city as it is, chance is the tenth best of the moves. A smooth map fits somewhere by luck,
+# so the very best move would cut even a seafront from the price.
+_MOVES_THAT_MAY_WIN = 9
 PRIOR = 1.0  # streets added to each combination, so that a rare one says little
 MAX_BLOCKS = 400  # drawn apart; more are drawn in groups
 
