@@ -46,7 +46,7 @@ def figures(valuation: geoposs.Valuation) -> dict[str, int | str]:
         "linked to the price": len(linked),
         "both": len(supported & linked),
         "noise maps linked": f"{len(noise & linked)} of {len(noise & set(drivers.index))}",
-        "each alone, as the city is": f"{sum(bool(each.edges) for each in as_it_is)} of {len(noise)}",
+        "each alone, as the city is": f"{sum(bool(n.edges) for n in as_it_is)} of {len(noise)}",
     }
 
 

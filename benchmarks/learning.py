@@ -103,8 +103,11 @@ def coverage() -> str:
         "two humps, 52:48": 0.52 * cheap + 0.48 * dear,
         "two humps, 65:35": 0.65 * cheap + 0.35 * dear,
     }
-    ways = [{"family": "deciles"}, {"family": "two-humped"}, {"method": "sign"}]
-    lines = ["| population | sales | deciles | two-humped | sign test |", "|---|--:|--:|--:|--:|"]
+    ways = [{"family": "deciles"}, {"family": "two-humped"}, {"family": "any"}, {"method": "sign"}]
+    lines = [
+        "| population | sales | deciles | two-humped | any | sign test |",
+        "|---" + "|--:" * 5 + "|",
+    ]
     for name, density in populations.items():
         masses = density / density.sum()
         median = quantile_class(masses, 0.5) - 1

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from geoposs.display.answers.question import Question
-from geoposs.display.wording import Caption, column_label
+from geoposs.display.wording import Caption, column_label, number
 from geoposs.errors import InputError
 from geoposs.metrics import describe
 from geoposs.metrics.kinds import ALL
@@ -39,10 +39,12 @@ def profiles_chart(
 
 
 def _in_figures(medians: pd.Series, unit: str) -> pd.Series:
-    """All with the decimals that give the largest two digits."""
+    """All with the decimals that give the largest two digits. Thousands keep three."""
     if unit == "share":
         return medians.map("{:.0%}".format, na_action="ignore")
-    decimals = int(np.clip(1 - np.floor(np.log10(medians.abs().max() or 1)), 0, 8))
+    if (largest := medians.abs().max()) >= 1000:
+        return medians.map(number, na_action="ignore")
+    decimals = int(np.clip(1 - np.floor(np.log10(largest or 1)), 0, 8))
     return medians.map(f"{{:z,.{decimals}f}}".format, na_action="ignore")
 
 

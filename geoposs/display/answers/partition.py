@@ -30,9 +30,9 @@ _COLOURS = {
 }
 _COLOURS |= dict(zip(OF_A_FAMILY, [_OF_FORM, GREY, _OF_BEYOND, INK], strict=True))
 _SCALES = {
-    "districts": "Between districts",
-    "neighbourhoods": "Between neighbourhoods of a district",
-    "streets": "Between streets of a neighbourhood",
+    "districts": "Districts",
+    "neighbourhoods": "Neighbourhoods of a district",
+    "streets": "Streets of a neighbourhood",
 }
 _TITLES = {
     None: "What foretells the price of a street",
@@ -116,7 +116,7 @@ def _row_label(by: str, name: str, row: pd.Series) -> str:
         count = int(row.get("metrics", 0))
         return capitalised(name) + f"\n({count} metric{'s' * (count != 1)})" * bool(count)
     facts = [
-        pd.notna(row.get("metres")) and f"squares of {_metres(row['metres'])}",
+        pd.notna(row.get("metres")) and _metres(row["metres"]),
         pd.notna(row.get("variance")) and f"{row['variance']:.0%} of the variance",
     ]
     return _SCALES[name] + f"\n({', '.join(filter(None, facts))})" * any(facts)

@@ -247,7 +247,7 @@ def _rows(ax: Axes | None, labels: list[str], inches: float, height: float = 0.2
     labels = row_labels(ax, labels)
     height = max(height, 0.05 + 0.15 * _most_lines(labels))
     ax = axes(ax, (inches, 1.9 + max(height * len(labels), 1.4)))
-    ax.set_yticks(range(len(labels)), labels, linespacing=1)
+    ax.set_yticks(range(len(labels)), labels)
     ax.set_ylim(len(labels) - 0.4, -0.6)
     return ax
 

@@ -9,6 +9,7 @@ import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
+from scipy.spatial.distance import cdist
 
 LABEL: dict[str, Any] = {"ha": "center", "va": "center", "parse_math": False}
 PLAIN: dict[str, Any] = {
@@ -19,6 +20,8 @@ PLAIN: dict[str, Any] = {
 ON_EDGE = {"facecolor": "white", "edgecolor": "none", "pad": 1}
 # A label on an edge needs this much room, in a drawing that is 2.6 wide.
 _ROOM = 0.11
+# With so many edges to a node, labels would cover one another. On a ring, none lies in the way.
+_DENSE, _MOST_ON_A_RING = 1.6, 16
 MARKED = PLAIN | {"facecolor": "#ffe2a8", "edgecolor": "#b57a00"}
 
 
@@ -43,9 +46,9 @@ def draw(
         # A label knows its outline only once drawn, so edges beneath it end at an unseen twin.
         twin = ax.text(x, y, text, bbox=PLAIN | {"alpha": 0}, alpha=0, zorder=0, **label)
         outlines[node] = twin.get_bbox_patch()
-    for first, second, stability in graph.edges(data="stability"):
+    edges = zip(graph.edges(data="stability"), _label_spots(graph, places), strict=True)
+    for (first, second, stability), (x, y) in edges:
         if stability is not None:
-            x, y = _clear_spot(graph, places, first, second)
             ax.text(x, y, f"{stability:.0%}", bbox=ON_EDGE, color="#52708f", **label)
         ax.add_artist(
             FancyArrowPatch(
@@ -67,19 +70,19 @@ def draw(
     return ax
 
 
-def _clear_spot(
-    graph: nx.Graph, places: dict[Hashable, tuple[float, float]], first: Hashable, second: Hashable
-) -> np.ndarray:
-    """The point of an edge for its label: the middle, unless another edge passes near it."""
-    spots = np.array([0.5, 0.4, 0.6, 0.32, 0.68])[:, None]
-    spots = (1 - spots) * places[first] + spots * places[second]
-    others = [
-        np.linspace(places[a], places[b]) for a, b in graph.edges if {a, b} != {first, second}
-    ]
-    if not others:
-        return spots[0]
-    room = np.linalg.norm(spots[:, None] - np.vstack(others), axis=2).min(axis=1)
-    return spots[np.minimum(room, _ROOM).argmax()]
+def _label_spots(graph: nx.Graph, places: dict[Hashable, tuple[float, float]]) -> list[np.ndarray]:
+    """A point on each edge: its middle, unless a node, an edge or a label is too near that."""
+    lines = [np.linspace(places[a], places[b], 51) for a, b in graph.edges]
+    spots: list[np.ndarray] = []
+    for at, line in enumerate(lines):
+        choices = line[[25, 22, 28, 19, 31, 16, 34, 13, 37]]
+        room = np.full(len(choices), _ROOM)
+        others = [*lines[:at], *lines[at + 1 :]]
+        for points, weight in ((others, 1.0), (spots, 0.4), ([*places.values()], 0.25)):
+            if points:
+                room = np.minimum(room, weight * cdist(choices, np.vstack(points)).min(axis=1))
+        spots.append(choices[room.argmax()])
+    return spots
 
 
 def _layout(graph: nx.Graph) -> dict[Hashable, tuple[float, float]]:
@@ -93,6 +96,9 @@ def _layout(graph: nx.Graph) -> dict[Hashable, tuple[float, float]]:
     }
     start = nx.spring_layout(graph, seed=0)
     places = np.array(list(nx.kamada_kawai_layout(graph, distances, start).values()))
+    if len(graph) <= _MOST_ON_A_RING and graph.size() > _DENSE * len(graph):
+        rank = np.angle((places - places.mean(axis=0)) @ [1, 1j]).argsort().argsort()
+        places = np.exp(2j * np.pi * rank / len(graph))[:, None].view(float)
     places -= (places.max(axis=0) + places.min(axis=0)) / 2
     places /= np.maximum(np.abs(places).max(axis=0), 0.3)
     return {node: (x, y) for node, (x, y) in zip(graph, places, strict=True)}
