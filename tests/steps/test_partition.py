@@ -153,6 +153,7 @@ def test_a_family_counts_alone_and_in_addition_only_if_it_holds_the_cause(plante
 def test_a_region_is_scored_on_a_sample_of_its_blocks(planted, monkeypatch):
     monkeypatch.setattr(trials, "_MOST_SCORED", 1000)
     monkeypatch.setattr(trials, "_MOST_LABELS", 1000)
+    monkeypatch.setattr(trials, "_MOST_AROUND", 800)
     found = partition(LARGE, *planted, block_size=500)
     assert found.blocks == 50 and found.segments < 1200
     assert found.whole["share"][["form", "nearby sales"]].tolist() == pytest.approx(

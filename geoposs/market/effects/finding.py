@@ -100,8 +100,8 @@ def _quoted_where_it_acts(curve: Curve, values: np.ndarray) -> Curve:
     for quantiles in _QUOTED:
         choices = knots_of(values, quantiles)
         heights, errors = curve.read(choices)
-        doubts = np.linalg.norm(errors[:, None] - errors, axis=2)
-        sure = np.triu(np.abs(heights[:, None] - heights) - 2 * doubts)
+        deviations = np.linalg.norm(errors[:, None] - errors, axis=2)
+        sure = np.triu(np.abs(heights[:, None] - heights) - 2 * deviations)
         (start, end), (step, error) = np.unravel_index(sure.argmax(), sure.shape), curve.step()
         if sure[start, end] > max(2.5 * (abs(step) - 2 * error), 0):
             curve = replace(curve, start=float(choices[start]), end=float(choices[end]))

@@ -47,7 +47,7 @@ class Fit:
         A smooth metric's curve is learned from small steps between neighbours, and adds them up
         over a whole city. If location must then undo much of it, it is not believed.
         """
-        fit, is_sold = replace(self, barred=[]), ~np.isnan(self.sample.doubts[:, 0])
+        fit, is_sold = replace(self, barred=[]), ~np.isnan(self.sample.loadings[:, 0])
         while True:
             fit = replace(fit, held=fit.evidence.supported(fit.barred))
             parts = fit.parts()
@@ -64,7 +64,7 @@ class Fit:
     def with_sales(self, kept: np.ndarray) -> "Fit":
         """Decided again on some of the sales, with the same variances and placebos."""
         sample, whole = self.sample.with_sales(kept), self.evidence
-        location = self.location.with_fewer_sales(sample.doubts)
+        location = self.location.with_fewer_sales(sample.loadings)
         maps = location.removed_again(self.maps, self.location, whole.maps)
         price = location.removed(sample.price)
         evidence = Evidence(whole.axes, maps, price, whole.signs, whole.widening, whole.tries)
@@ -86,9 +86,9 @@ class Fit:
             return {}
         coarse, chosen, values = self.evidence, list(self.held), list(self.sample.values.values())
         axes, maps = _axes([values[at] for at in chosen], FINE)
-        doubt = np.outer(coarse.widening[chosen] @ coarse.chances, np.ones(len(axes[0].chances)))
+        widening = np.outer(coarse.widening[chosen] @ coarse.chances, np.ones(len(axes[0].chances)))
         left = self.location.removed(maps)
-        fine = Evidence(axes, left, coarse.price, coarse.signs[chosen], doubt)
+        fine = Evidence(axes, left, coarse.price, coarse.signs[chosen], widening)
         held: dict[int, np.ndarray] = {}
         for _ in range(3):
             information, score = fine.beside(held)
@@ -109,7 +109,7 @@ def weighed(
     """The metrics' maps, location, the evidence before placebos, and the prices without effects."""
     axes, maps = _axes(list(sample.values.values()), COARSE)
     signs = np.array([directions.get(name, 0) for name in sample.values])
-    location = Location(sample.xy, sample.tile_sizes, sample.doubts, is_free)
+    location = Location(sample.xy, sample.tile_sizes, sample.loadings, is_free)
 
     def evidence(price: np.ndarray, robust: bool) -> Evidence:
         location.learn(price, 2, robust)

@@ -80,33 +80,35 @@ class Tile:
 class Location:
     """How prices vary with place. The rows are those of `tiles_of`, one tile after another.
 
-    `doubts` has a column for each source of noise in a segment's mean price, such as one over its
+    `loadings` has a column for each source of noise in a segment's mean price, such as one over its
     number of sales. Their variances are learned too. Unless it `is_free`, a tile has no surface.
     """
 
-    def __init__(self, xy: np.ndarray, sizes: list[int], doubts: np.ndarray, is_free: bool) -> None:
+    def __init__(
+        self, xy: np.ndarray, sizes: list[int], loadings: np.ndarray, is_free: bool
+    ) -> None:
         ends = np.cumsum(sizes)
         self.tiles = [
             Tile(slice(end - size, end), xy, is_free) for size, end in zip(sizes, ends, strict=True)
         ]
-        self._doubts, self._variances = doubts, np.empty(0)
+        self._loadings, self._variances = loadings, np.empty(0)
         self._excess, self._scales = np.zeros(len(xy)), np.ones(len(sizes))
 
     def learn(self, price: np.ndarray, rounds: int, robust: bool) -> None:
         """The variances, by restricted maximum likelihood. If `robust`, wild prices count less."""
         if not len(self._variances):
-            count = len(_FINE_METRES) + self._doubts.shape[1]
+            count = len(_FINE_METRES) + self._loadings.shape[1]
             self._variances = np.full(count, price.var() / count / 2)
         some = _spread(self.tiles, max(_LEARNING_SEGMENTS * len(self.tiles) // len(price), 1))
         for _ in range(rounds):
             self._variances = self._improved(price, some)
         if robust:
             self._reweigh(price)
-        self._whiten(self._doubts)
+        self._whiten(self._loadings)
 
     def _reweigh(self, price: np.ndarray) -> None:
         """Give each wild price a variance of its own, and each tile its own scale."""
-        noise = self._noise(self._doubts)
+        noise = self._noise(self._loadings)
         for at, tile in enumerate(self.tiles):
             whitener = tile.whitener(self._variances[: len(_FINE_METRES)], noise)
             precision = np.sum(whitener**2, axis=0).clip(1e-9)
@@ -133,41 +135,43 @@ class Location:
                 left[:, tile.rows] = flat[:, tile.rows] @ new.T
         return left.reshape(maps.shape)
 
-    def with_fewer_sales(self, doubts: np.ndarray) -> "Location":
-        """The same variances, for means with these `doubts`, which are NaN where none is left."""
+    def with_fewer_sales(self, loadings: np.ndarray) -> "Location":
+        """The same variances, for means with these `loadings`, which are NaN where none is left."""
         fewer = copy(self)
-        fewer._whiten(doubts, kept=self._whiteners)
+        fewer._whiten(loadings, kept=self._whiteners)
         return fewer
 
     def distinct(self, maps: np.ndarray) -> np.ndarray:
         """How much of each centred map is left, beside one that changes from street to street."""
         return np.sum(self.removed(maps) ** 2, axis=-1) / (maps**2 @ self._precision).clip(1e-12)
 
-    def _whiten(self, doubts: np.ndarray, kept: Sequence[np.ndarray] = ()) -> None:
-        """Make each tile's whitener. One whose `doubts` are as they were uses its `kept` one."""
-        fine, noise = self._variances[: len(_FINE_METRES)], self._noise(doubts) + self._excess
+    def _whiten(self, loadings: np.ndarray, kept: Sequence[np.ndarray] = ()) -> None:
+        """Make each tile's whitener. One whose `loadings` are as they were uses its `kept` one."""
+        fine, noise = self._variances[: len(_FINE_METRES)], self._noise(loadings) + self._excess
         self._whiteners = [
             kept[at]
-            if kept and np.array_equal(doubts[tile.rows], self._doubts[tile.rows])
+            if kept and np.array_equal(loadings[tile.rows], self._loadings[tile.rows])
             else tile.whitener(fine, noise) / np.float32(np.sqrt(self._scales[at]))
             for at, tile in enumerate(self.tiles)
         ]
         self._precision = np.concatenate([np.einsum("ij,ij->j", w, w) for w in self._whiteners])
 
-    def _noise(self, doubts: np.ndarray) -> np.ndarray:
-        noise = doubts @ self._variances[len(_FINE_METRES) :] + _LEAST_VARIANCE
+    def _noise(self, loadings: np.ndarray) -> np.ndarray:
+        noise = loadings @ self._variances[len(_FINE_METRES) :] + _LEAST_VARIANCE
         return np.where(np.isnan(noise), np.inf, noise + 1e-4 * self._variances.sum())
 
     def _improved(self, price: np.ndarray, tiles: list[Tile]) -> np.ndarray:
         """One Newton step with the average information, kept from going below zero."""
-        now, noise = self._variances, self._noise(self._doubts) + self._excess
+        now, noise = self._variances, self._noise(self._loadings) + self._excess
         slope, information = np.zeros(len(now)), np.zeros((len(now), len(now)))
         for tile in tiles:
             whitener = tile.whitener(now[: len(_FINE_METRES)], noise)
-            precision, doubts = whitener.T @ whitener, self._doubts[tile.rows].T
+            precision, loadings = whitener.T @ whitener, self._loadings[tile.rows].T
             pull = precision @ price[tile.rows].astype(np.float32)
-            moved = np.vstack([tile.kernels @ pull, doubts * pull])
-            expected = np.append(np.tensordot(tile.kernels, precision), doubts @ np.diag(precision))
+            moved = np.vstack([tile.kernels @ pull, loadings * pull])
+            expected = np.append(
+                np.tensordot(tile.kernels, precision), loadings @ np.diag(precision)
+            )
             slope += moved @ pull - expected
             information += moved @ precision @ moved.T
         information += np.diag(1e-3 * np.diag(information) + 1e-9)

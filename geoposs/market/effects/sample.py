@@ -58,15 +58,15 @@ class Sample:
         return np.bincount(segment, self._shares[0] * price, len(self.rows))
 
     @cached_property
-    def doubts(self) -> np.ndarray:
+    def loadings(self) -> np.ndarray:
         """The shares that each mean keeps of the variance of a sale, an address and a segment.
 
         They are NaN for a segment without a sale.
         """
         share, at_address = self._shares
         segment, parts = self.sales["segment"].to_numpy(), (share**2, share**2 * at_address, share)
-        doubts = np.column_stack([np.bincount(segment, each, len(self.rows)) for each in parts])
-        return np.where(doubts > 0, doubts.round(12), np.nan)
+        loadings = np.column_stack([np.bincount(segment, each, len(self.rows)) for each in parts])
+        return np.where(loadings > 0, loadings.round(12), np.nan)
 
     @cached_property
     def _shares(self) -> tuple[np.ndarray, np.ndarray]:

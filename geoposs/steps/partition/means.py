@@ -18,7 +18,9 @@ class Means:
     """The sold `segments`, and each one's `price`: the mean over its addresses of their means.
 
     `counts` has its addresses in each price class, and `class_prices` the middle of each class.
-    The noise of a mean is ``loadings @ noise_variances(squares.sum(axis=0))``.
+    The noise of a mean is ``loadings @ noise_variances(squares.sum(axis=0))``. The columns of
+    `squares` are the sum of squares within addresses and its degrees of freedom, the same between
+    addresses, and the multiple of a sale's variance that is expected in the latter.
     """
 
     segments: np.ndarray
@@ -27,6 +29,11 @@ class Means:
     class_prices: np.ndarray
     loadings: np.ndarray
     squares: np.ndarray
+
+    def freedom(self, rows: np.ndarray | slice = slice(None)) -> float:
+        """The degrees of freedom of the better known of the two variances, from these `rows`."""
+        _, repeats, _, neighbours, _ = self.squares[rows].sum(axis=0)
+        return max(repeats, neighbours)
 
 
 def means_of(sales: pd.DataFrame, classes: int) -> Means:

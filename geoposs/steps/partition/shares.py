@@ -9,6 +9,7 @@ This is the out-of-sample R² of the streets' true prices, since the noise cance
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -66,7 +67,7 @@ class Scale:
 
     def variance(self) -> float:
         """The sum of squares of the streets' true prices at this scale."""
-        return max(float(self._net_squares()[0]), 0.0)
+        return max(float(self._net_squares[0]), 0.0)
 
     def is_clear(self) -> bool:
         """Whether the streets differ at this scale by clearly more than their sales' noise."""
@@ -76,12 +77,14 @@ class Scale:
         """Where the streets do not clearly differ, it is of the least variance that would show."""
         target = self.part(self.trial.target)
         gain = self._sums(target**2 - (target - self.part(predicted)) ** 2)
-        whole = self._net_squares()
+        whole = self._net_squares
         if not self.is_clear():
             whole = self._least_variance() * self._sums(np.ones(len(target))) / len(target)
         return self._estimate(gain / whole.clip(0.1 * whole[0]))
 
+    @cached_property
     def _net_squares(self) -> np.ndarray:
+        """The sum of squares less its noise, as `_sums` lays it out."""
         means, rows = self.trial.means, self.trial.scored
         kept = 1 / np.bincount(self.fine)[self.fine]  # the part of a segment's noise at this scale
         if self.coarse is not None:
@@ -93,10 +96,9 @@ class Scale:
 
     def _least_variance(self) -> float:
         """Three standard errors of the net sum of squares, if it were all noise."""
-        means, rows = self.trial.means, self.trial.scored
-        noise = np.sum(self.part(self.trial.target) ** 2) - self._net_squares()[0]
+        noise = np.sum(self.part(self.trial.target) ** 2) - self._net_squares[0]
         groups = self.fine.max() - (-1 if self.coarse is None else self.coarse.max())
-        repeats = means.squares[rows][:, [1, 3]].sum(axis=0).max()
+        repeats = self.trial.means.freedom(self.trial.scored)
         return max(3 * noise * np.sqrt(2 / max(groups, 1) + 2 / max(repeats, 1)), 1e-12)
 
     def _sums(self, values: np.ndarray) -> np.ndarray:

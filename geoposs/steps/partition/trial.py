@@ -12,6 +12,7 @@ from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 from scipy.special import erfcx
 
 from geoposs.errors import InputError
@@ -29,7 +30,8 @@ from geoposs.streets.blocks import block_folds, spatial_blocks, squares
 LOSSES = ("possibilistic", "squared")
 NEIGHBOURHOOD_METRES = 250.0
 # In a large city the trees learn from an even sample, and a region is scored on some blocks.
-_MOST_LABELS, _MOST_SCORED = 6_000, 12_000
+# The segments around those are kept for kriging, and the rest are not needed.
+_MOST_LABELS, _MOST_SCORED, _MOST_AROUND = 6_000, 12_000, 18_000
 _FEWEST_BLOCKS = 10
 
 
@@ -49,7 +51,8 @@ class Settings:
 class Trial:
     """The sold segments, each at `xy` in a `block` of some `size` that is held out in its `fold`.
 
-    The `scored` ones are predicted. Every prediction is of `target`, and has a row for each.
+    The trees learn from the `taught` ones, and the `scored` ones are predicted. Every prediction is
+    of `target`, and has a row for each of those.
     """
 
     means: Means
@@ -57,34 +60,37 @@ class Trial:
     size: float
     block: np.ndarray
     fold: np.ndarray
+    taught: np.ndarray
     scored: np.ndarray
     settings: Settings
 
     @classmethod
     def of(cls, xy: np.ndarray, sales: pd.DataFrame, settings: Settings) -> "Trial":
         """`xy` has the middle of every segment, and `sales` is as `means_of` takes it."""
-        if (sold := sales["segment"].nunique()) < 2 * ENOUGH_SEGMENTS:
+        sold = np.unique(sales["segment"])
+        if len(sold) < 2 * ENOUGH_SEGMENTS:
             raise InputError(
                 f"A partition needs {2 * ENOUGH_SEGMENTS} segments with a sale of their own, and "
-                f"there are {sold}. Give more sales, with their points or addresses."
+                f"there are {len(sold)}. Give more sales, with their points or addresses."
             )
-        means = means_of(sales, settings.classes)
-        if means.squares[:, [1, 3]].sum(axis=0).max() < LEAST_FREEDOM:
-            raise InputError(
-                "Too few segments have two sales, so the sales' noise cannot be told from the "
-                "differences between streets. Give more sales."
-            )
-        xy, rng = xy[means.segments], np.random.default_rng(settings.seed)
-        block, size = spatial_blocks(xy, np.ones(sold, bool), settings.block_size)
-        fold = block_folds(block, np.ones(sold), FOLDS, rng)
-        if block.max() + 1 < _FEWEST_BLOCKS or sold - np.bincount(fold).max() < ENOUGH_SEGMENTS:
+        xy, every = xy[sold], np.ones(len(sold), bool)
+        block, size = spatial_blocks(xy, every, settings.block_size)
+        fold = block_folds(block, every, FOLDS, np.random.default_rng(settings.seed))
+        if block.max() < _FEWEST_BLOCKS - 1 or len(sold) - max(np.bincount(fold)) < ENOUGH_SEGMENTS:
             raise InputError(
                 f"The sales lie on too few blocks of {size:,.0f} m to hold any out. Give sales "
                 "from more of the town, or a smaller block_size."
             )
-        kept = np.ones(block.max() + 1, bool)
-        kept = thinned(kept, max(len(kept) * _MOST_SCORED // sold, 5 * _FEWEST_BLOCKS))
-        return cls(means, xy, size, block, fold, np.flatnonzero(kept[block]), settings)
+        is_taught, (is_scored, is_around) = thinned(every, _MOST_LABELS), _to_score(xy, block)
+        kept = is_taught | is_scored | is_around
+        means = means_of(sales[sales["segment"].isin(sold[kept])], settings.classes)
+        if means.freedom() < LEAST_FREEDOM:
+            raise InputError(
+                "Too few segments have two sales, so the sales' noise cannot be told from the "
+                "differences between streets. Give more sales."
+            )
+        taught, scored = (np.flatnonzero(each[kept]) for each in (is_taught, is_scored))
+        return cls(means, xy[kept], size, block[kept], fold[kept], taught, scored, settings)
 
     @cached_property
     def target(self) -> np.ndarray:
@@ -98,8 +104,8 @@ class Trial:
 
     def by_form(self, matrices: Sequence[tuple[np.ndarray, Encoding]]) -> list[np.ndarray]:
         """For each matrix of the sold segments' features, what each fold's trees predict."""
-        self._folds  # noqa: B018  (made once, before the threads need it)
-        return side_by_side([partial(self._boosted, *each) for each in matrices], _MOST_LABELS)
+        jobs = [partial(self._boosted, *each, self._folds) for each in matrices]
+        return side_by_side(jobs, len(self.taught))
 
     def held_out(self, by_fold: np.ndarray) -> np.ndarray:
         """One of the tables of `by_form` as a prediction."""
@@ -131,20 +137,20 @@ class Trial:
         if settings.loss == "squared":
             medians = sample_quantile(counts).astype(int)
             labels = Labels(np.eye(settings.classes)[medians - 1], labels.weight)
-        rows = np.where(thinned(np.ones(len(counts), bool), _MOST_LABELS), range(len(counts)), -1)
-        label = np.tile(rows[:, None], FOLDS)
+        label = np.full((len(counts), FOLDS), -1)
+        label[self.taught] = self.taught[:, None]
         return folds_of(self.fold, label, labels, smooth=settings.method != "paper")
 
     def _regressor(self, encoding: Encoding) -> PossibilisticRegressor:
         told = (self.settings.directions or {}).items()
         return street_regressor(
-            min(len(self.xy), _MOST_LABELS),
+            len(self.taught),
             monotone_constraints={name: sign for name, sign in told if name in encoding.names},
             random_state=self.settings.seed,
         )
 
-    def _boosted(self, matrix: np.ndarray, encoding: Encoding) -> np.ndarray:
-        classes = cross_validate(self._regressor(encoding), matrix, encoding, self._folds).predicted
+    def _boosted(self, matrix: np.ndarray, encoding: Encoding, folds: Folds) -> np.ndarray:
+        classes = cross_validate(self._regressor(encoding), matrix, encoding, folds).predicted
         prices = self.means.class_prices
         return self._centred(np.interp(classes, 1 + np.arange(len(prices)), prices))
 
@@ -191,6 +197,17 @@ class Trial:
         variance = (squared_errors / spread**2).clip(1e-12)
         mean, deviation = (slope + variance) / (1 + variance), np.sqrt(variance / (1 + variance))
         return (mean + deviation * np.sqrt(2 / np.pi) / erfcx(-mean / deviation / np.sqrt(2)))[fold]
+
+
+def _to_score(xy: np.ndarray, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the segments of an even sample of the blocks, and those that lie nearest to them."""
+    blocks = block.max() + 1
+    count = max(blocks * _MOST_SCORED // len(xy), 5 * _FEWEST_BLOCKS)
+    is_scored, is_around = thinned(np.ones(blocks, bool), count)[block], np.zeros(len(xy), bool)
+    others = np.flatnonzero(~is_scored)
+    metres = KDTree(xy[is_scored]).query(xy[others])[0]
+    is_around[others[np.argsort(metres, kind="stable")[:_MOST_AROUND]]] = True
+    return is_scored, is_around
 
 
 def group_means(values: np.ndarray, group: np.ndarray) -> np.ndarray:

@@ -179,7 +179,7 @@ def _among(valuation: "Valuation", table: pd.DataFrame, among: By, level: float)
 
 
 def _location(valuation: "Valuation", rest: pd.Series, level: float) -> np.ndarray:
-    """From a cheap location to a dear one, with a range for the doubt in the curves."""
+    """From a cheap location to a dear one, with a range for the errors of the curves."""
     streets, weight, order = valuation.streets, valuation.frontage, valuation.layout.order
     rows = order[(weight >= 1)[order]]
     rows = rows[:: 1 + len(rows) // 2_000]
