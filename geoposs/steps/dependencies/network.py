@@ -94,8 +94,9 @@ def dependencies(
         The most edges that may lead to one attribute.
     margin
         How many times more a column must tell than it does at its best after being moved to
-        other parts of the town. With 0, it need only help to guess the other in unseen blocks,
-        and location is by default kept.
+        other parts of the town or, with location kept, than any column does once the town is
+        shuffled. With 0, it need only help to guess the other in unseen blocks, and location is by
+        default kept.
     stability
         The share of the bootstraps in which such an edge must hold.
     seed

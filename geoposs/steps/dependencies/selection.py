@@ -1,11 +1,15 @@
 """Choosing each attribute's parents, among those whose edges are stable."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from geoposs.steps.dependencies.stability import Bootstrap, Link
+
+_SHUFFLES = 19
+_LEAST_PATCH = 16  # streets, so that most of those that pool their sales stay together
 
 
 @dataclass(frozen=True)
@@ -16,9 +20,15 @@ class Selection:
     margin: float
     least: float  # the stability that an edge needs
     is_local: bool  # whether an edge must also hold within blocks
+    luck: float = 0.0  # if not, what the best of the columns that are tried tells by chance
 
-    def stability(self, child: np.ndarray, parent: str, parents: Sequence[str] = ()) -> float:
-        return self.link(child, parent, parents).stability(self.margin, self.is_local)
+    def stability(
+        self, child: np.ndarray, parent: str, parents: Sequence[str] = (), least: float = 0.0
+    ) -> float:
+        link = self.link(child, parent, parents)
+        if self.is_local:
+            return link.stability(self.margin, least)
+        return link.share_above(self.margin * self.luck)
 
     def link(self, child: np.ndarray, parent: str, parents: Sequence[str] = ()) -> Link:
         others = [self.codes[name] for name in parents if name != parent]
@@ -26,6 +36,25 @@ class Selection:
 
     def parents(self, child: np.ndarray, themes: Sequence[Sequence[str]]) -> dict[str, float]:
         """Choose at most one column of each theme; return each with its edge's stability."""
+        if self.is_local or not self.margin:
+            return self._parents(child, themes)
+        return replace(self, luck=self._luck(child, themes))._parents(child, themes)
+
+    def _luck(self, child: np.ndarray, themes: Sequence[Sequence[str]]) -> float:
+        """The most that any column tells about a shuffled child (Westfall and Young 1993).
+
+        Streets are shuffled in patches of about a block, since neighbours are alike.
+        """
+        count = min(self.redraws.count, len(child) // _LEAST_PATCH)
+        patches = np.array_split(child, max(count, 8))
+        rng, most = np.random.default_rng(0), 0.0
+        for _ in range(_SHUFFLES):
+            shuffled = np.concatenate([patches[at] for at in rng.permutation(len(patches))])
+            for name in chain(*themes):
+                most = max(most, self.link(shuffled, name).strength().information)
+        return most
+
+    def _parents(self, child: np.ndarray, themes: Sequence[Sequence[str]]) -> dict[str, float]:
         chosen: dict[str, float] = {}
         waiting = list(themes)
         while len(chosen) < self.max_parents and waiting:
@@ -54,8 +83,7 @@ class Selection:
         return None
 
     def _holds(self, child: np.ndarray, name: str, parents: list[str]) -> bool:
-        link = self.link(child, name, parents)
-        return link.stability(self.margin, self.is_local, self.least) >= self.least
+        return self.stability(child, name, parents, self.least) >= self.least
 
     def _still_stable(self, child: np.ndarray, parents: list[str]) -> dict[str, float]:
         """A new parent can explain an earlier one away. The weakest goes, until all are stable."""

@@ -6,8 +6,9 @@ bootstrap of the blocks only if it passes two tests there:
 - across the town, the parent tells `margin` times more about the child than it does at its best
   after being moved to other parts of the town;
 - within the blocks, parent and child go together in the same way as across the town. This test
-  takes location out, and is left aside for the city as it is.
+  takes location out.
 
+For the city as it is, an edge need only beat the luck that `Selection` finds by shuffling.
 Each block is scored by the pattern of all the others, so that no patch can vouch for itself.
 """
 
@@ -21,9 +22,6 @@ from geoposs.graphs.limits import check_cells
 
 BOOTSTRAPS = 4000
 MOVES = np.linspace(0.1, 0.9, 49)  # as shares of the way through the town
-# For the city as it is, chance is the tenth best of the moves. A smooth map fits somewhere by luck,
-# so the very best move would cut even a seafront from the price.
-_MOVES_THAT_MAY_WIN = 9
 PRIOR = 1.0  # streets added to each combination, so that a rare one says little
 MAX_BLOCKS = 400  # drawn apart; more are drawn in groups
 
@@ -79,19 +77,21 @@ class Link:
         across, within = self._scores()
         return Strength(across.sum(), within.sum() / max(within.std() * len(within) ** 0.5, 1e-9))
 
-    def stability(self, margin: float, is_local: bool, least: float = 0.0) -> float:
+    def stability(self, margin: float, least: float = 0.0) -> float:
         """Return the share of the redraws in which the edge holds, or a bound if below `least`."""
         across, within = map(self._redraws.totals, self._scores())
-        holds_within = (within > 1e-9) | (not is_local)
-        rank = 1 if is_local else 1 + _MOVES_THAT_MAY_WIN
-        chances = [0.0] * rank
+        chance = 0.0
         for move in [*MOVES[: len(MOVES) * bool(margin)], None]:
-            share = np.mean((across > margin * sorted(chances)[-rank] + 1e-9) & holds_within)
+            share = np.mean((across > margin * chance + 1e-9) & (within > 1e-9))
             if move is None or share < least:
                 break
             counts = self._counts(np.roll(self._parent, int(move * len(self._parent))))
-            chances.append(float((counts * _log_ratios(counts)).sum()))
+            chance = max(chance, float((counts * _log_ratios(counts)).sum()))
         return float(share)
+
+    def share_above(self, information: float) -> float:
+        """Return the share of the redraws in which the parent tells more than that."""
+        return float(np.mean(self._redraws.totals(self._scores()[0]) > information + 1e-9))
 
     def _scores(self) -> tuple[np.ndarray, np.ndarray]:
         """Each block's score as it is, and less what it would be if shuffled within the block."""
