@@ -36,15 +36,20 @@ _PARTS = {2: "half", 4: "quarter", 10: "tenth"}
 
 
 def plot_ratio_study(
-    study: pd.DataFrame, column: str | None = None, *, ax: "Axes | None" = None, legend: bool = True
+    study: pd.DataFrame, column: str | None = None, *, ax: "Axes | None" = None, **options: Any
 ) -> "Axes":
     """Draw one `column` of a ratio study with its intervals, against the standard's limits.
+
+    The `options` are those of `Valuation.plot`.
 
     >>> study = geoposs.ratio_study(valuation.homes(town.sales)["value"], town.sales["price"])
     >>> geoposs.plot_ratio_study(study, "cod").get_title("left")
     'Values against sale prices'
     """
-    return _study_chart(study, pd.DataFrame(), UNSAID, column, ax=ax, legend=legend)
+    from geoposs.display.figures.style import Style
+
+    style = Style.of(options)
+    return _study_chart(study, pd.DataFrame(), UNSAID, column, ax=style.axes(ax), style=style)
 
 
 def _study_chart(
