@@ -9,6 +9,8 @@ PLOT, LOT = "plot", "lot"
 USED = "used"
 #: The trait that tells apart the rows which some column marks as priced unlike the others.
 KIND, ORDINARY = "kind_of_sale", "ordinary"
+#: What a valuation adds to its sales, so that its field can be solved again.
+FIT_COLUMNS = ("fit_weight", "fit_residual")
 
 SALES = Layer(
     "sales",
@@ -49,6 +51,19 @@ PLACED_SALES = Layer(
             "Rank of the adjusted price, or of the raw one within its year and type",
             "class",
             minimum=1,
+        ),
+        Column(
+            "fit_weight",
+            "number",
+            "Weight in the fit",
+            "1 for an ordinary sale, less for an outlying or imprecise one, and 0 for a copy",
+            minimum=0,
+        ),
+        Column(
+            "fit_residual",
+            "number",
+            "Residual",
+            "Log of the price over the field's estimate of it, which has seen this sale",
         ),
         Column("segment", "any", "Segment", "Index label of the segment that the sale belongs to"),
         Column("distance", "number", "Distance to street", "Distance to it", "m", minimum=0),

@@ -13,16 +13,18 @@ from geoposs.market.field.terms import ROLES
 from geoposs.market.fourier import FourierRidge, fit_fourier_ridge
 from geoposs.market.keys import FOLDS
 from geoposs.market.shrinkage import garrote
-from geoposs.market.trees import Trees, fit_trees
+from geoposs.market.trees import MANY_SALES, Trees, fit_trees
 
 # The prior mean of the shares of the interactions, the building and the trees, and its deviation.
 _USUAL_SHARES, _SHARE_DEVIATION = np.array([0.6, 0.6, 0.15]), 1 / 3
 # The share of the trees is learned from one booster within the sales' period, and is used for the
-# mean of three, on later sales. In the years before those of the evidence, that earned 0.3 more.
-_BAGGED, _MOST_TREES = 0.3, 0.8
+# mean of three, on later sales. In the years before those of the evidence, that earned about
+# 0.3 + 0.6 times the learned share.
+_LEAST_TREES, _TREES_SLOPE = 0.3, 0.6
 # A sale counts half for every so many years of its age.
 _HALF_LIFE = 3.0
-_MOST_FOR_RIDGE, _MOST_FOR_TREES, _FEWEST_IN_BUILDINGS = 24_000, 300_000, 50
+_MOST_FOR_RIDGE, _MOST_FOR_TREES, _FEWEST_IN_BUILDINGS = 24_000, 240_000, 50
+_TRIAL_ROUNDS = 20
 _COORDINATES = ["east", "north", "rising", "falling"]
 
 
@@ -92,15 +94,17 @@ def fit_corrections(
         found[rows, 2] = trees.predict(held[rows], ranks[is_held][rows])
         return trees
 
-    # The first fold finds the number of rounds, and whether the others are worth their time.
-    trees = side_by_side([partial(tried, 0, None)], len(table))
-    if _shares(found, error, weight, threshold=1)[1]:
+    # The first fold shows whether trees are worth their time, and finds the number of rounds.
+    is_large, trees = len(table) >= MANY_SALES, []
+    first = side_by_side([partial(tried, 0, _TRIAL_ROUNDS if is_large else None)], len(table))
+    if _shares(found, error, weight, threshold=2 if is_large else 1)[1]:
+        trees = side_by_side([partial(tried, 0, None)], len(table)) if is_large else first
         rounds = trees[0].booster.num_boosted_rounds()
         trees += side_by_side([partial(tried, n, rounds) for n in range(1, FOLDS)], len(table))
     else:
         found[:, 2] = 0
     shares, kept = _shares(found, error, weight, threshold=2)
-    of_each = min(shares[2] + kept * _BAGGED, _MOST_TREES) / FOLDS
+    of_each = (kept * _LEAST_TREES + _TREES_SLOPE * shares[2]) / FOLDS
     trees = [replace(each, share=of_each) for each in trees if of_each]
 
     if buildings is not None:

@@ -38,8 +38,8 @@ def fit_market(
     seed: int = 0,
     client: Any = None,
     when_adjusted: Callable[[Adjustment], object] = id,
-) -> Market:
-    """Fit the market. docs/method.md has the model.
+) -> tuple[Market, pd.DataFrame]:
+    """The market, and each sale's ``weight`` and ``residual`` in it. docs/method.md has the model.
 
     `metrics` has a row for each segment of the ground, and `directions` the signs of any whose
     effect has one. The `seed` sets only the draws from which ranges are measured. `when_adjusted`
@@ -84,7 +84,7 @@ def fit_market(
     scale = expected * home_errors.factor(held)
     tried = pd.DataFrame({"error": error - bias, "scale": scale}, held.index)
     volatility, trend = _movement(fitted, rows)
-    return Market(
+    market = Market(
         ground=sales.ground,
         dwellings=adjustment.dwellings,
         setting=adjustment.setting,
@@ -103,6 +103,8 @@ def fit_market(
             homes[list(sales.assessments)], homes["price"].to_numpy(), time, tried
         ),
     )
+    in_the_fit = fitted.sales[["precision", "residual"]].set_axis(["weight", "residual"], axis=1)
+    return market, in_the_fit.set_axis(adjustment.kept).reindex(sales.homes.index, fill_value=0.0)
 
 
 def _later(rows: pd.DataFrame) -> np.ndarray:

@@ -124,11 +124,16 @@ class Market:
             found[:, rows_of[patch]] = prices.centre, prices.scale
         return Prices(found[0], found[1], self.street_errors.tails)
 
-    def home_rows(self, spots: pd.DataFrame, encoded: np.ndarray, time: np.ndarray) -> pd.DataFrame:
-        """As `rows`, for homes that may be at an address, or be a dwelling, that was sold."""
+    def home_rows(
+        self, spots: pd.DataFrame, encoded: np.ndarray, time: np.ndarray, *, sold: bool = False
+    ) -> pd.DataFrame:
+        """As `rows`, for homes that may be at an address, or be a dwelling, that was sold.
+
+        `sold` says that they are the market's own sales.
+        """
         rows = self.rows(spots, self.dwellings.table(encoded), time)
         if len(self.addresses):
-            metres, address = self._address_tree.query(doors(spots, sold=False))
+            metres, address = self._address_tree.query(doors(spots, sold=sold))
             rows["address"] = np.where(metres <= SAME_ADDRESS_METRES, address, -1)
             rows["sold_here"] = np.append(self.sales_at_address, 0)[rows["address"].to_numpy()]
             if "size" in rows:

@@ -22,8 +22,8 @@ _SETTINGS = {
     "base_score": 0.0,
 }
 _PATIENCE, _MOST_ROUNDS, _MOST_WATCHED = 8, 400, 15_000
-# On fewer sales than this, held-out ones tell the number of rounds too roughly, and it is 2√n.
-_MANY_SALES = 20_000
+#: On fewer sales than this, held-out ones tell the number of rounds too roughly, and it is 2√n.
+MANY_SALES = 20_000
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def fit_trees(
     def data(rows: np.ndarray) -> xgb.DMatrix:
         return _seen(table[rows], ranks[rows], label=label[rows], weight=weight[rows])
 
-    if len(table) < _MANY_SALES:
+    if len(table) < MANY_SALES:
         rounds = max(10 * round(np.sqrt(len(table)) / 5), 10)
     if rounds:
         return Trees(xgb.train(_SETTINGS, data(~is_hidden), rounds))

@@ -9,7 +9,7 @@ import shapely
 from pyproj import CRS
 
 from geoposs.data_schemas.ranges import range_columns, with_stand_ins
-from geoposs.data_schemas.sales import AREA, KIND, LOT, PLOT, SALES, TYPE
+from geoposs.data_schemas.sales import AREA, FIT_COLUMNS, KIND, LOT, PLOT, SALES, TYPE
 from geoposs.errors import InputError
 from geoposs.io.layers.coordinates import Positions
 from geoposs.io.sales.addresses import Words
@@ -30,6 +30,7 @@ from geoposs.streets.dates import dates_of
 ADDED = (
     *("adjusted_price", "price_class", "segment", "distance", "status", "status_column"),
     *("placed_by", KIND),
+    *FIT_COLUMNS,
 )
 _NO_TRAITS = ("price", "date", "year", "geometry")
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from geoposs.errors import InputError, warn
 from geoposs.market.distributions import Prices, check_level
@@ -82,24 +81,6 @@ def street_prices(
 def divisor(valuation: "Valuation", home: Mapping[str, Any]) -> float:
     """What turns the price of the home into the unit of ``value_money``."""
     return in_unit(float(home["area"]), valuation.area_unit) if valuation.per_area else 1.0
-
-
-def averages(
-    valuation: "Valuation", weights: sparse.csr_array, time: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Weighted sums of the field over the streets, with draws of their calibrated errors."""
-    market, used = valuation.market, np.unique(weights.indices)
-    spots = market.ground.spots(valuation.segments[used])
-    rows = market.rows(spots, market.dwellings.one(valuation.home), time)
-    estimate, draws = market.estimator.field.combined(rows, weights[:, used])
-    return estimate, draws * np.sqrt(market.street_errors.inflation)
-
-
-def spread(
-    valuation: "Valuation", centre: np.ndarray, draws: np.ndarray, added: float = 0.0
-) -> Prices:
-    scale = np.sqrt(np.mean(draws**2, axis=1, dtype=float) + added + 1e-18)
-    return Prices(centre, scale, valuation.market.street_errors.tails)
 
 
 def per_cent(log_ratio: np.ndarray | float) -> np.ndarray:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import geopandas as gpd
 import pandas as pd
 
+from geoposs.data_schemas.sales import FIT_COLUMNS
 from geoposs.learning.threads import on_one_core, plain_algebra
 from geoposs.market.adjustment import Adjustment, Sales
 from geoposs.market.buildings import BuildingForm
@@ -127,7 +128,7 @@ def fit_parts(
     # The paper's steps explain the prices and change no value, so they run beside the market.
     with ThreadPoolExecutor(1, initializer=on_one_core) as beside:
         started: list[Future] = []
-        market = fit_market(
+        market, in_the_fit = fit_market(
             sales,
             metrics=metrics,
             directions=options.directions,
@@ -149,8 +150,11 @@ def fit_parts(
     told = {"rents": prepared.reading.rents, "assessments": [a.name for a in market.assessments]}
     naming = {"area_unit": options.area_unit, "labels": dict(options.labels)}
     figures = parts["summary"] | {key: fact for key, fact in told.items() if fact} | naming
-    streets, placed = parts["streets"], parts["sales"]
+    fits = in_the_fit.set_axis(prepared.rows).reindex(range(len(prepared.sales))).to_numpy().T
+    streets = parts["streets"]
+    placed = parts["sales"].assign(**dict(zip(FIT_COLUMNS, fits.round(8), strict=True)))
     return parts | {
+        "sales": placed,
         "date": market.latest,
         "summary": counts(streets, placed) | figures,
         "parameters": parameters(streets, placed, parts["model"]) | {"value": asked},

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from geoposs.data_schemas.sales import FIT_COLUMNS
 from geoposs.errors import InputError
 from geoposs.market.effects.curves import Effects
 from geoposs.market.market import Market, sale_variance
@@ -48,7 +49,10 @@ def published(valuation: "Valuation") -> "Valuation":
     rng = np.random.default_rng(_secret_seed(valuation))
     market = _moved_market(valuation.market, fraction, rng)
     effects = _moved_effects(valuation.effects, valuation.summary["sales_used"], rng)
-    return priced(replace(valuation, market=market, effects=effects))
+    # Without these columns, no zone's own sales speak for it.
+    sales = valuation.sales
+    sales = None if sales is None else sales.drop(columns=list(FIT_COLUMNS), errors="ignore")
+    return priced(replace(valuation, market=market, effects=effects, sales=sales))
 
 
 def _fraction(gain: float) -> float:

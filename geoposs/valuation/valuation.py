@@ -12,6 +12,7 @@ from geoposs.errors import InputError
 from geoposs.lazy import Method, Unloaded
 from geoposs.market.effects.curves import Effects
 from geoposs.market.market import Market
+from geoposs.market.resolving import Resolved
 from geoposs.sales import Reading
 from geoposs.sales.addresses.gazetteer import Gazetteer
 from geoposs.sales.addresses.named import NamedStreets
@@ -32,6 +33,7 @@ from geoposs.valuation.questions.pricing import at
 from geoposs.valuation.questions.reasons import reasons
 from geoposs.valuation.questions.revisions import compare
 from geoposs.valuation.questions.scenarios import what_if
+from geoposs.valuation.questions.sold import resolved
 from geoposs.valuation.questions.time import change, index
 from geoposs.valuation.questions.updating import update
 from geoposs.valuation.units import METRIC
@@ -145,6 +147,11 @@ class Valuation:
             )
         count = self.parameters["attach"]["used"]
         return used_sales(self.sales, self.streets.index, self.layout, count)
+
+    @cached_property
+    def resolved(self) -> Resolved:
+        """The market with its sales, for the questions that solve its field again."""
+        return resolved(self)
 
     def __repr__(self) -> str:
         return words.as_text(self)

@@ -182,9 +182,9 @@ def test_a_cluster_fits_the_patches_to_the_same_numbers(monkeypatch, caplog):
     town = geoposs.simulate_town(size=600)
     sales = market_sales(prepare(town.sales, street_map(town.streets)))
     with caplog.at_level("INFO", "geoposs"):
-        here = fit_market(sales)
+        here, _ = fit_market(sales)
     assert "Fitting patches: 2 of 2" in caplog.text
     asked = np.arange(len(town.streets)), here.dwellings.one({"area": 60}), 0.0
     with distributed.Client(processes=False, n_workers=2, dashboard_address=None) as client:
-        spread = fit_market(sales, client=client).streets(*asked, client)
+        spread = fit_market(sales, client=client)[0].streets(*asked, client)
     np.testing.assert_allclose(spread.bounds(0.9), here.streets(*asked).bounds(0.9), rtol=1e-6)

@@ -16,7 +16,8 @@ from geoposs.display.page.places import Places
 from geoposs.display.page.reasons import reasons
 from geoposs.display.wording import Naming, date_in_words
 from geoposs.storage.handover import significant, warranted
-from geoposs.valuation.asking import divisor, spread, street_prices, time_of
+from geoposs.valuation.asking import divisor, street_prices, time_of
+from geoposs.valuation.questions.zones import prices_of
 from geoposs.valuation.valuation import Valuation
 
 _MOST_YEARS_MARKED = 4
@@ -67,7 +68,12 @@ def _valued(valuation: Valuation, places: Places, home: Home, private: bool) -> 
         prices = street_prices(valuation, home)
         centre, scale = prices.centre - np.log(divisor(valuation, home)), prices.scale
     draws = places.shares @ _errors(valuation, home, time)
-    groups = spread(valuation, places.shares @ centre, draws, float(valuation.market.beyond(time)))
+    groups = prices_of(
+        valuation,
+        places.shares @ centre,
+        draws / draws.shape[1] ** 0.5,
+        float(valuation.market.beyond(time)),
+    )
     value, scale = np.exp(places.means(centre)), places.shown(np.append(scale, groups.scale))
     single = _scale_of_one_sale(valuation, places, home, centre)
     if private:
@@ -161,5 +167,6 @@ def _paths(
 
 def _pace(valuation: Valuation, moved: np.ndarray, errors: np.ndarray) -> np.ndarray:
     """As in `change`: 0 if clearly ahead of the city, which is the last row, 2 if behind, or 1."""
-    lower, upper = spread(valuation, moved - moved[-1], errors - errors[-1]).bounds(valuation.level)
+    errors = (errors - errors[-1]) / errors.shape[1] ** 0.5
+    lower, upper = prices_of(valuation, moved - moved[-1], errors).bounds(valuation.level)
     return np.select([lower > 1, upper < 1], [0, 2], 1).astype(np.uint8)

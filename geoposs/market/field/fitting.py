@@ -49,7 +49,8 @@ class Fitted(NamedTuple):
     """`sales` has each one's robust ``weight``, and its left-out ``error`` and ``variance``.
 
     At first it also has ``of_home``, the part of the estimate that depends on the home and the
-    date. A finished field has the left-out estimate's part of each role instead, and ``ahead``.
+    date. A finished field has the left-out estimate's part of each role instead, ``ahead``, the
+    ``residual`` of the fit, and the ``precision`` beside that of an ordinary sale.
     """
 
     field: Field
@@ -172,6 +173,8 @@ def _finished(draws: int, form_errors: np.ndarray | None, seed: int, job: Job) -
     table = _left_out(solution, sales)
     table[list(ROLES)] = solution.posterior.left_out_parts(solution.coefficients, solution.errors)
     table["place"] += form
+    table["precision"] = solution.posterior.precision * solution.estimate.variances.noise
+    table["residual"] = solution.errors * (1 - solution.posterior.leverage)
     table["ahead"] = _errors_ahead(solution, sales)
 
     rng = np.random.default_rng([seed, site.number])

@@ -111,6 +111,12 @@ def divide(ground: Ground, sales_per_segment: np.ndarray) -> tuple[np.ndarray, l
                 waiting += [core[is_low], core[~is_low]]
                 continue
         owner[core] = len(reaches)
-        low, high = xy.min(axis=0) - _MARGIN_METRES, xy.max(axis=0) + _MARGIN_METRES
-        reaches.append(np.flatnonzero(((ground.middle >= low) & (ground.middle <= high)).all(1)))
+        reaches.append(np.flatnonzero(reach_of(ground, core)))
     return owner, reaches
+
+
+def reach_of(ground: Ground, core: np.ndarray) -> np.ndarray:
+    """Mark the segments whose sales take part in the fit of the patch that serves `core`."""
+    xy = ground.middle[core]
+    low, high = xy.min(axis=0) - _MARGIN_METRES, xy.max(axis=0) + _MARGIN_METRES
+    return ((ground.middle >= low) & (ground.middle <= high)).all(axis=1)

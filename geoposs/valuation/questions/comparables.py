@@ -21,8 +21,8 @@ from geoposs.valuation.questions.reasons import (
     beside,
     own_sales,
     sold_homes,
-    spots_of_sales,
 )
+from geoposs.valuation.questions.sold import spots_of_sales
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation

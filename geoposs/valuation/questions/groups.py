@@ -35,6 +35,7 @@ class Groups:
     labels: pd.Index
     members: sparse.csr_array
     shapes: gpd.GeoSeries | None = None
+    are_streets: bool = False
 
     def shares(self, weight: np.ndarray) -> sparse.csr_array:
         """Weights that sum to 1 in each group that has any segment."""
@@ -68,12 +69,13 @@ def groups_of(streets: gpd.GeoDataFrame, layout: Layout, by: By) -> Groups:
         )
         by = labelled(by) if isinstance(by, gpd.GeoDataFrame) else by
         return Groups(by.index, _members(area, segment, len(by), len(streets)), by.geometry)
+    are_streets = False
     if isinstance(by, pd.Series):
         values = by.reindex(streets.index)
     elif not isinstance(by, Hashable):
         raise InputError("`by` takes a column's name, a Series, or a GeoDataFrame of polygons.")
     elif name_column(streets) is not None and by in ("name", name_column(streets)):
-        values = whole_streets(streets, layout).rename(by)
+        values, are_streets = whole_streets(streets, layout).rename(by), True
     elif by in streets.columns:
         values = streets[by]
     else:
@@ -81,7 +83,7 @@ def groups_of(streets: gpd.GeoDataFrame, layout: Layout, by: By) -> Groups:
     group, labels = pd.factorize(values, sort=True)
     segment = np.flatnonzero(group >= 0)
     members = _members(group[segment], segment, len(labels), len(streets))
-    return Groups(pd.Index(labels, name=values.name), members)
+    return Groups(pd.Index(labels, name=values.name), members, are_streets=are_streets)
 
 
 def labelled(areas: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
@@ -150,6 +152,11 @@ def kinds_of_home(valuation: "Valuation", by: By | None) -> dict[Any, tuple[Any,
         value: (valuation.at(home={str(by): value}), (kinds == kind).to_numpy())
         for kind, value in usual.items()
     }
+
+
+def zones_of(groups: Groups | None, by: By | None) -> Groups | None:
+    """The groups, if a user marked them out. A city's thousands of streets are no zones."""
+    return None if by is None or groups is None or groups.are_streets else groups
 
 
 def whole_city(streets: pd.DataFrame) -> Groups:

@@ -14,18 +14,17 @@ from geoposs.errors import InputError
 from geoposs.streets.frontage import is_fronted
 from geoposs.valuation.asking import (
     answer_to,
-    averages,
     divisor,
     home_of,
     level_of,
     on_streets,
-    spread,
     street_prices,
     time_of,
 )
-from geoposs.valuation.questions.groups import By, areas_of, kinds_of_home
+from geoposs.valuation.questions.groups import By, areas_of, kinds_of_home, zones_of
 from geoposs.valuation.questions.homes import sited
-from geoposs.valuation.questions.time import yearly_change
+from geoposs.valuation.questions.time import last_year
+from geoposs.valuation.questions.zones import course_of, prices_of
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -126,11 +125,16 @@ def summarise(
         return answer_to("summarise", pd.concat(rows).set_axis(pd.Index(list(kinds), name=by)))
     groups, streets = areas_of(valuation, by), valuation.streets
     shares, time = groups.shares(valuation.frontage), time_of(valuation)
-    draws = averages(valuation, shares, time)[1]
-    centre = shares @ np.log(streets["value_money"].to_numpy(float))
-    prices = spread(valuation, centre, draws, float(valuation.market.beyond(time)))
+    year = last_year(valuation)
+    times = np.array([time]) if year is None else np.append(year, time)
+    course = course_of(valuation, shares, times, zones_of(groups, by))
+    centre = shares @ np.log(streets["value_money"].to_numpy(float)) + course.own[-1]
+    prices = prices_of(valuation, centre, course.errors[-1], float(valuation.market.beyond(time)))
     lower, upper = prices.bounds(level)
-    change, low, high = yearly_change(valuation, shares, level)
+    change, low, high = np.full((3, len(centre)), np.nan)
+    if year is not None:
+        moved = prices_of(valuation, *course.moved(0, 1))
+        change, low, high = 100 * (np.vstack([moved.value, moved.bounds(level)]) - 1)
     columns = {
         "value": prices.value,
         "lower": lower,

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
 
 from geoposs.learning.threads import plain_algebra
 from geoposs.market.effects.curves import JOINT
@@ -53,11 +52,10 @@ def priced(valuation: "Valuation", client: Any = None) -> "Valuation":
     prices = street_prices(valuation, valuation.home, client=client)
     money = np.vstack([prices.value, prices.bounds(valuation.level)])
     names = ("value_money", "lower_money", "upper_money")
-    each = sparse.eye_array(len(valuation.streets), format="csr")
     columns = {
         **dict(zip(names, money / divisor(valuation, valuation.home), strict=True)),
         "own_sales": own_sales(valuation.streets),
-        "yearly_change": yearly_change(valuation, each, valuation.level)[0],
+        "yearly_change": yearly_change(valuation),
     }
     valuation = replace(valuation, streets=with_results(valuation.streets, "value", columns))
     parts = valuation.reasons().drop(columns=["typical", "value"])

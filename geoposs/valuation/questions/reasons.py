@@ -18,7 +18,8 @@ from geoposs.streets.crs import to_metric
 from geoposs.streets.dates import Date
 from geoposs.valuation.asking import answer_to, divisor, time_of
 from geoposs.valuation.questions.drivers import LOCATION, by_theme, typical_value, unstable_themes
-from geoposs.valuation.questions.homes import Sited, located, sited, spots_at
+from geoposs.valuation.questions.homes import Sited, sited
+from geoposs.valuation.questions.sold import spots_of_sales
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -102,17 +103,13 @@ def beside(traits: pd.DataFrame, others: pd.DataFrame, taken: list[str]) -> pd.D
 
 
 def sold_homes(valuation: "Valuation") -> tuple[pd.DataFrame, np.ndarray]:
-    """Where the used sales are, and their encoded traits. Points need no search for streets."""
+    """Where the used sales are, and their encoded traits. Points need no streets for that."""
     sales = valuation.used_sales
     encoded = valuation.market.dwellings.encode(sales)
-    if "placed_by" in sales and (sales["placed_by"] != "point").any():
+    if set(valuation.summary.get("placed_by", ())) - {"point"}:
         return spots_of_sales(valuation, sales), encoded
     points = to_metric(sales[[sales.geometry.name]], valuation.layout.crs, "sales").centroid
     return points.get_coordinates(), encoded
-
-
-def spots_of_sales(valuation: "Valuation", sales: gpd.GeoDataFrame) -> pd.DataFrame:
-    return spots_at(valuation, located(valuation, sales), np.arange(len(sales)))
 
 
 def own_sales(

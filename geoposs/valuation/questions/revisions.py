@@ -13,7 +13,7 @@ from geoposs.sales.placing import StreetMap
 from geoposs.streets.frontage import is_fronted
 from geoposs.valuation.asking import answer_to, divisor, on_streets, street_prices
 from geoposs.valuation.questions.homes import sited
-from geoposs.valuation.questions.reasons import spots_of_sales
+from geoposs.valuation.questions.sold import spots_of_sales
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation

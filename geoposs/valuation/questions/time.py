@@ -11,14 +11,13 @@ from geoposs.errors import InputError
 from geoposs.streets.dates import Date, as_date, dates_of, years_after
 from geoposs.valuation.asking import (
     answer_to,
-    averages,
     level_of,
     on_streets,
     per_cent,
-    spread,
     time_of,
 )
-from geoposs.valuation.questions.groups import By, areas_of, kinds_of_home, whole_city
+from geoposs.valuation.questions.groups import By, areas_of, kinds_of_home, whole_city, zones_of
+from geoposs.valuation.questions.zones import course_of, prices_of
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -66,15 +65,15 @@ def index(
     groups = whole_city(valuation.streets) if by is None else areas_of(valuation, by)
     shares = groups.shares(valuation.frontage)
     sampled = _thinned(shares, valuation.layout.order)
-    now = averages(valuation, sampled, time_of(valuation))[0]
-    value = shares @ np.log(valuation.streets["value_money"].to_numpy(float))
-    base, base_draws = averages(valuation, sampled, times[-1])
+    course = course_of(
+        valuation, sampled, np.append(times, time_of(valuation)), zones_of(groups, by)
+    )
+    value = shares @ np.log(valuation.streets["value_money"].to_numpy(float)) - course.field[-1]
     street = valuation.streets.index.to_flat_index().get_indexer(valuation.used_sales["segment"])
     sold_in = periods.get_indexer(dates.dt.to_period(_PERIODS[period]))
     rows = []
-    for number, time in enumerate(times):
-        estimate, draws = averages(valuation, sampled, time)
-        ratio = spread(valuation, estimate - base, draws - base_draws)
+    for number in range(len(times)):
+        ratio = prices_of(valuation, *course.moved(len(times) - 1, number))
         lower, upper = 100 * ratio.bounds(level)
         sales = np.bincount(
             street[(sold_in == number) & (street >= 0)], minlength=len(valuation.streets)
@@ -83,7 +82,7 @@ def index(
             "index": 100 * ratio.value,
             "lower": lower,
             "upper": upper,
-            "value_money": np.exp(value + estimate - now),
+            "value_money": np.exp(value + course.field[number] + course.own[number]),
             "sales": (groups.members @ sales).astype(int),
         }
         rows.append(pd.DataFrame(columns, groups.labels)[groups.members.sum(axis=1) > 0])
@@ -122,14 +121,16 @@ def change(
     groups = None if by is None else areas_of(valuation, by)
     each = sparse.eye_array(len(valuation.streets), format="csr")
     shares = each if groups is None else groups.shares(valuation.frontage)
-    moved, draws = _moved(valuation, shares, first, last)
-    city, city_draws = _moved(
-        valuation, whole_city(valuation.streets).shares(valuation.frontage), first, last
+    times, city_shares = (
+        np.array([first, last]),
+        whole_city(valuation.streets).shares(valuation.frontage),
     )
-    low, high = np.log(
-        spread(valuation, moved, draws, float(valuation.market.beyond(last))).bounds(level)
-    )
-    behind, ahead = spread(valuation, moved - city, draws - city_draws).bounds(level)
+    moved, errors = course_of(valuation, shares, times, zones_of(groups, by)).moved(0, 1)
+    city, city_errors = course_of(valuation, city_shares, times).moved(0, 1)
+    beyond = float(valuation.market.beyond(last))
+    low, high = np.log(prices_of(valuation, moved, errors, beyond).bounds(level))
+    errors[:, : city_errors.shape[1]] -= city_errors
+    behind, ahead = prices_of(valuation, moved - city, errors).bounds(level)
     pace = np.where(behind > 1, 0, np.where(ahead < 1, 2, 1))
     columns = {
         "change": per_cent(moved),
@@ -147,20 +148,21 @@ def change(
     return answer_to("change", table, days=[f"{day:%Y-%m-%d}" for day in days])
 
 
-def yearly_change(valuation: "Valuation", shares: sparse.csr_array, level: float) -> np.ndarray:
-    """The change in per cent over the year up to the valuation's date, and its bounds."""
+def last_year(valuation: "Valuation") -> np.ndarray | None:
+    """The times of the year up to the valuation's date, unless the sales do not reach so far."""
     last = min(time_of(valuation), 0)
-    if last - 0.9 < -valuation.market.span:
-        return np.full((3, shares.shape[0]), np.nan)
-    moved, draws = _moved(valuation, shares, last - 1, last)
-    return per_cent(np.vstack([moved, np.log(spread(valuation, moved, draws).bounds(level))]))
+    return None if last - 0.9 < -valuation.market.span else np.array([last - 1, last])
 
 
-def _moved(
-    valuation: "Valuation", shares: sparse.csr_array, first: float, last: float
-) -> tuple[np.ndarray, np.ndarray]:
-    before, after = (averages(valuation, shares, time) for time in (first, last))
-    return after[0] - before[0], after[1] - before[1]
+def yearly_change(valuation: "Valuation") -> np.ndarray:
+    """Each street's change over that year, in per cent."""
+    if (times := last_year(valuation)) is None:
+        return np.full(len(valuation.streets), np.nan)
+    market = valuation.market
+    spots, home = market.ground.spots(valuation.segments), market.dwellings.one(valuation.home)
+    moving = market.estimator.field.only(("home", "drift"))
+    before, after = (moving.estimate(market.rows(spots, home, time)) for time in times)
+    return per_cent(after - before)
 
 
 def _thinned(shares: sparse.csr_array, order: np.ndarray) -> sparse.csr_array:

@@ -1,0 +1,53 @@
+"""A valuation's own sales as its market saw them."""
+
+from typing import TYPE_CHECKING
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from geoposs.data_schemas.sales import FIT_COLUMNS
+from geoposs.errors import InputError
+from geoposs.market.ranges import narrowed
+from geoposs.market.resolving import Resolved
+from geoposs.streets.crs import to_metric
+from geoposs.streets.dates import dates_of, years_after
+from geoposs.valuation.questions.homes import located, spots_at
+
+if TYPE_CHECKING:
+    from geoposs.valuation.valuation import Valuation
+
+
+def has_fit(valuation: "Valuation") -> bool:
+    """Whether the sales say how the field fitted them. Those stored before format 4 do not."""
+    return valuation.sales is not None and set(FIT_COLUMNS) <= set(valuation.sales)
+
+
+def resolved(valuation: "Valuation") -> Resolved:
+    """Its sales are on their positions in `used_sales`, without the copies of a deal."""
+    market, sales = valuation.market, valuation.used_sales
+    if not has_fit(valuation):
+        raise InputError(
+            "This needs each sale's part in the fit, which geoposs 0.3 and earlier did not store. "
+            "Value the streets again."
+        )
+    spots = market.setting.added_to(spots_of_sales(valuation, sales), sales)
+    time = years_after(dates_of(sales), market.latest)
+    rows = market.home_rows(spots, narrowed(market.dwellings, sales)[0], time, sold=True)
+    weight, residual = sales[list(FIT_COLUMNS)].to_numpy(float).T
+    return Resolved(market, rows.assign(weight=weight, residual=residual)[weight > 0])
+
+
+def spots_of_sales(valuation: "Valuation", sales: gpd.GeoDataFrame) -> pd.DataFrame:
+    """Sales that were placed on these streets by their points need no new search."""
+    layout = valuation.layout
+    street = valuation.streets.index.to_flat_index().get_indexer(sales["segment"])
+    points = to_metric(sales[[sales.geometry.name]], layout.crs, "sales").centroid.to_numpy()
+    lines = layout.lines.geometry.to_numpy()[street]
+    is_there = np.abs(shapely.distance(points, lines) - sales["distance"].to_numpy(float)) < 0.5
+    if not (is_there & (street >= 0) & (sales.get("placed_by", "point") == "point")).all():
+        return spots_at(valuation, located(valuation, sales), np.arange(len(sales)))
+    along = np.nan_to_num(shapely.line_locate_point(lines, points, normalized=True), nan=0.5)
+    xy = shapely.get_coordinates(points).round(3)
+    return valuation.market.ground.spots(valuation.segments[street], along.round(4), xy)
