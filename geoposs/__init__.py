@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from geoposs.storage.geopackage import read_gpkg
     from geoposs.storage.model import load_model
     from geoposs.streets.layout import Layout
+    from geoposs.valuation.regressor import MarketRegressor
     from geoposs.valuation.valuation import Valuation
 
 __version__ = "0.3.0"
@@ -28,6 +29,7 @@ __all__ = [
     "InputError",
     "Layout",
     "LimitError",
+    "MarketRegressor",
     "Model",
     "OutputError",
     "PossAccessor",
@@ -49,6 +51,7 @@ __all__ = [
 # Loaded on first use: together they take seconds to import.
 _HOMES = {
     "Layout": "streets.layout",
+    "MarketRegressor": "valuation.regressor",
     "Model": "steps.model",
     "PossibilisticRegressor": "learning.regressor",
     "Valuation": "valuation.valuation",

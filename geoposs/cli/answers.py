@@ -104,22 +104,26 @@ def homes_in(file: str, valuation: Valuation, options: dict[str, Any]) -> gpd.Ge
 def valued(
     homes: gpd.GeoDataFrame, valuation: Valuation, level: float | None, date: str | None
 ) -> gpd.GeoDataFrame:
-    answer = valuation.homes(_undated(homes), level=level, date=date)
+    answer = valuation.homes(undated(homes), level=level, date=date)
+    return beside(homes, answer, valuation.area_unit)
+
+
+def beside(homes: gpd.GeoDataFrame, answer: gpd.GeoDataFrame, unit: str) -> gpd.GeoDataFrame:
+    """The homes' own columns and their values, unless none has a value."""
     if answer["value"].isna().all():
         raise InputError(
             f"No home can be valued. The commonest flag is: {answer['flag'].mode()[0]}. Check that "
             "the homes are in this town, that --x, --y and --crs describe their coordinates, and "
             "that --area and --area-unit describe their size."
         )
-    homes = with_own_areas(homes, valuation.area_unit)
-    return beside_homes(homes, rounded(answer)).rename_axis("home")
+    return beside_homes(with_own_areas(homes, unit), rounded(answer)).rename_axis("home")
 
 
 def defend(
     homes: gpd.GeoDataFrame, valuation: Valuation, files: "Defence", level: float | None, date: Any
 ) -> None:
     """Write what stands behind the homes' values."""
-    homes, unit = _undated(homes).rename_axis("home"), valuation.area_unit
+    homes, unit = undated(homes).rename_axis("home"), valuation.area_unit
     limits = {name: getattr(files, name) for name in ("since", "until", "within", "same_type")}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*homes are flagged|The homes have no")  # given before
@@ -133,7 +137,7 @@ def defend(
             typer.echo(f"Written: {files.sheet}")
 
 
-def _undated(homes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+def undated(homes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """A file's own dates are mostly those of old sales, so only --at sets the day."""
     return homes.drop(columns=[name for name in homes if str(name).casefold() == "date"])
 

@@ -121,7 +121,8 @@ def _check_sources(options: LayerOptions) -> None:
     if not (options.streets or options.osm or options.download):
         raise InputError(
             "There are no streets. Give --streets, --osm or --download. Extracts for --osm can be "
-            "had from download.geofabrik.de or extract.bbbike.org."
+            "had from download.geofabrik.de or extract.bbbike.org. To value homes from the "
+            "sales' points alone, run: geoposs homes homes.csv --sales sales.csv"
         )
 
 

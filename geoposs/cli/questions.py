@@ -76,6 +76,31 @@ class HomesFile:
 
 
 @dataclass(frozen=True)
+class PointSales:
+    """The options under Homes that name columns describe these files too."""
+
+    sales: Annotated[
+        list[str] | None,
+        option("Sales", "Value from these sales' points, with no streets.", metavar="FILE"),
+    ] = None
+    traits: Annotated[
+        str | None, option("Sales", "Further columns to use, or auto.", metavar="COLUMNS")
+    ] = None
+    price: Annotated[str | None, option("Sales", "The price.", metavar="COLUMN")] = None
+    date: Annotated[str | None, option("Sales", "The date or the year.", metavar="COLUMN")] = None
+    sale_id: Annotated[str | None, option("Sales", "The deed's identifier.", metavar="COLUMN")] = (
+        None
+    )
+    date_format: Annotated[str | None, option("Sales", "How dates are written: %d/%m/%Y.")] = None
+    where: Annotated[
+        list[str] | None, option("Sales", "Use only such rows: 'year>=2020'.", metavar="TEST")
+    ] = None
+    keep: Annotated[
+        list[str] | None, option("Sales", "Turn off a screen, or all.", metavar="SCREEN")
+    ] = None
+
+
+@dataclass(frozen=True)
 class Defence:
     reasons: Annotated[Path | None, option("Defence", "Write how each value adds up.")] = None
     comparables: Annotated[
@@ -99,9 +124,15 @@ def _amount(text: str) -> float:
 
 @grouped
 def homes(
-    stored: Stored,
-    file: Annotated[str, typer.Argument(help="The homes, with their place and their traits.")],
+    files: Annotated[
+        list[str],
+        typer.Argument(
+            help="A GeoPackage that `geoposs run` wrote, unless --sales is given, and the homes.",
+            metavar="[STORED] HOMES",
+        ),
+    ],
     reading: HomesFile,
+    sold: PointSales,
     out: Answering,
     defence: Defence,
     at: At = None,
@@ -112,6 +143,18 @@ def homes(
     from geoposs.io.files import check_distinct
 
     check_dates(at, defence.since, defence.until)
+    if len(files) != 2 - bool(sold.sales):
+        raise InputError(
+            "Give a stored valuation and the homes, as in: geoposs homes value.gpkg homes.csv. "
+            "With no streets, give the sales instead: geoposs homes homes.csv --sales sales.csv"
+        )
+    if sold.sales:
+        from geoposs.cli.points import value_from_points
+
+        return value_from_points(files[0], reading, sold, out, defence, at)
+    if any(asdict(sold).values()):
+        raise InputError("The options under Sales describe the file of --sales. Give that too.")
+    stored, file = Path(files[0]), files[1]
     inputs, tables = [file, reading.locations, reading.join], [defence.reasons, defence.comparables]
     check_distinct([stored, *inputs], [defence.sheet, out.plot])
     valuation = answers.opened(stored, out, inputs, other_tables=tables)

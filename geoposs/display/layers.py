@@ -90,11 +90,11 @@ def answer_layer(answer: pd.DataFrame, valuation: Valuation | None) -> Content:
     question = question_of(answer) if asked(answer) else Question(columns=())
     caption = caption_of(valuation.summary, valuation.parameters) if valuation else Caption()
     layer, aliases = question.layer, _aliases(question.layer, caption)
-    if valuation is None or not isinstance(answer, gpd.GeoDataFrame):
+    if not isinstance(answer, gpd.GeoDataFrame) or (valuation is None and asked(answer) != "homes"):
         return Content(replace(layer, geometry="none"), answer, "row", aliases)
     dimension = shapely.get_dimensions(answer.geometry.array).max(initial=0)
     layer = replace(layer, geometry=_GEOMETRIES[dimension])
-    if asked(answer) in ("summarise", "change"):
+    if valuation and asked(answer) in ("summarise", "change"):
         answer = without_bridges(answer, valuation.layout, is_fronted(valuation.streets))
     if question.legend is None or (legend := question.legend(answer, caption, None)) is None:
         return Content(layer, answer, "row")

@@ -9,6 +9,7 @@ import pandas as pd
 
 from geoposs.errors import InputError, warn
 from geoposs.market.distributions import Prices, check_level
+from geoposs.market.market import Market
 from geoposs.streets.dates import YEAR, Date, as_date, years_after
 from geoposs.valuation.units import in_unit, metric_home
 
@@ -51,17 +52,19 @@ def home_of(valuation: "Valuation", given: Mapping[str, Any] | None) -> dict[str
 
 def time_of(valuation: "Valuation", date: Date | None = None) -> float:
     """Years from the latest sale to `date`, which by default is the valuation's."""
-    latest, span = valuation.market.latest, valuation.market.span
-    if latest is None:
-        if date is not None:
-            raise InputError("The sales have no dates, so values cannot be given at a date.")
+    return years_to(valuation.market, valuation.date if date is None else date)
+
+
+def years_to(market: Market, date: Date | None) -> float:
+    """From the market's latest sale, which is also the default."""
+    if date is None:
         return 0.0
-    day = valuation.date if date is None else as_date(date)
-    time = float(years_after(pd.Series([day]), latest)[0])
-    if time < -span - 1:
-        raise InputError(
-            f"The sales begin in {latest - span * YEAR:%B %Y}, so {day:%Y-%m-%d} cannot be valued."
-        )
+    if market.latest is None:
+        raise InputError("The sales have no dates, so values cannot be given at a date.")
+    time = float(years_after(pd.Series([day := as_date(date)]), market.latest)[0])
+    if time < -market.span - 1:
+        first = market.latest - market.span * YEAR
+        raise InputError(f"The sales begin in {first:%B %Y}, so {day:%Y-%m-%d} cannot be valued.")
     return time
 
 

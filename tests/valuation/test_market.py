@@ -31,7 +31,7 @@ def test_a_new_seed_and_one_sale_fewer_move_hardly_any_home(valuation, attached,
     assert np.quantile(moved, 0.99) < 0.01
 
 
-def test_a_new_seed_moves_hardly_any_home_where_trees_are_used(real_data):
+def test_a_new_seed_moves_no_home_where_trees_are_used(real_data):
     folder = real_data / "cambridge"
     sales = gpd.read_parquet(folder / "sales.parquet").query("gross_sqft > 200")
     sales = sales.assign(date=pd.to_datetime(sales["sale_date"]), area=sales["gross_sqft"] / 10.764)
@@ -42,7 +42,7 @@ def test_a_new_seed_moves_hardly_any_home_where_trees_are_used(real_data):
     first, second = (streets.poss.value(sales, traits=traits, seed=seed) for seed in (0, 1))
     assert first.market.estimator.corrections.trees
     homes = first.used_sales[sales.columns].drop(columns="date")
-    assert np.nanquantile(np.abs(log_values(first, homes) - log_values(second, homes)), 0.99) < 0.01
+    np.testing.assert_array_equal(log_values(first, homes), log_values(second, homes))
 
 
 def test_copies_of_one_sale_count_once(valuation, attached, town, unsold):
@@ -101,3 +101,44 @@ def test_value_measures_bare_streets_with_its_layers(town):
     assert "landscape_green_distance" in part.poss.value(sales, landscape=town.landscape).streets
     with pytest.raises(TypeError, match="bildings"):
         part.poss.value(sales, bildings=town.buildings)
+
+
+def east_of(frame):
+    x = frame.centroid.x
+    return (x - x.mean()) / x.std()
+
+
+def test_houses_have_a_map_of_their_own(attached, town):
+    rng, sales = np.random.default_rng(0), town.sales.drop(columns=["date", "year", "area"])
+    is_house = rng.random(len(sales)) < 0.25
+    log_price = 12 + np.where(is_house, -0.2, 0.2) * east_of(sales) + rng.normal(0, 0.1, len(sales))
+    sales = sales.assign(price=np.exp(log_price), dwelling_type=np.where(is_house, "house", "flat"))
+    found, x = attached.poss.value(sales), attached.centroid.x
+    east = (x - sales.geometry.x.mean()) / sales.geometry.x.std()
+    for kind, slope in (("flat", 0.2), ("house", -0.2)):
+        streets, truth = found.at(home={"dwelling_type": kind}).streets, np.exp(12 + slope * east)
+        assert np.log(streets["value_money"] / truth).std() < 0.03
+        assert truth.between(streets["lower_money"], streets["upper_money"]).mean() > 0.86
+
+
+def test_a_trait_of_the_place_counts_for_homes_and_stays_in_their_streets(attached, town, tmp_path):
+    rng, sales = np.random.default_rng(0), town.sales[["geometry"]]
+    shore = (sales.geometry.x - sales.geometry.x.min()).round()
+    price = np.exp(13 - shore / 2000 + rng.normal(0, 0.1, len(sales)))
+    sales, is_east = sales.assign(price=price, shore=shore), shore > shore.quantile(0.6)
+    found = attached.poss.value(sales[~is_east], traits=["shore"])
+    assert found.market.setting.names == ["shore"] and "shore" not in found.home
+    sold = found.streets[found.streets["own_sales"] > 0]
+    assert np.corrcoef(np.log(sold["value_money"]), sold.centroid.x)[0, 1] < -0.95
+    nearer = sales[~is_east].assign(shore=shore - 300).query("shore > 0")
+    gain = log_values(found, nearer) - log_values(found, sales.loc[nearer.index])
+    assert gain.mean() > 0.05
+    found.to_gpkg(tmp_path / "value.gpkg")
+    assert geoposs.read_gpkg(tmp_path / "value.gpkg").homes(nearer).equals(found.homes(nearer))
+
+
+def test_form_counts_where_it_sets_prices_and_not_where_it_is_noise(valuation, attached, town):
+    assert valuation.market.estimator.explained.std() > 0.1
+    metrics = valuation.model.features
+    shuffled = attached[metrics].sample(frac=1, random_state=0).set_axis(attached.index)
+    assert not value(attached.assign(**shuffled), town.sales).market.estimator.explained.any()

@@ -230,8 +230,8 @@ def _sort_traits(found: Findings, base: Baseline) -> None:
         elif traits.is_place(base, cells):
             found.place_traits.append(name)
             found.notes.append(
-                f"'{name}' describes the place and not the home, so prices are not adjusted for "
-                "it. The streets' values hold its effect."
+                f"'{name}' describes the place and not the home, so it is no part of the reference "
+                "home. It counts for each home, and a street has that of its nearest sales."
             )
     found.traits = [n for n in found.traits if n not in (*found.assessments, *found.place_traits)]
 

@@ -89,7 +89,7 @@ def grid(
     theirs = market.homes(spots, encoded[needed], time[needed])
     centre = with_assessments(theirs, market, sold, time[needed]).centre[pairs["at"]]
     home, sale = pairs["home"].to_numpy(), pairs["sale"].to_numpy()
-    pairs["adjustment"] = site.prices(valuation).centre[home] - centre
+    pairs["adjustment"] = site.prices(valuation.market).centre[home] - centre
     pairs["doubt"] = _doubt(
         market,
         pairs["metres"].to_numpy(),

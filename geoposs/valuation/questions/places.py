@@ -51,7 +51,7 @@ def possibility(
     if homes is None:
         return pd.DataFrame(street_possibility(valuation, prices), valuation.streets.index, prices)
     site, degrees = sited(valuation, homes, None), np.full((len(homes), len(prices)), np.nan)
-    degrees[site.rows] = site.prices(valuation).possibility(prices[:, None]).T
+    degrees[site.rows] = site.prices(valuation.market).possibility(prices[:, None]).T
     return pd.DataFrame(degrees, homes.index, prices)
 
 

@@ -75,7 +75,7 @@ def of_homes(valuation: "Valuation", site: Sited) -> pd.DataFrame:
     traits, parts = breakdown(market, rows, reference, time_of(valuation))
     if market.assessments:
         estimate = traits.sum(axis=1) + parts.sum(axis=1)
-        parts[ASSESSMENT] = site.prices(valuation).centre - estimate
+        parts[ASSESSMENT] = site.prices(valuation.market).centre - estimate
     # What was learned of an address is owed to the home's own sales as far as they are its sales.
     own = np.zeros(len(rows))
     if valuation.sales is not None:
