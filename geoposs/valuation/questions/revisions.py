@@ -68,7 +68,7 @@ def compare(
         sites = [sited(each, homes, each.date) for each in (earlier, then, valuation)]
         before, restated, value = found = np.full((3, len(homes)), np.nan)
         for row, site, each in zip(found, sites, (earlier, then, valuation), strict=True):
-            row[site.rows] = site.prices(each).value
+            row[site.rows] = site.prices(each.market).value
         spots, counts = sites[2].spots.set_axis(sites[2].rows), np.ones(len(homes), bool)
     restated = restated * level
     revised = 100 * (restated / before - 1)
