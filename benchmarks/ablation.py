@@ -1,11 +1,14 @@
 """What each part of the valuation earns: python benchmarks/ablation.py DATA [CITY…]
 
-A quarter of each city's 1.5 km squares lose all their sales. The last year's sales are then valued
-from the earlier ones, in the squares that kept their sales and in those that did not.
+A quarter of each city's 1.5 km squares lose all their sales, and each quarter takes its turn. The
+last year's sales are then valued from the earlier ones, where those were kept and where not.
 """
 
 import sys
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
@@ -18,80 +21,102 @@ from harness import markdown
 from peers import error
 
 import geoposs
-from geoposs.possibility import from_intervals
-from geoposs.streets.columns import class_columns
+from geoposs.market import fitting as market
+from geoposs.market.field import fitting as field
+from geoposs.market.field import likelihood, reml
+from geoposs.market.form import Form
+from geoposs.metrics.buildings import describe_buildings
 from geoposs.valuation import fitting, front_door
 
-PARTS = {
-    "nothing": (),
-    "the possibilistic loss": (),
-    "XGBoost on the metrics": ("metrics",),
-    "the metrics' curves": ("effects",),
-    "both of these": ("metrics", "effects"),
-    **{
-        term: (term,)
-        for term in ("district", "neighbourhood", "street graph", "segment", "address", "dwelling")
-    },
-    **{term: (term,) for term in ("local drift", "take-off", "local size", "local traits")},
-    "robustness": ("robustness",),
-    "the interplay of traits": ("interplay",),
-    "trees": ("trees",),
-    "the home's building": ("premises",),
+TERMS = {
+    "district": ["district"],
+    "neighbourhood": ["neighbourhood"],
+    "block and segment": ["block", "segment"],
+    "address and dwelling": ["address", "address size", "dwelling"],
+    "the types' surfaces": ["local type", "nearby type"],
+    "local size and traits": ["local size", "nearby size", "local traits"],
+    "local drift": ["local trend", "last year", "last two years", "local drift"],
+}
+CORRECTIONS = {
+    "smooth interactions": lambda each: replace(each, interactions=None),
+    "trees": lambda each: replace(each, trees=[]),
+    "building form": lambda each: replace(
+        each, buildings=each.buildings and replace(each.buildings, effect=None)
+    ),
 }
 
 
-def squared_error(streets: gpd.GeoDataFrame, **_: object) -> geoposs.Model:
-    """Takes each pooled median for certain, which makes the loss plain squared error."""
-    certain = streets.copy()
-    certain[class_columns(streets, "pi")] = from_intervals(streets["median"], streets["median"])
-    return certain.poss.fit(method="given")
+@contextmanager
+def without(part: str) -> Iterator[None]:
+    terms_for, names = field.terms_for, TERMS.get(part, [])
+    patches = [
+        patch.object(
+            field, "terms_for", lambda *a: [t for t in terms_for(*a) if t.name not in names]
+        ),
+        patch.object(market, "_movement", lambda *_: (0.04, 0.0)),
+        patch.object(front_door, "fit_parts", partial(fitting.fit_parts, explain=False)),
+        patch.object(front_door, "priced", lambda valuation, _: valuation),
+    ]
+    if part == "form":
+        patches.append(patch.object(market, "_form", lambda s, *_: Form(np.zeros(len(s.ground)))))
+    if part == "robustness":
+        patches += [patch.object(likelihood, name, np.inf) for name in ("ORDINARY", "_WILD")]
+        patches.append(patch.object(reml, "KEPT_VARIANCE", 1.0))
+    with ExitStack() as stack:
+        for each in patches:
+            stack.enter_context(each)
+        yield
 
 
-def valued(
-    streets: gpd.GeoDataFrame, sales: gpd.GeoDataFrame, part: str, **options: object
-) -> geoposs.Valuation:
-    fit = squared_error if part == "the possibilistic loss" else fitting.fit
-    parts = partial(fitting.fit_parts, without=PARTS[part], explain=False)
-    with patch.object(fitting, "fit", fit), patch.object(front_door, "fit_parts", parts):
-        return streets.poss.value(sales, **options)
+def estimates(valued: Callable[[], geoposs.Valuation], homes: gpd.GeoDataFrame) -> pd.DataFrame:
+    """The homes' log values without each part. Corrections are taken from the whole fit."""
+    found = {}
+    for part in ("nothing", "form", *TERMS, "robustness"):
+        with without(part):
+            found[part] = valued()
+    whole = found["nothing"].market.estimator
+    for part, removed in CORRECTIONS.items():
+        estimator = replace(whole, corrections=removed(whole.corrections))
+        found[part] = replace(
+            found["nothing"], market=replace(found["nothing"].market, estimator=estimator)
+        )
+    return np.log(pd.DataFrame({part: each.homes(homes)["value"] for part, each in found.items()}))
 
 
-def is_emptied(shapes: gpd.GeoDataFrame) -> np.ndarray:
-    column, row = (shapes.centroid.get_coordinates().to_numpy() // 1500).T
-    return (column % 2 == 0) & (row % 2 == 0)
+def quarter_of(shapes: gpd.GeoDataFrame) -> np.ndarray:
+    return shapes.centroid.get_coordinates().to_numpy() // 1500 % 2 @ [1, 2]
 
 
-def on_city(city: City, part: str) -> dict[str, float]:
-    train, test = city.split()
-    train = train[~is_emptied(train)]
-    valuation = valued(city.streets, train, part, traits=city.traits, **city.layers)
-    found = np.log(valuation.homes(test.drop(columns="date"))["value"].to_numpy())
-    actual, emptied = np.log(test["price"].to_numpy(float)), is_emptied(test)
+def errors_of(city: City, actual: pd.Series) -> dict[str, pd.Series]:
+    """Each sale is valued three times beside earlier sales, and once in an emptied square."""
+    (train, test), kept, emptied = city.split(), [], []
+    buildings = describe_buildings(city.streets, train.get_coordinates().to_numpy(), city.layers)
+    for quarter in range(4):
+        sales = train[quarter_of(train) != quarter]
+        valued = partial(city.streets.poss.value, sales, traits=city.traits)
+        with patch.object(fitting, "describe_buildings", lambda *_: buildings):
+            found = estimates(valued, test.drop(columns="date"))
+        missed = found.rsub(actual[test.index], axis=0)
+        missed -= missed[quarter_of(test) != quarter].median()
+        kept.append(missed[quarter_of(test) != quarter])
+        emptied.append(missed[quarter_of(test) == quarter])
     return {
-        city.name: error(actual[~emptied], found[~emptied]),
-        f"{city.name}, no sales": error(actual[emptied], found[emptied]),
+        name: pd.concat(parts).dropna().apply(lambda each: error(each, 0))
+        for name, parts in ((city.name, kept), (f"{city.name}, no sales", emptied))
     }
-
-
-def on_town(streets: gpd.GeoDataFrame, sales: gpd.GeoDataFrame, part: str) -> dict[str, float]:
-    home = {"area": 60, "built": 1970}
-    found = valued(streets, sales[~is_emptied(sales)], part, traits=["built"], home=home).streets
-    squares = (np.log(found["value_money"] / found["true_value"]) ** 2).groupby(is_emptied(found))
-    return dict(zip(["town", "town, no sales"], np.sqrt(squares.mean()), strict=True))
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    cities = [CITIES[name](Path(sys.argv[1]) / name) for name in sys.argv[2:] or CITIES]
+    columns = {}
+    for name in sys.argv[2:] or CITIES:
+        city = CITIES[name](Path(sys.argv[1]) / name)
+        columns |= errors_of(city, np.log(city.sales["price"]))
     town = geoposs.simulate_town()
-    measured, rows = town.streets.poss.measure(**town.layers), {}
-    for part in PARTS:
-        rows[part] = {
-            name: figure for city in cities for name, figure in on_city(city, part).items()
-        }
-        rows[part] |= on_town(measured, town.sales, part)
-        print(part, rows[part], file=sys.stderr)
-    table = pd.DataFrame(rows).T.rename_axis("without")
+    streets = town.streets.poss.measure(**town.layers)
+    simulated = City("town", streets, town.sales, ["built"], {})
+    columns |= errors_of(simulated, np.log(town.sales["true_value"]))
+    table = pd.DataFrame(columns).rename_axis("without")
     shown = (table / table.iloc[0] - 1).map("{:+.1%}".format)
     shown.iloc[0] = table.iloc[0].map("{:.4f}".format)
     print(markdown(shown))

@@ -1,4 +1,4 @@
-"""Valuing real cities: python benchmarks/whole_job.py DATA
+"""`value` beside the latest release: python benchmarks/whole_job.py DATA
 
 The release is taken from this repository's history, and runs on the same libraries.
 """
@@ -8,72 +8,80 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 from cities import CITIES
 from harness import RELEASE, REPOSITORY, markdown, released
+from lucas import TRAITS, lucas
 
 import geoposs
 
-REPEATS, ROLL = 3, (100_000, 1_000_000)
-JOBS = """
+JOB = """
 import json, sys, time, warnings
 import geopandas as gpd, geoposs
 warnings.simplefilter("ignore")
-def timed(job):
-    start = time.process_time(), time.perf_counter()
-    return job(), [time.process_time() - start[0], time.perf_counter() - start[1]]
 town = geoposs.simulate_town(size=200)
 town.streets.poss.value(town.sales)
 streets, sales = map(gpd.read_parquet, ["streets.parquet", "sales.parquet"])
-valuation, value = timed(lambda: streets.poss.value(sales, traits=sys.argv[2:]))
-valuation.to_gpkg(sys.argv[1])
-home = timed(lambda: geoposs.read_gpkg(sys.argv[1]).homes(sales[:1]))[1]
-print(json.dumps({"value": value, "one home, from the stored file": home}))
+start = time.process_time(), time.perf_counter()
+streets.poss.value(sales, traits=sys.argv[1:])
+print(json.dumps([time.process_time() - start[0], time.perf_counter() - start[1]]))
 """
+Job = tuple[str, gpd.GeoDataFrame, gpd.GeoDataFrame, list[str], int]
 
 
-def beside_the_release(data: Path) -> pd.DataFrame:
-    """The least processor time and wall time of each job, in seconds."""
-    city, runs = CITIES["paris"](data / "paris"), []
-    with tempfile.TemporaryDirectory() as folder, released() as release:
-        city.streets.to_parquet(f"{folder}/streets.parquet")
-        city.sales.to_parquet(f"{folder}/sales.parquet")
-        for name, source in [("now", REPOSITORY), (RELEASE, release)] * REPEATS:
-            command = [sys.executable, "-c", JOBS, f"{name}.gpkg", *city.traits]
+def grid(bounds: np.ndarray, crs: object) -> gpd.GeoDataFrame:
+    """Segments of 100 m in place of streets."""
+    west, south, east, north = bounds
+    corners = np.mgrid[west:east:100, south:north:100].reshape(2, -1).T
+    lines = [
+        shapely.linestrings(np.stack([corners, corners + step], 1)) for step in np.eye(2) * 100
+    ]
+    return gpd.GeoDataFrame(
+        {"fabric_length": 100.0}, range(2 * len(corners)), geometry=np.concatenate(lines), crs=crs
+    )
+
+
+def jobs(data: Path) -> Iterator[Job]:
+    """Each one's name, measured streets, sales, traits and number of runs."""
+    paris, town = CITIES["paris"](data / "paris"), geoposs.simulate_town(size=300, sales=900)
+    yield "Paris", paris.streets, paris.sales, paris.traits, 3
+    yield "a small town", town.streets.poss.measure(**town.layers), town.sales, ["built"], 5
+    sales = lucas(data).query("split == 'train'")[["price", "area", "date", *TRAITS, "geometry"]]
+    streets = grid(sales.total_bounds, sales.crs)
+    is_near = sales.sindex.query(streets.geometry, "dwithin", distance=100)[0]
+    yield "Lucas, streets near a sale", streets.iloc[np.unique(is_near)], sales, TRAITS, 1
+    yield "Lucas, streets everywhere", streets, sales, TRAITS, 1
+
+
+def beside_the_release(job: Job, release: Path) -> dict[str, str]:
+    """The least processor time and time by the clock, in seconds."""
+    _, streets, sales, traits, runs = job
+    times: dict[Path, list] = {REPOSITORY: [], release: []}
+    with tempfile.TemporaryDirectory() as folder:
+        streets.to_parquet(f"{folder}/streets.parquet")
+        sales.to_parquet(f"{folder}/sales.parquet")
+        for source in [*times] * runs:
             environment = os.environ | {"PYTHONPATH": str(source)}
-            found = json.loads(subprocess.check_output(command, cwd=folder, env=environment))
-            runs.append(pd.DataFrame(found, [[name] * 2, ["processor", "wall"]]))
-    return pd.concat(runs).groupby(level=[0, 1]).min().unstack(0).T.unstack().round(2)
-
-
-def timed(job: Callable[[], geoposs.Valuation]) -> tuple[geoposs.Valuation, float]:
-    start = time.process_time()
-    return job(), time.process_time() - start
-
-
-def reseeded(name: str, data: Path) -> dict[str, float]:
-    """How many homes keep their value with a new seed."""
-    city = CITIES[name](data / name)
-    sales, options = city.sales, {"traits": city.traits, **city.layers}
-    fresh, other = (city.streets.poss.value(sales, seed=seed, **options) for seed in (0, 1))
-    homes = sales.sample(2_000, random_state=0).drop(columns="date")
-    luck = np.log(other.homes(homes)["value"] / fresh.homes(homes)["value"]).abs()
-    found = {"homes within 1%, with a new seed": (luck < 0.01).mean()}
-    for count in ROLL * (name == "paris"):
-        roll = homes.sample(count, replace=True, random_state=0, ignore_index=True)
-        found[f"seconds, {count:,} homes"] = timed(lambda roll=roll: fresh.homes(roll))[1]
-    return found
+            command = [sys.executable, "-c", JOB, *traits]
+            times[source].append(
+                json.loads(subprocess.check_output(command, cwd=folder, env=environment))
+            )
+    row = {"segments": f"{len(streets):,}", "sales": f"{len(sales):,}"}
+    ours, theirs = (np.min(each, axis=0) for each in times.values())
+    for name, now, then in zip(("processor time", "by the clock"), ours, theirs, strict=True):
+        row[name] = f"{now:.3g} s, or {now / then:.0%} of {then:.3g} s"
+    return row
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    data = Path(sys.argv[1])
-    print(beside_the_release(data).to_string(), flush=True)
-    seeds = {name: reseeded(name, data) for name in ("paris", "nice", "cambridge")}
-    print(markdown(pd.DataFrame(seeds).round(3)))
+    with released() as release:
+        rows = {job[0]: beside_the_release(job, release) for job in jobs(Path(sys.argv[1]))}
+    print(markdown(pd.DataFrame(rows).T.rename_axis(f"beside {RELEASE}")))
