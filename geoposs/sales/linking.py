@@ -14,13 +14,13 @@ from scipy.spatial import KDTree
 from geoposs.data_schemas.sales import AREA
 from geoposs.errors import InputError
 from geoposs.io.tables.alike import first_alike, group_sizes
-from geoposs.io.tables.cells import to_text
+from geoposs.io.tables.cells import fold, to_text
 from geoposs.sales.addresses.records import read_records
 from geoposs.sales.addresses.words import words_of
 from geoposs.sales.placing import StreetMap
 from geoposs.streets.dates import dates_of
 
-ID, DAY, PRICE = "id", "day", "price"
+ID, DAY, PRICE, TRAITS = "id", "day", "price", "traits"
 # How far a register may move a sale from one edition to the next, and how far its own building is.
 _MOVED_METRES, _SAME_METRES, _ANYWHERE = 150.0, 5.0, np.inf
 # A download covers the old sales that lie in the same square of this size as one of its own.
@@ -40,7 +40,9 @@ _LOOSE_KEYS = (
 )
 
 
-def identities(sales: gpd.GeoDataFrame, streets: StreetMap) -> pd.DataFrame:
+def identities(
+    sales: gpd.GeoDataFrame, streets: StreetMap, traits: Sequence[str] = ()
+) -> pd.DataFrame:
     """What each sale is known by. ``x`` and ``y`` are its own, and ``address`` is a hash or NaN."""
     records = read_records(sales, *streets, "homes")
     parts, street = records.parts, records.street
@@ -60,12 +62,23 @@ def identities(sales: gpd.GeoDataFrame, streets: StreetMap) -> pd.DataFrame:
             DAY: (dates_of(sales) - pd.Timestamp(2000, 1, 1)).dt.days.astype(float),
             PRICE: numbers[:, 0].round(2),
             AREA: numbers[:, 1].round(1),
+            TRAITS: described(sales, traits),
             "x": records.xy[:, 0],
             "y": records.xy[:, 1],
             "street": street_key,
             "address": street_key + number,
         }
     )
+
+
+def described(sales: pd.DataFrame, traits: Sequence[str]) -> np.ndarray:
+    """A hash of each row's traits, whatever their letter case or their type of number."""
+    table = pd.DataFrame(sales).reindex(columns=list(traits)).reset_index(drop=True)
+    cells = {
+        name: each.astype(float).round(3) if each.dtype.kind in "iuf" else fold(to_text(each))
+        for name, each in table.assign(_any=0).items()
+    }
+    return pd.util.hash_pandas_object(pd.DataFrame(cells), index=False).to_numpy()
 
 
 def link(old: pd.DataFrame, new: pd.DataFrame, is_sale: np.ndarray | None = None) -> np.ndarray:
@@ -75,7 +88,7 @@ def link(old: pd.DataFrame, new: pd.DataFrame, is_sale: np.ndarray | None = None
     Of old rows that are alike, the first is linked first.
 
     >>> old = pd.DataFrame({"id": None, "day": [1, 2], "price": [7e4, 9e4], "area": 50.0})
-    >>> old = old.assign(x=[0, 900], y=0, street=np.nan, address=np.nan)
+    >>> old = old.assign(x=[0, 900], y=0, street=np.nan, address=np.nan, traits=0)
     >>> link(old, old[::-1].assign(x=[930, 2000], day=[2, 30])).tolist()
     [1, -1]
     """
@@ -84,7 +97,8 @@ def link(old: pd.DataFrame, new: pd.DataFrame, is_sale: np.ndarray | None = None
     links.by_id(is_sale)
     links.exactly(is_sale)
     for keys, metres in _LOOSE_KEYS:
-        links.loosely(is_sale, keys, metres)
+        if PRICE in keys or old[DAY].count():  # with no dates, another price is another sale
+            links.loosely(is_sale, keys, metres)
     links.by_id(~is_sale)
     links.exactly(~is_sale)
     links.take(*links.pairs(~is_sale, [DAY, PRICE], _MOVED_METRES, ids_decide=links.trusts_ids))
@@ -142,7 +156,8 @@ class _Links:
         ours, theirs = self.old[ID].iloc[old], self.new[ID].iloc[new]
         differ = (ours.to_numpy() != theirs.to_numpy()) & ours.notna().to_numpy() & theirs.notna()
         self.is_renumbered |= bool(differ.sum() > 0.2 * ((self.found >= 0).sum() + len(new)))
-        self.take(old, new)
+        for keys in ([DAY, PRICE, AREA, TRAITS], [DAY, PRICE, AREA]):  # twins differ by their floor
+            self.take(*self.pairs(among, keys, _SAME_METRES))
 
     def loosely(self, among: np.ndarray, keys: Sequence[str], metres: float) -> None:
         is_corrected = not {DAY, PRICE} <= set(keys)

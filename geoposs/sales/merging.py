@@ -13,12 +13,11 @@ from geoposs.data_schemas.sales import AREA, KIND, TYPE
 from geoposs.errors import InputError
 from geoposs.io.sales.areas import SIZES
 from geoposs.io.sales.options import Source
-from geoposs.io.tables.cells import fold, to_text
 from geoposs.io.tables.columns import find
 from geoposs.sales.addresses.parts import NAMED
 from geoposs.sales.frames import ADDED, fields_of, standardised, with_our_names, without_added
 from geoposs.sales.homes import fits_better
-from geoposs.sales.linking import covered, identities, link
+from geoposs.sales.linking import covered, described, identities, link
 from geoposs.sales.patterns.traits import by_rule
 from geoposs.sales.placing import StreetMap
 from geoposs.sales.preparing import SCREENED
@@ -102,10 +101,11 @@ def merge(
     """
     new, was_used = download.sales, ~old["status"].isin(SCREENED).to_numpy()
     _check_columns(old, new, traits)
+    traits = [name for name in traits if name != KIND]
     first = np.argsort(~was_used, kind="stable")
-    ours = identities(old, streets)
+    ours = identities(old, streets, traits)
     theirs = pd.concat(
-        [identities(each, streets) for each in (new, *download.withdrawn) if len(each)]
+        [identities(each, streets, traits) for each in (new, *download.withdrawn) if len(each)]
         or [ours[:0]],
         ignore_index=True,
     )
@@ -119,9 +119,8 @@ def merge(
 
     old = _with_own_points(old, ours)
     new = _completed(_conformed(new, old), old, found)
-    is_same = _are_same(
-        old.iloc[linked], new[is_linked], ours.iloc[linked], theirs[is_linked], traits
-    )
+    is_same = _are_same(ours.iloc[linked], theirs[is_linked])
+    is_same &= described(old.iloc[linked], traits) == described(new[is_linked], traits)
     was, now = was_used[linked], is_sale[is_linked]
     counts = {
         "added": (is_sale & ~is_linked).sum() + (now & ~was).sum(),
@@ -265,29 +264,13 @@ def _completed(new: gpd.GeoDataFrame, old: gpd.GeoDataFrame, found: np.ndarray) 
     return new.assign(**filled, **{new.geometry.name: shapes})
 
 
-def _are_same(
-    old: pd.DataFrame,
-    new: pd.DataFrame,
-    ours: pd.DataFrame,
-    theirs: pd.DataFrame,
-    traits: Sequence[str],
-) -> np.ndarray:
-    """Row by row, for sales that were linked."""
-    moved = np.hypot(*(ours[["x", "y"]].to_numpy() - theirs[["x", "y"]].to_numpy()).T)
-    has_points = ours["x"].notna().to_numpy(), theirs["x"].notna().to_numpy()
-    is_named_alike = ours["address"].fillna(0).to_numpy() == theirs["address"].fillna(0).to_numpy()
-    is_same = np.where(has_points[1], moved < 1, has_points[0] | is_named_alike)
-    pairs = [(ours[name], theirs[name]) for name in ("day", "price")]
-    for one, other in pairs + [
-        (old[name], new[name]) for name in traits if name in old and name in new
-    ]:
-        if one.dtype.kind in "iuf" and other.dtype.kind in "iuf":
-            was, now = (each.to_numpy(float, na_value=np.nan) for each in (one, other))
-            is_same &= np.isclose(was, now, rtol=1e-6, equal_nan=True)
-        else:
-            texts = [fold(to_text(each)).fillna("").to_numpy() for each in (one, other)]
-            is_same &= texts[0] == texts[1]
-    return is_same
+def _are_same(old: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
+    """Row by row, whether two `identities` have one date, price and place."""
+    moved = np.hypot(*(old[["x", "y"]].to_numpy() - new[["x", "y"]].to_numpy()).T)
+    ours, theirs = (each[["day", "price", "address"]].fillna(0).to_numpy() for each in (old, new))
+    day, price, address = (ours == theirs).T
+    is_there = np.where(new["x"].notna(), moved < 1, old["x"].notna().to_numpy() | address)
+    return day & price & is_there
 
 
 def _labels(old: pd.Index, added: pd.Index, is_kept: np.ndarray) -> pd.Index:

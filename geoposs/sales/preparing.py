@@ -150,6 +150,7 @@ class Prepared:
         homes = pd.DataFrame(self.sales).filter(wanted).iloc[used].reset_index(drop=True)
         price = self.sales["price"].to_numpy(float, na_value=np.nan)[used]
         described = pd.DataFrame(price if homes.empty else homes[sorted(homes)])
+        described = described.astype(dict.fromkeys(described.select_dtypes("number"), float))
         tie_break = pd.util.hash_pandas_object(described, index=False).to_numpy()
         street = places["street"].to_numpy()
         on_map = street if streets is None else np.argsort(streets.layout.order)[street]

@@ -228,6 +228,7 @@ def banded(count, rng):
             "day": rng.integers(8, size=count) * 91.0,
             "price": rng.integers(1, 7, size=count) * 1e5,
             "area": rng.integers(1, 5, size=count) * 30.0,
+            "traits": 0,
             "x": rng.integers(4, size=count) * 1000.0,
             "y": 0.0,
             "street": np.nan,
