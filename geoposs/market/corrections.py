@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from scipy.optimize import lsq_linear
 from geoposs.learning.threads import side_by_side
 from geoposs.market.buildings import BuildingForm
 from geoposs.market.field.terms import ROLES
-from geoposs.market.fourier import FourierRidge, fit_fourier_ridge
+from geoposs.market.fourier import FourierRidge, RidgeFit, fit_fourier_ridge
 from geoposs.market.keys import FOLDS
 from geoposs.market.shrinkage import garrote
 from geoposs.market.trees import MANY_SALES, Trees, fit_trees
@@ -28,6 +29,13 @@ _TRIAL_ROUNDS = 20
 _COORDINATES = ["east", "north", "rising", "falling"]
 
 
+class Ridges(NamedTuple):
+    """The two ridges before they are given their shares."""
+
+    interactions: RidgeFit
+    building: RidgeFit | None
+
+
 @dataclass(frozen=True)
 class Corrections:
     interactions: FourierRidge | None
@@ -39,9 +47,16 @@ class Corrections:
         return Corrections(self.interactions, [t for t in self.trees if t.in_streets], None)
 
     def estimated(
-        self, table: pd.DataFrame, has_point: np.ndarray, sold_here: np.ndarray
+        self,
+        table: pd.DataFrame,
+        has_point: np.ndarray,
+        sold_here: np.ndarray,
+        boosters: np.ndarray | None = None,
     ) -> pd.DataFrame:
-        """The `features` with the ``estimate``. Only a row that `has_point` has its building."""
+        """The `features` with the ``estimate``. Only a row that `has_point` has its building.
+
+        `boosters` multiplies what each of the trees adds to each row.
+        """
         added, ranks = np.zeros(len(table)), table.iloc[:, :0]
         if self.interactions is not None:
             added += self.interactions.predict(table)
@@ -51,38 +66,55 @@ class Corrections:
                 effect = buildings.effect.predict(table.join(ranks)[has_one])
                 added[has_one] += effect * buildings.say(sold_here[has_one])
         found = [trees.predict(table, ranks) for trees in self.trees]
+        if found and boosters is not None:
+            found = list(found * boosters.T)
         added += sum(trees.share * each for trees, each in zip(self.trees, found, strict=True))
         return _with_estimate(table, added, sum(map(np.abs, found)), sold_here)
+
+    def owed_to(
+        self, ridges: Ridges, groups: np.ndarray, table: pd.DataFrame, has_point: np.ndarray
+    ) -> np.ndarray:
+        """What the ridges add to each `estimated` row only because they saw its group of sales."""
+
+        def owed(ridge: FourierRidge | None, fit: RidgeFit, inputs: pd.DataFrame) -> np.ndarray:
+            # A stored ridge is the fitted one times its share.
+            whole = np.linalg.norm(fit.ridge.coefficients)
+            share = np.linalg.norm(ridge.coefficients) / whole if ridge and whole else 0.0
+            return share * fit.owed_to(groups, inputs)
+
+        found = owed(self.interactions, ridges.interactions, table)
+        if (buildings := self.buildings) and ridges.building:
+            has_one, ranks = buildings.described(table, has_point)
+            say = has_one * buildings.say(table["sold_here"].to_numpy())
+            found += say * owed(buildings.effect, ridges.building, table.join(ranks))
+        return found
 
 
 def fit_corrections(
     table: pd.DataFrame, sales: pd.DataFrame, buildings: BuildingForm | None, absorption: float
-) -> tuple[Corrections, pd.DataFrame]:
+) -> tuple[Corrections, pd.DataFrame, np.ndarray]:
     """Learn from the `features` that each sale would have had, had the field not seen it.
 
     `sales` has each one's left-out ``error``, ``weight``, ``key``, ``fold``, ``has_point`` and
-    ``sold_here``. Also returns what `Corrections.estimated` would give, for the sales that were
-    held out of every part.
+    ``sold_here``. For the sales that were held out of every part, also returns what
+    `Corrections.estimated` would give, and their weight in the ridges.
     """
     age = -table["time"].to_numpy(float) if "time" in table else 0.0
     sales = sales.assign(weight=sales["weight"] * 0.5 ** (age / _HALF_LIFE))
     is_used = _sample(sales, _MOST_FOR_TREES)
     table, sales = table[is_used], sales[is_used]
-    has_one, ranks = np.zeros(len(table), bool), table.iloc[:, :0]
+    ranks = table.iloc[:, :0]
     if buildings is not None:
         buildings = replace(buildings, absorption=absorption)
-        has_one, ranks = buildings.described(table, sales["has_point"].to_numpy())
+        ranks = buildings.described(table, sales["has_point"].to_numpy())[1]
 
     is_held = _sample(sales, _MOST_FOR_RIDGE)
     error, weight, sold_here = sales[["error", "weight", "sold_here"]].to_numpy(float)[is_held].T
     held, found = table[is_held], np.zeros((is_held.sum(), 3))
-    interactions, found[:, 0] = fit_fourier_ridge(held.drop(columns=_COORDINATES), error, weight)
-    effect, rows = None, has_one[is_held]
-    if buildings is not None and rows.sum() >= _FEWEST_IN_BUILDINGS:
-        say, rest = buildings.say(sold_here[rows]), (error - _USUAL_SHARES[0] * found[:, 0])[rows]
-        inputs = held.filter(["size", "place"]).join(ranks)[rows]
-        effect, left_out = fit_fourier_ridge(inputs, rest / say, weight[rows] * say**2)
-        found[rows, 1] = left_out * say
+    ridges, found[:, :2] = fit_ridges(held, sales[is_held], buildings)
+    interactions = ridges.interactions.ridge
+    effect = ridges.building.ridge if ridges.building else None
+    del ridges  # their rows are large
 
     fold = sales["fold"].to_numpy()
     trained = partial(
@@ -111,7 +143,24 @@ def fit_corrections(
         buildings = replace(buildings, effect=effect and _scaled(effect, shares[1]))
     corrections = Corrections(_scaled(interactions, shares[0]), trees, buildings)
     discord = len(trees) * np.abs(found[:, 2])
-    return corrections, _with_estimate(held, found @ shares, discord, sold_here)
+    return corrections, _with_estimate(held, found @ shares, discord, sold_here), weight
+
+
+def fit_ridges(
+    table: pd.DataFrame, sales: pd.DataFrame, buildings: BuildingForm | None
+) -> tuple[Ridges, np.ndarray]:
+    """Also returns what each of the two would add to each sale, had it been left out."""
+    error, weight, sold_here = sales[["error", "weight", "sold_here"]].to_numpy(float).T
+    interactions = fit_fourier_ridge(table.drop(columns=_COORDINATES), error, weight)
+    building, found = None, np.column_stack([interactions.left_out, np.zeros(len(table))])
+    if buildings is not None:
+        rows, ranks = buildings.described(table, sales["has_point"].to_numpy())
+        if rows.sum() >= _FEWEST_IN_BUILDINGS:
+            say, rest = buildings.say(sold_here[rows]), error - _USUAL_SHARES[0] * found[:, 0]
+            inputs = table.filter(["size", "place"]).join(ranks)[rows]
+            building = fit_fourier_ridge(inputs, rest[rows] / say, weight[rows] * say**2)
+            found[rows, 1] = building.left_out * say
+    return Ridges(interactions, building), found
 
 
 def _sample(sales: pd.DataFrame, most: int) -> np.ndarray:

@@ -39,7 +39,7 @@ def fit_market(
     client: Any = None,
     when_adjusted: Callable[[Adjustment], object] = id,
 ) -> tuple[Market, pd.DataFrame]:
-    """The market, and each sale's ``weight`` and ``residual`` in it. docs/method.md has the model.
+    """The market, and each sale's part in it as `Resolved` takes it. docs/method.md has the model.
 
     `metrics` has a row for each segment of the ground, and `directions` the signs of any whose
     effect has one. The `seed` sets only the draws from which ranges are measured. `when_adjusted`
@@ -65,7 +65,7 @@ def fit_market(
         sold_here=(at_door[rows["door"]] - 1) * bool(known),
     )
     absorption = variances.terms.get("address", 0.0) / variances.noise
-    corrections, held = fit_corrections(
+    corrections, held, in_ridges = fit_corrections(
         features(rows, fitted.sales), left_out, buildings, absorption
     )
 
@@ -104,6 +104,8 @@ def fit_market(
         ),
     )
     in_the_fit = fitted.sales[["precision", "residual"]].set_axis(["weight", "residual"], axis=1)
+    in_the_fit["fold"], in_the_fit["ridge_weight"] = rows["fold"], 0.0
+    in_the_fit.loc[held.index, "ridge_weight"] = in_ridges
     return market, in_the_fit.set_axis(adjustment.kept).reindex(sales.homes.index, fill_value=0.0)
 
 

@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import cho_solve, cholesky, solve_triangular
 
+from geoposs.market.deletion import inflated, members
+
 _FREQUENCIES = 256
 # The kernel's length scale, as a share of the rows' usual distance from their centre.
 _WIDTH = 1.1
@@ -48,21 +50,52 @@ class FourierRidge:
         return np.hstack([np.cos(phases), np.sin(phases)])
 
 
-def fit_fourier_ridge(
-    table: pd.DataFrame, error: np.ndarray, weight: np.ndarray
-) -> tuple[FourierRidge, np.ndarray]:
-    """The fit, and what it would be at each row, had that row been left out."""
+@dataclass(frozen=True)
+class RidgeFit:
+    """A `ridge` with the `rows` that it learned from, each multiplied by the `root` of its weight.
+
+    `lower` is the Cholesky factor L of the normal matrix, and `whitened` has L⁻¹ times each row.
+    """
+
+    ridge: FourierRidge
+    rows: pd.Index
+    error: np.ndarray
+    root: np.ndarray
+    lower: np.ndarray
+    whitened: np.ndarray
+    fitted: np.ndarray
+
+    @property
+    def left_out(self) -> np.ndarray:
+        """What the fit would be at each row, had that row been left out."""
+        leverage = np.einsum("ij,ij->i", self.whitened, self.whitened)
+        return (self.fitted - leverage * self.error) / (1 - leverage)
+
+    def owed_to(self, groups: np.ndarray, table: pd.DataFrame) -> np.ndarray:
+        """How much of the fit at each row of `table` would go with its group of `rows`."""
+        groups = self.rows.get_indexer(groups.ravel()).reshape(groups.shape)
+        residuals, found = self.root * (self.error - self.fitted), np.zeros(len(table))
+        seen = np.flatnonzero((groups >= 0).any(axis=1))
+        for rows in np.array_split(seen, 1 + groups[seen].size // _CHUNK_ROWS):
+            deleted = members(self.whitened, groups[rows])
+            errors = inflated(deleted @ deleted.mT, members(residuals, groups[rows]))
+            asked = solve_triangular(
+                self.lower, self.ridge.features(table.iloc[rows]).T, lower=True
+            )
+            found[rows] = np.einsum("fi,isf,is->i", asked, deleted, errors)
+        return found
+
+
+def fit_fourier_ridge(table: pd.DataFrame, error: np.ndarray, weight: np.ndarray) -> RidgeFit:
     ridge, root = _unfitted(table), np.sqrt(weight / weight.mean()).astype(np.float32)
     features = ridge.features(table)
     features *= root[:, None]
     lower = cholesky(features.T @ features + _RIDGE * np.eye(2 * _FREQUENCIES), lower=True)
     coefficients = cho_solve((lower, True), features.T @ (root * error).astype(np.float32))
-    fitted = features @ coefficients.astype(np.float32) / root
-    whitened = solve_triangular(
-        lower.astype(np.float32), features.T, lower=True, overwrite_b=True, check_finite=False
-    )
-    leverage = np.einsum("ij,ij->j", whitened, whitened)
-    return replace(ridge, coefficients=coefficients), (fitted - leverage * error) / (1 - leverage)
+    fitted, lower = features @ coefficients.astype(np.float32) / root, lower.astype(np.float32)
+    whitened = solve_triangular(lower, features.T, lower=True, overwrite_b=True, check_finite=False)
+    ridge = replace(ridge, coefficients=coefficients)
+    return RidgeFit(ridge, table.index, error, root, lower, whitened.T, fitted)
 
 
 def _unfitted(table: pd.DataFrame) -> FourierRidge:

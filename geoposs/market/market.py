@@ -46,10 +46,20 @@ class Estimator:
 
     def features(self, rows: pd.DataFrame, *, of_homes: bool = False) -> pd.DataFrame:
         """With the ``estimate`` of homes: in their own buildings, or else in middling ones."""
-        parts = self.field.parts(rows)
-        parts["place"] += at_rows(self.explained, rows)
+        return self.corrected(rows, self.field.parts(rows), of_homes=of_homes)
+
+    def corrected(
+        self,
+        rows: pd.DataFrame,
+        parts: pd.DataFrame,
+        *,
+        of_homes: bool,
+        boosters: np.ndarray | None = None,
+    ) -> pd.DataFrame:
+        """The `features` of rows whose `parts` in the field are known."""
+        parts = parts.assign(place=parts["place"] + at_rows(self.explained, rows))
         has_one, sold_here = has_point(rows) & of_homes, rows["sold_here"].to_numpy()
-        return self.corrections.estimated(features(rows, parts), has_one, sold_here)
+        return self.corrections.estimated(features(rows, parts), has_one, sold_here, boosters)
 
     def log_prices(self, rows: pd.DataFrame) -> np.ndarray:
         """The typical prices of streets."""
@@ -143,8 +153,18 @@ class Market:
     def homes(self, spots: pd.DataFrame, encoded: np.ndarray, time: np.ndarray) -> Prices:
         """The price of one sale of each home."""
         rows = self.home_rows(spots, encoded, time)
-        table = self.estimator.features(rows, of_homes=True)
-        shared = self.street_errors.inflation * self.estimator.field.variance(rows)
+        return self.priced(rows, self.estimator.features(rows, of_homes=True), encoded, time)
+
+    def priced(
+        self,
+        rows: pd.DataFrame,
+        table: pd.DataFrame,
+        encoded: np.ndarray,
+        time: np.ndarray,
+        more: np.ndarray | float = 0.0,
+    ) -> Prices:
+        """From the `features` of some `home_rows`, where the field may have `more` variance."""
+        shared = self.street_errors.inflation * (self.estimator.field.variance(rows) + more)
         own = own_variance(self.variances, rows)
         scale = np.sqrt(shared + sale_variance(self.variances) + own) * self.home_errors.factor(
             table
@@ -156,7 +176,7 @@ class Market:
         field, is_new = self.estimator.field, table["sold_here"].to_numpy() == 0
         within = variance_within(field, self.estimator.explained, rows)
         vague = (within - own).clip(0) * (is_new & ~has_point(rows))
-        unknown = self._cost_of_gaps(encoded, spots) + cost_of_ranges(field, rows) + vague
+        unknown = self._cost_of_gaps(encoded) + cost_of_ranges(field, rows) + vague
         added = (self.beyond(time) + unknown) * to_scale**2
         centre = self.estimator.level + table["estimate"].to_numpy(float)
         return Prices(centre, np.sqrt(scale**2 + added), self.home_errors.tails)
@@ -170,7 +190,7 @@ class Market:
     def _address_tree(self) -> KDTree:
         return KDTree(self.addresses)
 
-    def _cost_of_gaps(self, encoded: np.ndarray, spots: pd.DataFrame) -> np.ndarray:
+    def _cost_of_gaps(self, encoded: np.ndarray) -> np.ndarray:
         """The variance added by traits that sales nearly always give, found by blanking them."""
         dwellings = self.dwellings
         gaps = np.isnan(encoded) & ~dwellings.often_missing

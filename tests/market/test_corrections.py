@@ -12,14 +12,19 @@ def test_a_product_of_two_traits_is_found_and_left_out_fits_are_those_of_refitti
     table = pd.DataFrame({"size": rng.normal(size=3000), "kind_1": rng.integers(2, size=3000)})
     truth = 0.1 * np.tanh(table["size"].to_numpy()) * (2 * table["kind_1"].to_numpy() - 1)
     error = truth + rng.normal(0, 0.1, len(table))
-    fitted, left_out = fit_fourier_ridge(table, error, np.ones(len(table)))
+    fitted = fit_fourier_ridge(table, error, np.ones(len(table))).ridge
     assert np.std(fitted.predict(table) - truth) < 0.25 * truth.std()
 
     error[0] += 5
-    fitted, left_out = fit_fourier_ridge(table, error, np.ones(len(table)))
-    refitted = fit_fourier_ridge(table[1:], error[1:], np.ones(len(table) - 1))[0]
-    assert left_out[0] == pytest.approx(refitted.predict(table[:1])[0], abs=1e-4)
-    assert abs(left_out[0] - fitted.predict(table[:1])[0]) > 1e-3
+    fit = fit_fourier_ridge(table, error, np.ones(len(table)))
+    refitted = fit_fourier_ridge(table[1:], error[1:], np.ones(len(table) - 1)).ridge
+    assert fit.left_out[0] == pytest.approx(refitted.predict(table[:1])[0], abs=1e-4)
+    assert abs(fit.left_out[0] - fit.ridge.predict(table[:1])[0]) > 1e-3
+
+    refitted, asked = fit_fourier_ridge(table[3:], error[3:], np.ones(len(table) - 3)), table[:2]
+    owed = fit.owed_to(np.array([[0, 1, 2, -1], [-1] * 4]), asked)
+    gone = fit.ridge.predict(asked) - refitted.ridge.predict(asked)
+    assert owed == pytest.approx([gone[0], 0], abs=1e-4)
 
 
 def test_the_garrote_is_nothing_near_chance_and_grows_from_there_without_a_jump():

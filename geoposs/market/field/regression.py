@@ -16,6 +16,8 @@ from geoposs.market.field.terms import DISTRICT_METRES, ROLES, Term, design
 
 # The solver cuts the map along the lines of the coarsest lattice.
 _UNIT_METRES = 2 * DISTRICT_METRES
+# A new factor and its selected inverse cost about as much as so many solves.
+_MOST_SOLVES, _SOLVES_AT_ONCE = 600, 64
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,15 @@ class Variances:
 
 @dataclass(frozen=True)
 class Regression:
-    """The `design` X and the block-diagonal `root` R, which is square."""
+    """The `design` X and the block-diagonal `root` R, which is square.
+
+    `points` says where each row of the two lies, in the solver's units.
+    """
 
     terms: list[Term]
     design: sparse.csr_array
     root: sparse.csr_array
+    points: np.ndarray
     fronts: Fronts
 
     @classmethod
@@ -40,13 +46,18 @@ class Regression:
         matrix = design(terms, sales)
         root = sparse.block_diag([term.root() for term in terms], format="csr")
         points = np.vstack([sales[["x", "y"]].to_numpy(), *(term.points() for term in terms)])
-        stacked = sparse.vstack([matrix, root], format="csr")
-        return cls(terms, matrix, root, dissect(stacked, points / _UNIT_METRES))
+        stacked, points = sparse.vstack([matrix, root], format="csr"), points / _UNIT_METRES
+        return cls(terms, matrix, root, points, dissect(stacked, points))
 
     @cached_property
     def term_of(self) -> np.ndarray:
         """The term of each coefficient, and so of each row of the root."""
         return np.repeat(np.arange(len(self.terms)), list(map(len, self.terms)))
+
+    @cached_property
+    def roles(self) -> np.ndarray:
+        """For each coefficient, a 1 in the column of its role."""
+        return np.eye(len(ROLES))[[ROLES.index(term.role) for term in self.terms]][self.term_of]
 
     def by_term(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.term_of, values, len(self.terms))
@@ -83,11 +94,32 @@ class Posterior:
 
         Leaving out sale i moves the coefficients by A⁻¹ x_i w_i times its left-out error.
         """
-        regression = self.regression
-        role = np.array([ROLES.index(term.role) for term in regression.terms])[regression.term_of]
-        is_role = np.eye(len(ROLES))[role]
+        regression, is_role = self.regression, self.regression.roles
         own = (self._influence @ is_role)[: len(errors)] * errors[:, None]
         return regression.design @ (coefficients[:, None] * is_role) - own
+
+    def covariance(self, sales: np.ndarray, pattern: sparse.csr_array) -> sparse.csr_array:
+        """x' A⁻¹ for the row x of each of some sales, where that row of `pattern` has entries.
+
+        The pattern must hold the entries of x.
+        """
+        regression, found = self.regression, pattern.sorted_indices().astype(float)
+        of_entry = np.arange(len(sales)).repeat(np.diff(found.indptr))
+        distinct, which = np.unique(sales, return_inverse=True)
+        if len(distinct) <= _MOST_SOLVES:
+            batch, column = np.divmod(which[of_entry], _SOLVES_AT_ONCE)
+            for number, start in enumerate(range(0, len(distinct), _SOLVES_AT_ONCE)):
+                sides = regression.design[distinct[start : start + _SOLVES_AT_ONCE]].T.toarray()
+                at = batch == number
+                found.data[at] = self.factor.solve(sides)[found.indices[at], column[at]]
+            return found
+        # Rows of weight zero change nothing, but the selected inverse covers their entries.
+        found.data = regression.design.sorted_indices()[sales[of_entry], found.indices]
+        stacked = sparse.vstack([regression.design, regression.root, found], format="csr")
+        fronts = dissect(stacked, np.vstack([regression.points, regression.points[sales]]))
+        prior = 1 / self.variances[regression.term_of]
+        factor = factorise(fronts, np.concatenate([self.precision, prior, np.zeros(len(sales))]))
+        return factor.selected()[len(regression.points) :].sorted_indices()
 
     def errors(self, count: int, widening: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Draws of the coefficients' error, by perturbing every row (Papandreou and Yuille, 2010).
