@@ -102,9 +102,13 @@ def homes_in(file: str, valuation: Valuation, options: dict[str, Any]) -> gpd.Ge
 
 
 def valued(
-    homes: gpd.GeoDataFrame, valuation: Valuation, level: float | None, date: str | None
+    homes: gpd.GeoDataFrame,
+    valuation: Valuation,
+    level: float | None,
+    date: str | None,
+    own_sales: bool,
 ) -> gpd.GeoDataFrame:
-    answer = valuation.homes(undated(homes), level=level, date=date)
+    answer = valuation.homes(homes, level=level, date=date or valuation.date, own_sales=own_sales)
     return beside(homes, answer, valuation.area_unit)
 
 

@@ -32,6 +32,9 @@ Among = Annotated[
         metavar="COLUMN|FILE",
     ),
 ]
+OwnSales = Annotated[
+    bool, option("Homes", "For a roll, value each home as if it had never sold: --no-own-sales.")
+]
 
 
 @dataclass(frozen=True)
@@ -136,6 +139,7 @@ def homes(
     out: Answering,
     defence: Defence,
     at: At = None,
+    own_sales: OwnSales = True,
 ) -> None:
     """Value each home in a file, with a range for its sale."""
     from geoposs.cli import answers
@@ -148,6 +152,8 @@ def homes(
             "Give a stored valuation and the homes, as in: geoposs homes value.gpkg homes.csv. "
             "With no streets, give the sales instead: geoposs homes homes.csv --sales sales.csv"
         )
+    if sold.sales and not own_sales:
+        raise InputError("--no-own-sales needs a stored valuation. Make one with `geoposs run`.")
     if sold.sales:
         from geoposs.cli.points import value_from_points
 
@@ -161,7 +167,7 @@ def homes(
     given = answers.homes_in(file, valuation, asdict(reading))
     if defence.sheet:
         check_sheet(defence.sheet, len(given))
-    answers.deliver(answers.valued(given, valuation, out.level, at), valuation, out)
+    answers.deliver(answers.valued(given, valuation, out.level, at, own_sales), valuation, out)
     answers.defend(given, valuation, defence, out.level, at)
 
 

@@ -8,7 +8,7 @@ import typer
 
 from geoposs.cli.input_options import SalesOptions
 from geoposs.cli.options import grouped, option
-from geoposs.cli.questions import Answering, HomesFile, Stored
+from geoposs.cli.questions import Answering, HomesFile, OwnSales, Stored
 
 
 @grouped
@@ -49,15 +49,15 @@ def compare(
         str | None, option("Homes", "Compare these in place of the streets.", metavar="FILE")
     ] = None,
     large: Annotated[float, typer.Option(help="List revisions of so many per cent.")] = 5.0,
+    own_sales: OwnSales = True,
 ) -> None:
     """Split each change in value into the market's move and the revision from new sales."""
     from geoposs.cli import answers
 
     later, before = answers.opened(stored, out, [earlier, homes]), answers.valuation_in(earlier)
     if homes is None:
-        found = answers.named(later.compare(before, large=large), later)
+        found = answers.named(later.compare(before, large=large, own_sales=own_sales), later)
     else:
         given = answers.homes_in(homes, later, vars(reading)).rename_axis("home")
-        found = later.compare(before, homes=given, large=large)
-        found = found.assign(**given.filter(["address"]))
+        found = later.compare(before, homes=given, large=large, own_sales=own_sales)
     answers.deliver(answers.rounded(found), later, out)

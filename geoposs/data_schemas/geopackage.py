@@ -48,6 +48,9 @@ HOMES = Layer(
         Column("valued_on", "date", "Valued on", "The day that the value is for"),
         Column("segment", "any", "Segment", "Index label of the segment that the home is on"),
         Column("distance", "number", "Distance to street", "Distance to it", "m", minimum=0),
+        Column(
+            "own_sales", "integer", "Own sales", "Its own sales that its value leans on", minimum=0
+        ),
         Column("assumed", "text", "Assumed", "The traits that were missing"),
         Column("flag", "text", "Warning", "Why the value deserves no trust, or why there is none"),
     ),

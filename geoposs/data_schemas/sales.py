@@ -9,8 +9,8 @@ PLOT, LOT = "plot", "lot"
 USED = "used"
 #: The trait that tells apart the rows which some column marks as priced unlike the others.
 KIND, ORDINARY = "kind_of_sale", "ordinary"
-#: What a valuation adds to its sales, so that its field can be solved again.
-FIT_COLUMNS = ("fit_weight", "fit_residual")
+#: What a valuation adds to its sales, so that its market can be solved again.
+FIT_COLUMNS = ("fit_weight", "fit_residual", "fit_fold", "fit_ridge_weight")
 
 SALES = Layer(
     "sales",
@@ -64,6 +64,14 @@ PLACED_SALES = Layer(
             "number",
             "Residual",
             "Log of the price over the field's estimate of it, which has seen this sale",
+        ),
+        Column("fit_fold", "number", "Fold", "Which of the three boosted models never saw it"),
+        Column(
+            "fit_ridge_weight",
+            "number",
+            "Weight in the corrections",
+            "Less for an old or outlying sale, and 0 for one that the ridges did not sample",
+            minimum=0,
         ),
         Column("segment", "any", "Segment", "Index label of the segment that the sale belongs to"),
         Column("distance", "number", "Distance to street", "Distance to it", "m", minimum=0),

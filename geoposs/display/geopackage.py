@@ -122,7 +122,7 @@ def _public_homes(valuation: Valuation, homes: gpd.GeoDataFrame) -> gpd.GeoDataF
             "sales. Give `homes` the homes themselves, which are then valued without those."
         )
     valued = valuation.homes(homes.drop(columns="date", errors="ignore"))
-    valued = valued.rename(columns={"date": "valued_on"})
+    valued = valued.rename(columns={"date": "valued_on"}).drop(columns="own_sales")
     return valued.filter([*(column.name for column in HOMES.columns), valued.geometry.name])
 
 

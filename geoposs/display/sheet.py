@@ -53,7 +53,7 @@ def to_sheet(
     """
     check_sheet(Path(path), len(homes))
     level, site = level_of(valuation, level), sited(valuation, homes, date)
-    values = valued(valuation, homes, site, level)
+    values = valued(valuation, site, level, own_sales=True)
     if values["value"].isna().any():
         label, flag = next(values["flag"][values["value"].isna()].items())
         raise InputError(f"The home {label!r} has no value ({flag}). Correct it, or leave it out.")

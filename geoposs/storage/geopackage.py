@@ -18,6 +18,7 @@ from geoposs.io.files import PathLike
 from geoposs.sales import Reading
 from geoposs.sales.addresses.locating import WAYS
 from geoposs.sales.addresses.parts import PLACE_COLUMNS
+from geoposs.sales.identifiers import unit_column
 from geoposs.steps.model import Model
 from geoposs.storage.arrays import with_arrays, without_arrays
 from geoposs.storage.effects import described_effects, restored_effects
@@ -147,6 +148,7 @@ def storable_sales(sales: gpd.GeoDataFrame, more: Sequence[str]) -> gpd.GeoDataF
     if absent := [name for name in more if name not in sales]:
         raise InputError(f"The sales have no column {absent[0]!r} to store. Check its name.")
     wanted = [*more, *range_columns(["price", "area", *more]), sales.geometry.name]
+    wanted.append(unit_column(sales))  # it tells a flat's own sales from those of its like
     # An address is kept only where it is the sale's place.
     is_worded = sales.get("placed_by", pd.Series("point", sales.index)).isin(WAYS[1:])
     has_point = sales.geometry.notna() & ~is_worded

@@ -27,13 +27,14 @@ from geoposs.valuation.questions.curves import curve
 from geoposs.valuation.questions.dependencies import dependencies
 from geoposs.valuation.questions.drivers import drivers
 from geoposs.valuation.questions.homes import homes
+from geoposs.valuation.questions.own_sales import Register, register
 from geoposs.valuation.questions.partition import partition
 from geoposs.valuation.questions.places import possibility, summarise, under
 from geoposs.valuation.questions.pricing import at
 from geoposs.valuation.questions.reasons import reasons
 from geoposs.valuation.questions.revisions import compare
 from geoposs.valuation.questions.scenarios import what_if
-from geoposs.valuation.questions.sold import resolved
+from geoposs.valuation.questions.sold import afresh, has_fit, resolved
 from geoposs.valuation.questions.time import change, index
 from geoposs.valuation.questions.updating import update
 from geoposs.valuation.units import METRIC
@@ -152,6 +153,20 @@ class Valuation:
     def resolved(self) -> Resolved:
         """The market with its sales, for the questions that solve its field again."""
         return resolved(self)
+
+    @cached_property
+    def register(self) -> Register:
+        """The used sales by their door, size and unit, in which a home's own are found."""
+        return register(self)
+
+    @property
+    def with_fit(self) -> "Valuation":
+        """Itself, unless it was stored without what leaving sales out needs."""
+        return self if has_fit(self) else self._afresh
+
+    @cached_property
+    def _afresh(self) -> "Valuation":
+        return afresh(self)
 
     def __repr__(self) -> str:
         return words.as_text(self)

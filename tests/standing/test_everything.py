@@ -53,6 +53,7 @@ QUESTIONS = {
     "at a date": Row(lambda v, c: v.at(c.earlier).streets.filter(like="_money"), "dates"),
     "at a home": Row(lambda v, c: v.at(home={"area": 80}).streets.filter(like="_money"), "areas"),
     "homes": Row(lambda v, c: v.homes(c.homes)),
+    "homes as if unsold": Row(lambda v, c: v.homes(c.sold, own_sales=False), "sales"),
     "comparables": Row(lambda v, c: v.comparables(c.homes), "sales"),
     "possibility": Row(lambda v, c: v.possibility([c.budget])),
     "possibility of homes": Row(lambda v, c: v.possibility([c.budget], homes=c.homes)),
@@ -84,6 +85,7 @@ QUESTIONS = {
     "update": Row(lambda v, c: repr(c.later), "sales"),
     "compare": Row(lambda v, c: c.later.compare(v), "sales"),
     "compare homes": Row(lambda v, c: c.later.compare(v, homes=c.homes), "sales"),
+    "compare homes as if unsold": Row(lambda v, c: c.later.compare(v, homes=c.homes, own_sales=False), "sales"),
     "methods": Row(lambda v, c: v.methods(), "today's-methods"),
     "summary": Row(lambda v, c: repr(v) + v._repr_html_()),
     "plot": Row(lambda v, c: v.plot()),
@@ -119,6 +121,7 @@ COMMANDS = [
     Row("predict --model {file} --streets {file}:streets -o out.gpkg", "layers"),
     Row("audit {new_file} --values assessed -o out.csv", "exact-prices"),
     Row("homes {file} {homes_file} -o out.csv --reasons out.xlsx --comparables out.parquet", "sales"),
+    Row("homes {file} {homes_file} --no-own-sales -o out.xlsx", "sales"),
     Row("under {file} {budget} -o out.gpkg"),
     Row("summarise {file} --by {districts_file} -o out.geojson"),
     Row("index {file} -o out.xlsx", "dates sales"),
@@ -129,6 +132,7 @@ COMMANDS = [
     Row("curve {file} {metric} -o out.csv --plot out.png", "tested-metrics"),
     Row("update {file} {new_file} -o out.gpkg", "sales"),
     Row("compare {later_file} {file} -o out.csv", "sales"),
+    Row("compare {later_file} {file} --homes {homes_file} --no-own-sales -o out.csv", "sales"),
     Row("metrics {metric}"),
     Row("publish {file} out.gpkg"),
 ]
@@ -161,8 +165,8 @@ CITIES = {
 }
 #: The questions that each real city is asked.
 OF_CITIES = [
-    "summary", "methods", "homes", "comparables", "reasons of homes", "summarise districts",
-    "index", "drivers", "backtest", "to_report tested", "to_gpkg in public",
+    "summary", "methods", "homes", "homes as if unsold", "comparables", "reasons of homes",
+    "summarise districts", "index", "drivers", "backtest", "to_report tested", "to_gpkg in public",
 ]
 # fmt: on
 
@@ -188,6 +192,10 @@ class Case:
         boxes = [shapely.box(west, south, middle, north), shapely.box(middle, south, east, north)]
         names = {"name": ["West", "East", "No streets"]}
         return gpd.GeoDataFrame(names, geometry=[*boxes, beyond], crs=streets.crs)
+
+    @property
+    def sold(self):
+        return self.valuation.used_sales[:8]
 
     @cached_property
     def backtest(self):

@@ -29,7 +29,9 @@ _MOSTLY = 0.3
 
 def beside_homes(homes: gpd.GeoDataFrame, valued: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """The homes' own columns, and then their values."""
-    added = valued.drop(columns=valued.geometry.name).rename(columns={"date": "valued_on"})
+    added = valued.rename(columns={"date": "valued_on"})
+    ours = {"placed_by", *(column.name for column in schemas.HOMES.columns)}
+    added = added[[name for name in added if name in ours]]
     kept = moved_aside(homes, added.columns, "homes")
     joined = kept.assign(**{name: values.array for name, values in added.items()})
     joined[joined.geometry.name] = valued.geometry.array  # homes with an address gain a point

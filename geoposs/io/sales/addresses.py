@@ -11,7 +11,7 @@ from geoposs.io.tables.cells import TEXT, says, to_text
 from geoposs.io.tables.columns import find, find_all, plain, require
 
 #: For each role, the first of these that a file has and fills is taken.
-_USUAL = {
+USUAL = {
     "address": "address full_address street_address property_address site_address situs_address "
     "situs premise_address address1 address_line_1 addr adresse anschrift direccion domicilio "
     "indirizzo adres endereco morada osoite adress 地址 住所 土地位置建物門牌 "
@@ -58,7 +58,7 @@ class Words(NamedTuple):
 
 
 def find_words(table: pd.DataFrame, options: Options) -> Words:
-    columns = {role: _columns(table, role, options) for role in _USUAL}
+    columns = {role: _columns(table, role, options) for role in USUAL}
     # A flat's block is its house number in some registers, and a block of the cadastre in others.
     block = find(table, ["block"])
     is_bare = not columns["number"] and not columns["address"] and not find(table, ["lot"])
@@ -74,7 +74,7 @@ def _columns(table: pd.DataFrame, role: str, options: Options) -> list[Hashable]
     if named := getattr(options, role, None):
         names = [named] if named in table.columns else named.split(",")
         return [require(table, name.strip(), role) for name in names]
-    for name in find_all(table, _USUAL[role].split()):
+    for name in find_all(table, USUAL[role].split()):
         cells = table[name]
         if not cells.count() or (role in ("address", "street") and not _are_worded(cells, role)):
             continue

@@ -63,6 +63,10 @@ PARCEL_COLUMNS = (
     *("pin", "apn", "parcel", "parcel_id", "parcel_number", "parcel_no", "parid", "folio", "uprn"),
     *("property_id", "ssl", "bbl"),
 )
+UNIT_COLUMNS = (
+    *("unit", "unit_number", "unit_num", "unit_no", "unit_id", "apartment_number", "apartment_no"),
+    *("apt", "apt_number", "apt_no", "flat_number", "flat_no", "saon", "wohnungsnummer"),
+)
 # Where no column has a usual name, these narrow the choice among those whose cells would do.
 AREA_IN_NAME = r"area|surface|superfic|flache|oppervlak|powierzch|площадь|面積|面积|면적"
 NOT_FLOOR = (

@@ -1,73 +1,30 @@
 """What single homes are worth."""
 
-from dataclasses import dataclass
+import warnings
+from collections.abc import Container
+from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
-from geoposs.market.vagueness import spots_of
-from geoposs.sales.addresses.locating import Located, shapes_for
-from geoposs.sales.addresses.records import as_layer
-from geoposs.sales.placing import StreetMap, place_homes, places_of
-from geoposs.streets.columns import class_table
+from geoposs.errors import GeopossWarning, InputError
+from geoposs.learning.threads import plain_algebra
+from geoposs.market.assessments import with_assessments
+from geoposs.market.distributions import Prices
+from geoposs.market.leaving_out import homes_without
+from geoposs.sales.identifiers import identifying
 from geoposs.streets.dates import Date
-from geoposs.streets.frontage import is_fronted
-from geoposs.valuation.asking import answer_to, level_of, time_of
-from geoposs.valuation.describing import REMOTE_METRES, Homes, described, to_value
+from geoposs.valuation.asking import answer_to, level_of
+from geoposs.valuation.questions.own_sales import marks_of
+from geoposs.valuation.questions.siting import Sited, sited
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
 
-
-@dataclass(frozen=True)
-class Sited(Homes):
-    """With the row of the `street` that each stands on, and how all the frame's were `found`."""
-
-    street: np.ndarray
-    distance: np.ndarray
-    found: Located
-
-    def shapes(self, valuation: "Valuation", homes: pd.DataFrame) -> gpd.array.GeometryArray:
-        """The homes' own, or the points that their addresses gave them."""
-        return shapes_for(
-            as_layer(homes, valuation.streets.crs, "homes"), self.found, valuation.layout
-        )
-
-
-def located(valuation: "Valuation", homes: gpd.GeoDataFrame) -> Located:
-    """Place homes as the sales were placed."""
-    limit = valuation.parameters["value"]["max_distance"]
-    streets = StreetMap(valuation.named, valuation.gazetteer)
-    return place_homes(homes, streets, REMOTE_METRES, limit)
-
-
-def spots_at(valuation: "Valuation", found: Located, rows: np.ndarray) -> pd.DataFrame:
-    places = places_of(found, rows, valuation.layout)
-    return spots_of(valuation.market.ground, valuation.layout, places, found.sets)
-
-
-def sited(valuation: "Valuation", homes: gpd.GeoDataFrame, date: Date | None) -> Sited:
-    market, found = valuation.market, located(valuation, homes)
-    street, distance = found.position, found.distance
-    read = described(market, valuation.reading, homes, time_of(valuation, date), dated=date is None)
-    read.faults[street < 0] = "more than 1 km from a street, so not valued"
-    read.faults[found.way < 0] = found.failure[found.way < 0] + ", so not valued"
-
-    rows, flags = np.flatnonzero(read.faults == ""), read.flags
-    spots, has_sales = spots_at(valuation, found, rows), class_table(valuation.streets, "own")
-    sold_on = market.ground.middle[valuation.segments][has_sales.any(axis=1)]
-    to_sales = KDTree(sold_on).query(spots[["x", "y"]].to_numpy())[0]
-    is_alone = ~is_fronted(valuation.streets)[street[rows]]
-    flags[rows[is_alone]] = "no other home is known on its street"
-    flags[rows[to_sales > REMOTE_METRES]] = "no sale within 1 km"
-    limit = valuation.parameters["value"]["max_distance"]
-    flags[distance > limit] = f"more than {limit:g} m from a street"
-    flags[found.doubt != ""] = found.doubt[found.doubt != ""]
-    ready = vars(to_value(market, read, spots))
-    return Sited(**ready, street=street[rows], distance=distance[rows], found=found)
+_CHUNK_ROWS = 50_000
 
 
 def homes(
@@ -76,33 +33,96 @@ def homes(
     *,
     level: float | None = None,
     date: Date | None = None,
+    own_sales: bool = True,
 ) -> gpd.GeoDataFrame:
     """Value whole homes, by point or address, with ``area``, ``dwelling_type`` and the traits.
 
     ``lower`` and ``upper`` are for one sale of the home, so they lie far wider than a street's.
-    Each home is valued at `date`, or else at its own ``date``, or else at the valuation's.
-    ``assumed`` names the traits that were missing. ``flag`` says why a value deserves no trust,
-    or why there is none.
+    ``own_sales`` counts the home's own sales that its value leans on. ``assumed`` names the traits
+    that were missing. ``flag`` says why a value deserves no trust, or why there is none. The
+    frame's parcel, unit, address and ids come last.
 
+    Parameters
+    ----------
+    level
+        The share of sales that the range should hold. By default, the valuation's.
+    date
+        The day of the values. By default, each home's own ``date``, or else the valuation's.
+    own_sales
+        With False, each home gets the value and range that it would have if it had never sold.
+        A tax roll needs this, so that sold and unsold homes are treated alike.
+
+    Examples
+    --------
     >>> valued = valuation.homes(town.sales[["area", "dwelling_type", "geometry"]].head(3))
     >>> list(valued)[:7]
     ['value', 'lower', 'upper', 'date', 'segment', 'distance', 'placed_by']
+    >>> roll = valuation.homes(town.sales.head(3), own_sales=False)
+    >>> valued["own_sales"].tolist(), roll["own_sales"].tolist()
+    ([1, 1, 1], [0, 0, 0])
     """
     level = level_of(valuation, level)
-    return valued(valuation, frame, sited(valuation, frame, date), level)
+    valuation = valuation if own_sales else valuation.with_fit
+    return valued(valuation, sited(valuation, frame, date), level, own_sales=own_sales)
 
 
 def valued(
-    valuation: "Valuation", frame: gpd.GeoDataFrame, site: Sited, level: float
+    valuation: "Valuation", site: Sited, level: float, *, own_sales: bool
 ) -> gpd.GeoDataFrame:
     labels = pd.Series(valuation.streets.index.to_flat_index()[site.street]).convert_dtypes()
+    count = np.full(len(site.rows), None if own_sales else 0)
+    if own_sales:
+        with suppress(InputError):  # a file whose sales are gone still values homes
+            count = (own_of(valuation, site) >= 0).sum(axis=1)
     table = site.table(
         valuation.market,
-        site.prices(valuation.market),
+        prices_of(valuation, site, own_sales=own_sales),
         level,
         segment=labels.array,
         distance=site.distance,
         placed_by=site.found.placed_by[site.rows],
+        own_sales=pd.array(count, "Int64"),
     )
-    table = gpd.GeoDataFrame(table.set_axis(frame.index), geometry=site.shapes(valuation, frame))
+    table = table.assign(**identifiers(valuation, site.frame, table))
+    table = gpd.GeoDataFrame(table.set_axis(site.frame.index), geometry=site.shapes(valuation))
     return answer_to("homes", table)
+
+
+@plain_algebra()
+def prices_of(valuation: "Valuation", site: Sited, *, own_sales: bool) -> Prices:
+    prices = site.prices(valuation.market)
+    if own_sales:
+        return prices
+    own, centre, scale = own_of(valuation, site), prices.centre.copy(), prices.scale.copy()
+    # Homes are taken patch by patch, so that each patch is seldom solved twice.
+    sold = np.flatnonzero(own[:, 0] >= 0)
+    patch = valuation.market.estimator.field.patch_of_segment[site.spots["segment"].array[sold]]
+    sold = sold[np.argsort(patch, kind="stable")]
+    for start in range(0, len(sold), _CHUNK_ROWS):
+        rows = sold[start : start + _CHUNK_ROWS]
+        spots, time = site.spots.iloc[rows].reset_index(drop=True), site.time[rows]
+        found = homes_without(valuation.resolved, spots, site.encoded[rows], time, own[rows])
+        found = with_assessments(found, valuation.market, site.traits.iloc[rows], time)
+        centre[rows], scale[rows] = found.centre, found.scale
+    return replace(prices, centre=centre, scale=scale)
+
+
+def own_of(valuation: "Valuation", site: Sited) -> np.ndarray:
+    """Each home's own sales, as positions in `used_sales` that are filled up with -1."""
+    given = site.frame.iloc[site.rows]
+    marks = marks_of(valuation.market, given, site.spots, site.encoded, sold=False)
+    return valuation.register.own(marks)
+
+
+def identifiers(
+    valuation: "Valuation", frame: pd.DataFrame, taken: Container[str] = ()
+) -> dict[str, pd.api.extensions.ExtensionArray]:
+    """The columns by which the user knows these homes, unless their names are `taken`."""
+    names = identifying(frame, valuation.reading, valuation.market.dwellings.names)
+    return {str(name): frame[name].array for name in names if name not in taken}
+
+
+def sited_again(valuation: "Valuation", site: Sited, date: Date | None) -> Sited:
+    """The same homes as another valuation reads them. Their warnings have been given."""
+    with warnings.catch_warnings(action="ignore", category=GeopossWarning):
+        return sited(valuation, site.frame, date)

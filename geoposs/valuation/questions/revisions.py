@@ -12,7 +12,8 @@ from geoposs.sales.linking import identities, unchanged
 from geoposs.sales.placing import StreetMap
 from geoposs.streets.frontage import is_fronted
 from geoposs.valuation.asking import answer_to, divisor, on_streets, street_prices
-from geoposs.valuation.questions.homes import sited
+from geoposs.valuation.questions.homes import identifiers, own_of, prices_of
+from geoposs.valuation.questions.siting import sited
 from geoposs.valuation.questions.sold import spots_of_sales
 
 if TYPE_CHECKING:
@@ -27,16 +28,25 @@ def compare(
     *,
     homes: gpd.GeoDataFrame | None = None,
     large: float = 5.0,
+    own_sales: bool = True,
 ) -> gpd.GeoDataFrame:
     """Split the change since an `earlier` valuation, for each street or each of some `homes`.
 
     ``before`` and ``change`` add up to ``value``, in money. Of the change, ``market`` is how far
     prices moved between the two dates, as they are now known. ``revision`` is how far the new
     evidence moves the value at the earlier date against the city's, and
-    ``revised`` is that in per cent. A revision
-    is ``large`` from so many per cent, and ``sales`` then names the new sales nearby that pulled
-    most in its direction.
+    ``revised`` is that in per cent.
 
+    Parameters
+    ----------
+    large
+        A revision is ``large`` from so many per cent, and ``sales`` then names the new sales nearby
+        that pulled most in its direction.
+    own_sales
+        With False, both valuations value each of the `homes` as if it had never sold.
+
+    Examples
+    --------
     >>> earlier = valuation.streets.poss.value(town.sales[town.sales["date"] < "2024"])
     >>> found = valuation.compare(earlier)
     >>> bool((found["market"] + found["revision"] - found["change"]).abs().max() < 0.01)
@@ -46,6 +56,8 @@ def compare(
         valuation.date is not None and earlier.date > valuation.date
     ):
         raise InputError("Ask the later valuation, and give it the earlier one.")
+    if homes is None and not own_sales:
+        raise InputError("Only homes have sales of their own. Give homes, or leave own_sales out.")
     then = valuation if valuation.date is None else valuation.at(earlier.date)
     home = {name: valuation.home[name] for name in earlier.home if name in valuation.home}
     was, now = street_prices(earlier, home), street_prices(then, valuation.home)
@@ -65,18 +77,23 @@ def compare(
         value = valuation.streets["value_money"].to_numpy(float)
         spots, counts = valuation.market.ground.spots(valuation.segments), is_fronted(then.streets)
     else:
-        sites = [sited(each, homes, each.date) for each in (earlier, then, valuation)]
+        if not own_sales:
+            valuation, earlier = valuation.with_fit, earlier.with_fit
         before, restated, value = found = np.full((3, len(homes)), np.nan)
-        for row, site, each in zip(found, sites, (earlier, then, valuation), strict=True):
-            row[site.rows] = site.prices(each.market).value
-        spots, counts = sites[2].spots.set_axis(sites[2].rows), np.ones(len(homes), bool)
+        asked = (earlier, earlier.date), (valuation, earlier.date), (valuation, valuation.date)
+        for row, (each, day) in zip(found, asked, strict=True):
+            site = sited(each, homes, day)
+            row[site.rows] = prices_of(each, site, own_sales=own_sales).value
+        spots, counts = site.spots.set_axis(site.rows), np.ones(len(homes), bool)
     restated = restated * level
     revised = 100 * (restated / before - 1)
     is_large = (np.abs(revised) >= large) & counts
     behind = np.full(len(value), None, object)
     if is_large.any() and valuation.sales is not None and earlier.sales is not None:
-        asked = spots.loc[np.flatnonzero(is_large)]
-        behind[is_large] = _sales_behind(valuation, earlier, asked, np.sign(revised[is_large]))
+        rows = spots.index.get_indexer(np.flatnonzero(is_large))
+        unseen = np.full((len(rows), 1), -1) if own_sales else own_of(valuation, site)[rows]
+        signs = np.sign(revised[is_large])
+        behind[is_large] = _sales_behind(valuation, earlier, spots.iloc[rows], signs, unseen)
     columns = {
         "before": before,
         "value": value,
@@ -90,19 +107,28 @@ def compare(
     if homes is None:
         table = on_streets(valuation, columns)
     else:
-        table = gpd.GeoDataFrame(columns, homes.index, geometry=sites[2].shapes(valuation, homes))
+        columns |= identifiers(valuation, homes, columns)
+        table = gpd.GeoDataFrame(columns, homes.index, geometry=site.shapes(valuation))
     days = [f"{day:%Y-%m-%d}" for day in (earlier.date, valuation.date) if day is not None]
     return answer_to("compare", table, days=days)
 
 
 def _sales_behind(
-    valuation: "Valuation", earlier: "Valuation", spots: pd.DataFrame, signs: np.ndarray
+    valuation: "Valuation",
+    earlier: "Valuation",
+    spots: pd.DataFrame,
+    signs: np.ndarray,
+    unseen: np.ndarray,
 ) -> list[str | None]:
-    """A sale pulls as far as its price surprised the earlier valuation, and it is near."""
+    """A sale pulls as far as its price surprised the earlier valuation, and it is near.
+
+    Those that are `unseen` by a spot's value do not pull it.
+    """
     sales = valuation.used_sales
     streets = StreetMap(valuation.named, valuation.gazetteer)
     old, new = identities(earlier.used_sales, streets), identities(sales, streets)
-    sales = sales[~unchanged(old, new)]
+    position = np.flatnonzero(~unchanged(old, new))
+    sales = sales.iloc[position]
     if sales.empty:
         return [None] * len(spots)
     places, market = spots_of_sales(valuation, sales), earlier.market
@@ -114,7 +140,7 @@ def _sales_behind(
     surprise = (surprise - np.median(surprise)).clip(-3 * expected.scale, 3 * expected.scale)
     metres, near, _ = nearest_sales(spots, places, [*range(1, min(_CANDIDATES, len(sales)) + 1)])
     pull = signs[:, None] * surprise[near] * np.exp(-3 * metres / _NEAR_METRES)
-    pull *= metres <= _NEAR_METRES
+    pull *= (metres <= _NEAR_METRES) & (position[near][..., None] != unseen[:, None]).all(axis=2)
     labels = pd.Series(sales.index.to_flat_index(), dtype=object)
     names = pd.Series(sales["sale_id"].array if "sale_id" in sales else labels, dtype=object)
     names = names.where(names.notna(), labels).map(str).to_numpy()

@@ -1,5 +1,7 @@
 """A valuation's own sales as its market saw them."""
 
+import warnings
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import geopandas as gpd
@@ -8,12 +10,14 @@ import pandas as pd
 import shapely
 
 from geoposs.data_schemas.sales import FIT_COLUMNS
-from geoposs.errors import InputError
+from geoposs.errors import GeopossWarning, InputError, warn
 from geoposs.market.ranges import narrowed
 from geoposs.market.resolving import Resolved
+from geoposs.sales.preparing import prepare_again
 from geoposs.streets.crs import to_metric
 from geoposs.streets.dates import dates_of, years_after
-from geoposs.valuation.questions.homes import located, spots_at
+from geoposs.valuation.fitting import map_to_refit, refitted
+from geoposs.valuation.questions.siting import located, spots_at
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -22,6 +26,19 @@ if TYPE_CHECKING:
 def has_fit(valuation: "Valuation") -> bool:
     """Whether the sales say how the field fitted them. Those stored before format 4 do not."""
     return valuation.sales is not None and set(FIT_COLUMNS) <= set(valuation.sales)
+
+
+def afresh(valuation: "Valuation") -> "Valuation":
+    """The market of the same sales fitted again, for a valuation that lacks their part in it."""
+    sales = valuation.used_sales
+    with warnings.catch_warnings(action="ignore", category=GeopossWarning):
+        prepared = prepare_again(sales, map_to_refit(valuation), valuation.reading)
+        fresh = refitted(valuation, prepared, explain=False)
+    warn(
+        "Leaving sales out needs their part in the fit, which geoposs 0.3 and earlier did not "
+        "store, so the market was fitted afresh for that. To spare this, value the streets again."
+    )
+    return replace(fresh, date=valuation.date)
 
 
 def resolved(valuation: "Valuation") -> Resolved:
@@ -35,8 +52,8 @@ def resolved(valuation: "Valuation") -> Resolved:
     spots = market.setting.added_to(spots_of_sales(valuation, sales), sales)
     time = years_after(dates_of(sales), market.latest)
     rows = market.home_rows(spots, narrowed(market.dwellings, sales)[0], time, sold=True)
-    weight, residual = sales[list(FIT_COLUMNS)].to_numpy(float).T
-    return Resolved(market, rows.assign(weight=weight, residual=residual)[weight > 0])
+    rows = rows.assign(**{n.removeprefix("fit_"): sales[n].to_numpy(float) for n in FIT_COLUMNS})
+    return Resolved(market, rows[rows["weight"] > 0])
 
 
 def spots_of_sales(valuation: "Valuation", sales: gpd.GeoDataFrame) -> pd.DataFrame:

@@ -1,0 +1,54 @@
+"""The columns by which users know their homes: the parcel, the unit, the address and other ids."""
+
+import re
+from collections.abc import Collection, Hashable
+
+import pandas as pd
+
+from geoposs.io.sales.addresses import USUAL
+from geoposs.io.sales.fields import spelling
+from geoposs.io.sales.vocabulary import PARCEL_COLUMNS, UNIT_COLUMNS
+from geoposs.io.tables.cells import to_text
+from geoposs.io.tables.columns import find, find_all
+from geoposs.sales.record import Reading
+
+# A register's plot may hold several of its parcels, so these only name a home, and join no rows.
+_OTHER_PARCELS = (
+    *("id_parcelle", "parcelle", "parcela", "referencia_catastral", "particella", "flurstuck"),
+    *("perceel", "fastighet", "tax_lot", "map_lot", "title_number", "地號", "地号", "地番"),
+)
+_PLACES = [
+    *" ".join(USUAL[role] for role in ("address", "number", "street", "postcode", "town")).split()
+]
+_AN_ID = r"(?:^|[\W_])(?:id|ref|reference|key|account|acct)(?:[\W_]?(?:no|num|number))?$|^id[\W_]"
+
+
+def parcel_column(table: pd.DataFrame) -> Hashable | None:
+    return find(table, [*PARCEL_COLUMNS, *_OTHER_PARCELS])
+
+
+def unit_column(table: pd.DataFrame) -> Hashable | None:
+    return find(table, UNIT_COLUMNS)
+
+
+def identifying(table: pd.DataFrame, reading: Reading, traits: Collection[str]) -> list[Hashable]:
+    """In the table's order. A column that is one of the `traits` describes a home instead."""
+    words = [name for names in reading.words.values() for name in names]
+    known = find_all(table, [*PARCEL_COLUMNS, *_OTHER_PARCELS, *UNIT_COLUMNS, *_PLACES, *words])
+    return [
+        name
+        for name, kind in table.dtypes.items()
+        if (name in known or re.search(_AN_ID, spelling(name)))
+        and name not in traits
+        and kind != "geometry"
+    ]
+
+
+def units_of(table: pd.DataFrame) -> pd.Series:
+    """The end of each row's unit, so that "Apt 04" and "57-4" are both "4". It may be missing."""
+    if (name := unit_column(table)) is None:
+        return pd.Series(None, pd.RangeIndex(len(table)), object)
+    units = to_text(table[name]).str.lower().reset_index(drop=True).astype(object)
+    return units.str.extract(r"0*(\d+[\W_]?[^\W\d_]?|[^\W\d_]+)\W*$")[0].str.replace(
+        r"[\W_]", "", regex=True
+    )
