@@ -96,7 +96,9 @@ class Posterior:
         """
         regression, is_role = self.regression, self.regression.roles
         own = (self._influence @ is_role)[: len(errors)] * errors[:, None]
-        return regression.design @ (coefficients[:, None] * is_role) - own
+        # An address with no other sale must add exactly 0, as it does for an unsold home. The
+        # rounding error grows with the sale's own error, and the ranges' trees would learn that.
+        return (regression.design @ (coefficients[:, None] * is_role) - own).round(9)
 
     def covariance(self, sales: np.ndarray, pattern: sparse.csr_array) -> sparse.csr_array:
         """x' A⁻¹ for the row x of each of some sales, where that row of `pattern` has entries.
