@@ -55,7 +55,7 @@ def field_without(
         within = pd.Index(solved.rows).get_indexer(groups[cases].ravel()).reshape(len(cases), -1)
         asked = design(solved.posterior.regression.terms, rows[chosen])
         parts[chosen], variance[chosen] = _patch_without(solved, asked, which, packed(within))
-    # An address whose only sales are left out must add exactly 0, since trees may split there.
+    # Rounded as in `Posterior.left_out_parts`.
     return pd.DataFrame(parts.round(9), rows.index, list(ROLES)), variance
 
 

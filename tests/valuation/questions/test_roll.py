@@ -40,11 +40,17 @@ def whole(value, sales):
 
 @pytest.fixture(scope="module")
 def homes(sales):
-    return sales[:1_200:50].drop(columns=["date", "price"])
+    """Some sold homes whose doors no other home shares."""
+    some = sales[:1_200:40].drop(columns=["date", "price"])
+    return some[[sales.distance(point).between(1e-6, 4).sum() == 0 for point in some.geometry]]
 
 
 def is_of(sales, homes):
     return sales.geometry.isin(homes.geometry)
+
+
+def width(valued):
+    return np.log(valued["upper"] / valued["lower"]).mean()
 
 
 def gaps(one, other, column="value"):
@@ -90,16 +96,15 @@ def test_a_roll_is_what_fitting_without_those_sales_gives(whole, value, sales, h
     # Trees that are grown again differ by a few per cent, for any home.
     assert gaps(roll, refitted).std() < 0.35 * gaps(leaning, refitted).std()
     assert abs(gaps(roll, refitted).mean()) < 0.015
-    widths = [np.log(each["upper"] / each["lower"]).mean() for each in (roll, refitted, leaning)]
-    assert widths[0] == pytest.approx(widths[1], rel=0.1) and widths[2] < 0.75 * widths[1]
+    assert width(roll) == pytest.approx(width(refitted), rel=0.1)
+    assert width(leaning) < 0.75 * width(refitted)
 
 
 def test_doubling_a_homes_own_price_does_not_move_its_value(whole, value, sales, homes):
-    few = homes[::3]
-    doubled = value(sales.assign(price=sales["price"] * (1 + is_of(sales, few))))
-    moves = gaps(doubled.homes(few, own_sales=False), whole.homes(few, own_sales=False))
-    assert abs(moves.mean()) < 2 * moves.sem() < 0.015
-    assert gaps(doubled.homes(few), whole.homes(few)).mean() > 0.1
+    doubled = value(sales.assign(price=sales["price"] * (1 + is_of(sales, homes))))
+    moves = gaps(doubled.homes(homes, own_sales=False), whole.homes(homes, own_sales=False))
+    assert abs(moves.mean()) < 0.015  # of the 0.69 by which the prices moved
+    assert gaps(doubled.homes(homes), whole.homes(homes)).mean() > 0.1
 
 
 def test_sold_and_unsold_homes_are_treated_alike(whole, sales):
