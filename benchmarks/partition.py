@@ -17,7 +17,8 @@ from harness import markdown
 
 import geoposs
 from geoposs.learning.threads import plain_algebra
-from geoposs.steps.partition.foretelling import BEYOND, FORM, partition_of
+from geoposs.steps.partition.foretelling import partition_of
+from geoposs.steps.partition.parts import BEYOND, FORM
 from geoposs.steps.partition.shares import ranges
 from geoposs.steps.partition.trial import Settings, Trial
 from geoposs.valuation.questions.refits import observed

@@ -7,13 +7,14 @@ import pandas as pd
 from geoposs.lazy import Method, Unloaded
 
 if TYPE_CHECKING:
-    from geoposs import metrics, steps, streets
+    from geoposs import metrics, streets
     from geoposs.display import geopackage, step_plots
     from geoposs.sales import matching
-    from geoposs.steps import dependencies, study
+    from geoposs.steps import attaching, dependencies, fitting, predicting, study
     from geoposs.valuation import front_door
 else:
-    metrics, steps, streets = map(Unloaded, ["metrics", "steps", "streets"])
+    metrics, streets, attaching = map(Unloaded, ["metrics", "streets", "steps.attaching"])
+    fitting, predicting = map(Unloaded, ["steps.fitting", "steps.predicting"])
     geopackage, step_plots = map(Unloaded, ["display.geopackage", "display.step_plots"])
     dependencies, study = map(Unloaded, ["steps.dependencies", "steps.study"])
     front_door, matching = map(Unloaded, ["valuation.front_door", "sales.matching"])
@@ -35,11 +36,11 @@ class PossAccessor:
     unmatched = Method(lambda: matching.unmatched, "_streets")
     types = Method(lambda: metrics.types, "_streets")
     profiles = Method(lambda: metrics.profiles, "_streets")
-    attach = Method(lambda: steps.attach, "_streets")
-    deciles = Method(lambda: steps.deciles, "_streets")
-    fit = Method(lambda: steps.fit, "_streets")
-    predict = Method(lambda: steps.predict, "_streets")
-    explain = Method(lambda: steps.explain, "_streets")
+    attach = Method(lambda: attaching.attach, "_streets")
+    deciles = Method(lambda: attaching.deciles, "_streets")
+    fit = Method(lambda: fitting.fit, "_streets")
+    predict = Method(lambda: predicting.predict, "_streets")
+    explain = Method(lambda: predicting.explain, "_streets")
     moran = Method(lambda: streets.moran, "_streets")
     clusters = Method(lambda: streets.clusters, "_streets")
     study = Method(lambda: study.study, "_streets")

@@ -23,8 +23,9 @@ from geoposs.metrics import measure
 from geoposs.metrics.buildings import usable_layers
 from geoposs.sales import prepare
 from geoposs.sales.frames import checked_traits, of_type
-from geoposs.steps import attach, fit
+from geoposs.steps.attaching import attach
 from geoposs.steps.diagnostics import gathered
+from geoposs.steps.fitting import fit
 from geoposs.steps.model import Model
 from geoposs.steps.ranking import check_classes, check_per_area
 from geoposs.storage.geopackage import Tables, storable_sales

@@ -30,7 +30,7 @@ def study(
     from geoposs.cli.inputs import client_of, files_named
     from geoposs.cli.job import measured, sales_for
     from geoposs.datasets.town import simulate_town
-    from geoposs.steps import attach
+    from geoposs.steps.attaching import attach
     from geoposs.steps.study import thinning as protocol
 
     check_writable(output / "study.md" if output.exists() else output)

@@ -14,8 +14,8 @@ from geoposs.market.effects.placebos import MOVES
 from geoposs.market.effects.power import POWER
 from geoposs.metrics import describe
 from geoposs.steps.dependencies.network import DESCRIPTIONS
-from geoposs.steps.partition.foretelling import FORM, NEARBY, PLACEBO
-from geoposs.steps.partition.importance import SHAP_PLACEBOS
+from geoposs.steps.partition.parts import FORM, NEARBY, PLACEBO
+from geoposs.steps.partition.placebos import SHAP_PLACEBOS
 from geoposs.steps.partition.shares import PLACEBOS
 from geoposs.steps.training import FOLDS
 from geoposs.valuation.questions.partition import kept_partition, with_partition

@@ -1,11 +1,12 @@
 """Telling when a model is asked about something unlike what it learned from."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from geoposs.learning.regressor import PossibilisticRegressor
+if TYPE_CHECKING:
+    from geoposs.learning.regressor import PossibilisticRegressor
 
 # Only the features that together do this share of the model's work are watched.
 _SHARE_OF_GAIN = 0.8
@@ -20,7 +21,7 @@ class Seen(NamedTuple):
     missing: bool
 
 
-def what_was_seen(regressor: PossibilisticRegressor, frame: pd.DataFrame) -> list[Seen]:
+def what_was_seen(regressor: "PossibilisticRegressor", frame: pd.DataFrame) -> list[Seen]:
     """The training ranges of the features that the model leans on, the main one first."""
     names = regressor.encoding_.names
     if regressor.estimator is None:
@@ -38,7 +39,7 @@ def what_was_seen(regressor: PossibilisticRegressor, frame: pd.DataFrame) -> lis
 
 
 def first_unfamiliar(
-    regressor: PossibilisticRegressor, seen: list[Seen], frame: pd.DataFrame
+    regressor: "PossibilisticRegressor", seen: list[Seen], frame: pd.DataFrame
 ) -> np.ndarray:
     """Name each row's main feature that is outside what was seen; None where there is none."""
     matrix, names = regressor.encoding_.matrix(frame), regressor.encoding_.names

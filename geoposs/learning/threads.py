@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
-import xgboost
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
@@ -32,6 +31,8 @@ def side_by_side(jobs: Sequence[Callable[[], Found]], rows: int) -> list[Found]:
 
 def on_one_core() -> None:
     """Keep XGBoost to one core in the calling thread."""
+    import xgboost
+
     xgboost.set_config(nthread=1)
 
 

@@ -1,14 +1,18 @@
 """How far the market's estimates miss, learned from sales that they were made without."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import xgboost as xgb
 
+from geoposs.lazy import Deferred
 from geoposs.learning.threads import side_by_side
 from geoposs.market.distributions import Tails
 from geoposs.market.trees import matrix, stopped_early
+
+if TYPE_CHECKING:
+    from xgboost import Booster
 
 _NOISE_TREES = {
     "objective": "reg:gamma",
@@ -42,9 +46,9 @@ class HomeErrors:
     At the latest date, and after it, that is multiplied by `growth`.
     """
 
-    trees: xgb.Booster
     growth: float
     tails: Tails
+    trees: Deferred["Booster"] = Deferred()
 
     def factor(self, table: pd.DataFrame) -> np.ndarray:
         return self.trees.predict(matrix(table)).astype(float) if len(table) else np.empty(0)
@@ -65,7 +69,7 @@ def fit_home_errors(
     settings = _NOISE_TREES | {"base_score": size.mean()}
     (trees,) = side_by_side([lambda: stopped_early(settings, shown, hidden, 100)], len(size))
     tails = Tails.of(error / trees.predict(matrix(table)), padding=10, spread=1.3)
-    return HomeErrors(trees, growth, tails)
+    return HomeErrors(growth, tails, trees)
 
 
 def growth_of(sales: pd.DataFrame, noise: float) -> float:

@@ -5,12 +5,18 @@ local part of the price afresh, and the estimate moves a share of the way to the
 """
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import xgboost as xgb
 
+from geoposs.lazy import Deferred, Unloaded
 from geoposs.market.field.terms import ROLES
+
+if TYPE_CHECKING:
+    import xgboost as xgb
+else:
+    xgb = Unloaded("xgboost", package="")
 
 # No rows or columns are sampled, so the trees depend on no seed.
 _SETTINGS = {
@@ -34,7 +40,7 @@ class Trees:
     format 2 see the field's parts, and give its error.
     """
 
-    booster: xgb.Booster
+    booster: Deferred["xgb.Booster"] = Deferred()
     share: float = 1.0
     in_streets: bool = False
     sees_field: bool = False
@@ -60,7 +66,7 @@ def fit_trees(
     """Train without the hidden rows, for so many `rounds` or for as long as those rows gain."""
     label, weight = error + _local(table), weight / weight.mean()
 
-    def data(rows: np.ndarray) -> xgb.DMatrix:
+    def data(rows: np.ndarray) -> "xgb.DMatrix":
         return _seen(table[rows], ranks[rows], label=label[rows], weight=weight[rows])
 
     if len(table) < MANY_SALES:
@@ -71,7 +77,7 @@ def fit_trees(
     return Trees(stopped_early(_SETTINGS, data(~is_hidden), data(watched), _MOST_ROUNDS))
 
 
-def _seen(table: pd.DataFrame, ranks: pd.DataFrame, **labels: np.ndarray) -> xgb.DMatrix:
+def _seen(table: pd.DataFrame, ranks: pd.DataFrame, **labels: np.ndarray) -> "xgb.DMatrix":
     return matrix(pd.concat([table.drop(columns=list(ROLES)), ranks], axis=1), **labels)
 
 
@@ -89,7 +95,7 @@ def features(rows: pd.DataFrame, parts: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([traits, setting, place, parts], axis=1).astype(np.float32)
 
 
-def matrix(table: pd.DataFrame, **labels: np.ndarray) -> xgb.DMatrix:
+def matrix(table: pd.DataFrame, **labels: np.ndarray) -> "xgb.DMatrix":
     kinds = ["c" if "kind_" in str(name) else "q" for name in table]
     values = table.to_numpy(np.float32)
     return xgb.DMatrix(values, feature_types=kinds, enable_categorical=True, **labels)
@@ -97,10 +103,10 @@ def matrix(table: pd.DataFrame, **labels: np.ndarray) -> xgb.DMatrix:
 
 def stopped_early(
     settings: dict[str, float] | dict[str, object],
-    data: xgb.DMatrix,
-    watched: xgb.DMatrix,
+    data: "xgb.DMatrix",
+    watched: "xgb.DMatrix",
     most: int,
-) -> xgb.Booster:
+) -> "xgb.Booster":
     booster = xgb.train(
         settings,
         data,

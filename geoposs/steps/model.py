@@ -1,17 +1,20 @@
 """A fitted model of the streets' price classes."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from geoposs.io.files import PathLike
+from geoposs.lazy import Deferred
 from geoposs.learning.familiarity import Seen
-from geoposs.learning.regressor import PossibilisticRegressor
+
+if TYPE_CHECKING:
+    from geoposs.learning.regressor import PossibilisticRegressor
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Model:
     """What `streets.poss.fit` returns.
 
@@ -26,7 +29,7 @@ class Model:
     (['fabric_height'], 20, 'tempered')
     """
 
-    regressor: PossibilisticRegressor
+    regressor: Deferred["PossibilisticRegressor"] = Deferred()
     seen: list[Seen]
     settings: dict[str, Any]
     scores: dict[str, Any]

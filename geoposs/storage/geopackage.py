@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -64,12 +64,10 @@ def read_gpkg(path: PathLike) -> Valuation | Tables:
     streets = read_frame(path, record, VALUED_STREETS)
     if streets is None:
         raise InputError(f"{path} has lost its layer 'streets'. Write it again.")
-    if (model := _model_in(record, path)) is not None:
-        model = replace(model, held_out=streets.get("held_out"))
     tables = Tables(
         streets=streets,
         sales=read_frame(path, record, PLACED_SALES),
-        model=model,
+        model=_model_in(record, path, streets.get("held_out")),
         shap=read_frame(path, record, SHAP),
         summary=json.loads(record.get("summary", "{}")),
         parameters=json.loads(record.get("parameters", "{}")),
@@ -109,11 +107,13 @@ def stored_model(path: Path) -> Model:
     return model
 
 
-def _model_in(record: dict[str, Any], path: PathLike) -> Model | None:
+def _model_in(
+    record: dict[str, Any], path: PathLike, held_out: pd.Series | None = None
+) -> Model | None:
     if "model" not in record:
         return None
     attached = json.loads(record.get("parameters", "{}")).get("attach")
-    return model_from_json(record["model"], f"The model in {path}", attached)
+    return model_from_json(record["model"], f"The model in {path}", attached, held_out)
 
 
 def record_of(held: Valuation | Tables, path: PathLike) -> dict[str, str | bytes]:

@@ -3,14 +3,14 @@
 import json
 import zlib
 from dataclasses import is_dataclass
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from pyproj import CRS
-from xgboost import Booster
 
-from geoposs.learning.storage import booster_from_dict, booster_to_dict
+from geoposs.lazy import Unloaded
 from geoposs.market.assessments import Assessment
 from geoposs.market.buildings import BuildingForm
 from geoposs.market.calibration import HomeErrors, StreetErrors
@@ -26,6 +26,13 @@ from geoposs.market.ground import Ground
 from geoposs.market.market import Estimator, Market
 from geoposs.market.setting import Setting
 from geoposs.market.trees import Trees
+
+if TYPE_CHECKING:
+    from xgboost import Booster
+
+    from geoposs.learning import storage as learners
+else:
+    learners = Unloaded("learning.storage")
 
 # For each stored kind, its class and the stored names of its parts, in the class's order.
 _KINDS: dict[str, tuple[type, str]] = {
@@ -146,7 +153,7 @@ def restored_market(stored: dict[str, Any]) -> Market:
             ),
         ),
         street_errors=StreetErrors(streets["inflation"], Tails(streets["tails"])),
-        home_errors=HomeErrors(_booster(homes["trees"]), homes["growth"], Tails(homes["tails"])),
+        home_errors=HomeErrors(homes["growth"], Tails(homes["tails"]), _booster(homes["trees"])),
         holdout=stored["holdout"],
         volatility=time["volatility"],
         trend=time["trend"],
@@ -154,13 +161,18 @@ def restored_market(stored: dict[str, Any]) -> Market:
     )
 
 
-def trees_as_array(booster: Booster) -> np.ndarray:
-    text = json.dumps(booster_to_dict(booster)).encode()
+def trees_as_array(booster: "Booster") -> np.ndarray:
+    text = json.dumps(learners.booster_to_dict(booster)).encode()
     return np.frombuffer(zlib.compress(text, 1), np.uint8)
 
 
-def _booster(stored: np.ndarray) -> Booster:
-    return booster_from_dict(json.loads(zlib.decompress(stored.tobytes())))
+def _booster(stored: np.ndarray) -> "partial[Booster]":
+    """Questions about streets need no trees, and so need not import XGBoost."""
+    return partial(_restored_booster, zlib.decompress(stored.tobytes()))
+
+
+def _restored_booster(text: bytes) -> "Booster":
+    return learners.booster_from_dict(json.loads(text))
 
 
 def _described(part: Any) -> Any:

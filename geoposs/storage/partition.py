@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from geoposs.steps.partition.foretelling import Partition
+from geoposs.steps.partition.parts import Partition
 
 _FACTS = ("segments", "blocks", "block_size", "streets_differ")
 _TABLES = {"whole": ["part"], "scales": ["scale", "part"]}

@@ -180,5 +180,6 @@ def _joined(name: str) -> str:
         return " / ".join(
             one or other for one, other in re.findall(r"'([^']*)'|\"([^\"]*)\"", name)
         )
-    found = re.fullmatch(r"\(\d+:(.*)\)", name)
-    return found[1].replace(",", " / ") if found else name
+    if name[:1] == "(" and (found := re.fullmatch(r"\(\d+:(.*)\)", name)):
+        return found[1].replace(",", " / ")
+    return name

@@ -23,11 +23,10 @@ from geoposs.metrics import describe
 from geoposs.metrics.buildings import describe_buildings
 from geoposs.sales import Prepared, StreetMap, street_map
 from geoposs.sales.placing import sold_places
-from geoposs.steps import fit
 from geoposs.steps.adjusting import market_sales, warn_of_unused
 from geoposs.steps.attaching import attach_prepared
 from geoposs.steps.diagnostics import counts, diagnose, parameters
-from geoposs.steps.fitting import feature_frame
+from geoposs.steps.fitting import feature_frame, fit
 from geoposs.steps.model import Model
 from geoposs.steps.predicting import with_predictions
 from geoposs.steps.ranking import adjusted_classes

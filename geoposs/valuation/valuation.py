@@ -18,32 +18,35 @@ from geoposs.sales.addresses.gazetteer import Gazetteer
 from geoposs.sales.addresses.named import NamedStreets
 from geoposs.sales.placing import used_sales
 from geoposs.steps.model import Model
-from geoposs.steps.partition.foretelling import Partition
+from geoposs.steps.partition.parts import Partition
 from geoposs.streets.frontage import is_fronted, open_to_homes
 from geoposs.streets.layout import Layout
-from geoposs.valuation.questions.backtest import backtest
 from geoposs.valuation.questions.comparables import comparables
 from geoposs.valuation.questions.curves import curve
-from geoposs.valuation.questions.dependencies import dependencies
 from geoposs.valuation.questions.drivers import drivers
 from geoposs.valuation.questions.homes import homes
 from geoposs.valuation.questions.own_sales import Register, register
-from geoposs.valuation.questions.partition import partition
 from geoposs.valuation.questions.places import possibility, summarise, under
 from geoposs.valuation.questions.pricing import at
 from geoposs.valuation.questions.reasons import reasons
 from geoposs.valuation.questions.revisions import compare
-from geoposs.valuation.questions.scenarios import what_if
 from geoposs.valuation.questions.sold import afresh, has_fit, resolved
 from geoposs.valuation.questions.time import change, index
-from geoposs.valuation.questions.updating import update
 from geoposs.valuation.units import METRIC
 
 if TYPE_CHECKING:
     from geoposs.display import geopackage, plotting, report, sheet, workbook
     from geoposs.display import methods as paragraph
     from geoposs.display import summary as words
+    from geoposs.valuation.questions import backtest as backtesting
+    from geoposs.valuation.questions import dependencies as network
+    from geoposs.valuation.questions import partition as partitioning
+    from geoposs.valuation.questions import scenarios, updating
 else:
+    backtesting, network, partitioning, scenarios, updating = (
+        Unloaded(f"valuation.questions.{name}")
+        for name in ("backtest", "dependencies", "partition", "scenarios", "updating")
+    )
     geopackage, plotting, report, words = (
         Unloaded(f"display.{name}") for name in ("geopackage", "plotting", "report", "summary")
     )
@@ -100,15 +103,17 @@ class Valuation:
     summarise = summarise
     index = index
     change = change
-    backtest = backtest
-    partition = partition
     drivers = drivers
     curve = curve
     reasons = reasons
-    what_if = what_if
-    dependencies = dependencies
-    update = update
     compare = compare
+
+    # These fit or measure again, with libraries that the other questions need not import.
+    backtest = Method(lambda: backtesting.backtest)
+    partition = Method(lambda: partitioning.partition)
+    what_if = Method(lambda: scenarios.what_if)
+    dependencies = Method(lambda: network.dependencies)
+    update = Method(lambda: updating.update)
 
     plot = Method(lambda: plotting.plot)
     to_gpkg = Method(lambda: geopackage.to_gpkg)

@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 from functools import partial
 
 import geopandas as gpd
@@ -173,3 +175,14 @@ def test_a_budget_is_read_as_people_write_it_unless_it_could_mean_two_things(ask
         assert "under 1,250,000" in ask(f"under {spelling}").stdout
     for spelling in ("400.000", "1,2m"):
         assert "400k" in ask(f"under {spelling}", exit_code=2).stderr
+
+
+def test_a_question_about_streets_imports_no_learner(files, tmp_path):
+    script = (
+        "import sys; from geoposs.cli import app\n"
+        "app(sys.argv[1:], standalone_mode=False); print(*sys.modules)"
+    )
+    line = ["under", files / "value.gpkg", "300k", "-o", tmp_path / "under.csv"]
+    loaded = subprocess.check_output([sys.executable, "-c", script, *line], text=True).split()
+    assert (tmp_path / "under.csv").exists()
+    assert not {"matplotlib", "numba", "sklearn", "xgboost"} & set(loaded)

@@ -11,7 +11,7 @@ from geoposs.datasets.town import DRIVERS, simulate_town
 from geoposs.errors import GeopossWarning, InputError
 from geoposs.graphs import Network
 from geoposs.metrics import describe, measure
-from geoposs.steps import attach
+from geoposs.steps.attaching import attach
 from geoposs.steps.dependencies import dependencies
 
 pytestmark = pytest.mark.filterwarnings("ignore:No column goes with the price")

@@ -11,8 +11,8 @@ from geoposs.display.answers.question import Printed, Question, one_of
 from geoposs.display.legends import CATEGORY_COLOURS, GREY, INK, UNCERTAINTY_RAMP
 from geoposs.display.wording import Caption, capitalised, metric_labels, number
 from geoposs.errors import InputError
-from geoposs.steps.partition.foretelling import BEYOND, BOTH, FORM, NEARBY, OF_A_FAMILY, PLACEBO
-from geoposs.steps.partition.importance import SHAP_PLACEBOS
+from geoposs.steps.partition.parts import BEYOND, BOTH, FORM, NEARBY, OF_A_FAMILY, PLACEBO
+from geoposs.steps.partition.placebos import SHAP_PLACEBOS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,7 +1,6 @@
 """What form, its placebos and nearby sales foretell of the streets in blocks that were held out."""
 
 import logging
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,15 @@ from scipy import sparse
 
 from geoposs.learning.encoding import Encoding
 from geoposs.metrics import FAMILIES, describe
+from geoposs.steps.partition.parts import (
+    BOTH,
+    FORM,
+    NEARBY,
+    OF_A_FAMILY,
+    PARTS,
+    PLACEBO,
+    Partition,
+)
 from geoposs.steps.partition.placebos import turned
 from geoposs.steps.partition.shares import (
     PLACEBOS,
@@ -24,33 +32,9 @@ from geoposs.streets.autocorrelation import unpooled_test
 
 log = logging.getLogger(__name__)
 
-PARTS = FORM, PLACEBO, BEYOND, NEARBY, BOTH = (
-    "form",
-    "placebo",
-    "form beyond placebo",
-    "nearby sales",
-    "both",
-)
-OF_A_FAMILY = ("alone", PLACEBO, "alone beyond placebo", "in addition")
 #: The family of the user's columns that start with none of `FAMILIES`.
 OWN_COLUMNS = "other"
 _SHUFFLES = 199
-
-
-@dataclass(frozen=True)
-class Partition:
-    """Tables of `table_of`: for the `whole`, with Moran's tests, and for each of the `scales`.
-
-    It was scored on so many `segments`, in so many `blocks`. Unless the `streets_differ` by
-    clearly more than their sales' noise, there is nothing to foretell.
-    """
-
-    whole: pd.DataFrame
-    scales: pd.DataFrame
-    segments: int
-    blocks: int
-    block_size: float
-    streets_differ: bool
 
 
 def partition_of(

@@ -10,10 +10,7 @@ from geoposs.learning.explanation import contributions
 from geoposs.learning.labels import Labels
 from geoposs.learning.regressor import PossibilisticRegressor
 from geoposs.learning.threads import side_by_side
-from geoposs.steps.partition.placebos import turned
-
-#: The real map comes first among twenty by chance one time in twenty.
-SHAP_PLACEBOS = 19
+from geoposs.steps.partition.placebos import SHAP_PLACEBOS, turned
 
 
 def importance_beside_placebos(

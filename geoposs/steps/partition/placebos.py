@@ -7,6 +7,8 @@ locates a street as well as the real one does, but describes another street.
 import numpy as np
 from scipy.spatial import KDTree
 
+#: The real map comes first among twenty by chance one time in twenty.
+SHAP_PLACEBOS = 19
 # Maps that are turned by less than a tenth of a circle are too much alike to count apart.
 _MOST_TURNS = 10
 

@@ -10,8 +10,9 @@ from geoposs.learning.labels import make_labels
 from geoposs.learning.threads import plain_algebra
 from geoposs.metrics import describe
 from geoposs.steps.fitting import feature_frame
-from geoposs.steps.partition.foretelling import Partition, by_family, partition_of
+from geoposs.steps.partition.foretelling import by_family, partition_of
 from geoposs.steps.partition.importance import importance_beside_placebos
+from geoposs.steps.partition.parts import Partition
 from geoposs.steps.partition.shares import ranges
 from geoposs.steps.partition.trial import LOSSES, Settings, Trial
 from geoposs.steps.training import thinned
