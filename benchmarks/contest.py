@@ -1,7 +1,8 @@
-"""The later-sales contest: python benchmarks/contest.py DATA [--keep FOLDER] [--only peers]
+"""The later-sales contest: python benchmarks/contest.py DATA [--keep FOLDER] [--only WHO]
 
 Each method learns from all years but the last, and values the last year's sales at the date of the
 latest one that it saw. The peers take hours, so --keep stores their answers for the next run.
+--only takes "peers" or "geoposs".
 """
 
 import argparse
@@ -72,36 +73,43 @@ def one_round(city: City, share: float, seed: int, theirs: dict[str, dict]) -> d
         return (lower <= levelled) & (levelled <= upper)
 
     bounds = np.log(ours[["lower", "value", "upper"]].to_numpy(float).T)
-    # A home that we refuse is given the comparables' value, with no range around it.
-    bounds = np.where(np.isnan(bounds), theirs["comparables"]["answer"], bounds)
-    held, conformal = pd.Series(holds(*bounds)), np.array(theirs["conformal"]["answer"])
+    # A home that we refuse is given the median value, with no range around it.
+    bounds = np.where(np.isnan(bounds), np.nanmedian(bounds[1]), bounds)
+    held = pd.Series(holds(*bounds))
     is_unsold = ours["segment"].map(valuation.streets["own_sales"]).to_numpy(float) == 0
     errors = {
         p: peers.error(actual, np.array(theirs[p]["answer"])) for p in theirs if p != "conformal"
     }
     study = geoposs.ratio_study(np.exp(bounds[1]), test["price"].to_numpy()).iloc[0]
+    of_peers = {}
+    if theirs:
+        conformal = np.array(theirs["conformal"]["answer"])
+        of_peers = {
+            "XGBoost held": holds(*conformal).mean(),
+            "XGBoost width": np.mean(conformal[2] - conformal[0]),
+            "GPBoost seconds": theirs["GPBoost"]["seconds"],
+        }
     return {
         **errors,
+        **of_peers,
         "geoposs": peers.error(actual, bounds[1]),
         "held": held.mean(),
         "worst fifth": held.groupby(pd.qcut(bounds[1], 5, labels=False)).mean().min(),
         "unsold streets": held[is_unsold].mean(),
         "level not given": test["price"].between(dated["lower"], dated["upper"]).mean(),
         "width": np.mean(bounds[2] - bounds[0]),
-        "XGBoost held": holds(*conformal).mean(),
-        "XGBoost width": np.mean(conformal[2] - conformal[0]),
+        "not valued": ours["value"].isna().mean(),
         **{name.upper(): study[name] for name in ("cod", "prd", "prb")},
         "seconds": seconds,
-        "GPBoost seconds": theirs["GPBoost"]["seconds"],
     }
 
 
 def report(rounds: pd.DataFrame) -> str:
     means = rounds.groupby(level=0, sort=False).mean().rename_axis("sales")
-    errors = means[["comparables", "XGBoost", "GPBoost", "the stack", "geoposs"]]
+    errors = means.reindex(columns=["comparables", "XGBoost", "GPBoost", "the stack", "geoposs"])
     lead = 1 - errors["geoposs"] / errors.drop(columns="geoposs").min(axis=1)
-    cover = means.loc[:, "held":"XGBoost width"]
-    times = means[["seconds", "GPBoost seconds"]]
+    cover = means.loc[:, "held":"not valued"].join(means.filter(like="XGBoost "))
+    times = means.reindex(columns=["seconds", "GPBoost seconds"])
     tables = [
         errors.map("{:.4f}".format).assign(**{"under the best peer": lead.map("{:.1%}".format)}),
         cover.apply(lambda each: each.map(("{:.3f}" if "width" in each.name else "{:.1%}").format)),
@@ -116,7 +124,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("--keep", type=Path)
     parser.add_argument("--city", choices=list(CITIES), action="append")
-    parser.add_argument("--only", choices=["peers"])
+    parser.add_argument("--only", choices=["peers", "geoposs"])
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     found = {}
@@ -124,8 +132,10 @@ if __name__ == "__main__":
         city = CITIES[name](options.data / name)
         for share, seeds in reversed(ROUNDS.items()):
             for seed in seeds:
-                theirs = their_answers(city, share, seed, options.keep)
-                if not options.only:
+                theirs = {}
+                if options.only != "geoposs":
+                    theirs = their_answers(city, share, seed, options.keep)
+                if options.only != "peers":
                     found[f"{city.name}, {share:.0%}", seed] = one_round(city, share, seed, theirs)
     if found:
         print(report(pd.DataFrame(found).T))
