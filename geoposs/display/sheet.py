@@ -1,36 +1,74 @@
 """One home on one page: its value and range, the reasons, the grid of sales, and a small map."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import shapely
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from scipy.sparse.csgraph import connected_components
 
-from geoposs.display.answers.comparables import grid_in_words
+from geoposs.display.answers.comparables import grid_in_words, reconciliation
 from geoposs.display.answers.drivers import home_waterfall
 from geoposs.display.answers.homes import home_names
-from geoposs.display.figures.frame import MUTED, Frame, literal, shortened
+from geoposs.display.figures.frame import MUTED, Frame
+from geoposs.display.figures.typesetting import families_for, lines_of
 from geoposs.display.legends import GREY, INK, SIGNED_RAMP
 from geoposs.display.wording import Caption, capitalised, caption_of, date_in_words, number
 from geoposs.errors import InputError, LimitError, OutputError
 from geoposs.io.files import PathLike, check_writable, replacing
+from geoposs.sales.identifiers import parcel_column, texts_of, unit_column
 from geoposs.streets.dates import Date
 from geoposs.valuation.asking import level_of
+from geoposs.valuation.questions.choosing import Limits
 from geoposs.valuation.questions.comparables import grid
-from geoposs.valuation.questions.homes import sited, valued
+from geoposs.valuation.questions.homes import sited_again, valued
 from geoposs.valuation.questions.reasons import of_homes
+from geoposs.valuation.questions.siting import sited
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
 
 MOST_PAGES = 200
-_A4, _SALES = (8.27, 11.69), 5
+_SALES, _MOST_SALES = 5, 6
+# In points: an A4 page, its margin, and the heights of the charts and of what follows the grid.
+_WIDTH, _HEIGHT, _MARGIN, _CHARTS, _FOOT = 595, 842, 34, 215, 115
+_INSIDE, _LEADING = _WIDTH - 2 * _MARGIN, 1.35
 _TOTALS = ("Price", "Adjusted price")
+
+
+@dataclass
+class _Page:
+    """A figure that is filled downwards. `top` is in points from its lower edge."""
+
+    figure: Figure
+    top: float = _HEIGHT - _MARGIN
+
+    def put(self, x: float, lines: Sequence[str], size: float, **look: Any) -> None:
+        look = {"color": INK, "size": size, "parse_math": False, **look}
+        for at, line in enumerate(lines):
+            y = self.top - size * (1 + at * _LEADING)
+            self.figure.text(x / _WIDTH, y / _HEIGHT, line, None, **look)
+
+    def say(self, text: str, size: float = 9, most: int = 2, gap: float = 3, **look: Any) -> None:
+        lines = lines_of(text, _INSIDE, most, size, look.get("weight", "normal"))
+        self.put(_MARGIN, lines, size, **look)
+        self.top -= len(lines) * size * _LEADING + gap
+
+    def room(self, left: float, right: float, height: float) -> tuple[float, float, float, float]:
+        """The figure's box between two shares of the width inside the margins."""
+        x, width = _MARGIN + left * _INSIDE, (right - left) * _INSIDE
+        return x / _WIDTH, (self.top - height) / _HEIGHT, width / _WIDTH, height / _HEIGHT
 
 
 def to_sheet(
@@ -40,42 +78,78 @@ def to_sheet(
     *,
     level: float | None = None,
     date: Date | None = None,
+    own_sales: bool = True,
+    prepared_by: str | None = None,
     **limits: Any,
 ) -> None:
     """Print each home on a page: its value, range, reasons, five comparable sales and a map.
 
-    `path` is a PDF or, for one home, a PNG or SVG. `limits` are those of `comparables`. A sheet
-    shows single sales, so it is not for publication.
+    A sheet shows single sales, so it is not for publication.
 
+    Parameters
+    ----------
+    path
+        A PDF or, for one home, a PNG or SVG.
+    level, date, own_sales
+        How the homes are valued, as in `homes`.
+    prepared_by
+        Who answers for the value. Without it, the sheet has a line to sign.
+    limits
+        Those of `comparables`, or up to six ``sales`` chosen by hand.
+
+    Examples
+    --------
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     valuation.to_sheet(f"{folder}/home.pdf", town.sales.head(1).drop(columns="date"))
     """
     check_sheet(Path(path), len(homes))
+    valuation = valuation if own_sales else valuation.with_fit
     level, site = level_of(valuation, level), sited(valuation, homes, date)
-    values = valued(valuation, site, level, own_sales=True)
+    values = valued(valuation, site, level, own_sales=own_sales)
     if values["value"].isna().any():
         label, flag = next(values["flag"][values["value"].isna()].items())
         raise InputError(f"The home {label!r} has no value ({flag}). Correct it, or leave it out.")
     caption = caption_of(valuation.summary | {"level": level}, valuation.parameters)
-    reasons, names = of_homes(valuation, site), home_names(homes, values, valuation.streets)
-    sales = grid(valuation, pd.RangeIndex(len(homes)), site, _SALES, **limits)
+    reasons, typical = of_homes(valuation, site, own_sales=own_sales)
+    fitted = valuation.with_fit
+    again = site if fitted is valuation else sited_again(fitted, site, date)
+    sales = grid(fitted, pd.RangeIndex(len(homes)), again, _SALES, Limits(**limits))
     sales = sales.to_crs(valuation.layout.crs)
+    if (~sales["own"]).groupby("home").sum().max() > _MOST_SALES:
+        raise LimitError(f"A sheet has room for {_MOST_SALES} sales. Choose fewer for each home.")
+    names, parcels = home_names(homes, values, valuation.streets), _parcels(homes)
+    market = valuation.market
+    traits = site.traits.filter([*market.dwellings.names, *(a.name for a in market.assessments)])
+    method = _method(valuation, own_sales, is_by_hand=limits.get("sales") is not None)
+    signature = f"Prepared by {prepared_by or '_' * 36} with geoposs {version('geoposs')}."
 
     def page(row: int) -> Figure:
-        figure = Figure(_A4)
-        traits = site.traits.iloc[row].filter(valuation.market.dwellings.names).dropna().to_dict()
-        _heading(figure, names[row], traits, values.iloc[row], caption)
-        ax = figure.add_axes((0.06, 0.545, 0.53, 0.29))
-        home_waterfall(reasons.iloc[row], traits, caption, ax=ax)
+        sheet, home = _Page(Figure((_WIDTH / 72, _HEIGHT / 72))), traits.iloc[row].to_dict()
+        stated = {name: cell for name, cell in home.items() if pd.notna(cell)}
+        sheet.say(names[row], 16, weight="bold")
+        about = [*parcels[row], capitalised(caption.naming.home(stated))]
+        sheet.say(". ".join(about), most=3, gap=8, color=MUTED)
+        _value(sheet, values.iloc[row], caption)
         own = sales[sales.index.get_level_values("home") == row]
+        ax = sheet.figure.add_axes(sheet.room(0, 0.6, _CHARTS))
+        home_waterfall(reasons.iloc[row], typical, stated, caption, ax=ax)
         spot = site.spots[["x", "y"]].to_numpy(float)[row]
-        _map(figure.add_axes((0.61, 0.545, 0.33, 0.29)), valuation.layout.lines, spot, own)
-        _grid(figure.add_axes((0.06, 0.075, 0.88, 0.43)), own, traits, caption)
-        figure.text(0.06, 0.035, literal(caption.credits), size=6.5, color=MUTED, wrap=True)
-        return figure
+        _map(sheet.figure.add_axes(sheet.room(0.63, 1, _CHARTS)), valuation.layout.lines, spot, own)
+        sheet.top -= _CHARTS + 8
+        sheet.say(caption.priced("Comparable sales, adjusted to this home"), weight="bold")
+        _grid(sheet, own, home, caption)
+        sheet.say(reconciliation(own, values["value"].iloc[row], caption), 8, gap=8)
+        for line in method:
+            sheet.say(line, 7, gap=0)
+        sheet.top -= 8
+        sheet.say(signature, 8)
+        sheet.say(caption.credits, 6, color=MUTED)
+        return sheet.figure
 
-    with replacing(path) as draft:
+    cells = [each.select_dtypes(exclude=["number", "geometry"]) for each in (traits, sales)]
+    text = f"{names}{parcels}{signature}{caption}{typical}" + "".join(t.to_csv() for t in cells)
+    with replacing(path) as draft, mpl.rc_context({"font.family": families_for(text)}):
         if draft.suffix.lower() != ".pdf":
             page(0).savefig(draft, dpi=150)
             return
@@ -92,59 +166,94 @@ def check_sheet(path: Path, homes: int) -> None:
         raise OutputError(f"Cannot write {path}: sheets are a .pdf, or for one home .png or .svg.")
 
 
-def _heading(figure: Figure, name: str, traits: dict, valued: pd.Series, caption: Caption) -> None:
+def _parcels(homes: pd.DataFrame) -> list[list[str]]:
+    both = (texts_of(homes, find(homes)) for find in (parcel_column, unit_column))
+    return [
+        [f"{word} {text}" for word, text in zip(("Parcel", "Unit"), row, strict=True) if text]
+        for row in zip(*both, strict=True)
+    ]
+
+
+def _method(valuation: "Valuation", own_sales: bool, *, is_by_hand: bool) -> list[str]:
+    latest, count = valuation.market.latest, len(valuation.used_sales)
+    return [
+        " ".join(
+            [
+                f"The value is a regression's, on the traits, places and dates of {count:,} sales.",
+                *([f"The last was on {date_in_words(latest)}."] if latest else []),
+                *([] if own_sales else ["This home's own are left out."]),
+            ]
+        ),
+        "The sales above were chosen by hand."
+        if is_by_hand
+        else "The sales above were chosen for being like this home, near and recent, and not for "
+        "agreeing with the value.",
+        "Each is adjusted at the rates of that regression, as they are without the sales of either "
+        "home.",
+    ]
+
+
+def _value(sheet: _Page, valued: pd.Series, caption: Caption) -> None:
     value, lower, upper = map(number, valued[["value", "lower", "upper"]])
     day = "" if pd.isna(valued["date"]) else f" on {date_in_words(valued['date'])}"
     notes = [f"The {caption.range} for one sale runs from {lower} to {upper}{caption.unit}."]
     notes += [f"The usual is assumed for: {each}." for each in valued[["assumed"]].dropna()]
     notes += [f"Take care: {each}." for each in valued[["flag"]].dropna()]
-    for top, text, look in (
-        (0.965, shortened(name, 50), {"size": 17, "weight": "bold"}),
-        (0.937, literal(capitalised(caption.naming.home(traits))), {"color": MUTED}),
-        (0.902, literal(f"{value}{caption.unit}{day}"), {"size": 15, "weight": "bold"}),
-        (0.877, literal(" ".join(notes)), {}),
-    ):
-        figure.text(0.06, top, text, va="top", wrap=True, fontdict={"color": INK, "size": 9} | look)
+    sheet.say(f"Valued at {value}{caption.unit}{day}", 14, weight="bold")
+    sheet.say(" ".join(notes), most=4, gap=8)
 
 
 def _map(ax: Axes, lines: gpd.GeoDataFrame, home: np.ndarray, sales: gpd.GeoDataFrame) -> None:
     others = sales[~sales["own"]].centroid.get_coordinates().reset_index(drop=True)
     reach = max(150, 1.25 * np.abs(others.to_numpy() - home).max(initial=0))
     box = (*(home - reach), *(home + reach))
-    for part in shapely.get_parts(lines.geometry.clip_by_rect(*box).to_numpy()):
-        ax.plot(*shapely.get_coordinates(part).T, color=GREY, lw=0.9)
+    parts = shapely.get_parts(lines.geometry.clip_by_rect(*box).to_numpy())
+    streets = [shapely.get_coordinates(part) for part in parts]
+    ax.add_collection(LineCollection(streets, colors=GREY, linewidths=0.9, zorder=1))
     keys = ax.plot(*home, "o", ms=11, mfc="none", mew=2, color=SIGNED_RAMP[1])
     keys += ax.plot(*others.to_numpy().T, "o", ms=4, color=INK)
-    # Sales in one building share a label.
-    for rows in others.groupby([*(others.to_numpy() // (reach / 10)).T]).indices.values():
-        words, at = ", ".join(map(str, rows + 1)), others.iloc[rows[0]]
-        ax.annotate(words, tuple(at), (5, 5), textcoords="offset points", size=8, weight="bold")
+    # Sales that lie so close that their labels would touch share one.
+    xy = others.to_numpy()
+    touches = (np.abs(xy[:, None] - xy) < reach * np.array([0.22, 0.13])).all(axis=2)
+    for rows in others.groupby(connected_components(touches)[1]).indices.values():
+        words, at = ", ".join(map(str, rows + 1)), xy[rows].mean(axis=0)
+        ax.annotate(
+            words, at, (0, 6), textcoords="offset points", ha="center", size=8, weight="bold"
+        )
     ax.set(xlim=box[::2], ylim=box[1::2], aspect=1)
     ax.set_axis_off()
     labelled = list(zip(keys, ["This home", "Sales"], strict=True))
     Frame(ax, "Where the sales are", keys=labelled, metres=1)
 
 
-def _grid(ax: Axes, sales: gpd.GeoDataFrame, traits: dict, caption: Caption) -> None:
-    ax.set_axis_off()
-    title = caption.priced("Comparable sales, adjusted to this home")
-    ax.set_title(literal(title), loc="left", size=9, weight="bold", color=INK)
+def _grid(sheet: _Page, sales: gpd.GeoDataFrame, home: dict, caption: Caption) -> None:
+    """The type is as large as the room above the foot allows, and a long cell takes more lines."""
     if sales.empty:
-        ax.text(0, 1, "No sale lies within the limits.", size=9, va="top")
         return
     latest_own = sales[sales["own"]].sort_values(list(sales.filter(["date", "year"]))).tail(1)
-    words = grid_in_words(pd.concat([sales[~sales["own"]], latest_own]), traits, caption)
-    cells = [["", *words], *words.reset_index().to_numpy()]
-    height = min(1, len(cells) / 24)
-    table = ax.table(
-        [[shortened(cell, 15 if at else 26) for at, cell in enumerate(row)] for row in cells],
-        colWidths=[1.55, *[1] * words.shape[1]],
-        bbox=(0, 1 - height, 1, height),  # type: ignore[arg-type]
-    )
-    table.auto_set_font_size(False)
-    for (row, column), cell in table.get_celld().items():
-        is_total = row == 0 or cells[row][0] in _TOTALS
-        cell.set(edgecolor="white", facecolor="#f1eee8" if is_total else "white")
-        cell.PAD = 0.03
-        look = {"ha": "right" if column else "left", "weight": "bold" if is_total else "normal"}
-        cell.set_text_props(size=min(6.8, 230 / len(cells)), color=INK, **look)
+    words = grid_in_words(pd.concat([sales[~sales["own"]], latest_own]), home, caption)
+    rows = [["", *words], *words.reset_index().to_numpy().tolist()]
+    widths = np.array([1.35, *[1] * words.shape[1]])
+    widths *= _INSIDE / widths.sum()
+    weights = ["bold" if row[0] in ("", *_TOTALS) else "normal" for row in rows]
+    room = sheet.top - _MARGIN - _FOOT
+    size = min(7.5, room / len(rows) / (_LEADING + 0.4))
+    cells = [
+        [
+            lines_of(cell, width - 6, 3, size, weight)
+            for cell, width in zip(row, widths, strict=True)
+        ]
+        for row, weight in zip(rows, weights, strict=True)
+    ]
+    heights = np.array([_LEADING * max(map(len, row)) + 0.4 for row in cells])
+    size = min(size, room / heights.sum())
+    for (name, *others), weight, height in zip(cells, weights, size * heights, strict=True):
+        if weight == "bold":
+            x, y, wide, high = sheet.room(0, 1, height)
+            sheet.figure.add_artist(Rectangle((x, y), wide, high, color="#f1eee8", lw=0, zorder=0))
+        sheet.top -= 0.2 * size
+        sheet.put(_MARGIN + 2, name, size, weight=weight)
+        for right, lines in zip(_MARGIN - 2 + widths.cumsum()[1:], others, strict=True):
+            sheet.put(right, lines, size, weight=weight, ha="right")
+        sheet.top -= height - 0.2 * size
+    sheet.top -= 6

@@ -72,18 +72,23 @@ class Corrections:
         return _with_estimate(table, added, sum(map(np.abs, found)), sold_here)
 
     def owed_to(
-        self, ridges: Ridges, groups: np.ndarray, table: pd.DataFrame, has_point: np.ndarray
+        self,
+        ridges: Ridges,
+        groups: np.ndarray,
+        case: np.ndarray,
+        table: pd.DataFrame,
+        has_point: np.ndarray,
     ) -> np.ndarray:
-        """What the ridges add to each `estimated` row only because they saw its group of sales."""
+        """What the ridges add to each `estimated` row only because they saw ``groups[case]``."""
 
         def owed(ridge: FourierRidge | None, fit: RidgeFit, inputs: pd.DataFrame) -> np.ndarray:
             # A stored ridge is the fitted one times its share.
             whole = np.linalg.norm(fit.ridge.coefficients)
             share = np.linalg.norm(ridge.coefficients) / whole if ridge and whole else 0.0
-            return share * fit.owed_to(groups, inputs)
+            return share * fit.owed_to(groups, case, inputs)
 
         found = owed(self.interactions, ridges.interactions, table)
-        if (buildings := self.buildings) and ridges.building:
+        if (buildings := self.buildings) and ridges.building and has_point.any():
             has_one, ranks = buildings.described(table, has_point)
             say = has_one * buildings.say(table["sold_here"].to_numpy())
             found += say * owed(buildings.effect, ridges.building, table.join(ranks))

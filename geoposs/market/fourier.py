@@ -71,18 +71,19 @@ class RidgeFit:
         leverage = np.einsum("ij,ij->i", self.whitened, self.whitened)
         return (self.fitted - leverage * self.error) / (1 - leverage)
 
-    def owed_to(self, groups: np.ndarray, table: pd.DataFrame) -> np.ndarray:
-        """How much of the fit at each row of `table` would go with its group of `rows`."""
+    def owed_to(self, groups: np.ndarray, case: np.ndarray, table: pd.DataFrame) -> np.ndarray:
+        """How much of the fit at each row of `table` would go with the `rows` ``groups[case]``."""
         groups = self.rows.get_indexer(groups.ravel()).reshape(groups.shape)
         residuals, found = self.root * (self.error - self.fitted), np.zeros(len(table))
-        seen = np.flatnonzero((groups >= 0).any(axis=1))
-        for rows in np.array_split(seen, 1 + groups[seen].size // _CHUNK_ROWS):
-            deleted = members(self.whitened, groups[rows])
-            errors = inflated(deleted @ deleted.mT, members(residuals, groups[rows]))
-            asked = solve_triangular(
-                self.lower, self.ridge.features(table.iloc[rows]).T, lower=True
-            )
-            found[rows] = np.einsum("fi,isf,is->i", asked, deleted, errors)
+        seen = np.flatnonzero(groups.max(axis=1)[case] >= 0)
+        seen = seen[np.argsort(case[seen], kind="stable")]
+        for rows in np.array_split(seen, 1 + len(seen) * groups.shape[1] // _CHUNK_ROWS):
+            cases, which = np.unique(case[rows], return_inverse=True)
+            deleted = members(self.whitened, groups[cases])
+            errors = inflated(deleted @ deleted.mT, members(residuals, groups[cases]))
+            pulls = np.einsum("csf,cs->fc", deleted, errors.astype(np.float32))
+            moves = solve_triangular(self.lower, pulls, trans="T", lower=True, check_finite=False)
+            found[rows] = np.vecdot(self.ridge.features(table.iloc[rows]), moves.T[which])
         return found
 
 

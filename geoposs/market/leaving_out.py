@@ -23,18 +23,40 @@ def homes_without(
 ) -> Prices:
     """`Market.homes`, each without its group of `own` sales, which are labels of the sales."""
     market, own = resolved.market, resolved.positions(own)
-    rows, corrections = market.home_rows(spots, encoded, time), market.estimator.corrections
-    rows["sold_here"] = (rows["sold_here"] - (own >= 0).sum(axis=1)).clip(lower=0)
-    parts, variance = field_without(resolved, rows, np.arange(len(rows)), own)
-
-    # The boosters that saw none of a home's sales take over the others' shares.
-    in_fold = members(resolved.sales["fold"].to_numpy()[:, None] == np.arange(FOLDS), own)
-    is_blind = in_fold.sum(axis=1) == (own >= 0).sum(axis=1, keepdims=True)
-    boosters = FOLDS * is_blind / is_blind.sum(axis=1, keepdims=True).clip(1)
-    table = market.estimator.corrected(rows, parts, of_homes=True, boosters=boosters)
-    if members(resolved.sales["ridge_weight"].to_numpy(), own).any():
-        table["estimate"] -= corrections.owed_to(resolved.ridges, own, table, has_point(rows))
+    rows = unsold(market.home_rows(spots, encoded, time), own)
+    rows = rows.assign(case=np.arange(len(rows)), in_building=True)
+    table, variance = _features_without(resolved, own, rows)
     return market.priced(rows, table, encoded, time, variance)
+
+
+def unsold(rows: pd.DataFrame, own: np.ndarray) -> pd.DataFrame:
+    """Some `home_rows`, with their `own` sales no longer counted at their address."""
+    return rows.assign(sold_here=(rows["sold_here"] - (own >= 0).sum(axis=1)).clip(lower=0))
+
+
+def estimates_without(resolved: Resolved, groups: np.ndarray, rows: pd.DataFrame) -> np.ndarray:
+    """An `Estimate` in which each case lacks its group of sales, which are positions."""
+    return _features_without(resolved, groups, rows)[0]["estimate"].to_numpy(float)
+
+
+def _features_without(
+    resolved: Resolved, groups: np.ndarray, rows: pd.DataFrame
+) -> tuple[pd.DataFrame, np.ndarray]:
+    cases, case = np.unique(rows["case"], return_inverse=True)
+    groups, estimator = groups[cases], resolved.market.estimator
+    parts, variance = field_without(resolved, rows, case, groups)
+
+    # The boosters that saw none of the sales take over the others' shares.
+    in_fold = members(resolved.sales["fold"].to_numpy()[:, None] == np.arange(FOLDS), groups)
+    is_blind = in_fold.sum(axis=1) == (groups >= 0).sum(axis=1, keepdims=True)
+    boosters = FOLDS * is_blind / is_blind.sum(axis=1, keepdims=True).clip(1)
+    in_building = rows["in_building"].to_numpy()
+    table = estimator.corrected(rows, parts, of_homes=in_building, boosters=boosters[case])
+    if members(resolved.sales["ridge_weight"].to_numpy(), groups).any():
+        corrections = estimator.corrections
+        has_one = has_point(rows) & in_building
+        table["estimate"] -= corrections.owed_to(resolved.ridges, groups, case, table, has_one)
+    return table, variance
 
 
 def field_without(

@@ -44,7 +44,7 @@ class Estimator:
     field: Field
     corrections: Corrections
 
-    def features(self, rows: pd.DataFrame, *, of_homes: bool = False) -> pd.DataFrame:
+    def features(self, rows: pd.DataFrame, *, of_homes: np.ndarray | bool = False) -> pd.DataFrame:
         """With the ``estimate`` of homes: in their own buildings, or else in middling ones."""
         return self.corrected(rows, self.field.parts(rows), of_homes=of_homes)
 
@@ -53,7 +53,7 @@ class Estimator:
         rows: pd.DataFrame,
         parts: pd.DataFrame,
         *,
-        of_homes: bool,
+        of_homes: np.ndarray | bool,
         boosters: np.ndarray | None = None,
     ) -> pd.DataFrame:
         """The `features` of rows whose `parts` in the field are known."""

@@ -31,6 +31,21 @@ def unit_column(table: pd.DataFrame) -> Hashable | None:
     return find(table, UNIT_COLUMNS)
 
 
+def addresses_of(table: pd.DataFrame) -> list[str]:
+    """Each row's address, or its number and street, or empty text."""
+    address, *parts = (find(table, USUAL[role].split()) for role in ("address", "number", "street"))
+    names = [address] if address is not None else parts if parts[1] is not None else []
+    texts = [texts_of(table, name) for name in names]
+    return [" ".join(text[row] for text in texts).strip() for row in range(len(table))]
+
+
+def texts_of(table: pd.DataFrame, name: Hashable | None) -> list[str]:
+    """A column as text, which is empty for a gap, and throughout if there is no such column."""
+    if name not in table:
+        return [""] * len(table)
+    return to_text(table[name].convert_dtypes()).fillna("").tolist()
+
+
 def identifying(table: pd.DataFrame, reading: Reading, traits: Collection[str]) -> list[Hashable]:
     """In the table's order. A column that is one of the `traits` describes a home instead."""
     words = [name for names in reading.words.values() for name in names]

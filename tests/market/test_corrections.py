@@ -22,7 +22,7 @@ def test_a_product_of_two_traits_is_found_and_left_out_fits_are_those_of_refitti
     assert abs(fit.left_out[0] - fit.ridge.predict(table[:1])[0]) > 1e-3
 
     refitted, asked = fit_fourier_ridge(table[3:], error[3:], np.ones(len(table) - 3)), table[:2]
-    owed = fit.owed_to(np.array([[0, 1, 2, -1], [-1] * 4]), asked)
+    owed = fit.owed_to(np.array([[0, 1, 2, -1], [-1] * 4]), np.arange(2), asked)
     gone = fit.ridge.predict(asked) - refitted.ridge.predict(asked)
     assert owed == pytest.approx([gone[0], 0], abs=1e-4)
 

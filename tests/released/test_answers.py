@@ -67,7 +67,9 @@ QUESTIONS = {
     "what_if": lambda v, homes: v.what_if(greener(v)),
 }
 #: Between them, these read every stored part.
-AFTER_REWRITING = ("at a date", "homes", "homes later", "comparables", "drivers by metric")
+AFTER_REWRITING = ("at a date", "homes", "homes later", "drivers by metric")
+#: What these gave was false, and the changelog says so. Their own tests hold what is left of them.
+CORRECTED = ("comparables", "reasons of homes")
 
 
 def cells_of(answer):
@@ -117,13 +119,44 @@ def opened(tmp_path_factory):
         pytest.param(path, question, again, id=f"{path.name.partition('.')[0]}-{question}-{again}")
         for path in RECORDED
         for question in recorded(path)["answers"]
+        if question not in CORRECTED
         for again in [False, True][: 1 + (question in AFTER_REWRITING)]
     ],
 )
 def test_a_stored_valuation_gives_the_answers_it_gave(opened, path, question, is_rewritten):
     valuation, record = opened(path, is_rewritten), recorded(path)
     found = cells_of(QUESTIONS[question](valuation, homes_of(record, valuation.streets.crs)))
-    for name, expected in record["answers"][question].items():
+    assert_same(found, record["answers"][question])
+
+
+@pytest.mark.parametrize("path", RECORDED, ids=lambda path: path.name.partition(".")[0])
+def test_the_reasons_of_homes_are_kept_where_they_were_true(opened, path):
+    """Other types started from the reference home, and trees were given their columns mixed up."""
+    valuation, record = opened(path, False), recorded(path)
+    homes = homes_of(record, valuation.streets.crs)
+    found = pd.DataFrame(cells_of(QUESTIONS["reasons of homes"](valuation, homes)))
+    expected = pd.DataFrame(record["answers"]["reasons of homes"])
+    assert_same(found.to_dict("list"), expected[["value"]].to_dict("list"))
+    if valuation.market.estimator.corrections.trees:
+        expected = expected[["typical", "greenery", "own_sale", "assessment"]]
+    kept = np.isclose(found["typical"], expected["typical"])
+    assert kept.mean() > 0.6
+    assert_same(found[kept].to_dict("list"), expected[kept].to_dict("list"))
+
+
+@pytest.mark.parametrize("path", RECORDED, ids=lambda path: path.name.partition(".")[0])
+def test_the_grid_loses_only_its_circular_column(opened, path):
+    valuation, record = opened(path, True), recorded(path)
+    grid = QUESTIONS["comparables"](valuation, homes_of(record, valuation.streets.crs))
+    old = pd.DataFrame(record["answers"]["comparables"])
+    assert set(old) - set(grid) == {"for_building", "(index)"}
+    assert (~grid["own"]).groupby("home").sum().eq(5).all()
+    own = grid.index[grid["own"]].to_flat_index().map(str)
+    assert old.query("own == 'True'")["(index)"].isin(own).all()
+
+
+def assert_same(found, answer):
+    for name, expected in answer.items():
         if isinstance(expected[0], float):
             slack = 1e-5 * np.abs(np.nan_to_num(expected)).max() + 1e-6
             expected = pytest.approx(expected, rel=1e-4, abs=slack, nan_ok=True)

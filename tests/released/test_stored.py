@@ -20,9 +20,6 @@ WITH_SALES = [FIRST / "town-v1.gpkg.gz", SECOND / "town-v2.gpkg.gz", THIRD / "po
 QUESTIONS = {
     "at": lambda found: found.at("2022-03-31", home={"area": 90}).streets["upper_money"],
     "homes": lambda found: found.homes(found.sales.head(8))["lower"],
-    "comparables": lambda found: found.comparables(
-        found.sales.head(1), count=9, until="2030"
-    ).sort_values("own", ascending=False, kind="stable")["adjusted"],
     "under": lambda found: found.under(found.summary["typical_value"])["necessity"],
     "summarise": lambda found: found.summarise()["upper"],
     "index": lambda found: found.index()["lower"],

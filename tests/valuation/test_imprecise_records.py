@@ -70,7 +70,7 @@ def test_a_stored_valuation_places_homes_alike(by_address, register, tmp_path):
 
 
 def test_comparables_claim_a_distance_only_within_one_building(by_address, register):
-    found = by_address.comparables(register[:50])
+    found = by_address.comparables(register[:150])
     homes, sales = (register["address"][found.index.get_level_values(n)].to_numpy() for n in (0, 1))
     assert (found["distance"].notna() == (homes == sales)).all()
     assert found["distance"].max() == 0 and (homes == sales).sum() > 50

@@ -8,27 +8,35 @@ import pandas as pd
 from geoposs.display.answers.question import Question
 from geoposs.display.legends import VALUE_RAMP, Legend, blank, graduated, with_sign
 from geoposs.display.wording import Caption, capitalised, number
+from geoposs.sales.identifiers import addresses_of, parcel_column, texts_of, unit_column
 from geoposs.valuation.questions.comparables import FOR
 
 
 def grid_in_words(sales: pd.DataFrame, home: Mapping[str, Any], caption: Caption) -> pd.DataFrame:
-    """One home's grid as an appraiser lays it out, with a column for each sale."""
+    """One home's grid as an appraiser lays it out, with a column for each sale.
+
+    An adjustment that no sale needs has no row.
+    """
     naming, places = caption.naming, 3 - len(f"{sales['adjusted'].median():.0f}")
+    adjustments = [name for name in sales if name.startswith(FOR) and sales[name].any()]
+    stated = [name for name in home if name in sales]
 
-    def trait(name: str, value: Any) -> str:
-        return "" if pd.isna(value) else (naming.area if name == "area" else naming.kind)(value)
+    def traits(row: Any) -> dict[str, str]:
+        words = {name: naming.area if name == "area" else naming.kind for name in stated}
+        return {
+            f"{capitalised(naming.trait(name))} ": "" if pd.isna(row[name]) else say(row[name])
+            for name, say in words.items()
+        }
 
-    def column(label: Any, sale: pd.Series) -> dict[str, str]:
+    def column(sale: pd.Series) -> dict[str, str]:
         # The running total is rounded, not each step, so that the figures shown add up.
-        steps = sale[[name for name in sale.index if name.startswith(FOR)]].astype(float)
-        joints = pd.concat([pd.Series([0.0]), steps]).cumsum().round(places + 1)
+        joints = pd.concat([pd.Series([0.0]), sale[adjustments].astype(float)]).cumsum()
+        joints = joints.round(places + 1)
         sold = f"{sale['date']:%Y-%m-%d}" if pd.notna(sale.get("date")) else sale.get("year", "")
         return {
-            "Sale": str(sale["sale_id"] if pd.notna(sale.get("sale_id")) else label),
-            **({"Address": str(sale["address"])} if pd.notna(sale.get("address")) else {}),
             "Sold": str(sold),
             "Distance": "" if pd.isna(sale["distance"]) else f"{sale['distance']:,.0f} m",
-            **{capitalised(naming.trait(name)) + " ": trait(name, sale[name]) for name in home},
+            **traits(sale),
             "Price": number(sale["price"], 9),
             **{
                 f"For {naming.trait(str(name).removeprefix(FOR))}": with_sign(step, 9)
@@ -40,10 +48,38 @@ def grid_in_words(sales: pd.DataFrame, home: Mapping[str, Any], caption: Caption
             "Weight": "" if sale["own"] else f"{sale['weight']:.0%}",
         }
 
-    columns = {"This home": {f"{capitalised(naming.trait(n))} ": trait(n, home[n]) for n in home}}
-    for at, ((_, label), sale) in enumerate(pd.DataFrame(sales).iterrows(), 1):
-        columns["Its own sale" if sale["own"] else f"Sale {at}"] = column(label, sale)
-    return pd.DataFrame(columns).reindex(max(columns.values(), key=len)).fillna("")
+    labels = zip(texts_of(sales, "sale_id"), sales.index.get_level_values("sale"), strict=True)
+    known = {
+        "Sale": [name or str(label) for name, label in labels],
+        "Address": addresses_of(sales),
+        "Unit": texts_of(sales, unit_column(sales)),
+        "Parcel": texts_of(sales, parcel_column(sales)),
+    }
+    rows = pd.DataFrame([column(sale) for _, sale in pd.DataFrame(sales).iterrows()])
+    rows = pd.DataFrame({name: cells for name, cells in known.items() if any(cells)}).join(rows)
+    names = ["Its own sale" if own else f"Sale {at}" for at, own in enumerate(sales["own"], 1)]
+    table = rows.set_axis(names).T
+    table.insert(0, "This home", pd.Series(traits(home), dtype=object))
+    return table.fillna("")
+
+
+def reconciliation(sales: pd.DataFrame, value: float, caption: Caption) -> str:
+    """How far one home's adjusted prices scatter, and how their mean compares with its value."""
+    adjusted, weight = sales.loc[~sales["own"], ["adjusted", "weight"]].to_numpy(float).T
+    if not len(adjusted):
+        return "No other sale lies within the limits."
+    mean = adjusted @ weight
+    gap, scatter = mean / value - 1, weight @ abs(adjusted / mean - 1)
+    spread = (
+        f"The adjusted prices run from {number(adjusted.min())} to {number(adjusted.max())}, and "
+        f"on average they lie {scatter:.0%} from their weighted mean."
+    )
+    level = (
+        f"The mean of {number(mean)}{caption.unit} is {gap:.1%} above the value."
+        if gap >= 0
+        else f"The mean of {number(mean)}{caption.unit} is {-gap:.1%} below the value."
+    )
+    return f"{spread} {level}" if len(adjusted) > 1 else level
 
 
 def _legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | None:

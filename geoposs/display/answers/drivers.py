@@ -180,7 +180,8 @@ def _reasons_figure(
     if reasons.attrs.get("of") == "homes":
         if reasons.ndim == 2 and len(reasons) > 1:
             raise InputError("The reasons of one home are drawn at a time. Give one row of these.")
-        return home_waterfall(reasons.squeeze(), {}, caption, **look)
+        typical = reasons.attrs.get("typical", {})
+        return home_waterfall(reasons.squeeze(), typical, {}, caption, **look)
     if isinstance(reasons, pd.Series):
         is_known = reasons.name in streets.index
         name = segment_named(streets, reasons.name)[1] if is_known else "This street"
@@ -198,12 +199,17 @@ def _reasons_figure(
     return draw_map(shapes, legend, **look)
 
 
-def home_waterfall(reasons: pd.Series, traits: dict, caption: Caption, **look: Any) -> "Axes":
-    """Parts that round to nothing are left out. Known `traits` are given with their values."""
+def home_waterfall(
+    reasons: pd.Series, typical: dict, traits: dict, caption: Caption, **look: Any
+) -> "Axes":
+    """Parts that round to nothing are left out. Known `traits` are given with their values.
+
+    `typical` has the home that each typical value is for.
+    """
     from geoposs.display.figures.answer_charts import waterfall
 
     naming, ends = caption.naming, reasons[["typical", "value"]]
-    parts = reasons.drop(ends.index)
+    parts, start = reasons.drop(ends.index), typical.get(ends["typical"])
     is_slight = (parts.abs() < 1e-3 * ends["value"]) & (parts.index != LOCATION)
     parts[LOCATION] += parts[is_slight].sum()
 
@@ -218,7 +224,7 @@ def home_waterfall(reasons: pd.Series, traits: dict, caption: Caption, **look: A
         of="home",
         title="The reasons for its value",
         x_label=caption.priced("Value"),
-        note=f"From a {caption.home} on a typical street",
+        note=f"From a {naming.home(start) if start else caption.home} on a typical street",
         **look,
     )
 

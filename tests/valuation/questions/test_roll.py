@@ -163,3 +163,21 @@ def test_an_update_revises_sold_homes_no_more_than_unsold_ones(whole, value, sal
     assert len(named) and all(str(home) not in each.split(", ") for home, each in named.items())
     with pytest.raises(geoposs.InputError, match="Give homes"):
         whole.compare(earlier, own_sales=False)
+
+
+@pytest.mark.parametrize("own_sales", [True, False])
+def test_with_trees_the_reasons_add_up_and_a_trait_gets_what_it_adds(whole, homes, own_sales):
+    found = whole.reasons(homes=homes, own_sales=own_sales)
+    assert gaps(found, whole.homes(homes, own_sales=own_sales)).abs().max() < 1e-5
+    assert found["own_sale"].any() == own_sales
+    usual = homes.set_geometry(homes.translate(6, 6)).assign(**whole.home)
+    larger = usual.assign(area=90)
+    by_hand = whole.homes(larger)["value"] - whole.homes(usual)["value"]
+    found = whole.reasons(homes=larger, own_sales=own_sales)
+    assert found["area"].mean() == pytest.approx(by_hand.mean(), rel=0.1)
+
+
+def test_with_trees_no_adjustment_follows_the_sales_own_surprise(whole, homes):
+    grid = whole.comparables(homes).query("not own")
+    surprise = whole.sales["fit_residual"][grid.index.droplevel(0)].to_numpy()
+    assert np.corrcoef(np.log(grid["adjusted"] / grid["price"]), surprise)[0, 1] > -0.2
