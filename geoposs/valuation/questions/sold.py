@@ -16,7 +16,6 @@ from geoposs.market.resolving import Resolved
 from geoposs.sales.preparing import prepare_again
 from geoposs.streets.crs import to_metric
 from geoposs.streets.dates import dates_of, years_after
-from geoposs.valuation.fitting import map_to_refit, refitted
 from geoposs.valuation.questions.siting import located, spots_at
 
 if TYPE_CHECKING:
@@ -30,6 +29,8 @@ def has_fit(valuation: "Valuation") -> bool:
 
 def afresh(valuation: "Valuation") -> "Valuation":
     """The market of the same sales fitted again, for a valuation that lacks their part in it."""
+    from geoposs.valuation.fitting import map_to_refit, refitted  # it imports the learners
+
     sales = valuation.used_sales
     with warnings.catch_warnings(action="ignore", category=GeopossWarning):
         prepared = prepare_again(sales, map_to_refit(valuation), valuation.reading)
