@@ -26,7 +26,7 @@ plugins:
       include: ["*.ipynb"]
       execute: true
       # It needs the files of Nice, so it is stored with its figures.
-      execute_ignore: ["*nice.ipynb"]
+      execute_ignore: ["*nice.ipynb", "*singapore_stations.ipynb"]
       allow_errors: false
       cache: false
   - mkdocstrings:
@@ -56,6 +56,7 @@ nav:
       - audit.md
       - updates.md
       - questions.md
+      - Singapore's stations: examples/singapore_stations.ipynb
       - drivers.md
       - A study of Nice: examples/nice.ipynb
       - dependencies.md

@@ -5,8 +5,9 @@ import pytest
 from nbclient import NotebookClient
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-# That one needs the files of Nice and some minutes, so it is stored with its outputs.
-NOTEBOOKS = sorted(set(EXAMPLES.glob("*.ipynb")) - {EXAMPLES / "nice.ipynb"})
+# These need real cities and some minutes, so they are stored with their outputs.
+STUDIES = {EXAMPLES / "nice.ipynb", EXAMPLES / "singapore_stations.ipynb"}
+NOTEBOOKS = sorted(set(EXAMPLES.glob("*.ipynb")) - STUDIES)
 RESET = "%reset -f"
 
 

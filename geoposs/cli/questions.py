@@ -125,6 +125,18 @@ def _amount(text: str) -> float:
     return float(re.sub(r"\D", "", whole) + decimals + {"": "", "k": "e3", "m": "e6"}[suffix])
 
 
+def _budgets_in(file: str, column: str) -> "pd.Series":
+    """One column of a table, on the labels in its first other column."""
+    from geoposs.io.tables import read_table
+    from geoposs.io.tables.columns import require
+
+    table = read_table(file)
+    budgets = table.pop(require(table, column, "the budget"))
+    if table.columns.empty:
+        raise InputError(f"{file} needs a column that says whose each budget is.")
+    return budgets.set_axis(table.iloc[:, 0].to_numpy())
+
+
 @grouped
 def homes(
     files: Annotated[
@@ -175,14 +187,38 @@ def homes(
 def under(
     stored: Stored,
     budget: Annotated[
-        float, typer.Argument(help="The price of a whole home: 400000 or 400k.", parser=_amount)
+        str,
+        typer.Argument(
+            help="The price of a whole home, as 400000 or 400k, or a column that holds budgets."
+        ),
     ],
     out: Answering,
+    by: By = None,
+    budgets: Annotated[
+        str | None,
+        typer.Option(
+            help="A table with that column. Its first names the districts or the segments.",
+            metavar="FILE",
+        ),
+    ] = None,
     home: Home = None,
     at: At = None,
 ) -> None:
     """Find the streets where a home surely, or possibly, costs less than a budget."""
-    _ask(stored, out, lambda found, _: found.under(budget, level=out.level), home=home, at=at)
+    given: Any = _amount(budget) if re.fullmatch(r"[\W\d_]+[km]?", budget.lower()) else budget
+    if budgets:
+        from geoposs.io.files import check_distinct
+
+        check_distinct([budgets], [out.output, out.plot])
+        given = _budgets_in(budgets, budget)
+    _ask(
+        stored,
+        out,
+        lambda found, by: found.under(given, by=by, level=out.level),
+        by,
+        home=home,
+        at=at,
+    )
 
 
 @grouped

@@ -40,7 +40,8 @@ def plot(
 
     Answers of `under`, `summarise`, `change`, `what_if` and `homes` become maps, as do
     ``streets.poss.deciles()`` and ``types()``. Those of `index`, `partition`, `drivers`, `curve`,
-    `reasons`, `backtest` and ``streets.poss.profiles()`` become charts.
+    `reasons`, `backtest` and ``streets.poss.profiles()`` become charts. So does that of `impact`,
+    whose zones are mapped if `column` is given.
 
     Parameters
     ----------
@@ -81,8 +82,9 @@ def plot(
     answer = valuation.streets if answer is None else answer
     if getattr(answer, "empty", False):
         raise InputError("There is nothing to draw: the answer has no rows.")
-    if isinstance(answer, gpd.GeoDataFrame):
-        return _map(valuation, answer, question or asked(answer), caption, column, **look)
+    name = question or asked(answer)
+    if isinstance(answer, gpd.GeoDataFrame) and not (name == "impact" and column is None):
+        return _map(valuation, answer, name, caption, column, **look)
     if (figure := question_of(answer, question).figure) is None:
         raise InputError("This answer is drawn as a map, and has lost its geometry. Keep that.")
     return figure(answer, valuation.streets, caption, column, **look)

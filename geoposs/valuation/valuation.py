@@ -21,12 +21,14 @@ from geoposs.steps.model import Model
 from geoposs.steps.partition.parts import Partition
 from geoposs.streets.frontage import is_fronted, open_to_homes
 from geoposs.streets.layout import Layout
+from geoposs.valuation.questions.budgets import under
 from geoposs.valuation.questions.comparables import comparables
 from geoposs.valuation.questions.curves import curve
 from geoposs.valuation.questions.drivers import drivers
 from geoposs.valuation.questions.homes import homes
+from geoposs.valuation.questions.impact import impact
 from geoposs.valuation.questions.own_sales import Register, register
-from geoposs.valuation.questions.places import possibility, summarise, under
+from geoposs.valuation.questions.places import possibility, summarise
 from geoposs.valuation.questions.pricing import at
 from geoposs.valuation.questions.reasons import reasons
 from geoposs.valuation.questions.revisions import compare
@@ -103,6 +105,7 @@ class Valuation:
     summarise = summarise
     index = index
     change = change
+    impact = impact
     drivers = drivers
     curve = curve
     reasons = reasons

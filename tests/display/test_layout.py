@@ -34,6 +34,12 @@ def importance(valuation):
     return valuation.partition("metric")
 
 
+@cache
+def impact(valuation, by=None):
+    station = valuation.streets[["geometry"]].dissolve().centroid
+    return valuation.impact(station, "2022-06-30", within=250, by=by, placebos=9)
+
+
 MAPS = {
     "values": lambda v, **look: v.plot(**look),
     "under": lambda v, **look: v.plot(v.under(v.summary["typical_value"]), **look),
@@ -51,6 +57,8 @@ MAPS = {
 CHARTS = {
     "segment": lambda v, **look: v.plot(segment=0, **look),
     "index": lambda v, **look: v.plot(v.index(districts(v), period="year"), **look),
+    "impact": lambda v, **look: v.plot(impact(v), **look),
+    "impact_by_period": lambda v, **look: v.plot(impact(v, "period"), **look),
     "partition": lambda v, **look: v.plot(v.partition(), **look),
     "scales": lambda v, **look: v.plot(v.partition("scale"), **look),
     "importance": lambda v, **look: v.plot(importance(v), **look),

@@ -192,6 +192,13 @@ def test_an_answer_of_its_own_opens_styled(in_qgis, valuation):
     assert layer["labels"] == [f"{verdict.capitalize()} under" for verdict in answer["verdict"]]
 
 
+def test_the_zones_of_an_impact_open_coloured_by_their_verdicts(in_qgis, valuation, town):
+    station = town.sales.dissolve().centroid
+    answer = valuation.impact(station, "2022-06-30", within=250, by="distance", placebos=9)
+    layer = in_qgis(lambda path: write_answer(answer, valuation, path))["layers"]["value"]
+    assert layer["labels"] == [verdict.capitalize() for verdict in answer["verdict"]]
+
+
 def test_a_file_is_replaced_while_qgis_shows_it_but_not_while_it_edits(probe, town, tmp_path):
     path, pipes = tmp_path / "value.gpkg", {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     town.streets.head(30).poss.to_gpkg(path)

@@ -58,6 +58,7 @@ QUESTIONS = {
     "possibility": Row(lambda v, c: v.possibility([c.budget])),
     "possibility of homes": Row(lambda v, c: v.possibility([c.budget], homes=c.homes)),
     "under": Row(lambda v, c: v.under(c.budget)),
+    "under local budgets": Row(lambda v, c: v.under("budget", by=c.districts.assign(budget=[c.budget, np.nan, 1]))),
     "summarise": Row(lambda v, c: v.summarise(), "names"),
     "summarise districts": Row(lambda v, c: v.summarise(c.districts)),
     "summarise types": Row(lambda v, c: v.summarise("dwelling_type"), "types sales"),
@@ -65,6 +66,8 @@ QUESTIONS = {
     "index of districts": Row(lambda v, c: v.index(c.districts, period="year"), "dates sales"),
     "change": Row(lambda v, c: v.change(c.earlier), "dates"),
     "change of districts": Row(lambda v, c: v.change(c.earlier, by=c.districts), "dates"),
+    "impact": Row(lambda v, c: v.impact(c.station, c.earlier, within=250, placebos=9), "dates sales"),
+    "impact by period": Row(lambda v, c: v.impact(c.station, c.earlier, within=250, by="period", placebos=9), "dates sales"),
     "backtest": Row(lambda v, c: c.backtest, "dates sales"),
     "partition": Row(lambda v, c: v.partition(), "sales own-sales"),
     "partition by scale": Row(lambda v, c: v.partition("scale"), "sales own-sales"),
@@ -123,6 +126,8 @@ COMMANDS = [
     Row("homes {file} {homes_file} -o out.csv --reasons out.xlsx --comparables out.parquet", "sales"),
     Row("homes {file} {homes_file} --no-own-sales -o out.xlsx", "sales"),
     Row("under {file} {budget} -o out.gpkg"),
+    Row("under {file} {budget} --by {districts_file} -o out.csv"),
+    Row("impact {file} {station_file} {earlier} --within 250 --by distance --placebos 9 -o out.gpkg", "dates sales"),
     Row("summarise {file} --by {districts_file} -o out.geojson"),
     Row("index {file} -o out.xlsx", "dates sales"),
     Row("change {file} {earlier} -o out.csv", "dates"),
@@ -166,7 +171,7 @@ CITIES = {
 #: The questions that each real city is asked.
 OF_CITIES = [
     "summary", "methods", "homes", "homes as if unsold", "comparables", "reasons of homes",
-    "summarise districts", "index", "drivers", "backtest", "to_report tested", "to_gpkg in public",
+    "summarise districts", "index", "impact", "drivers", "backtest", "to_report tested", "to_gpkg in public",
 ]
 # fmt: on
 
@@ -196,6 +201,10 @@ class Case:
     @property
     def sold(self):
         return self.valuation.used_sales[:8]
+
+    @cached_property
+    def station(self):
+        return self.valuation.streets[["geometry"]].dissolve().centroid.to_frame("geometry")
 
     @cached_property
     def backtest(self):
@@ -243,6 +252,10 @@ class Case:
     @property
     def districts_file(self):
         return self._saved(self.districts, "districts")
+
+    @property
+    def station_file(self):
+        return self._saved(self.station, "station")
 
     def _saved(self, table, name):
         table.to_parquet(self.folder / f"{name}.parquet")

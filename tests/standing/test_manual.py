@@ -48,6 +48,8 @@ IN_PLACE_OF = {
     'Client("tcp://scheduler:8786")': "Client(processes=False, dashboard_address=None)",
     "other-buildings.gpkg": "other-buildings.gpkg --landscape landscape.gpkg",
     "streets.gpkg --sales sales.csv -o study": "wider.gpkg --sales wider.csv --rate 0.2 --repeats 1 --split random -o study",
+    "within=500": "within=200, placebos=9",
+    "--within 500": "--within 200 --placebos 9",
     "against=500": "against=800",
     "/data/buildings": "buildings",
 }
@@ -76,6 +78,8 @@ FILES = {
     "landscape.gpkg": lambda d: d.layer("landscape"),
     "districts.gpkg": lambda d: d.districts,
     "wards.gpkg": lambda d: d.districts,
+    "incomes.csv": lambda d: pd.DataFrame({"name": ["West", "East"], "budget": [500_000, 800_000]}),
+    "stations.csv": lambda d: d.stations.to_crs(4326).to_wkt(),
     "other.gpkg": lambda d: d.layer("streets", east=1_500),
     "other-buildings.gpkg": lambda d: d.layer("buildings", east=1_500),
     "value.gpkg": lambda d: d.valuation,
@@ -100,8 +104,9 @@ NAMES = {
     "landscape": lambda d: d.layer("landscape"),
     "trees": lambda d: d.layer("places")[["geometry"]],
     "new_park": lambda d: d.layer("buildings")[["geometry"]][:1].assign(kind="green"),
-    "districts": lambda d: d.districts,
+    "districts": lambda d: d.districts.assign(income=[120_000, 200_000]),
     "wards": lambda d: d.districts,
+    "stations": lambda d: d.stations,
     "segment": lambda d: 0,
     "frame": lambda d: d.sales[:3],
     "homes": lambda d: d.sales[:3],
@@ -168,6 +173,12 @@ class District:
         middle = (west + east) / 2
         boxes = [shapely.box(west, south, middle, north), shapely.box(middle, south, east, north)]
         return gpd.GeoDataFrame({"name": ["West", "East"]}, geometry=boxes, crs=26986)
+
+    @cached_property
+    def stations(self):
+        return self.districts.assign(
+            geometry=self.districts.centroid, opened=["2022-03-01", "2022-09-01"]
+        )
 
     @cached_property
     def flats(self):

@@ -33,6 +33,12 @@ def among_types(valuation):
     return valuation.drivers("metric", among="dwelling_type")
 
 
+@cache
+def impact(valuation, by=None):
+    station = valuation.streets[["geometry"]].dissolve().centroid
+    return valuation.impact(station, "2022-06-30", within=250, by=by, placebos=19)
+
+
 def greener(valuation):
     streets = valuation.streets
     return valuation.what_if(
@@ -72,6 +78,10 @@ CLAIMS = {
     "dependencies as they are": (0.05, lambda v: is_linked_to_the_price(v.dependencies(location="kept"))),
     "change": (0.1, lambda v: excludes_zero(v.change("2021-06-30"))),
     "change's pace": (0.1, lambda v: v.change("2021-06-30")["pace"] != "like the city"),
+    "impact": (P_VALUES, lambda v: impact(v)["p_value"]),
+    "impact's verdict": (0.1, lambda v: impact(v)["verdict"].isin(["rise", "fall"])),
+    "impact's earlier trend": (0.1, lambda v: impact(v).eval("trend_low > 0 or trend_high < 0")),
+    "impact by period": (P_VALUES, lambda v: impact(v, "period")["p_value"]),
     "index": (0.1, lambda v: v.index().eval("lower > 100 or upper < 100")[:-1]),
     "summarise's change": (0.1, lambda v: v.summarise().eval("change_low > 0 or change_high < 0")),
 }

@@ -14,12 +14,21 @@ from geoposs.display.answers.question import (
     in_round_money,
     price_legend,
 )
-from geoposs.display.legends import PAIRS, Legend, blank, categorical, masked, signed
+from geoposs.display.legends import (
+    PAIRS,
+    VALUE_RAMP,
+    Legend,
+    blank,
+    categorical,
+    graduated,
+    masked,
+    signed,
+)
 from geoposs.display.qgis.tips import Cell, Line, price_lines
 from geoposs.display.street_legends import mix_legend
 from geoposs.display.wording import Caption, number
 from geoposs.streets.frontage import is_fronted
-from geoposs.valuation.questions.places import VERDICTS
+from geoposs.valuation.questions.budgets import VERDICTS
 
 _VERDICTS = {
     VERDICTS[0]: ("Surely under", "#0b6e4f"),
@@ -34,26 +43,42 @@ def _budget_legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legen
     home, budget = answer.attrs.get("home"), answer.attrs.get("budget")
     words = "the home that was asked for" if home is None else caption.naming.home(home)
     note = replace(caption, home=words).subject
+    if column == "ratio":
+        legend = blank("value", "Typical price over the local budget", column, note=note)
+        return graduated(legend, answer, VALUE_RAMP)
     if column not in (None, "verdict"):
         return price_legend(answer, caption, column, "Typical price", note)
     amount = "the budget" if budget is None else number(budget, 12) + caption.unit
+    amount, other = ("the local budget", "No budget") if "ratio" in answer else (amount, "Unknown")
     legend = blank("value", f"Where the typical price is under {amount}", "verdict", note=note)
-    return masked(categorical(legend, _VERDICTS, "Unknown"), answer)
+    return masked(categorical(legend, _VERDICTS, other), answer)
 
 
 def _budget_printed(answer: pd.DataFrame, caption: Caption) -> Printed:
-    counts = answer["verdict"][is_fronted(answer)].value_counts(sort=False)
     sentences = [
         *heading(_budget_legend(answer, caption, None)),
         f"The {caption.range}s decide the verdict",
         "To see where they are, use --plot or -o",
     ]
-    return Printed(sentences, pd.DataFrame({"segments": counts, "%": 100 * counts / counts.sum()}))
+    judged = answer[is_fronted(answer)].dropna(subset="verdict")
+    if "district" not in answer:
+        counts = judged["verdict"].value_counts(sort=False)
+        shares = pd.DataFrame({"segments": counts, "%": 100 * counts / counts.sum()})
+        return Printed(sentences, shares)
+    shares = 100 * pd.get_dummies(judged["verdict"]).groupby(judged["district"]).mean()
+    districts = judged.groupby("district")
+    table = districts[list(judged.filter(["budget", "ratio"]))].median()
+    table = table.assign(segments=districts.size()).join(shares.add_prefix("% "))
+    return Printed(sentences, table.rename(columns={"ratio": "median price / budget"}))
 
 
 def _budget_tip(caption: Caption) -> list[Line]:
-    verdict = Line(["Under the budget: ", Cell("verdict")])
-    return [*price_lines("Typical price", "Range", caption.unit), verdict]
+    return [
+        *price_lines("Typical price", "Range", caption.unit),
+        Line(["District: ", Cell("district")]),
+        Line(["Budget: ", Cell("budget", "whole"), caption.unit]),
+        Line(["Under the budget: ", Cell("verdict")]),
+    ]
 
 
 def _area_legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -32,11 +33,11 @@ class Patch:
         role = np.repeat([ROLES.index(t.role) for t in self.terms], list(map(len, self.terms)))
         return matrix @ (self.coefficients[:, None] * (role[:, None] == np.arange(len(ROLES))))
 
-    def only(self, roles: Collection[str]) -> "Patch":
-        """The terms of these roles, with no draws."""
-        is_kept = np.repeat([t.role in roles for t in self.terms], list(map(len, self.terms)))
-        terms = [term for term in self.terms if term.role in roles]
-        return Patch(terms, self.coefficients[is_kept], np.empty((0, 0)))
+    def only(self, roles: Collection[str], but: Collection[str] = ()) -> "Patch":
+        """The terms of these roles, `but` for those named, with no draws."""
+        is_kept = [term.role in roles and term.name not in but for term in self.terms]
+        coefficients = self.coefficients[np.repeat(is_kept, list(map(len, self.terms)))]
+        return Patch(list(compress(self.terms, is_kept)), coefficients, np.empty((0, 0)))
 
     def draws(self, matrix: sparse.csr_array) -> np.ndarray:
         return matrix[:, : len(self.errors)].astype(np.float32) @ self.errors.astype(np.float32)
@@ -54,8 +55,8 @@ class Field:
     def estimate(self, rows: pd.DataFrame) -> np.ndarray:
         return self._each(rows, lambda patch, matrix: matrix @ patch.coefficients)
 
-    def only(self, roles: Collection[str]) -> "Field":
-        return Field([patch.only(roles) for patch in self.patches], self.patch_of_segment)
+    def only(self, roles: Collection[str], but: Collection[str] = ()) -> "Field":
+        return Field([patch.only(roles, but) for patch in self.patches], self.patch_of_segment)
 
     def draws(self, rows: pd.DataFrame) -> np.ndarray:
         """Draws of each estimate's error. Any sum of rows has the same sum of draws."""

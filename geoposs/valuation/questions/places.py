@@ -1,9 +1,6 @@
-"""Where a budget reaches, and what whole streets and districts are worth."""
+"""How possible a price is, and what whole streets and districts are worth."""
 
-from collections.abc import Mapping
-from decimal import Decimal
-from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import geopandas as gpd
 import numpy as np
@@ -15,9 +12,7 @@ from geoposs.streets.frontage import is_fronted
 from geoposs.valuation.asking import (
     answer_to,
     divisor,
-    home_of,
     level_of,
-    on_streets,
     street_prices,
     time_of,
 )
@@ -28,8 +23,6 @@ from geoposs.valuation.questions.zones import course_of, prices_of
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
-
-VERDICTS = ("surely", "possibly", "surely not")
 
 
 def possibility(
@@ -60,44 +53,6 @@ def street_possibility(
 ) -> np.ndarray:
     whole = prices[:, None] * divisor(valuation, valuation.home)
     return street_prices(valuation, valuation.home, rows).possibility(whole).T
-
-
-def under(
-    valuation: "Valuation",
-    budget: float,
-    *,
-    home: Mapping[str, Any] | None = None,
-    level: float | None = None,
-) -> gpd.GeoDataFrame:
-    """Say, for each street, whether such a home typically costs less than `budget`.
-
-    ``possibility`` is how far the sales allow it, and ``necessity`` how far they demand it.
-    ``verdict`` is "surely" where the whole range is under the budget, "surely not" where it is
-    all above, and "possibly" between.
-
-    >>> valuation.under(10_000_000, home={"area": 60})["verdict"].unique().tolist()
-    ['surely']
-    """
-    if not (isinstance(budget, Real | Decimal) and 0 < float(budget) < np.inf):
-        raise InputError(
-            f"The budget is one number above 0, the price of a whole home; got {budget!r}. "
-            "For several budgets, ask once for each."
-        )
-    budget = float(budget)
-    home, level = home_of(valuation, home), level_of(valuation, level)
-    prices = street_prices(valuation, home)
-    possibility, necessity = prices.under(budget)
-    verdict = np.where(necessity >= level, 0, np.where(possibility > 1 - level, 1, 2))
-    lower, upper = prices.bounds(level)
-    columns = {
-        "possibility": possibility,
-        "necessity": necessity,
-        "verdict": pd.Categorical.from_codes(verdict, VERDICTS, ordered=True),
-        "value": prices.value,
-        "lower": lower,
-        "upper": upper,
-    }
-    return answer_to("under", on_streets(valuation, columns), budget=budget, home=dict(home))
 
 
 def summarise(

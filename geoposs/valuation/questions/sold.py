@@ -36,7 +36,7 @@ def afresh(valuation: "Valuation") -> "Valuation":
         prepared = prepare_again(sales, map_to_refit(valuation), valuation.reading)
         fresh = refitted(valuation, prepared, explain=False)
     warn(
-        "Leaving sales out needs their part in the fit, which geoposs 0.3 and earlier did not "
+        "This question needs each sale's part in the fit, which geoposs 0.3 and earlier did not "
         "store, so the market was fitted afresh for that. To spare this, value the streets again."
     )
     return replace(fresh, date=valuation.date)

@@ -1,4 +1,7 @@
-"""Run examples/nice.ipynb, and store its outputs: python benchmarks/nice_study.py DATA"""
+"""Run a notebook of real data, and store its outputs.
+
+python benchmarks/studies.py DATA examples/nice.ipynb
+"""
 
 import base64
 import io
@@ -10,8 +13,6 @@ import nbformat
 from nbclient import NotebookClient
 from PIL import Image
 
-NOTEBOOK = Path(__file__).parents[1] / "examples" / "nice.ipynb"
-
 
 def with_a_palette(png: str) -> str:
     """This keeps the notebook at a third of its size."""
@@ -22,9 +23,9 @@ def with_a_palette(png: str) -> str:
 
 if __name__ == "__main__":
     os.environ["GEOPOSS_DATA"] = str(Path(sys.argv[1]).resolve())
-    notebook = NotebookClient(nbformat.read(NOTEBOOK, 4), record_timing=False).execute()
+    notebook = NotebookClient(nbformat.read(sys.argv[2], 4), record_timing=False).execute()
     for cell in notebook.cells:
         for shown in (output.get("data", {}) for output in cell.get("outputs", [])):
             if "image/png" in shown:
                 shown["image/png"] = with_a_palette(shown["image/png"])
-    nbformat.write(notebook, NOTEBOOK)
+    nbformat.write(notebook, sys.argv[2])

@@ -1,0 +1,1 @@
+"""What an event at some places did to the prices near them, by difference in differences."""
