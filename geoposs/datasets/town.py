@@ -69,6 +69,8 @@ def simulate_town(*, size: int = 4000, sales: int | None = None, seed: int = 0) 
     unrelated to price, and turnover varies so much that most segments sell twice or less. Homes are
     larger in some districts than in others, and some districts rise faster from 2020 to 2024.
 
+    The same `seed` gives the same town.
+
     >>> import geoposs
     >>> list(geoposs.simulate_town(size=200).sales)
     ['price', 'date', 'year', 'dwelling_type', 'area', 'built', 'true_value', 'geometry']

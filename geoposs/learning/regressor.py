@@ -61,6 +61,10 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
         grown on all rows.
     refit
         After stopping early, train again on all rows for the number of rounds found.
+    learning_rate, min_child_weight, subsample, colsample_bytree, reg_lambda
+        As in XGBoost.
+    random_state
+        It sets the held-back rows, and the rows and columns that each tree sees.
 
     Examples
     --------
@@ -134,6 +138,8 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
 
         Rows that share one of the `groups` are held back together for early stopping.
 
+        `X` has a row of features for each label, and `sample_weight` a weight.
+
         Examples
         --------
         The labels here are possibility degrees over three classes, and the last says nothing:
@@ -176,6 +182,8 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Predict a point on the labels' scale. Columns of a DataFrame are found by name.
 
+        `X` has the features that `fit` was given.
+
         Examples
         --------
         >>> import geoposs
@@ -191,6 +199,8 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Minus the mean possibilistic loss, against `y` as it is, whatever `temper`.
+
+        `X` and `sample_weight` are as in `fit`.
 
         Examples
         --------

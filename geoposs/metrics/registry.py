@@ -66,6 +66,8 @@ def catalogue(*, radii: Iterable[float] = RADII, metrics: Choice = None) -> pd.D
     that tend to rise and fall together. `metrics` chooses as it does in `measure`, so
     ``metrics="momepy"`` lists those that are not measured by default.
 
+    `radii` are the distances in metres at which the metrics of the network are listed.
+
     Examples
     --------
     >>> import geoposs
@@ -76,7 +78,7 @@ def catalogue(*, radii: Iterable[float] = RADII, metrics: Choice = None) -> pd.D
 
 
 def describe(columns: Iterable[str | Metric]) -> pd.DataFrame:
-    """Return the catalogue's row for each column, whatever its radius, or for each `Metric`.
+    """Return the catalogue's row for each of the `columns`, whatever its radius, or each `Metric`.
 
     A column that the catalogue does not know gets a label made from its name, and is a theme by
     itself: its theme is its name.

@@ -96,7 +96,7 @@ def estimate_joint(
 
     This answers questions about the three together, such as how far apart the cheap and the dear
     end lie. The largest degree among the triples that share a d1, a median or a d9 is the one
-    that `estimate` gives it. The options are also those of `estimate`.
+    that `estimate` gives it. `counts`, `family` and `scale` are also as in `estimate`.
 
     Returns
     -------

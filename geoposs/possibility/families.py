@@ -24,6 +24,8 @@ def decile_triples(classes: int) -> np.ndarray:
 def decile_family(classes: int = 20) -> np.ndarray:
     """One candidate per triple of deciles d1 <= d5 <= d9, flat between them.
 
+    Each row holds the masses of one candidate, over so many `classes`.
+
     Examples
     --------
     >>> from geoposs.possibility import decile_family
@@ -46,6 +48,8 @@ def normal_family(classes: int = 20, *, spreads: ArrayLike = (0.4, 0.6, 0.8, 1.1
 
     Where prices are log-normal, these are the log-normal streets. A spread of 1 is as wide as
     the whole market. Four centres fall in each class.
+
+    There is a candidate for each centre and each of the `spreads`.
 
     Examples
     --------

@@ -25,6 +25,8 @@ def loss(
 
     `error` is ``"squared"``, ``"absolute"``, ``"huber"`` or an `ErrorFunction`.
 
+    `pi` has a row of degrees for each `prediction`.
+
     Examples
     --------
     >>> from geoposs.possibility import loss
@@ -39,6 +41,8 @@ def gradient(
     prediction: ArrayLike, pi: ArrayLike, *, error: str | ErrorFunction = "squared"
 ) -> np.ndarray:
     """The derivative of `loss` with respect to each prediction.
+
+    `prediction`, `pi` and `error` are as in `loss`.
 
     Examples
     --------
@@ -55,6 +59,8 @@ def pseudo_targets(pi: ArrayLike) -> np.ndarray:
 
     The order of the labels by distance changes only at multiples of one half, so k classes give
     2k - 2 cells with one target each: below 1.5, from 1.5 to 2, and so on.
+
+    `pi` has a degree for each class, and may have a row for each of several distributions.
 
     Examples
     --------

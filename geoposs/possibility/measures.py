@@ -37,6 +37,8 @@ def as_distributions(pi: ArrayLike) -> np.ndarray:
 def possibility(pi: ArrayLike, classes: Iterable[int]) -> np.ndarray:
     """How far the label may be among `classes`: their largest degree.
 
+    `pi` has a degree for each class, and may have a row for each of several distributions.
+
     Examples
     --------
     >>> from geoposs.possibility import possibility
@@ -49,6 +51,8 @@ def possibility(pi: ArrayLike, classes: Iterable[int]) -> np.ndarray:
 
 def necessity(pi: ArrayLike, classes: Iterable[int]) -> np.ndarray:
     """How far the label must be among `classes`: one less the possibility of all others.
+
+    `pi` has a degree for each class, and may have a row for each of several distributions.
 
     Examples
     --------
@@ -64,6 +68,8 @@ def necessity(pi: ArrayLike, classes: Iterable[int]) -> np.ndarray:
 def alpha_cut(pi: ArrayLike, alpha: float) -> np.ndarray:
     """Mark the classes whose degree is at least `alpha`. A cut may have gaps.
 
+    `pi` has a degree for each class, and may have a row for each of several distributions.
+
     Examples
     --------
     >>> from geoposs.possibility import alpha_cut
@@ -77,6 +83,8 @@ def alpha_cut(pi: ArrayLike, alpha: float) -> np.ndarray:
 
 def from_intervals(lower: ArrayLike, upper: ArrayLike, *, classes: int = 20) -> np.ndarray:
     """Turn "between these two classes, inclusive" into distributions. A missing end is open.
+
+    `lower` and `upper` have an end for each distribution, from 1 to the number of `classes`.
 
     Examples
     --------

@@ -66,6 +66,8 @@ def count_classes(
 
     Groups are numbered from 0; `size` makes room for later groups that have no observation.
 
+    `labels` has the class of each observation, from 1 to the number of `classes`.
+
     Examples
     --------
     >>> from geoposs.possibility import count_classes
@@ -85,6 +87,8 @@ def count_classes(
 
 def sample_quantile(counts: ArrayLike, quantile: float = 0.5) -> np.ndarray:
     """Find the smallest class that has `quantile` of the sample at or below it; NaN if empty.
+
+    `counts` has a row for each sample, and a column for each class.
 
     Examples
     --------

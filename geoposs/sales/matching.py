@@ -23,13 +23,15 @@ def place(
     zones: gpd.GeoDataFrame | None = None,
     names: Names | None = None,
 ) -> gpd.GeoDataFrame:
-    """Show where `value` would put each row, and in which way. The options are those of `value`.
+    """Show where `value` would put each row, and in which way.
 
     ``placed_by`` is point, address, street or zone, or else ``unplaced`` says why it is none.
     ``named_street`` is the map's name for the row's street, and ``flag`` says why that may be
     another street: its name matches only nearly, or the row names an unknown town. A row that is
     placed by a street or a zone may lie on any of its ``segments``, and its geometry is the middle
     of those.
+
+    The `sales`, `addresses`, `zones` and `names` are as in `value`.
 
     >>> import geoposs, pandas as pd
     >>> streets = geoposs.simulate_town(size=200).streets
@@ -65,6 +67,8 @@ def unmatched(
     Fill in ``name`` with the map's name, perhaps the ``suggestion`` or one of the ``others``, and
     pass the table back as ``names=``. Next come the names that match only nearly, with the street
     that each was ``taken_for``. Rows that were filled in before stay at the end.
+
+    The `sales`, `addresses`, `zones` and `names` are as in `value`.
 
     >>> import geoposs, pandas as pd
     >>> streets = geoposs.simulate_town(size=200).streets

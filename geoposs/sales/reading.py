@@ -130,6 +130,8 @@ def check_sales(source: Source | Sequence[Source], **options: Any) -> CheckedSal
 
     This takes the same options. It does not warn, and does not mind if no sale is left.
 
+    `source` is a file, a frame, or a list of them.
+
     >>> import pandas as pd
     >>> rows = pd.DataFrame({"price": [250_000, 1], "year": 2024, "lon": 2.35, "lat": 48.85})
     >>> check_sales(rows).set_aside[["line", "reason", "price"]]

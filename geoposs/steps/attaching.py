@@ -67,6 +67,8 @@ def attach(
         These help to place sales that have no point, as in `value`. A sale that is known only by
         its street or zone is dealt to one of its segments in ``own_01``..., and counts for less
         in ``pi_01``...
+    layout
+        The `Layout` of these streets, which spares working it out again.
 
     Examples
     --------
@@ -160,6 +162,8 @@ def deciles(streets: gpd.GeoDataFrame, *, family: str = "deciles") -> gpd.GeoDat
     Returns the classes ``d1``, ``median`` and ``d9``, and how possible and how necessary it is
     that the street is mixed: that its d1 lies in the cheapest quarter of the market while its d9
     lies in the dearest. With no sales, a mix is fully possible and not at all necessary.
+
+    The `family` is that of `geoposs.possibility.estimate`.
 
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=300)

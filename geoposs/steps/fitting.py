@@ -69,6 +69,10 @@ def fit(
         In metres. By default 1,000, halved until 30 blocks hold sales.
     client
         A `dask.distributed.Client` to train on.
+    seed
+        It sets the folds of the blocks, and the rows and columns that each tree sees.
+    layout
+        The `Layout` of these streets, which spares working it out again.
 
     Examples
     --------

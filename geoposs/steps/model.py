@@ -48,7 +48,7 @@ class Model:
         return self.settings["method"]
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
-        """The class that the features alone suggest. They are found by column name."""
+        """The class that the features alone suggest. They are found in `frame` by name."""
         return self.regressor.predict(frame)
 
     def held_out_for(self, frame: pd.DataFrame) -> pd.Series | None:
@@ -59,7 +59,7 @@ class Model:
         return self.held_out if is_same else None
 
     def save(self, path: PathLike) -> None:
-        """Write the model as JSON, for `geoposs.load_model`."""
+        """Write the model to `path` as JSON, for `geoposs.load_model`."""
         from geoposs.storage.model import save_model
 
         save_model(self, path)

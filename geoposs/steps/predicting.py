@@ -27,6 +27,8 @@ def predict(
     where a metric that matters (``unfamiliar_metric``) is outside what the model has seen.
     Clusters of earlier residuals are dropped. For money and ranges, use `value`.
 
+    Give the `layout` of these streets to spare working it out again.
+
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=300)
     >>> streets = town.streets.poss.measure(**town.layers, metrics=["landscape"])

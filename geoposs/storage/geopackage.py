@@ -49,7 +49,7 @@ class Tables:
 
 
 def read_gpkg(path: PathLike) -> Valuation | Tables:
-    """Read what `to_gpkg` or ``geoposs run`` wrote. It gives the answers that it gave before.
+    """Read what `to_gpkg` or ``geoposs run`` wrote to `path`. It answers as it did before.
 
     A file with no market opens as its tables: ``streets``, ``sales``, ``model``, ``shap``,
     ``summary`` and ``parameters``. Such files come from the paper's steps, from geoposs 0.1, and

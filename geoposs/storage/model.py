@@ -33,7 +33,7 @@ def save_model(model: Model, path: PathLike) -> None:
 
 
 def load_model(path: PathLike) -> Model:
-    """Read a model that `Model.save` wrote.
+    """Read the model that `Model.save` wrote to `path`.
 
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=300)

@@ -163,6 +163,8 @@ def clusters(
     patternless map is labelled too. No random draw is involved. Segments that cannot be tested
     get missing values.
 
+    Give the `layout` of these streets to spare working it out again.
+
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=300)
     >>> list(town.streets.poss.attach(town.sales).poss.clusters("median"))

@@ -98,6 +98,9 @@ def value(
     layers
         Any that `measure` takes. One of which the streets have no metric yet is measured now. With
         ``buildings``, each home's own building, plot and position count towards its value.
+    seed
+        It sets the held-out blocks, the placebos and the draws behind the ranges. No value depends
+        on it.
 
     Examples
     --------

@@ -87,18 +87,27 @@ class MarketRegressor(RegressorMixin, BaseEstimator):
 
         A home is valued at its own ``date``, or else on the day of the latest sale. One that
         cannot be valued, such as one with no point, gets NaN, and a warning says why.
+
+        `X` holds the homes, with the columns that `fit` was given.
         """
         return self.homes(X)["value"].to_numpy()
 
     def predict_interval(self, X: gpd.GeoDataFrame, level: float = 0.9) -> pd.DataFrame:
-        """The ``lower`` and ``upper`` ends of a range that holds a sale with the chance `level`."""
+        """The ``lower`` and ``upper`` ends of a range that holds a sale with the chance `level`.
+
+        `X` holds the homes, as in `predict`.
+        """
         return pd.DataFrame(self.homes(X, level=level)[["lower", "upper"]])
 
     @plain_algebra()
     def homes(
         self, X: gpd.GeoDataFrame, *, level: float = 0.9, date: Date | None = None
     ) -> gpd.GeoDataFrame:
-        """Values and ranges, with what was ``assumed`` and a ``flag``, as in `Valuation.homes`."""
+        """Values and ranges, with what was ``assumed`` and a ``flag``, as in `Valuation.homes`.
+
+        `X` holds the homes, as in `predict`. A range holds a sale with the chance `level`, and
+        `date` is the day on which all the homes are valued.
+        """
         check_is_fitted(self)
         check_level(level)
         market, layer = self.market_, _layer(X)[[X.geometry.name]]

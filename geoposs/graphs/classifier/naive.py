@@ -66,6 +66,11 @@ class NaivePossibilisticClassifier(ClassifierMixin, BaseEstimator):
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> "NaivePossibilisticClassifier":
+        """Count the joint degrees of values and classes, and select the attributes.
+
+        `X` has a row for each case, `y` its class, and `sample_weight` the number of cases that it
+        stands for.
+        """
         select = choose("selection", self.selection or "all", SELECTIONS)
         check_among("projection", self.projection, ["pair", "max"])
         frame = self._frame(X, reset=True)
@@ -106,11 +111,12 @@ class NaivePossibilisticClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
+        """Return the most possible class for each row of `X`."""
         degrees = self.predict_possibility(X).to_numpy()
         return self.classes_[self._precedence[degrees[:, self._precedence].argmax(axis=1)]]
 
     def predict_possibility(self, X: ArrayLike) -> pd.DataFrame:
-        """Return the degree of each class (columns) for each row. They are not normalised."""
+        """Return the degree of each class (columns) for each row of `X`, not normalised."""
         check_is_fitted(self)
         frame = self._frame(X, reset=False).set_axis(self._columns, axis=1)
         parts = []

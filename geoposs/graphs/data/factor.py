@@ -76,7 +76,10 @@ class Factor:
         return self._like(table, {name: self.domains[name] for name in kept})
 
     def extend(self, domains: Mapping[Any, Iterable[Any]]) -> "Factor":
-        """Repeat the table along further attributes: its cylindrical extension."""
+        """Repeat the table along further attributes: its cylindrical extension.
+
+        `domains` gives the values of each new attribute.
+        """
         wider = shared_domains([self.domains, as_domains(domains)])
         sizes = sizes_of(wider, wider)
         check_cells(sizes, "Work on fewer attributes, or query a Network of the factors.")
@@ -84,7 +87,10 @@ class Factor:
         return self._like(np.broadcast_to(table, tuple(sizes.values())), wider)
 
     def combine(self, other: "Factor") -> "Factor":
-        """Return the minimum (or the product) of two factors, over the attributes of both."""
+        """Return the minimum (or the product) of two factors, over the attributes of both.
+
+        The second factor is `other`, and must be of the same kind.
+        """
         if other.kind != self.kind:
             raise InputError(f"A {self.kind} factor cannot be combined with a {other.kind} one.")
         wide = self.extend(other.domains)
@@ -115,7 +121,10 @@ class Factor:
         return float(nonspecificity(self.values.ravel()))
 
     def independent(self, first: Names, second: Names, *, given: Names = ()) -> bool:
-        """Test exactly whether two groups of attributes are independent given a third."""
+        """Test exactly whether two groups of attributes are independent given a third.
+
+        `first`, `second` and `given` each name one attribute or several.
+        """
         groups = [as_names(group, self.domains) for group in (first, second, given)]
         table = self.project([name for group in groups for name in group]).values
         shape = [math.prod(sizes_of(group, self.domains).values()) for group in groups]

@@ -94,7 +94,7 @@ class Network:
         return network
 
     def save(self, path: PathLike) -> None:
-        """Write the network as JSON; values other than text, numbers and booleans become text."""
+        """Write JSON to `path`. Values other than text, numbers and booleans become text."""
         storage.write(path, self.factors, self.directed, self.domains, self._notes)
 
     def __repr__(self) -> str:
@@ -165,7 +165,10 @@ class Network:
         return pd.Series(degrees, index=index, name=DEGREE_NAMES[self.kind], copy=False)
 
     def answer(self, target: Names, evidence: Evidence | None = None) -> pd.DataFrame:
-        """Return what `query` returns as a table, with the edges of the target's `bins`."""
+        """Return what `query` returns as a table, with the edges of the target's `bins`.
+
+        `target` and `evidence` are as in `query`.
+        """
         return self._notes.with_edges(self.query(target, evidence))
 
     def joint(self) -> Factor:
@@ -179,6 +182,8 @@ class Network:
 
         `variant` ("min", "avg" or "max") says which degree an imprecise case gets among those
         of its states. Q says nothing on new cases, where a wrong 0 would look good.
+
+        `table` holds those cases.
         """
         return quality.quality(self._source(table).cases, self._tables, self._sizes, variant)
 
@@ -236,7 +241,8 @@ class Network:
     ) -> "Axes":
         """Draw the graph with matplotlib, marking the attributes in `highlight`.
 
-        The `title` is by default the network's `description`. The rest is as in Matplotlib.
+        The `title` is by default the network's `description`. `ax`, `figsize`, `fontsize` and
+        `linewidth` are as in Matplotlib.
         """
         from geoposs.graphs.inference.drawing import draw
 

@@ -35,6 +35,8 @@ class Annealing(HypertreeSearch):
         T at the first step and at the last.
     share
         The largest share of the cliques that one step drops.
+    seed
+        It sets the random steps.
 
     Examples
     --------

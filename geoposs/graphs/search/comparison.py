@@ -52,6 +52,8 @@ def compare_searches(
         Which degree an imprecise case gets among those of its states: "min", "avg" or "max".
     seed
         Of the split, and of the searches that are given by name.
+    table
+        The cases, as an `ImpreciseTable` or a frame to make one from.
 
     Returns
     -------

@@ -91,6 +91,9 @@ def evaluate(
 ) -> float:
     """Measure how strongly one attribute depends on one or several others.
 
+    `child` and `parents` name those attributes. `table`, `measure` and `prior_size` are as in
+    `learn`.
+
     Examples
     --------
     >>> import pandas as pd
@@ -117,6 +120,9 @@ def rank_graphs(
     forbidden: NamedEdges = (),
 ) -> pd.DataFrame:
     """Return all graphs of an exhaustive search, best first: `edges`, `parameters`, `score`.
+
+    `search` holds the settings of that search. `table`, `kind`, `required` and `forbidden` are as
+    in `learn`.
 
     Examples
     --------

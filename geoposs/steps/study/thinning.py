@@ -93,6 +93,10 @@ def study(
         ``"blocks"`` holds out each third of the spatial blocks in turn, sharing none.
     repeats
         The number of seeds, from `seed` on. Each thins and splits anew.
+    features, block_size
+        As in `fit`.
+    n_jobs
+        The number of processes. By default there is one for each core.
 
     Examples
     --------

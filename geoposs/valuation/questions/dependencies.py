@@ -25,8 +25,10 @@ def dependencies(
     """Show which metrics go with the price, and which others act through those.
 
     With `location` removed, the price's edges are the stable ones of `drivers`. With it kept, the
-    network shows the city as it is. The parameters are those of ``streets.poss.dependencies``,
-    which makes the same test on price classes.
+    network shows the city as it is.
+
+    `columns`, `bins`, `cuts`, `max_parents`, `margin`, `stability` and `seed` are as in
+    ``streets.poss.dependencies``, which makes the same test on price classes.
 
     Examples
     --------

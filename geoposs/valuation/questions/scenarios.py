@@ -52,6 +52,10 @@ def what_if(
     `directions` states that a metric can only raise (1) or only lower (-1) a price. Its
     estimate then counts even if it is not supported.
 
+    `changed_streets` are the valuation's streets with their new metrics. A range holds the truth
+    with the chance `level`, which by default is the valuation's. The `seed` sets the draws from
+    which ranges are measured.
+
     >>> lower = valuation.streets.assign(fabric_height=valuation.streets["fabric_height"] * 0.9)
     >>> valuation.what_if(lower).attrs["total"]["change"] > 0
     True

@@ -42,6 +42,8 @@ def index(
     ``index``, with its ``lower`` and ``upper`` bounds, is 100 in the latest period. Periods
     are quarters, unless the sales give only their year.
 
+    A range holds the truth with the chance `level`, which by default is the valuation's.
+
     >>> valuation.index(period="year")["index"].round().iloc[-1].item()
     100.0
     """
@@ -106,6 +108,9 @@ def change(
 
     ``low`` and ``high`` are its range, ``city`` is the city's change, and ``pace`` says where
     the two can be told apart.
+
+    The change runs from `start` to `end`, which by default is the valuation's date. A range holds
+    the truth with the chance `level`, which by default is the valuation's.
 
     >>> bool(valuation.change("2020-06-30")["change"].median() > 0)
     True
