@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from geoposs.market.dwellings import AREA, Dwellings
-from geoposs.market.field.fitting import Fitted, fit_field
-from geoposs.market.field.terms import OF_HOME
+from geoposs.market.field.fitting import Fitted, Terms, fit_field
+from geoposs.market.field.terms import OF_HOME, terms_for
 from geoposs.market.ground import Ground
 from geoposs.market.keys import dwelling_keys, folds, hashed, random_keys
 from geoposs.market.ranges import narrowed, observed_prices, with_censored_drawn
@@ -30,6 +30,7 @@ class Sales:
     `homes` has the ``price``, the area, the type and the columns named in `traits`, `place_traits`
     and `assessments`, with the bounds of any that are ranges. `time` is in years up to 0, the day
     of the `latest` sale. Copies of one deal have one `original`. A `weight` under 1 adds noise.
+    A `setting` takes the place of the one that the `place_traits` would give.
     """
 
     ground: Ground
@@ -43,6 +44,8 @@ class Sales:
     traits: Sequence[str] = ()
     place_traits: Sequence[str] = ()
     assessments: Sequence[str] = ()
+    setting: Setting | None = None
+    terms: Terms = terms_for
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,9 @@ def adjust(sales: Sales, client: Any = None) -> Adjustment:
     spots, homes = (each.iloc[kept].reset_index(drop=True) for each in (sales.spots, sales.homes))
     time, level = sales.time[kept], float(np.log(homes["price"].median()))
     dwellings = Dwellings.of(homes, sales.traits)
-    setting = Setting.of(homes[list(sales.place_traits)], spots[["x", "y"]].to_numpy())
+    setting = sales.setting or Setting.of(
+        homes[list(sales.place_traits)], spots[["x", "y"]].to_numpy()
+    )
     encoded, spread = narrowed(dwellings, homes)
     table = dwellings.table(encoded)
     rows = pd.concat([setting.added_to(spots, homes), table], axis=1)
@@ -97,7 +102,7 @@ def adjust(sales: Sales, client: Any = None) -> Adjustment:
         **observed_prices(rows, spread, homes, sales.weight[kept], level)
     )
 
-    fitted = fit_field(sales.ground, rows, client)
+    fitted = fit_field(sales.ground, rows, client, sales.terms)
     rows["price"] = with_censored_drawn(rows, fitted)
     xy = np.column_stack([points.real, points.imag])
     return Adjustment(dwellings, setting, rows, xy, level, kept, deal, fitted)

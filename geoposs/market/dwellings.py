@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from geoposs.data_schemas.sales import AREA, LOT, PLOT, TYPE
 from geoposs.errors import InputError
 
-AREA, TYPE = "area", "dwelling_type"
 # Gaps are filled from this many like homes, among a sample of the sales.
 _DONORS, _SAMPLE = 25, 2_000
 # A trait known for fewer sales than this says nothing of prices.
@@ -37,9 +37,9 @@ class Number:
 
     @classmethod
     def of(cls, values: pd.Series, column: str) -> "Number":
-        known = _numbers(values).dropna()
-        low, high = known.quantile([0.001, 0.999], interpolation="nearest")
         is_size = column == "size"
+        known = _numbers(values, is_size).dropna()
+        low, high = known.quantile([0.001, 0.999], interpolation="nearest")
         logarithmic = bool(is_size or (low > 0 and known.clip(low, high).skew() > 1))
         scaled = np.log(known.clip(low, high)) if logarithmic else known.clip(low, high)
         unit = 1.0 if is_size else float(scaled.std()) or 1.0
@@ -50,7 +50,7 @@ class Number:
         )
 
     def encode(self, values: pd.Series) -> np.ndarray:
-        numbers = _numbers(values).to_numpy()
+        numbers = _numbers(values, self.column == "size").to_numpy()
         # A larger home is worth more without end. Other traits count only as far as sales reach.
         if self.column != "size":
             numbers = numbers.clip(self.low, self.high)
@@ -104,18 +104,23 @@ class Dwellings:
 
     @classmethod
     def of(cls, sales: pd.DataFrame, traits: Sequence[str]) -> "Dwellings":
-        """Use the area, the type and `traits`, as far as the sales know them and they vary."""
+        """Use the area, the type and `traits`, as far as the sales know them and they vary.
+
+        The size of building plots is their lot.
+        """
+        are_plots = TYPE in sales and LOT in traits and set(_labels(sales[TYPE].unique())) == {PLOT}
+        size = LOT if are_plots else AREA
         found: list[Number | Kind] = []
-        for name in dict.fromkeys([AREA, TYPE, *sorted(traits)]):
+        for name in dict.fromkeys([size, TYPE, *sorted(traits)]):
             if name not in sales:
                 continue
             values = sales[name]
-            is_number = name == AREA or (name != TYPE and values.dtype.kind in "iufbM")
-            known = (_numbers(values) if is_number else values).dropna()
+            is_number = name == size or (name != TYPE and values.dtype.kind in "iufbM")
+            known = (_numbers(values, name == size) if is_number else values).dropna()
             if len(known) < _FEWEST_KNOWN or (known.nunique() < 2 and name != TYPE):
                 continue
             if is_number:
-                found.append(Number.of(values, "size" if name == AREA else f"number_{len(found)}"))
+                found.append(Number.of(values, "size" if name == size else f"number_{len(found)}"))
             else:
                 found.append(Kind.of(values, f"kind_{len(found)}"))
         spread = np.linspace(0, len(sales) - 1, min(_SAMPLE, len(sales))).astype(int)
@@ -264,7 +269,7 @@ class Dwellings:
         return np.column_stack(axes)
 
 
-def _numbers(values: pd.Series) -> pd.Series:
+def _numbers(values: pd.Series, is_size: bool = False) -> pd.Series:
     if values.dtype.kind == "M":
         values = values.dt.year + values.dt.dayofyear / 365
     try:
@@ -273,7 +278,8 @@ def _numbers(values: pd.Series) -> pd.Series:
         raise InputError(
             f"The trait '{values.name}' must hold numbers ({error}). Correct it, or leave it empty."
         ) from error
-    return numbers.where(np.isfinite(numbers) & ((numbers > 0) | (values.name != AREA)))
+    is_size |= values.name == AREA
+    return numbers.where(np.isfinite(numbers) & ((numbers > 0) | (not is_size)))
 
 
 def _labels(values: Sequence[Hashable] | pd.Series) -> list[str]:
@@ -285,7 +291,7 @@ def _usual(values: pd.Series, trait: Number | Kind) -> Any:
     if isinstance(trait, Kind):
         return values.dropna().astype(str).mode().iloc[0]
     middle = _numbers(values).quantile(0.5, interpolation="lower")
-    return float(f"{middle:.2g}") if trait.name == AREA else middle
+    return float(f"{middle:.2g}") if trait.column == "size" else middle
 
 
 def _plain(value: Any) -> Any:

@@ -106,13 +106,21 @@ def fields_of(sales: gpd.GeoDataFrame, reading: Reading) -> Fields:
     if TYPE in table:
         values[TYPE] = table[TYPE].array
     fields.values = pd.DataFrame(values, fields.values.index)
-    if TYPE in table and LOT in table:
-        fields.is_plot = table[TYPE].isin([PLOT]).to_numpy()
+    if LOT in table:
+        fields.is_plot = are_plots(table)
     add_id(fields)
     if fields.columns.get("sale_id") == "sale_id":  # the file's name for it says what it numbers
         fields.columns["sale_id"] = reading.columns.get("sale_id", "sale_id")
     fields.joins_deeds |= bool(reading.register or reading.options.get("sale_id"))
     return fields
+
+
+def are_plots(table: pd.DataFrame) -> np.ndarray:
+    """Mark the rows whose dwelling type is that of a building plot, in any letter case."""
+    if TYPE not in table:
+        return np.zeros(len(table), bool)
+    names = [kind for kind in table[TYPE].unique() if str(kind).strip().casefold() == PLOT]
+    return table[TYPE].isin(names).to_numpy()
 
 
 def checked_traits(sales: pd.DataFrame, traits: Sequence[str]) -> list[str]:

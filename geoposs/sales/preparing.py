@@ -12,13 +12,20 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from geoposs.data_schemas.ranges import range_columns, ranges_of
-from geoposs.data_schemas.sales import AREA, KIND, TYPE
+from geoposs.data_schemas.sales import AREA, KIND, LOT, TYPE
 from geoposs.errors import InputError, warn
 from geoposs.io.sales.fields import Fields
 from geoposs.sales.account import account_of_given, column_in_words, tally
 from geoposs.sales.addresses.locating import REMEDIES, WAYS, named_streets, shapes_for
 from geoposs.sales.addresses.parts import NAMED
-from geoposs.sales.frames import checked_traits, fields_of, of_type, standardised, without_added
+from geoposs.sales.frames import (
+    are_plots,
+    checked_traits,
+    fields_of,
+    of_type,
+    standardised,
+    without_added,
+)
 from geoposs.sales.matching import doubts_in_words
 from geoposs.sales.patterns.copies import originals
 from geoposs.sales.patterns.findings import Findings
@@ -30,6 +37,7 @@ from geoposs.sales.screening.rules import Screened, screen
 from geoposs.sales.status import (
     DUPLICATE,
     FILES_WORD,
+    FOR_LAND,
     MERGED,
     ROUGH,
     Reason,
@@ -43,6 +51,7 @@ FEWEST_SALES = 20
 #: By their text, the reasons that only a row's own file can give.
 SCREENED = {reason.text: reason for reason in (*FILES_WORD, DUPLICATE, MERGED, ROUGH)}
 _OTHER_TYPE = Reason("another dwelling type")
+_FEW_PLOTS = Reason(f"a building plot, and land needs {FEWEST_SALES} of them")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +60,7 @@ class Prepared:
 
     `rows` are the positions of those that are used, in an order that depends on their content
     alone. `places`, `homes`, `time`, `price`, `weight` and `original` have an entry for each of
-    those, and are all that a market needs.
+    those, and are all that a market needs. Building plots are never among them beside homes.
     """
 
     sales: gpd.GeoDataFrame
@@ -110,6 +119,22 @@ class Prepared:
         described = homes.drop(columns=["price", *range_columns(["price"])], errors="ignore")
         described = pd.util.hash_pandas_object(described.assign(_street=places["street"]), False)
         return originals(point, described.to_numpy(), self.time, self.price)
+
+    @property
+    def is_land(self) -> bool:
+        """Whether the used sales are all building plots."""
+        return LOT in self.sales and bool(are_plots(self.sales)[self.status.used].all())
+
+    @property
+    def plots(self) -> "Prepared | None":
+        """The same rows, with the building plots that lie beside the homes as the used ones."""
+        if not (rows := self.status.has(FOR_LAND)).any():
+            return None
+        status = Statuses(len(rows))
+        status.give(_OTHER_TYPE, ~rows, TYPE)
+        sales = _with_status(self.sales, status, self.placed)
+        findings = Findings(sales, self.findings.weight, [LOT])
+        return replace(self, sales=sales, status=status, findings=findings)
 
     def assign(self, **columns: Any) -> "Prepared":
         return replace(self, sales=self.sales.assign(**columns))
@@ -254,6 +279,10 @@ def _prepared(
     status, reading, refusals = screened
     checked_traits(sales, reading.traits)
     is_wanted = of_type(sales, reading.dwelling_type)
+    # Plots are valued beside the homes of any type, and by themselves only where there is no home.
+    has_homes = (status.used & is_wanted & ~fields.is_plot).any()
+    is_beside = fields.is_plot & has_homes
+    is_wanted = is_wanted & ~is_beside
     if (is_rough := ~fields.positions.known & sales.geometry.notna().to_numpy()).any():
         sales = sales.assign(**{sales.geometry.name: sales.geometry.mask(is_rough).array})
     if streets is None:
@@ -266,13 +295,19 @@ def _prepared(
     is_unplaced = is_sale & ~status.used & is_wanted
 
     account = account_of_given(sales, reading) if reading.columns else None
+    if (status.used & fields.is_plot).any():
+        reading = _with_lots(reading, sales[LOT][status.used & is_wanted & ~fields.is_plot])
     # The prices of plots are rightly unlike those of homes. BLAS's threads would only spin.
     with status.apart(fields.is_plot), threadpool_limits(1, "blas"):
         findings = review(without_added(sales), fields, placed, status, reading)
     findings.notes[:0] = [n for n in fields.notes if n not in (account or {}).get("notes", ())]
     findings.notes += doubts_in_words(placed, status.used & is_wanted)
     findings.objections += filter(None, [placed.shift])
-    status.overrule(_OTHER_TYPE, ~is_wanted, TYPE)
+    status.overrule(_OTHER_TYPE, ~is_wanted & ~is_beside, TYPE)
+    is_enough = (status.used & is_beside).sum() >= FEWEST_SALES
+    status.give(FOR_LAND if is_enough else _FEW_PLOTS, is_beside)
+    if fields.is_plot.any() and not has_homes:
+        findings = replace(findings, traits=[LOT], place_traits=[], assessments=[])
     sales = _with_status(findings.sales, status, placed)
     sales.attrs = {"read": account} if account else {}
     sales.attrs |= {"columns": findings.columns} if findings.columns else {}
@@ -285,6 +320,13 @@ def _prepared(
     )
     refusals = refusals + findings.refusals
     return Prepared(sales, status, reading, placed, is_unplaced, findings, refusals)
+
+
+def _with_lots(reading: Reading, lots_of_homes: pd.Series) -> Reading:
+    """A home's value must follow its lot, or more land would seem to make its building cheaper."""
+    is_trait = lots_of_homes.count() >= FEWEST_SALES and lots_of_homes.nunique() > 1
+    traits = list(dict.fromkeys([*reading.traits, *[LOT] * int(is_trait)]))
+    return replace(reading, traits=traits, options={**reading.options, "plots": True})
 
 
 def _set_aside_unplaced(status: Statuses, placed: Placed) -> None:

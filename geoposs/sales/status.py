@@ -48,6 +48,8 @@ SCATTERED = Reason("parts of the sale lie over 500 m apart", "several-parcels")
 WHOLE_BLOCK = Reason("one price for a block of flats", "several-parcels")
 SEVERAL_PARCELS = Reason("one price for several parcels", "several-parcels")
 ROUGH = Reason("placed only roughly, as at the centre of a town", "vague-locations")
+#: A building plot counts towards the value of land, and not of homes. It is not set aside.
+FOR_LAND = Reason("used for land")
 
 #: The reasons by which a file says that a row is no sale of one home. They may rest on columns
 #: that are not stored, so an update keeps them, and applies them to the old record of that sale.
@@ -103,8 +105,8 @@ class Statuses:
         self.codes[rows] = 0
 
     def counts(self) -> dict[Reason, int]:
-        """Of the rows that are not used, with the commonest reason first."""
-        counts = np.bincount(self.codes, minlength=len(self.reasons))
+        """Of the rows that were set aside, with the commonest reason first."""
+        counts = np.bincount(self.codes[~self.has(FOR_LAND)], minlength=len(self.reasons))
         order = np.argsort(-counts, kind="stable")
         return {self.reasons[at]: int(counts[at]) for at in order if at and counts[at]}
 
@@ -131,5 +133,5 @@ def checked_screens(keep: str | Sequence[str] | None) -> list[str]:
 
 
 def set_aside_counts(status: pd.Series) -> dict[str, int]:
-    counts = status.value_counts()
-    return {str(reason): int(n) for reason, n in counts.items() if reason != USED and n}
+    counts = status.value_counts().drop([USED, FOR_LAND.text], errors="ignore")
+    return {str(reason): int(n) for reason, n in counts.items() if n}

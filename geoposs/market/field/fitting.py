@@ -28,6 +28,8 @@ DRAWS, _REGION_DRAWS = 64, 32
 # Each patch in hand takes up to a gigabyte.
 _MOST_THREADS = 4
 _OBSERVED = list(Observed._fields)
+#: What chooses the terms of a patch, as `terms_for` does.
+Terms = Callable[[pd.DataFrame, np.ndarray, Sequence[str]], list[Term]]
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,9 @@ class Fitted(NamedTuple):
         return Variances(terms, float(np.mean([variances.noise for variances in each])))
 
 
-def fit_field(ground: Ground, sales: pd.DataFrame, client: Any = None) -> Fitted:
+def fit_field(
+    ground: Ground, sales: pd.DataFrame, client: Any = None, terms_for: Terms = terms_for
+) -> Fitted:
     """The field's coefficients. `sales` has the columns of `Observed`, and those of the terms."""
     segment, local = sales["segment"].to_numpy(), _strongest_traits(sales)
     owner, reaches = divide(ground, np.bincount(segment, minlength=len(ground)))
