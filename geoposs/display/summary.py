@@ -180,6 +180,8 @@ def _data(summary: dict[str, Any]) -> Lines:
             else ""
         )
         lines.append(("Sales used", f"{summary['sales_used']:,}{near}"))
+        if plots := summary.get("plots_used"):
+            lines.append(("Plots used", f"{plots:,}, for the value of land"))
         lines += [("Placed", placed_in_words(summary["placed_by"]))] if is_mixed else []
         lines += reading_lines(summary["reading"], counts=False) if "reading" in summary else []
     if "rows_read" in summary:

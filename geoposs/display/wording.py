@@ -9,6 +9,7 @@ import pandas as pd
 from geoposs.data_schemas.schema import Column
 from geoposs.data_schemas.streets import STREETS, VALUED_STREETS
 from geoposs.metrics import describe
+from geoposs.valuation.asking import is_a_plot
 from geoposs.valuation.units import METRIC, in_unit, unit_of
 
 # Units that add nothing to a label.
@@ -51,6 +52,8 @@ class Naming:
     def home(self, home: Mapping[str, Any]) -> str:
         """Such as "flat of 60 m² (rooms 3)"."""
         words = self.kind(home.get("dwelling_type", "home"))
+        if is_a_plot(home) and "lot" in home:
+            return f"{words} of {self.area(home['lot'])}"
         words += f" of {self.area(home['area'])}" if "area" in home else ""
         return f"{words} ({', '.join(others)})" if (others := self.others(home)) else words
 

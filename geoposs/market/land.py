@@ -1,6 +1,6 @@
 """The market of building plots, which reads the homes' map. docs/method.md has the model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -58,7 +58,12 @@ def map_of_homes(market: Market, sales: Sales) -> Setting:
     return Setting.of(pd.DataFrame(traits).round(6), blocks)
 
 
-def fit_land(plots: Sales, homes: Setting | None, seed: int = 0) -> tuple[Market, pd.DataFrame]:
+def fit_land(
+    plots: Sales,
+    homes: Setting | None = None,
+    seed: int = 0,
+    when_adjusted: Callable[[Adjustment], object] = id,
+) -> tuple[Market, pd.DataFrame]:
     """As `fit_market`, for plots on the map of the `homes`.
 
     It has no corrections, so the land of a home and the map of land are one function.
@@ -67,6 +72,7 @@ def fit_land(plots: Sales, homes: Setting | None, seed: int = 0) -> tuple[Market
     plots = replace(plots, setting=homes, terms=_terms)
     market, in_the_fit = fit_market(plots, seed=seed, when_adjusted=first.append)
     (adjustment,), field = first, market.estimator.field
+    when_adjusted(adjustment)
     rows, patches, error = adjustment.rows, [], np.empty(len(adjustment.rows))
     for patch, site in zip(field.patches, adjustment.fitted.sites, strict=True):
         patch, left_out = _evened(patch, site, rows.iloc[site.rows])

@@ -82,6 +82,9 @@ class Reading:
         found |= {role: find(table, [name]) for role, name in named.items() if name}
         if found.get("area") and not given.area and not named_like(table, AREA_UNIT_COLUMN):
             found["area_unit"] = self.units.get("area")
+        if self.options.get("plots"):
+            lot = find(table, [self.columns.get(LOT, LOT), LOT])
+            found |= {"plots": True, "lot": found.get("lot") or lot}
         place = [find(table, [name]) for name in self.location]
         if len(place) == 2 and all(place) and not (given.x or given.y):
             found |= {"x": place[0], "y": place[1], "crs": self.crs}

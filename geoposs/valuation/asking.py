@@ -7,9 +7,11 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from geoposs.data_schemas.sales import PLOT, TYPE
 from geoposs.errors import InputError, warn
 from geoposs.market.distributions import Prices, check_level
 from geoposs.market.market import Market
+from geoposs.sales.preparing import FEWEST_SALES
 from geoposs.streets.dates import YEAR, Date, as_date, years_after
 from geoposs.valuation.units import in_unit, metric_home
 
@@ -17,6 +19,11 @@ if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
 
 Answer = TypeVar("Answer", pd.DataFrame, pd.Series)
+NO_PLOTS = (
+    "Land cannot be told from building without sales of bare plots, since the price of a home "
+    f"covers both. Give at least {FEWEST_SALES} of them beside the homes' sales, with "
+    "read_sales(..., plots=True) or --plots, or as rows with the dwelling_type 'plot' and a lot."
+)
 
 
 def answer_to(question: str, table: Answer, **asked: Any) -> Answer:
@@ -36,11 +43,17 @@ def level_of(valuation: "Valuation", level: float | None) -> float:
     return level
 
 
+def is_a_plot(home: Mapping[str, Any] | None) -> bool:
+    return str((home or {}).get(TYPE)).strip().casefold() == PLOT
+
+
 def home_of(valuation: "Valuation", given: Mapping[str, Any] | None) -> dict[str, Any]:
     """The reference home, or `given` completed with what is usual for such a home."""
     dwellings, reference = valuation.market.dwellings, valuation.home
     if given is None:
         return reference
+    if is_a_plot(given) and not any(PLOT in getattr(t, "known", ()) for t in dwellings.traits):
+        raise InputError(NO_PLOTS)
     if "dwelling_type" in reference:
         given = {"dwelling_type": reference["dwelling_type"], **given}
     sold = [reference] if valuation.sales is None else valuation.used_sales

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from geoposs.data_schemas.sales import PLOT
 from geoposs.errors import warn
 from geoposs.market.assessments import with_assessments
 from geoposs.market.distributions import Prices
@@ -15,6 +16,7 @@ from geoposs.market.market import Market
 from geoposs.market.ranges import narrowed
 from geoposs.progress import report_progress
 from geoposs.sales import Reading
+from geoposs.sales.frames import are_plots
 from geoposs.sales.homes import Sold, prepare_homes
 from geoposs.streets.dates import years_after
 
@@ -80,9 +82,12 @@ def described(
     market: Market, reading: Reading, homes: pd.DataFrame, time: float, *, dated: bool
 ) -> Described:
     """Read homes as the sales were. They are at `time`, unless `dated` and they have a date."""
-    traits, dates, faults, doubts = prepare_homes(homes, reading, sold_in(market), dated=dated)
+    sold = sold_in(market)
+    traits, dates, faults, doubts = prepare_homes(homes, reading, sold, dated=dated)
     times = np.where(dates.isna(), time, years_after(dates, market.latest))
     faults[times < -market.span - 0.25] = "dated before the first sale, so not valued"
+    if PLOT not in sold.types:
+        faults[are_plots(traits)] = "a plot among homes, so not valued"
     flags = np.where(doubts == "", market.dwellings.strange(traits), doubts)
     return Described(traits, times, faults, flags)
 

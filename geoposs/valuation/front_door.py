@@ -16,6 +16,7 @@ from geoposs.steps.model import Model
 from geoposs.steps.ranking import check_classes, check_per_area
 from geoposs.streets.dates import Date, as_date
 from geoposs.streets.layout import Layout
+from geoposs.valuation.asking import is_a_plot
 from geoposs.valuation.fitting import Options, fit_parts
 from geoposs.valuation.questions.pricing import priced
 from geoposs.valuation.questions.scenarios import checked_directions
@@ -158,12 +159,13 @@ def value(
         area_unit=area_unit,
         labels=labels,
     )
+    of_land = is_a_plot(home) and prepared.plots is not None
     parts = fit_parts(
         streets,
         layout,
         prepared,
         options,
-        home=home,
+        home=None if of_land else home,
         per_area=per_area,
         model=model,
         buildings=layers,
@@ -175,7 +177,8 @@ def value(
         )
     parts["date"] = day or parts["date"]
     parts["summary"] |= {"currency": currency} if currency else {}
-    return priced(Valuation(**parts, level=level, per_area=per_area, layout=layout), client)
+    valuation = priced(Valuation(**parts, level=level, per_area=per_area, layout=layout), client)
+    return valuation.at(home=home) if of_land else valuation
 
 
 def checked_labels(

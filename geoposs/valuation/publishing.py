@@ -52,7 +52,9 @@ def published(valuation: "Valuation") -> "Valuation":
     # Without these columns, no zone's own sales speak for it.
     sales = valuation.sales
     sales = None if sales is None else sales.drop(columns=list(FIT_COLUMNS), errors="ignore")
-    return priced(replace(valuation, market=market, effects=effects, sales=sales))
+    # The land has no noise, so it is left out.
+    moved = replace(valuation, market=market, land_market=None, effects=effects, sales=sales)
+    return priced(moved)
 
 
 def _fraction(gain: float) -> float:

@@ -1,6 +1,7 @@
 """The market as a scikit-learn estimator, on points alone."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import geopandas as gpd
 import numpy as np
@@ -14,12 +15,15 @@ from geoposs.errors import InputError
 from geoposs.learning.threads import plain_algebra
 from geoposs.market.distributions import check_level
 from geoposs.market.fitting import fit_market
-from geoposs.sales import prepare
+from geoposs.market.land import fit_land
+from geoposs.market.market import Market
+from geoposs.sales import Reading, prepare
 from geoposs.steps.adjusting import market_sales, warn_of_unused
 from geoposs.streets.crs import to_metric
 from geoposs.streets.dates import Date
-from geoposs.valuation.asking import answer_to, years_to
+from geoposs.valuation.asking import NO_PLOTS, answer_to, years_to
 from geoposs.valuation.describing import REMOTE_METRES, described, to_value
+from geoposs.valuation.land import by_type, land_beside, of_plots, split
 
 
 class MarketRegressor(RegressorMixin, BaseEstimator):
@@ -27,7 +31,8 @@ class MarketRegressor(RegressorMixin, BaseEstimator):
 
     It is the market of `value`, without the terms that need a street. Homes are the rows of a
     GeoDataFrame of points, with any of ``area`` (m²), ``date`` and ``dwelling_type``. Prices are in
-    money. The sales pass through the same screens as those of `value`.
+    money. The sales pass through the same screens as those of `value`. A row of the type ``plot``
+    with a ``lot`` (m²) is a building plot, and is valued as land.
 
     Parameters
     ----------
@@ -41,7 +46,7 @@ class MarketRegressor(RegressorMixin, BaseEstimator):
     Attributes
     ----------
     status_ : pandas.Series
-        For each sale, "used" or the reason why it was set aside.
+        For each sale, "used", "used for land" or the reason why it was set aside.
 
     Examples
     --------
@@ -77,7 +82,8 @@ class MarketRegressor(RegressorMixin, BaseEstimator):
         prepared = prepare(sales, traits=self.traits, keep=self.keep)
         prepared.accept()
         sold = market_sales(prepared)
-        self.market_, _ = fit_market(sold, seed=self.seed)
+        self.market_, _ = (fit_land if prepared.is_land else fit_market)(sold, seed=self.seed)
+        self.land_, _ = land_beside(prepared, self.market_, sold, self.seed)
         warn_of_unused(sold, self.market_.dwellings)
         self.reading_, self.status_ = prepared.reading, prepared.sales["status"]
         return self
@@ -110,15 +116,34 @@ class MarketRegressor(RegressorMixin, BaseEstimator):
         """
         check_is_fitted(self)
         check_level(level)
-        market, layer = self.market_, _layer(X)[[X.geometry.name]]
+        homes = partial(self._valued, self.market_, self.reading_, level, date)
+        plots = self.land_ and partial(self._valued, self.land_, of_plots(self.reading_), level, date)
+        return by_type(_layer(X), homes, plots)
+
+    def land(
+        self, X: gpd.GeoDataFrame, *, level: float = 0.9, date: Date | None = None
+    ) -> gpd.GeoDataFrame:
+        """Each home's ``land``, with its range, and its ``building``, as in `Valuation.land`."""
+        check_is_fitted(self)
+        if self.land_ is None:
+            raise InputError(NO_PLOTS)
+        valued = partial(self.homes, level=level, date=date)
+        return split(_layer(X), valued, valued)
+
+    def _valued(
+        self, market: Market, reading: Reading, level: float, date: Date | None, X: gpd.GeoDataFrame
+    ) -> gpd.GeoDataFrame:
+        layer, day = X[[X.geometry.name]], self.market_.latest if date is None else date
         points = shapely.centroid(to_metric(layer, market.ground.crs, "homes").geometry.to_numpy())
         xy = shapely.bounds(points)[:, :2].round(3)
-        homes = described(market, self.reading_, X, years_to(market, date), dated=date is None)
+        homes = described(market, reading, X, years_to(market, day), dated=date is None)
         homes.faults[np.isnan(xy).any(axis=1)] = "no location, so not valued"
 
         rows = np.flatnonzero(homes.faults == "")
         spots = market.ground.spots(market.ground.find(xy[rows]), xy=xy[rows])
-        is_remote = np.hypot(*(market.ground.middle[spots["segment"]] - xy[rows]).T) > REMOTE_METRES
+        grounds = (each.ground for each in (self.market_, market))
+        metres = [np.hypot(*(g.middle[g.find(xy[rows])] - xy[rows]).T) for g in grounds]
+        is_remote = np.minimum(*metres) > REMOTE_METRES
         homes.flags[rows[is_remote]] = "no sale within 1 km"
         ready = to_value(market, homes, spots)
         table = ready.table(market, ready.prices(market), level).set_axis(X.index)

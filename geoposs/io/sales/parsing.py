@@ -41,6 +41,8 @@ def open_table(source: Source, name: str, encoding: str | None) -> pd.DataFrame:
 def parse_homes(table: pd.DataFrame, options: Options) -> Fields:
     """Find each row's place, floor area and dwelling type."""
     fields = _parsed(table, options, are_sales=False)
+    if options.plots:
+        add_lot(fields)
     if (counts := fields.joined) and (counts["unmatched"] or counts["several"]):
         fields.notes.insert(0, f"Joined: {join_in_words(counts)}.")
     fields.values = fields.values.assign(**fields.bounds())
@@ -113,7 +115,8 @@ def as_sales(fields: Fields, rows: np.ndarray) -> gpd.GeoDataFrame:
 def as_homes(fields: Fields, rows: np.ndarray, numbers: Collection[str] | None) -> gpd.GeoDataFrame:
     """These rows, with our columns and then all of the file's."""
     drawn = [getattr(fields.table, "active_geometry_name", None)]
-    ours, reserved = fields.values.iloc[rows], ("area", "dwelling_type")
+    ours, reserved = fields.values.iloc[rows], ["area", "dwelling_type"]
+    reserved += list(ours.columns.intersection([LOT]))
     return _with_traits(ours, fields, rows, without=drawn, reserved=reserved, numbers=numbers)
 
 

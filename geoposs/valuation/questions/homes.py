@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Container
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import geopandas as gpd
@@ -18,7 +19,9 @@ from geoposs.market.leaving_out import homes_without
 from geoposs.sales.identifiers import identifying
 from geoposs.streets.dates import Date
 from geoposs.valuation.asking import answer_to, level_of
+from geoposs.valuation.land import by_type
 from geoposs.valuation.questions.own_sales import marks_of
+from geoposs.valuation.questions.plots import for_plots
 from geoposs.valuation.questions.siting import Sited, sited
 
 if TYPE_CHECKING:
@@ -40,7 +43,7 @@ def homes(
     ``lower`` and ``upper`` are for one sale of the home, so they lie far wider than a street's.
     ``own_sales`` counts the home's own sales that its value leans on. ``assumed`` names the traits
     that were missing. ``flag`` says why a value deserves no trust, or why there is none. The
-    frame's parcel, unit, address and ids come last.
+    frame's parcel, unit, address and ids come last. A row of the type ``plot`` is valued as `land`.
 
     Parameters
     ----------
@@ -62,8 +65,13 @@ def homes(
     ([1, 1, 1], [0, 0, 0])
     """
     level = level_of(valuation, level)
-    valuation = valuation if own_sales else valuation.with_fit
-    return valued(valuation, sited(valuation, frame, date), level, own_sales=own_sales)
+
+    def of(valuation: "Valuation", rows: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+        valuation = valuation if own_sales else valuation.with_fit
+        return valued(valuation, sited(valuation, rows, date), level, own_sales=own_sales)
+
+    plots = partial(of, for_plots(valuation)) if valuation.has_land else None
+    return by_type(frame, partial(of, valuation), plots)
 
 
 def valued(

@@ -12,9 +12,17 @@ from geoposs.streets.columns import with_results
 from geoposs.streets.dates import Date, as_date
 from geoposs.streets.frontage import is_fronted, street_names
 from geoposs.streets.pooling import own_sales
-from geoposs.valuation.asking import divisor, home_of, level_of, street_prices, time_of
+from geoposs.valuation.asking import (
+    divisor,
+    home_of,
+    is_a_plot,
+    level_of,
+    street_prices,
+    time_of,
+)
 from geoposs.valuation.questions.drivers import LOCATION, typical_value, unstable_themes
 from geoposs.valuation.questions.groups import groups_of
+from geoposs.valuation.questions.plots import map_of_land
 from geoposs.valuation.questions.time import yearly_change
 
 if TYPE_CHECKING:
@@ -34,12 +42,15 @@ def at(
     """The same valuation for another date, home or level, without fitting again.
 
     Traits that `home` leaves out are those usual for such a home. Beyond the latest sale the
-    market is not forecast: values stay, and ranges widen.
+    market is not forecast: values stay, and ranges widen. Where plots were sold, a home such as
+    ``{"dwelling_type": "plot", "lot": 500}`` gives the map of land, whose sales are the plots.
 
     >>> earlier = valuation.at("2021-06-30", home={"dwelling_type": "house"})
     >>> earlier.date.year, earlier.home["area"] > valuation.home["area"]
     (2021, True)
     """
+    if valuation.has_land and is_a_plot(home):
+        valuation = map_of_land(valuation)
     time_of(valuation, date)
     day = valuation.date if date is None else as_date(date)
     home, level = home_of(valuation, home), level_of(valuation, level)
@@ -70,7 +81,8 @@ def _figures(valuation: "Valuation") -> dict[str, Any]:
     cheap, dear = np.quantile(values, [0.1, 0.9])
     width = (streets["upper_money"] - streets["lower_money"]) / streets["value_money"] / 2
     adjusted_for = [*(["date"] if market.span else []), *market.dwellings.names]
-    wanted = ["date", "area", "dwelling_type", *options["traits"]]
+    wanted = ["date", "lot" if is_a_plot(valuation.home) else "area", "dwelling_type"]
+    wanted += options["traits"]
     themes = valuation.drivers()
     shown = [*_OF_A_THEME, "share", "verdict"]
     metrics = valuation.drivers(by="metric").reset_index()

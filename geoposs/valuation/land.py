@@ -1,0 +1,80 @@
+"""Land beside homes, with or without streets: its fit, and a home's value split in two."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from geoposs.data_schemas.sales import AREA, LOT, PLOT, TYPE
+from geoposs.errors import GeopossWarning, InputError, warn
+from geoposs.market.adjustment import Sales
+from geoposs.market.land import fit_land, map_of_homes
+from geoposs.market.market import Market
+from geoposs.sales import Prepared, Reading
+from geoposs.sales.frames import are_plots, with_our_names
+from geoposs.sales.patterns.traits import as_numbers
+from geoposs.steps.adjusting import market_sales
+from geoposs.valuation.asking import answer_to
+
+#: What gives the table of `homes` for some rows.
+Valuer = Callable[[gpd.GeoDataFrame], gpd.GeoDataFrame]
+
+
+def land_beside(
+    prepared: Prepared, market: Market, homes: Sales, seed: int
+) -> tuple[Market | None, pd.DataFrame | None]:
+    """The market of the plots beside some `homes`, and their part in its fit, by position."""
+    if (plots := prepared.plots) is None:
+        return None, None
+    land, in_the_fit = fit_land(market_sales(plots), map_of_homes(market, homes), seed)
+    return land, in_the_fit.set_axis(plots.rows)
+
+
+def of_plots(reading: Reading) -> Reading:
+    """Plots are read without the homes' traits."""
+    none: dict = dict.fromkeys(("traits", "chosen", "kinds", "unweighted"), ())
+    return replace(reading, dwelling_type=PLOT, **none)
+
+
+def by_type(frame: gpd.GeoDataFrame, homes: Valuer, plots: Valuer | None) -> gpd.GeoDataFrame:
+    """Value each row in its own market."""
+    is_plot = are_plots(with_our_names(frame, ()))
+    if plots is None or not is_plot.any():
+        return homes(frame)
+    if is_plot.all():
+        return plots(frame)
+    both = pd.concat([homes(frame[~is_plot]), plots(frame[is_plot])], ignore_index=True)
+    order = np.argsort(np.argsort(is_plot, kind="stable"))
+    return answer_to("homes", both.iloc[order].set_axis(frame.index))
+
+
+def split(frame: gpd.GeoDataFrame, homes: Valuer, plots: Valuer) -> gpd.GeoDataFrame:
+    """Each home's lot is valued as a bare plot, and the rest of the home's value is building."""
+    frame = with_our_names(frame, [LOT])
+    if LOT not in frame:
+        raise InputError(
+            "The homes have no column 'lot'. Give it, with the size of each home's land in m²."
+        )
+    has_lot = as_numbers(frame[LOT]) > 0
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*homes are flagged", GeopossWarning)  # counted below
+        whole = homes(frame)
+        bare = plots(frame.drop(columns=AREA, errors="ignore").assign(**{TYPE: PLOT}))
+    land, lower, upper = bare[["value", "lower", "upper"]].to_numpy(float).T
+    land, lower, upper = np.where(has_lot, [land, lower, upper], np.nan)
+    value = np.where(are_plots(frame) & has_lot, land, whole["value"])
+
+    flag = np.where(bare["flag"].isna(), whole["flag"], bare["flag"])
+    flag[(land > value) & pd.isna(flag)] = "the land is worth more than the whole home"
+    flag = np.where(whole["value"].isna(), whole["flag"], flag)
+    flag[~has_lot & np.isfinite(value)] = "no lot, so no land of its own"
+    if reasons := Counter(flag[pd.notna(flag)]):
+        counts = "; ".join(f"{count:,}: {reason}" for reason, count in reasons.most_common())
+        warn(f"{reasons.total():,} of {len(flag):,} homes are flagged ({counts}).")
+    columns = {"land": land, "lower": lower, "upper": upper, "building": value - land}
+    columns |= {"value": value, "date": whole["date"].array, "flag": flag}
+    return answer_to("land", gpd.GeoDataFrame(columns, frame.index, geometry=whole.geometry.array))
