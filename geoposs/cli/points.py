@@ -1,4 +1,4 @@
-"""`geoposs homes --sales`: values from points alone."""
+"""`geoposs homes --sales` and `geoposs land --sales`: values from points alone."""
 
 from dataclasses import asdict
 from typing import TYPE_CHECKING
@@ -25,6 +25,7 @@ def value_from_points(
     out: "Answering",
     defence: "Defence",
     at: str | None,
+    of_land: bool = False,
 ) -> None:
     if out.plot or any(asdict(defence).values()):
         raise InputError(
@@ -35,12 +36,12 @@ def value_from_points(
     files, traits = of_sales.pop("sales"), names_in(of_sales.pop("traits"))
     inputs = [file, *files, reading.locations, reading.join]
     answers.check_outputs(out, inputs, other_tables=(), has_shapes=True)
-    sales = read_sales(files, **of_sales, **of_both)
+    sales = read_sales(files, **of_sales, **of_both, plots=of_land)
     model = MarketRegressor(traits).fit(sales, sales["price"])
 
     homes = read_homes(file, traits=model.reading_.stored_columns, like=model.reading_, **of_both)
     level, unit = 0.9 if out.level is None else out.level, unit_for(sales, None)
-    answer = model.homes(answers.undated(homes), level=level, date=at)
+    answer = (model.land if of_land else model.homes)(answers.undated(homes), level=level, date=at)
     day = at or model.market_.latest
     caption = Caption(
         date=date_in_words(day) if day else "",

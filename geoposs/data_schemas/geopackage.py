@@ -56,6 +56,20 @@ HOMES = Layer(
     ),
 )
 
+LAND = Layer(
+    "land",
+    "points",
+    "One row per home whose value was split into land and building, with its own columns.",
+    (
+        Column("land", "number", "Land", "What its lot would fetch as a plot", "money", minimum=0),
+        *_priced("")[1:],
+        Column("building", "number", "Building", "The value less the land", "money"),
+        Column("value", "number", "Value", "What the whole home would fetch", "money", minimum=0),
+        Column("valued_on", "date", "Valued on", "The day that the values are for"),
+        Column("flag", "text", "Warning", "Why the split deserves no trust, or why there is none"),
+    ),
+)
+
 AREAS = Layer(
     "areas",
     "polygons or lines",

@@ -90,7 +90,8 @@ def answer_layer(answer: pd.DataFrame, valuation: Valuation | None) -> Content:
     question = question_of(answer) if asked(answer) else Question(columns=())
     caption = caption_of(valuation.summary, valuation.parameters) if valuation else Caption()
     layer, aliases = question.layer, _aliases(question.layer, caption)
-    if not isinstance(answer, gpd.GeoDataFrame) or (valuation is None and asked(answer) != "homes"):
+    is_homes = asked(answer) in ("homes", "land")
+    if not isinstance(answer, gpd.GeoDataFrame) or (valuation is None and not is_homes):
         return Content(replace(layer, geometry="none"), answer, "row", aliases)
     dimension = shapely.get_dimensions(answer.geometry.array).max(initial=0)
     layer = replace(layer, geometry=_GEOMETRIES[dimension])
@@ -99,7 +100,6 @@ def answer_layer(answer: pd.DataFrame, valuation: Valuation | None) -> Content:
     if question.legend is None or (legend := question.legend(answer, caption, None)) is None:
         return Content(layer, answer, "row")
     lines = question.tip(caption) if question.tip else []
-    is_homes = asked(answer) == "homes"
     lines += [] if is_homes else [Line([legend.note.partition("\n")[0]])]
     tip = [Line([Cell(question.label(answer))], bold=True), *where_fronted(answer, lines)]
     return Content(

@@ -42,7 +42,7 @@ def of_plots(reading: Reading) -> Reading:
 
 def by_type(frame: gpd.GeoDataFrame, homes: Valuer, plots: Valuer | None) -> gpd.GeoDataFrame:
     """Value each row in its own market."""
-    is_plot = are_plots(with_our_names(frame, ()))
+    is_plot = are_plots(frame)
     if plots is None or not is_plot.any():
         return homes(frame)
     if is_plot.all():

@@ -30,7 +30,8 @@ _MOSTLY = 0.3
 def beside_homes(homes: gpd.GeoDataFrame, valued: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """The homes' own columns, and then their values."""
     added = valued.rename(columns={"date": "valued_on"})
-    ours = {"placed_by", *(column.name for column in schemas.HOMES.columns)}
+    layer = schemas.LAND if valued.attrs.get("question") == "land" else schemas.HOMES
+    ours = {"placed_by", *(column.name for column in layer.columns)}
     added = added[[name for name in added if name in ours]]
     kept = moved_aside(homes, added.columns, "homes")
     joined = kept.assign(**{name: values.array for name, values in added.items()})
@@ -50,15 +51,18 @@ def home_names(homes: pd.DataFrame, valued: pd.DataFrame, streets: pd.DataFrame)
     ]
 
 
-def _legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | None:
+def when_valued(answer: pd.DataFrame, caption: Caption) -> str:
     day = stated(answer, "valued_on" if "valued_on" in answer else "date")
     note = "Each on its own date" if day is None else f"On {date_in_words(day)}"
-    return price_legend(
-        answer, caption, column or "value", "Value of each home", caption.date and note
-    )
+    return caption.date and note
 
 
-def _label(answer: pd.DataFrame) -> Any:
+def _legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | None:
+    note = when_valued(answer, caption)
+    return price_legend(answer, caption, column or "value", "Value of each home", note)
+
+
+def home_label(answer: pd.DataFrame) -> Any:
     """A text such as an address."""
     own = answer.drop(
         columns=["dwelling_type", "assumed", "flag", "segment", "placed_by"], errors="ignore"
@@ -69,7 +73,7 @@ def _label(answer: pd.DataFrame) -> Any:
 def _printed(answer: pd.DataFrame, caption: Caption) -> Printed:
     notes = [name for name in ("assumed", "flag") if answer[name].notna().any()]
     unit = caption.naming.unit
-    shown = [_label(answer), "dwelling_type", area_column(unit), *PRICES, *notes]
+    shown = [home_label(answer), "dwelling_type", area_column(unit), *PRICES, *notes]
     sentences = [*heading(_legend(answer, caption, None)), f"The {caption.range}s are for one sale"]
     return Printed(sentences, in_round_money(with_own_areas(answer, unit).filter(shown)))
 
@@ -89,5 +93,5 @@ HOMES = Question(
     printed=_printed,
     tip=_tip,
     layer=schemas.HOMES,
-    label=_label,
+    label=home_label,
 )
