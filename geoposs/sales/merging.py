@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from geoposs.data_schemas.ranges import range_columns
-from geoposs.data_schemas.sales import AREA, KIND, TYPE
+from geoposs.data_schemas.sales import AREA, KIND, LOT, TYPE
 from geoposs.errors import InputError
 from geoposs.io.sales.areas import SIZES
 from geoposs.io.sales.options import Source
 from geoposs.io.tables.columns import find
 from geoposs.sales.addresses.parts import NAMED
-from geoposs.sales.frames import ADDED, fields_of, standardised, with_our_names, without_added
+from geoposs.sales.frames import ADDED, are_plots, fields_of, standardised, with_our_names, without_added
 from geoposs.sales.homes import fits_better
 from geoposs.sales.linking import covered, described, identities, link
 from geoposs.sales.patterns.traits import by_rule
@@ -115,7 +115,8 @@ def merge(
     found, gone = found[: len(new)], found[len(new) :]
     theirs, is_sale, gone = theirs[: len(new)], is_sale[: len(new)], gone[gone >= 0]
     is_linked, linked = found >= 0, found[found >= 0]
-    _check_scale(ours, theirs[is_sale])
+    for is_plot in (False, True):
+        _check_scale(ours[are_plots(old) == is_plot], theirs[is_sale & (are_plots(new) == is_plot)])
 
     old = _with_own_points(old, ours)
     new = _completed(_conformed(new, old), old, found)
@@ -202,7 +203,8 @@ def _refuse(refusals: Sequence[str]) -> None:
 
 
 def _check_columns(old: pd.DataFrame, new: pd.DataFrame, traits: Sequence[str]) -> None:
-    absent = [name for name in traits if name not in (*new, KIND)]
+    needed = [LOT] if are_plots(new).all() else traits
+    absent = [name for name in needed if name not in (*new, KIND)]
     absent += ["date"] * bool(dates_of(old).notna().any() and dates_of(new).isna().all())
     if absent and len(new):
         raise InputError(
@@ -212,6 +214,8 @@ def _check_columns(old: pd.DataFrame, new: pd.DataFrame, traits: Sequence[str]) 
 
 
 def _check_scale(old: pd.DataFrame, new: pd.DataFrame) -> None:
+    if old.empty or new.empty:
+        return
     around = old[covered(old, new)]
     for name, elsewhere in _OTHER_SCALE_ELSEWHERE.items():
         has_neighbours = around[name].count() >= _ENOUGH_TO_TELL / 2

@@ -150,8 +150,9 @@ def test_the_map_of_land(valued, town, plots):
     assert land.streets["own_sales"].sum() == len(land.used_sales) == len(plots)
     assert "plot of 500 m²" in repr(land)
     assert valued.home["dwelling_type"] != "plot"
-    middles = gpd.GeoDataFrame(geometry=town.streets.interpolate(0.5, normalized=True)).assign(**PLOT)
-    assert np.allclose(valued.homes(middles)["value"], land.streets["value_money"], rtol=0.03)
+    middles = gpd.points_from_xy(*valued.layout.centres.T, crs=valued.layout.crs)
+    middles = gpd.GeoDataFrame(geometry=middles).assign(**PLOT)
+    assert np.allclose(valued.homes(middles)["value"], land.streets["value_money"], rtol=1e-3)
 
 
 def test_land_is_stored_and_updated(valued, homes, plots, tmp_path):
@@ -161,7 +162,7 @@ def test_land_is_stored_and_updated(valued, homes, plots, tmp_path):
     maps = [each.at(home=PLOT).streets["value_money"] for each in (stored, valued)]
     assert np.allclose(*maps)
     dear = plots.set_geometry(plots.translate(-9, 0)).assign(price=plots["price"] * 1.5)
-    later = stored.update(dear.assign(area=np.nan, built=np.nan))
+    later = stored.update(dear)
     assert later.summary["plots_used"] == 2 * len(plots)
     before, after = stored.land(homes[:200]), later.land(homes[:200])
     assert (after["land"] / before["land"]).median() == pytest.approx(1.5**0.5, abs=0.06)
@@ -185,7 +186,7 @@ def test_the_commands_give_the_same_from_a_registers_own_columns(sales, homes, t
     town.streets.to_file(streets := tmp_path / "streets.gpkg")
     stored, layer, table = (tmp_path / name for name in ("v.gpkg", "land.gpkg", "land.csv"))
     run("run", "--streets", streets, "--sales", sold, "--plots", "--metric", "fabric_length", "-o", stored)
-    assert "bare plot" in run("land", stored, asked, "-o", layer, "--plot", tmp_path / "land.png")
+    assert "each home's land" in run("land", stored, asked, "-o", layer, "--plot", tmp_path / "land.png")
     expected = geoposs.read_gpkg(stored).land(homes[:20].drop(columns="date"))["land"]
     assert np.allclose(gpd.read_file(layer, layer="land")["land"], expected, rtol=1e-3)
     with sqlite3.connect(layer) as database:
