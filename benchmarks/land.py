@@ -72,15 +72,14 @@ def main(data: Path) -> None:
     is_ordinary = plots["lot"].between(100, 5000) & plots["price"].between(5e3, 1e6)
 
     # Plots do not move the homes' market, so one fit of that serves every fold.
-    start = time.process_time()
     homes = map_of_homes(model.market_, market_sales(prepare(sales)))
     split = model.land(houses)
+    share, larger = split["land"] / split["total"], model.land(houses.eval("lot = 1.2 * lot"))
     print(
-        f"{len(sales):,} sales and {is_ordinary.sum():,} ordinary plots: {whole:.0f} s, "
-        f"{megabytes:,.0f} MB. Land is a median {(split['land'] / split['value']).median():.0%} of a "
-        f"house, and more than the whole for {(split['building'] < 0).mean():.1%}. "
-        f"{(model.land(houses.eval('lot = 1.2 * lot'))['land'] < 0.99 * split['land']).mean():.1%} "
-        "lose over 1% of their land's value with a fifth more land."
+        f"{len(sales):,} sales, with {is_ordinary.sum():,} ordinary plots: {whole:.0f} s and "
+        f"{megabytes:,.0f} MB. Land is a median {share.median():.0%} of a house, and more than the "
+        f"whole for {(share > 1).mean():.1%}. With a fifth more land, "
+        f"{(larger['land'] < 0.99 * split['land']).mean():.1%} lose over 1% of its value."
     )
 
     rng, commune = np.random.default_rng(0), pd.factorize(plots["code_commune"], sort=True)[0]
@@ -104,7 +103,6 @@ def main(data: Path) -> None:
             held.append(pd.DataFrame(within))
         errors, coverage = pd.concat(found), pd.concat(held).mean()
         assert errors.notna().all(axis=None)
-        errors.join(plots.geometry.y.rename("y")).to_pickle(f"/tmp/land/{way}.pkl")
         for name, error in errors.items():
             table.setdefault(str(name), {}).update(
                 {

@@ -63,8 +63,8 @@ LAND = Layer(
     (
         Column("land", "number", "Land", "What its lot would fetch as a plot", "money", minimum=0),
         *_priced("")[1:],
-        Column("building", "number", "Building", "The value less the land", "money"),
-        Column("value", "number", "Value", "What the whole home would fetch", "money", minimum=0),
+        Column("building", "number", "Building", "The total less the land", "money"),
+        Column("total", "number", "Total", "What the whole home would fetch", "money", minimum=0),
         Column("valued_on", "date", "Valued on", "The day that the values are for"),
         Column("flag", "text", "Warning", "Why the split deserves no trust, or why there is none"),
     ),

@@ -15,7 +15,14 @@ from geoposs.io.sales.areas import SIZES
 from geoposs.io.sales.options import Source
 from geoposs.io.tables.columns import find
 from geoposs.sales.addresses.parts import NAMED
-from geoposs.sales.frames import ADDED, are_plots, fields_of, standardised, with_our_names, without_added
+from geoposs.sales.frames import (
+    ADDED,
+    are_plots,
+    fields_of,
+    standardised,
+    with_our_names,
+    without_added,
+)
 from geoposs.sales.homes import fits_better
 from geoposs.sales.linking import covered, described, identities, link
 from geoposs.sales.patterns.traits import by_rule
@@ -216,7 +223,7 @@ def _check_columns(old: pd.DataFrame, new: pd.DataFrame, traits: Sequence[str]) 
 def _check_scale(old: pd.DataFrame, new: pd.DataFrame) -> None:
     if old.empty or new.empty:
         return
-    around = old[covered(old, new)]
+    around = old[covered(old.reset_index(drop=True), new)]
     for name, elsewhere in _OTHER_SCALE_ELSEWHERE.items():
         has_neighbours = around[name].count() >= _ENOUGH_TO_TELL / 2
         recent = (around if has_neighbours else old).nlargest(max(len(new), 100), "day")

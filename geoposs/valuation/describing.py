@@ -88,6 +88,8 @@ def described(
     faults[times < -market.span - 0.25] = "dated before the first sale, so not valued"
     if PLOT not in sold.types:
         faults[are_plots(traits)] = "a plot among homes, so not valued"
+    elif len(sold.types) == 1 and TYPE in traits:
+        faults[traits[TYPE].notna() & ~are_plots(traits)] = "not a plot, so not valued"
     flags = np.where(doubts == "", market.dwellings.strange(traits), doubts)
     return Described(traits, times, faults, flags)
 

@@ -76,5 +76,5 @@ def split(frame: gpd.GeoDataFrame, homes: Valuer, plots: Valuer) -> gpd.GeoDataF
         counts = "; ".join(f"{count:,}: {reason}" for reason, count in reasons.most_common())
         warn(f"{reasons.total():,} of {len(flag):,} homes are flagged ({counts}).")
     columns = {"land": land, "lower": lower, "upper": upper, "building": value - land}
-    columns |= {"value": value, "date": whole["date"].array, "flag": flag}
+    columns |= {"total": value, "date": whole["date"].array, "flag": flag}
     return answer_to("land", gpd.GeoDataFrame(columns, frame.index, geometry=whole.geometry.array))

@@ -117,7 +117,9 @@ class MarketRegressor(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         check_level(level)
         homes = partial(self._valued, self.market_, self.reading_, level, date)
-        plots = self.land_ and partial(self._valued, self.land_, of_plots(self.reading_), level, date)
+        plots = self.land_ and partial(
+            self._valued, self.land_, of_plots(self.reading_), level, date
+        )
         return by_type(_layer(X), homes, plots)
 
     def land(

@@ -16,7 +16,7 @@ _TITLES = {
     "lower": "Value of each home's land, lower bound",
     "upper": "Value of each home's land, upper bound",
     "building": "Value of each building, without its land",
-    "value": "Value of each home",
+    "total": "Value of each home",
 }
 
 
@@ -39,12 +39,12 @@ def _printed(answer: pd.DataFrame, caption: Caption) -> Printed:
 
 
 def _tip(caption: Caption) -> list[Line]:
-    land, lower, upper, building, value = (Cell(name, "money") for name in _TITLES)
+    land, lower, upper, building, total = (Cell(name, "money") for name in _TITLES)
     return [
         Line(["Land: ", land, caption.unit], bold=True),
         Line(["Range for one sale: ", lower, " to ", upper, caption.unit]),
         Line(["Building: ", building, caption.unit]),
-        Line(["Whole home: ", value, caption.unit]),
+        Line(["Whole home: ", total, caption.unit]),
         Line(["Warning: ", Cell("flag")]),
     ]
 

@@ -22,7 +22,7 @@ def land(
     date: Date | None = None,
     own_sales: bool = True,
 ) -> gpd.GeoDataFrame:
-    """Split each home's ``value`` into its ``land`` and its ``building``.
+    """Split each home's ``total`` value into its ``land`` and its ``building``.
 
     The land is what the home's ``lot`` (m²) would fetch as a bare plot, and ``lower`` and ``upper``
     are for one such sale. It depends on the place, the lot and the date alone. The building is the
@@ -43,7 +43,7 @@ def land(
     >>> import pandas as pd
     >>> with_land = valuation.streets.poss.value(pd.concat([sales, plots], ignore_index=True))
     >>> list(with_land.land(sales.head(3)))[:5]
-    ['land', 'lower', 'upper', 'building', 'value']
+    ['land', 'lower', 'upper', 'building', 'total']
     >>> with_land.at(home={"dwelling_type": "plot", "lot": 500}).home
     {'lot': 500, 'dwelling_type': 'plot'}
     """

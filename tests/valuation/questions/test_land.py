@@ -118,7 +118,7 @@ def test_homes_without_a_sound_split_are_flagged(either, homes):
         found = either.land(odd)
     assert len(warned) == 1
     assert found["land"].isna().tolist() == [True, True, False, True]
-    assert found["flag"][:2].str.startswith("no lot").all() and found["value"][:3].notna().all()
+    assert found["flag"][:2].str.startswith("no lot").all() and found["total"][:3].notna().all()
     with pytest.raises(geoposs.InputError, match="no column 'lot'"):
         either.land(homes.drop(columns="lot"))
 
@@ -149,7 +149,7 @@ def test_the_map_of_land(valued, town, plots):
     assert abs(error.mean()) < 0.06 and error.std() < 0.6 * np.log(truth).std()
     assert land.streets["own_sales"].sum() == len(land.used_sales) == len(plots)
     assert "plot of 500 m²" in repr(land)
-    assert valued.home["dwelling_type"] != "plot"
+    assert land.homes(town.sales[:2])["flag"].tolist() == ["not a plot, so not valued"] * 2
     middles = gpd.points_from_xy(*valued.layout.centres.T, crs=valued.layout.crs)
     middles = gpd.GeoDataFrame(geometry=middles).assign(**PLOT)
     assert np.allclose(valued.homes(middles)["value"], land.streets["value_money"], rtol=1e-3)
@@ -166,7 +166,7 @@ def test_land_is_stored_and_updated(valued, homes, plots, tmp_path):
     assert later.summary["plots_used"] == 2 * len(plots)
     before, after = stored.land(homes[:200]), later.land(homes[:200])
     assert (after["land"] / before["land"]).median() == pytest.approx(1.5**0.5, abs=0.06)
-    assert np.allclose(after["value"], before["value"])
+    assert np.allclose(after["total"], before["total"])
 
 
 def test_the_commands_give_the_same_from_a_registers_own_columns(sales, homes, town, tmp_path):
@@ -185,8 +185,21 @@ def test_the_commands_give_the_same_from_a_registers_own_columns(sales, homes, t
     sold, asked = saved(sales, "sales.csv"), saved(homes[:20], "homes.csv")
     town.streets.to_file(streets := tmp_path / "streets.gpkg")
     stored, layer, table = (tmp_path / name for name in ("v.gpkg", "land.gpkg", "land.csv"))
-    run("run", "--streets", streets, "--sales", sold, "--plots", "--metric", "fabric_length", "-o", stored)
-    assert "each home's land" in run("land", stored, asked, "-o", layer, "--plot", tmp_path / "land.png")
+    run(
+        "run",
+        "--streets",
+        streets,
+        "--sales",
+        sold,
+        "--plots",
+        "--metric",
+        "fabric_length",
+        "-o",
+        stored,
+    )
+    assert "each home's land" in run(
+        "land", stored, asked, "-o", layer, "--plot", tmp_path / "land.png"
+    )
     expected = geoposs.read_gpkg(stored).land(homes[:20].drop(columns="date"))["land"]
     assert np.allclose(gpd.read_file(layer, layer="land")["land"], expected, rtol=1e-3)
     with sqlite3.connect(layer) as database:
