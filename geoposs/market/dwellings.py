@@ -18,8 +18,6 @@ _FEWEST_KNOWN = 10
 _MOST_KINDS = 1_000
 # A trait that is known for a smaller share of a type's sales does not describe that type.
 _MOSTLY_UNKNOWN = 0.05
-# A house is a poor guide to a flat, however alike their numbers are.
-_OTHER_TYPE = 1.0
 
 
 @dataclass(frozen=True)
@@ -175,18 +173,6 @@ class Dwellings:
             if trait.name in homes:
                 reason[trait.is_strange(homes[trait.name])] = f"{trait.name} unlike any sale's"
         return reason
-
-    def unlikeness(
-        self, homes: np.ndarray, sold: np.ndarray, home: np.ndarray, sale: np.ndarray
-    ) -> np.ndarray:
-        """The squared distance in traits within each pair of a `home` and a `sale`, by row."""
-        if not self.traits:
-            return np.zeros(len(home))
-        ours, theirs = (self._points(self._filled(each)) for each in (homes, sold))
-        gaps = (axis[home] - other[sale] for axis, other in zip(ours.T, theirs.T, strict=True))
-        is_type = np.array(self.names, object) == TYPE
-        is_other = np.abs(homes[:, is_type][home] - sold[:, is_type][sale]) > 0
-        return sum((gap**2 for gap in gaps), _OTHER_TYPE * is_other.sum(axis=1))
 
     def typical(self, sales: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:
         """Complete `given` with what is usual among the sold homes most like it."""
