@@ -117,9 +117,9 @@ class MarketRegressor(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         check_level(level)
         homes = partial(self._valued, self.market_, self.reading_, level, date)
-        plots = self.land_ and partial(
-            self._valued, self.land_, of_plots(self.reading_), level, date
-        )
+        if self.land_ is None:
+            return homes(X)
+        plots = partial(self._valued, self.land_, of_plots(self.reading_), level, date)
         return by_type(_layer(X), homes, plots)
 
     def land(
@@ -135,7 +135,7 @@ class MarketRegressor(RegressorMixin, BaseEstimator):
     def _valued(
         self, market: Market, reading: Reading, level: float, date: Date | None, X: gpd.GeoDataFrame
     ) -> gpd.GeoDataFrame:
-        layer, day = X[[X.geometry.name]], self.market_.latest if date is None else date
+        layer, day = _layer(X)[[X.geometry.name]], self.market_.latest if date is None else date
         points = shapely.centroid(to_metric(layer, market.ground.crs, "homes").geometry.to_numpy())
         xy = shapely.bounds(points)[:, :2].round(3)
         homes = described(market, reading, X, years_to(market, day), dated=date is None)
