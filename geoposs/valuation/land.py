@@ -1,37 +1,46 @@
-"""Land beside homes, with or without streets: its fit, and a home's value split in two."""
+"""Land beside homes: which market values a row, and a home's value split in two."""
 
 import warnings
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from geoposs.data_schemas.sales import AREA, LOT, PLOT, TYPE
+from geoposs.data_schemas.sales import AREA, LOT, PLOT, TYPE, USED
 from geoposs.errors import GeopossWarning, InputError, warn
-from geoposs.market.adjustment import Sales
-from geoposs.market.land import fit_land, map_of_homes
-from geoposs.market.market import Market
-from geoposs.sales import Prepared, Reading
+from geoposs.sales import Reading
 from geoposs.sales.frames import are_plots, with_our_names
 from geoposs.sales.patterns.traits import as_numbers
-from geoposs.steps.adjusting import market_sales
-from geoposs.valuation.asking import answer_to
+from geoposs.sales.status import FOR_LAND
+from geoposs.valuation.asking import NO_PLOTS, answer_to
+
+if TYPE_CHECKING:
+    from geoposs.valuation.valuation import Valuation
 
 #: What gives the table of `homes` for some rows.
 Valuer = Callable[[gpd.GeoDataFrame], gpd.GeoDataFrame]
 
 
-def land_beside(
-    prepared: Prepared, market: Market, homes: Sales, seed: int
-) -> tuple[Market | None, pd.DataFrame | None]:
-    """The market of the plots beside some `homes`, and their part in its fit, by position."""
-    if (plots := prepared.plots) is None:
-        return None, None
-    land, in_the_fit = fit_land(market_sales(plots), map_of_homes(market, homes), seed)
-    return land, in_the_fit.set_axis(plots.rows)
+def for_plots(valuation: "Valuation") -> "Valuation":
+    """With the market and the sales of the plots, which is enough to value single ones."""
+    if valuation.land_market is None:
+        raise InputError(NO_PLOTS)
+    sales, steps = valuation.sales, valuation.parameters
+    if sales is not None:
+        sales = sales[sales["status"].isin([FOR_LAND.text]).to_numpy()].assign(status=USED)
+        steps = steps | {"attach": steps["attach"] | {"used": valuation.summary["plots_used"]}}
+    return replace(
+        valuation,
+        market=valuation.land_market,
+        land_market=None,
+        sales=sales,
+        reading=of_plots(valuation.reading),
+        parameters=steps,
+    )
 
 
 def of_plots(reading: Reading) -> Reading:

@@ -23,7 +23,8 @@ from geoposs.streets.crs import to_metric
 from geoposs.streets.dates import Date
 from geoposs.valuation.asking import NO_PLOTS, answer_to, years_to
 from geoposs.valuation.describing import REMOTE_METRES, described, to_value
-from geoposs.valuation.land import by_type, land_beside, of_plots, split
+from geoposs.valuation.fitting import land_beside
+from geoposs.valuation.land import by_type, of_plots, split
 
 
 class MarketRegressor(RegressorMixin, BaseEstimator):

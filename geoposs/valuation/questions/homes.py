@@ -19,9 +19,8 @@ from geoposs.market.leaving_out import homes_without
 from geoposs.sales.identifiers import identifying
 from geoposs.streets.dates import Date
 from geoposs.valuation.asking import answer_to, level_of
-from geoposs.valuation.land import by_type
+from geoposs.valuation.land import by_type, for_plots
 from geoposs.valuation.questions.own_sales import marks_of
-from geoposs.valuation.questions.plots import for_plots
 from geoposs.valuation.questions.siting import Sited, sited
 
 if TYPE_CHECKING:

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 import geopandas as gpd
 
 from geoposs.streets.dates import Date
-from geoposs.valuation.land import split
+from geoposs.valuation.land import for_plots, split
 from geoposs.valuation.questions.homes import homes as valued
-from geoposs.valuation.questions.plots import for_plots
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation

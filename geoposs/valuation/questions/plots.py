@@ -1,4 +1,4 @@
-"""A valuation turned from its homes to its building plots."""
+"""The map of land: a valuation turned from its homes to its building plots."""
 
 import warnings
 from contextlib import suppress
@@ -7,42 +7,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from geoposs.data_schemas.sales import FIT_COLUMNS, USED
+from geoposs.data_schemas.sales import FIT_COLUMNS
 from geoposs.errors import GeopossWarning, InputError
 from geoposs.learning.threads import plain_algebra
 from geoposs.sales.preparing import prepare_again
-from geoposs.sales.status import FOR_LAND
 from geoposs.steps.adjusting import market_sales
 from geoposs.steps.diagnostics import counts, parameters
 from geoposs.steps.ranking import adjusted_classes
 from geoposs.streets.columns import without_results
-from geoposs.valuation.asking import NO_PLOTS
 from geoposs.valuation.fitting import Options, attached, explained, map_to_refit
-from geoposs.valuation.land import of_plots
+from geoposs.valuation.land import for_plots
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
 
 _AS_BEFORE = ("sources", "town", "value")
 _NAMING = ("currency", "area_unit", "labels")
-
-
-def for_plots(valuation: "Valuation") -> "Valuation":
-    """With the market and the sales of the plots, which is enough to value single ones."""
-    if valuation.land_market is None:
-        raise InputError(NO_PLOTS)
-    sales, steps = valuation.sales, valuation.parameters
-    if sales is not None:
-        sales = sales[sales["status"].isin([FOR_LAND.text]).to_numpy()].assign(status=USED)
-        steps = steps | {"attach": steps["attach"] | {"used": valuation.summary["plots_used"]}}
-    return replace(
-        valuation,
-        market=valuation.land_market,
-        land_market=None,
-        sales=sales,
-        reading=of_plots(valuation.reading),
-        parameters=steps,
-    )
 
 
 @plain_algebra()

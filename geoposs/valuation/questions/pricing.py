@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from geoposs.lazy import Unloaded
 from geoposs.learning.threads import plain_algebra
 from geoposs.market.effects.curves import JOINT
 from geoposs.streets.columns import with_results
@@ -22,11 +23,13 @@ from geoposs.valuation.asking import (
 )
 from geoposs.valuation.questions.drivers import LOCATION, typical_value, unstable_themes
 from geoposs.valuation.questions.groups import groups_of
-from geoposs.valuation.questions.plots import map_of_land
 from geoposs.valuation.questions.time import yearly_change
 
 if TYPE_CHECKING:
+    from geoposs.valuation.questions import plots
     from geoposs.valuation.valuation import Valuation
+else:
+    plots = Unloaded("valuation.questions.plots")  # it imports the learners
 
 _OF_A_THEME = ["metric", "label", "unit", "from", "to", "effect", "low", "high", "effect_money"]
 _FEWEST_STREETS = 10
@@ -50,7 +53,7 @@ def at(
     (2021, True)
     """
     if valuation.has_land and is_a_plot(home):
-        valuation = map_of_land(valuation)
+        valuation = plots.map_of_land(valuation)
     time_of(valuation, date)
     day = valuation.date if date is None else as_date(date)
     home, level = home_of(valuation, home), level_of(valuation, level)
