@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import geoposs
-from geoposs.cli import audit, check, graph, impact, metrics, questions, run, study, updates
+from geoposs.cli import audit, check, graph, impact, land, metrics, questions, run, study, updates
 from geoposs.cli.terminal import PlainErrors
 
 app = typer.Typer(
@@ -14,7 +14,13 @@ app = typer.Typer(
 )
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Value streets": [run.demo, check.check, run.run, updates.update, run.predict, run.publish],
-    "Ask a valuation": [*questions.COMMANDS, impact.impact, updates.compare, audit.audit],
+    "Ask a valuation": [
+        *questions.COMMANDS,
+        land.land,
+        impact.impact,
+        updates.compare,
+        audit.audit,
+    ],
     "Methods": [study.study, metrics.metrics],
 }
 for panel, commands in _PANELS.items():

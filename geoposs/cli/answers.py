@@ -116,7 +116,7 @@ def valued(
 
 def beside(homes: gpd.GeoDataFrame, answer: gpd.GeoDataFrame, unit: str) -> gpd.GeoDataFrame:
     """The homes' own columns and their values, unless none has a value."""
-    if answer["value"].isna().all():
+    if answer.iloc[:, 0].isna().all():
         raise InputError(
             f"No home can be valued. The commonest flag is: {answer['flag'].mode()[0]}. Check that "
             "the homes are in this town, that --x, --y and --crs describe their coordinates, and "

@@ -18,6 +18,13 @@ if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
 
 Stored = Annotated[Path, typer.Argument(help="A GeoPackage that `geoposs run` wrote.")]
+StoredAndHomes = Annotated[
+    list[str],
+    typer.Argument(
+        help="A GeoPackage that `geoposs run` wrote, unless --sales is given, and the homes.",
+        metavar="[STORED] HOMES",
+    ),
+]
 By = Annotated[
     str | None,
     typer.Option(
@@ -139,13 +146,7 @@ def _budgets_in(file: str, column: str) -> "pd.Series":
 
 @grouped
 def homes(
-    files: Annotated[
-        list[str],
-        typer.Argument(
-            help="A GeoPackage that `geoposs run` wrote, unless --sales is given, and the homes.",
-            metavar="[STORED] HOMES",
-        ),
-    ],
+    files: StoredAndHomes,
     reading: HomesFile,
     sold: PointSales,
     out: Answering,
@@ -159,19 +160,11 @@ def homes(
     from geoposs.io.files import check_distinct
 
     check_dates(at, defence.since, defence.until)
-    if len(files) != 2 - bool(sold.sales):
-        raise InputError(
-            "Give a stored valuation and the homes, as in: geoposs homes value.gpkg homes.csv. "
-            "With no streets, give the sales instead: geoposs homes homes.csv --sales sales.csv"
-        )
-    if sold.sales and not own_sales:
-        raise InputError("--no-own-sales needs a stored valuation. Make one with `geoposs run`.")
+    check_sources("homes", files, sold, own_sales)
     if sold.sales:
         from geoposs.cli.points import value_from_points
 
         return value_from_points(files[0], reading, sold, out, defence, at)
-    if any(asdict(sold).values()):
-        raise InputError("The options under Sales describe the file of --sales. Give that too.")
     stored, file = Path(files[0]), files[1]
     inputs, tables = [file, reading.locations, reading.join], [defence.reasons, defence.comparables]
     check_distinct([stored, *inputs], [defence.sheet, out.plot])
@@ -328,6 +321,20 @@ def curve(
 def backtest(stored: Stored, out: Answering, by: By = None) -> None:
     """Foresee the last year's sales from the others, and give the assessors' ratio study."""
     _ask(stored, out, lambda found, by: found.backtest(by, level=out.level), by, has_shapes=False)
+
+
+def check_sources(command: str, files: list[str], sold: PointSales, own_sales: bool) -> None:
+    """Homes are valued from a stored valuation or from --sales, and never from both."""
+    if len(files) != 2 - bool(sold.sales):
+        raise InputError(
+            f"Give a stored valuation and the homes, as in: geoposs {command} value.gpkg "
+            f"homes.csv. With no streets, give the sales instead: geoposs {command} homes.csv "
+            "--sales sales.csv"
+        )
+    if sold.sales and not own_sales:
+        raise InputError("--no-own-sales needs a stored valuation. Make one with `geoposs run`.")
+    if not sold.sales and any(asdict(sold).values()):
+        raise InputError("The options under Sales describe the file of --sales. Give that too.")
 
 
 def check_dates(*dates: str | None) -> None:

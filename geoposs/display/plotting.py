@@ -38,7 +38,7 @@ def plot(
 ) -> Axes:
     """Map the values, or draw an `answer` that this valuation gave.
 
-    Answers of `under`, `summarise`, `change`, `what_if` and `homes` become maps, as do
+    Answers of `under`, `summarise`, `change`, `what_if`, `homes` and `land` become maps, as do
     ``streets.poss.deciles()`` and ``types()``. Those of `index`, `partition`, `drivers`, `curve`,
     `reasons`, `backtest` and ``streets.poss.profiles()`` become charts. So does that of `impact`,
     whose zones are mapped if `column` is given.
@@ -120,8 +120,10 @@ def _map(
     is_own, (answer, column) = answer is streets, with_column(answer, column)
     if not is_own:
         answer = marked_fronted(answer, valuation.layout, is_fronted(streets))
-    if name == "homes" and "value" in answer and answer["value"].notna().any():
-        answer = answer[answer["value"].notna()]  # the others may lie far away
+    if (main := {"homes": "value", "land": "land"}.get(name or "")) in answer and answer[
+        main
+    ].any():
+        answer = answer[answer[main].notna()]  # the others may lie far away
     legend = None
     # One column can be mapped by itself, also where the rest of its answer is gone.
     if name and (

@@ -107,7 +107,7 @@ def _likeliest(
         moved = max(share * variances.noise, variances.terms.get("place in noise", 0.0))
         each = replace(variances, terms=variances.terms | {"place in noise": moved})
         tried.append((each, np.sqrt(of_place + each.noise + own_variance(each, adjustment.rows))))
-    return min(tried, key=lambda t: np.log(t[1]).mean() + np.log(np.abs(error / t[1]).mean()))
+    return min(tried, key=lambda t: np.exp(np.log(t[1]).mean()) * np.abs(error / t[1]).mean())
 
 
 def _terms(plots: pd.DataFrame, streets: np.ndarray, local: Sequence[str]) -> list[Term]:

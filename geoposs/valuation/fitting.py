@@ -17,6 +17,9 @@ from geoposs.market.effects.curves import Effects
 from geoposs.market.effects.finding import find_effects
 from geoposs.market.effects.sample import observations
 from geoposs.market.fitting import fit_market
+from geoposs.market.land import fit_land, map_of_homes
+from geoposs.market.market import Market
+from geoposs.market.setting import Setting
 from geoposs.market.vagueness import has_point
 from geoposs.memory import release_freed_memory
 from geoposs.metrics import describe
@@ -79,6 +82,7 @@ def refitted(valuation: "Valuation", prepared: Prepared, **more: Any) -> "Valuat
     streets, options = prepared.placed.streets.named.streets, Options.of(valuation.parameters)
     model = valuation.model if options.has_given_model else None
     buildings = valuation.market.estimator.corrections.buildings
+    more["homes_map"] = valuation.market.setting
     parts = fit_parts(
         streets, valuation.layout, prepared, options, model=model, buildings=buildings, **more
     )
@@ -98,14 +102,15 @@ def fit_parts(
     buildings: BuildingForm | Mapping[str, Any] | None = None,
     client: Any = None,
     explain: bool = True,
+    homes_map: Setting | None = None,
 ) -> dict[str, Any]:
     """The fields of a `Valuation`. `buildings` may be the layers to describe them from.
 
     What only has to value homes need not `explain`: it has no model, drivers, SHAP or tests.
+    Plots with no homes beside them may be given an earlier `homes_map`.
     """
     streets, sales = without_results(streets, "attach"), market_sales(prepared)
-    features = model.features if model else list(feature_frame(streets, options.features))
-    metrics = pd.DataFrame(streets[features]).select_dtypes(["number", "bool"]).iloc[layout.order]
+    metrics = _metrics(streets, layout, options, model)
     if not has_point(sales.spots).mean() >= 0.5:
         buildings = None
     elif isinstance(buildings, Mapping):
@@ -119,23 +124,31 @@ def fit_parts(
         if options.area_unit != METRIC and "area" in reference.keys() - (home or {}).keys():
             reference["area"] = round_area(reference["area"], options.area_unit)
         ranked = adjusted_classes(prepared, adjustment.prices(reference), options.classes)
-        parts = _attached(streets, layout, ranked, options, per_area) | {"home": reference}
+        parts = attached(streets, layout, ranked, options, per_area) | {"home": reference}
         if explain:
-            parts |= _explained(parts, layout, ranked, sales, metrics, options, model, client)
+            parts |= explained(parts, layout, ranked, sales, options, model, client)
         return parts
 
     # The paper's steps explain the prices and change no value, so they run beside the market.
     with ThreadPoolExecutor(1, initializer=on_one_core) as beside:
         started: list[Future] = []
-        market, in_the_fit = fit_market(
-            sales,
-            metrics=metrics,
-            directions=options.directions,
-            buildings=buildings,
-            seed=options.seed,
-            client=client,
-            when_adjusted=lambda adjustment: started.append(beside.submit(steps, adjustment)),
-        )
+
+        def start(adjustment: Adjustment) -> None:
+            started.append(beside.submit(steps, adjustment))
+
+        if prepared.is_land:
+            market, in_the_fit = fit_land(sales, homes_map, options.seed, start)
+        else:
+            market, in_the_fit = fit_market(
+                sales,
+                metrics=metrics,
+                directions=options.directions,
+                buildings=buildings,
+                seed=options.seed,
+                client=client,
+                when_adjusted=start,
+            )
+        land, of_plots = land_beside(prepared, market, sales, options.seed)
         parts = started[0].result()
     release_freed_memory()
 
@@ -149,7 +162,9 @@ def fit_parts(
     told = {"rents": prepared.reading.rents, "assessments": [a.name for a in market.assessments]}
     naming = {"area_unit": options.area_unit, "labels": dict(options.labels)}
     figures = parts["summary"] | {key: fact for key, fact in told.items() if fact} | naming
-    fits = in_the_fit.set_axis(prepared.rows).reindex(range(len(prepared.sales))).to_numpy().T
+    figures |= {} if of_plots is None else {"plots_used": len(of_plots)}
+    in_the_fit = pd.concat([in_the_fit.set_axis(prepared.rows), of_plots])
+    fits = in_the_fit.reindex(range(len(prepared.sales))).to_numpy().T
     streets = parts["streets"]
     placed = parts["sales"].assign(**dict(zip(FIT_COLUMNS, fits.round(8), strict=True)))
     return parts | {
@@ -158,13 +173,32 @@ def fit_parts(
         "summary": counts(streets, placed) | figures,
         "parameters": parameters(streets, placed, parts["model"]) | {"value": asked},
         "market": market,
+        "land_market": land,
         "gazetteer": prepared.placed.streets.gazetteer,
         "reading": prepared.reading,
         "partitions": {},
     }
 
 
-def _attached(
+def land_beside(
+    prepared: Prepared, market: Market, homes: Sales, seed: int
+) -> tuple[Market | None, pd.DataFrame | None]:
+    """The market of the plots beside some `homes`, and their part in its fit, by position."""
+    if (plots := prepared.plots) is None:
+        return None, None
+    land, in_the_fit = fit_land(sold := market_sales(plots), map_of_homes(market, homes), seed)
+    warn_of_unused(sold, land.dwellings)
+    return land, in_the_fit.set_axis(plots.rows)
+
+
+def _metrics(
+    streets: gpd.GeoDataFrame, layout: Layout, options: Options, model: Model | None
+) -> pd.DataFrame:
+    features = model.features if model else list(feature_frame(streets, options.features))
+    return pd.DataFrame(streets[features]).select_dtypes(["number", "bool"]).iloc[layout.order]
+
+
+def attached(
     streets: gpd.GeoDataFrame, layout: Layout, ranked: Prepared, options: Options, per_area: bool
 ) -> dict[str, Any]:
     """The streets with their possibility distributions, and nothing learned from them."""
@@ -177,18 +211,18 @@ def _attached(
     return {"streets": streets, "sales": ranked.sales, "summary": {}, **unexplained}
 
 
-def _explained(
-    attached: dict[str, Any],
+def explained(
+    parts: dict[str, Any],
     layout: Layout,
     ranked: Prepared,
     sales: Sales,
-    metrics: pd.DataFrame,
     options: Options,
-    model: Model | None,
-    client: Any,
+    model: Model | None = None,
+    client: Any = None,
 ) -> dict[str, Any]:
     """The paper's model with its predictions, SHAP and Moran's test, and the tested curves."""
-    streets = attached["streets"]
+    streets = parts["streets"]
+    metrics = _metrics(streets, layout, options, model)
     if model is None:
         names = ("features", "directions", "method", "block_size", "seed")
         model = fit(

@@ -27,6 +27,7 @@ from geoposs.valuation.questions.curves import curve
 from geoposs.valuation.questions.drivers import drivers
 from geoposs.valuation.questions.homes import homes
 from geoposs.valuation.questions.impact import impact
+from geoposs.valuation.questions.land import land
 from geoposs.valuation.questions.own_sales import Register, register
 from geoposs.valuation.questions.places import possibility, summarise
 from geoposs.valuation.questions.pricing import at
@@ -94,11 +95,14 @@ class Valuation:
     effects: Effects
     gazetteer: Gazetteer
     reading: Reading
+    #: That of the building plots which were sold beside the homes.
+    land_market: Market | None = None
     #: By their loss. Each is worked out on first use, and shared by the copies that `at` makes.
     partitions: dict[str, Partition] = field(default_factory=dict)
 
     at = at
     homes = homes
+    land = land
     comparables = comparables
     possibility = possibility
     under = under
@@ -125,6 +129,11 @@ class Valuation:
     to_excel = Method(lambda: workbook.to_excel)
     methods = Method(lambda: paragraph.methods)
     explore = Method(lambda: report.explore)
+
+    @property
+    def has_land(self) -> bool:
+        """Whether enough building plots were sold beside the homes for `land` to answer."""
+        return self.land_market is not None
 
     @cached_property
     def segments(self) -> np.ndarray:

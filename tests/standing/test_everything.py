@@ -54,6 +54,8 @@ QUESTIONS = {
     "at a home": Row(lambda v, c: v.at(home={"area": 80}).streets.filter(like="_money"), "areas"),
     "homes": Row(lambda v, c: v.homes(c.homes)),
     "homes as if unsold": Row(lambda v, c: v.homes(c.sold, own_sales=False), "sales"),
+    "land": Row(lambda v, c: v.land(c.homes), "plots"),
+    "at a plot": Row(lambda v, c: v.at(home={"dwelling_type": "plot", "lot": 400}).plot(), "plots"),
     "comparables": Row(lambda v, c: v.comparables(c.homes), "sales"),
     "possibility": Row(lambda v, c: v.possibility([c.budget])),
     "possibility of homes": Row(lambda v, c: v.possibility([c.budget], homes=c.homes)),
@@ -128,6 +130,7 @@ COMMANDS = [
     Row("under {file} {budget} -o out.gpkg"),
     Row("under {file} {budget} --by {districts_file} -o out.csv"),
     Row("impact {file} {station_file} {earlier} --within 250 --by distance --placebos 9 -o out.gpkg", "dates sales"),
+    Row("land {file} {homes_file} -o out.gpkg --plot out.png", "plots"),
     Row("summarise {file} --by {districts_file} -o out.geojson"),
     Row("index {file} -o out.xlsx", "dates sales"),
     Row("change {file} {earlier} -o out.csv", "dates"),
@@ -151,6 +154,8 @@ KINDS = {
     "with ranges": lambda: fitted(in_bands(town().sales), "exact-prices", level=0.8),
     "without dates or areas": lambda: fitted(town().sales[["price", "geometry"]], "dates areas types names"),
     "with unvalued homes": lambda: fitted(with_misfits(town().sales), keep="all"),
+    "with plots": lambda: fitted(with_plots(town().sales), traits=["built"]),
+    "of land": lambda: of_land(fitted(with_plots(town().sales))),
     "updated": lambda: updated(plain()),
     "format 4 less its sales": lambda: without_sales(plain()),
     "format 3": lambda: stored("0.3.0/points-v3", "today's-methods"),
@@ -291,7 +296,7 @@ def case_of(valuation, new, lacks, stored=b""):
     places = homes.columns.intersection(["geometry", "address"])
     homes.loc[homes.index[-1], places] = None
     new = new.assign(assessed=new.filter(like="price").mean(axis=1) * np.linspace(0.8, 1, len(new)))
-    return Case(valuation, homes, new, lacks, stored=stored)
+    return Case(valuation, homes, new, lacks + " plots" * (not valuation.has_land), stored=stored)
 
 
 def by_address(sales):
@@ -320,6 +325,19 @@ def with_misfits(sales):
     sales.loc[[latest[8], 400], "geometry"] = sales.translate(0, 5_000)[latest[8]]
     sales.loc[401, "area"] = 0
     return sales
+
+
+def with_plots(sales):
+    """Every third sale is of a bare plot."""
+    sales, is_plot = sales.assign(lot=4 * sales["area"]), sales.index % 3 == 0
+    sales.loc[is_plot, ["area", "built", "dwelling_type"]] = np.nan, np.nan, "plot"
+    return sales.assign(price=sales["price"].mask(is_plot, sales["price"] // 3))
+
+
+def of_land(case):
+    land = case.valuation.at(case.valuation.land_market.latest, home={"dwelling_type": "plot"})
+    homes = case.homes.assign(dwelling_type="plot")
+    return replace(case, valuation=land, homes=homes, lacks="areas types layers")
 
 
 def updated(case):

@@ -63,6 +63,8 @@ FILES = {
     "2024.csv": lambda d: d.of_year(2024),
     "new-sales.csv": lambda d: d.all_rows[d.all_rows["date"] >= "2024"],
     "homes.csv": lambda d: d.rows.drop(columns=["price", "date"]).dropna(subset="area")[:3],
+    "with-plots.csv": lambda d: d.with_plots,
+    "houses.csv": lambda d: d.with_plots.drop(columns=["price", "date"]).dropna(subset="area")[1:3],
     "deeds.csv": lambda d: d.rows.drop(columns=["rooms", "built"]),
     "roll.csv": lambda d: d.rows[["parcel", "unit", "built"]].drop_duplicates("parcel").assign(pin=lambda t: t["parcel"]),
     "sales.xlsx": lambda d: d.rows[["price", "date"]].assign(no=d.doors["number"], street=d.doors["street"]),
@@ -110,6 +112,7 @@ NAMES = {
     "segment": lambda d: 0,
     "frame": lambda d: d.sales[:3],
     "homes": lambda d: d.sales[:3],
+    "houses": lambda d: d.sales[:3].assign(lot=400),
     "valued": lambda d: d.valuation.homes(d.sales[:3]),
     "grid": lambda d: d.valuation.comparables(d.sales[:3]),
     "study": lambda d: geoposs.ratio_study("assessed", "price", sales=d.sales),
@@ -190,6 +193,13 @@ class District:
                 "bill": np.where(rows["area"] > 100, "high", "low"),
             }
         )
+
+    @cached_property
+    def with_plots(self):
+        """The roll has no bare plots, so these are made from every fifth sale."""
+        rows = self.rows.assign(lot=3 * self.rows["area"])
+        plots = rows[::5].assign(dwelling_type="Vacant land", price=rows["price"] // 3)
+        return pd.concat([rows, plots[["price", "date", "dwelling_type", "lot", "lon", "lat"]]])
 
     def of_year(self, year):
         rows = self.all_rows[self.all_rows["date"].dt.year == year]

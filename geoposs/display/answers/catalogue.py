@@ -10,6 +10,7 @@ from geoposs.display.answers import (
     homes,
     impact,
     kinds,
+    land,
     partition,
     places,
     revisions,
@@ -21,6 +22,7 @@ from geoposs.errors import InputError
 
 QUESTIONS = {
     "homes": homes.HOMES,
+    "land": land.LAND,
     "comparables": comparables.COMPARABLES,
     "compare": revisions.COMPARE,
     "under": places.UNDER,
