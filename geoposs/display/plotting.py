@@ -120,9 +120,8 @@ def _map(
     is_own, (answer, column) = answer is streets, with_column(answer, column)
     if not is_own:
         answer = marked_fronted(answer, valuation.layout, is_fronted(streets))
-    if (main := {"homes": "value", "land": "land"}.get(name or "")) in answer and answer[
-        main
-    ].any():
+    main = "land" if name == "land" else "value"
+    if name in ("homes", "land") and main in answer and answer[main].notna().any():
         answer = answer[answer[main].notna()]  # the others may lie far away
     legend = None
     # One column can be mapped by itself, also where the rest of its answer is gone.

@@ -238,7 +238,8 @@ def test_check_lists_every_row_that_is_not_valued(town, tmp_path):
 def test_plots_are_kept_with_their_lots_when_asked_for(columns, square_metres):
     assert len(check_sales(sold(**columns)).sales) == COUNT - 2
     sales = geoposs.read_sales(sold(**columns), plots=True)
-    plots = prepare(sales).sales.query("dwelling_type == 'plot' and status == 'used'")
+    plots = prepare(sales).sales.query("dwelling_type == 'plot'")
+    assert set(plots["status"]) == {"a building plot, and land needs 20 of them"}
     assert plots["lot"].round(1).tolist() == [square_metres] * 2
     assert plots.reindex(columns=["area"]).isna().all(axis=None)
 
