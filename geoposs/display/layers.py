@@ -18,7 +18,16 @@ from geoposs.display.answers.shapes import without_bridges
 from geoposs.display.legends import Legend
 from geoposs.display.qgis.decoration import Content
 from geoposs.display.qgis.styles import Style
-from geoposs.display.qgis.tips import Cell, Line, price_lines, where_fronted
+from geoposs.display.qgis.tips import (
+    Cell,
+    Line,
+    filled,
+    in_words,
+    labelled,
+    price_lines,
+    where_fronted,
+    worded,
+)
 from geoposs.display.street_legends import sales_legend, street_legends
 from geoposs.display.wording import (
     Caption,
@@ -28,6 +37,7 @@ from geoposs.display.wording import (
     declared_label,
     metric_labels,
 )
+from geoposs.language import per_cent, say, translated
 from geoposs.metrics import FAMILIES, describe
 from geoposs.storage.geopackage import Tables
 from geoposs.streets.columns import class_columns
@@ -69,10 +79,12 @@ def main_layers(held: Valuation | Tables, reasons: pd.DataFrame | None = None) -
         legend = sales_legend(len(class_columns(plain, "own")) or _DEFAULT_CLASSES)
         tip = [
             Line([Cell("price", "whole"), caption.unit], bold=True),
-            Line(["Sold on ", Cell("date", "day")] if "date" in sales else [Cell("year")]),
-            Line([Cell("dwelling_type")]),
-            Line([Cell("area", "whole", in_unit(1, unit)), f" {unit}"]),
-            Line(["Status: ", Cell("status")]),
+            filled(say("Sold on {day}"), day=Cell("date", "day"))
+            if "date" in sales
+            else Line([Cell("year")]),
+            Line([worded(sales, "dwelling_type")]),
+            Line([Cell("area", "whole", in_unit(1, unit)), f" {translated(unit)}"]),
+            labelled(say("Status"), worded(sales, "status")),
         ]
         aliases = _aliases(PLACED_SALES, caption)
         contents.append(
@@ -99,7 +111,7 @@ def answer_layer(answer: pd.DataFrame, valuation: Valuation | None) -> Content:
         answer = without_bridges(answer, valuation.layout, is_fronted(valuation.streets))
     if question.legend is None or (legend := question.legend(answer, caption, None)) is None:
         return Content(layer, answer, "row")
-    lines = question.tip(caption) if question.tip else []
+    lines = [in_words(line, answer) for line in question.tip(caption)] if question.tip else []
     lines += [] if is_homes else [Line([legend.note.partition("\n")[0]])]
     tip = [Line([Cell(question.label(answer))], bold=True), *where_fronted(answer, lines)]
     return Content(
@@ -112,9 +124,9 @@ def _reasons_layer(reasons: pd.DataFrame, streets: gpd.GeoDataFrame, caption: Ca
     themes = reasons.columns.drop(["typical", "value"])
     parts = {name: capitalised(caption.theme(name)) for name in themes}
     sums = [
-        Line(["Typical of the city: ", Cell("typical", "whole"), caption.unit]),
-        *(Line([f"{label}: ", Cell(name, "sum")]) for name, label in parts.items()),
-        Line(["This street: ", Cell("value", "whole"), caption.unit], bold=True),
+        labelled(say("Typical of the city"), Cell("typical", "whole"), caption.unit),
+        *(labelled(label, Cell(name, "sum")) for name, label in parts.items()),
+        labelled(say("This street"), Cell("value", "whole"), caption.unit, bold=True),
     ]
     tip = [Line([Cell(name_column(streets))], bold=True), *where_fronted(shapes, sums)]
     aliases = {name: caption.priced(label) for name, label in parts.items()}
@@ -130,14 +142,20 @@ def _street_tip(streets: pd.DataFrame, main: Legend, caption: Caption) -> list[L
             Line([main.note]),
         ]
     elif main.fields:
-        lines.append(Line([f"{main.title}: ", Cell(main.fields[0], "tenths")], bold=True))
+        lines.append(labelled(main.title, Cell(main.fields[0], "tenths"), bold=True))
     if "leading_reason" in streets:
-        or_more = "" if "n_sales" in streets else " or more"  # a file to hand over rounds down
-        lines.append(Line(["Change in a year: ", Cell("yearly_change", "signed"), "%"]))
-        lines.append(Line(["Leading reason: ", Cell("leading_reason")]))
-        lines.append(Line(["Sales on this segment: ", Cell("own_sales", "whole"), or_more]))
+        counted = (
+            say("Sales on this segment: {sales}")
+            if "n_sales" in streets
+            else say("Sales on this segment: {sales} or more")  # a file to hand over rounds down
+        )
+        lines += [
+            labelled(say("Change in a year"), Cell("yearly_change", "signed"), per_cent()),
+            labelled(say("Leading reason"), worded(streets, "leading_reason")),
+            filled(counted, sales=Cell("own_sales", "whole")),
+        ]
     elif main.fields:
-        lines.append(Line(["Sales on it and its neighbours: ", Cell("n_sales", "whole")]))
+        lines.append(labelled(say("Sales on it and its neighbours"), Cell("n_sales", "whole")))
     name = name_column(streets)
     return [*([Line([Cell(name)], bold=True)] if name else []), *where_fronted(streets, lines)]
 
@@ -152,7 +170,7 @@ def _dictionary(streets: pd.DataFrame, shap: pd.DataFrame | None) -> pd.DataFram
 
 def _aliases(layer: Layer, caption: Caption) -> dict[Any, str]:
     return {
-        column.name: f"{column.label} ({caption.currency or 'money'})"
+        column.name: f"{translated(column.label)} ({caption.unit.strip() or say('money')})"
         if column.unit == "money"
         else declared_label(column, column.name)
         for column in layer.columns

@@ -8,7 +8,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from geoposs.display.wording import number
+from geoposs.display.wording import between, capitalised, number
+from geoposs.language import say, translated
 from geoposs.streets.frontage import is_fronted
 
 # Both ramps darken steadily, so their order survives colour blindness and grey print.
@@ -31,7 +32,7 @@ PAIRS = [
 ]
 GREY, FAINT, INK = "#b4b1ac", "#dedbd6", "#23212b"
 _STEPS = np.array([1, 2, 3, 4, 5, 10])
-NO_HOMES, NO_HOMES_COLOUR = "No homes", "#d3d8d2"
+NO_HOMES_COLOUR = "#d3d8d2"
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def masked(legend: Legend, frame: pd.DataFrame) -> Legend:
     """The legend with its entry for segments without homes, if the frame has any."""
     if is_fronted(frame).all():
         return legend
-    labels, colours = [*legend.labels, NO_HOMES], [*legend.colours, NO_HOMES_COLOUR]
+    labels, colours = [*legend.labels, say("No homes")], [*legend.colours, NO_HOMES_COLOUR]
     return replace(legend, labels=labels, colours=colours, masked=True)
 
 
@@ -118,12 +119,13 @@ def signed(legend: Legend, frame: pd.DataFrame, unit: str) -> Legend:
     """Ranges of one round width: blue below zero and red above it, darker away from it."""
     values = known_values(legend, frame, mask=True)
     low, high = np.quantile(values, [0.02, 0.98])
-    least = max((high - low) / 6, np.abs(values).max() / 200, 1e-6)
-    step = next(s for s in _STEPS * 10 ** np.floor(np.log10(least)) if s >= least)
+    finest = max((high - low) / 6, np.abs(values).max() / 200, 1e-6)
+    step = next(s for s in _STEPS * 10 ** np.floor(np.log10(finest)) if s >= finest)
     multiples = np.arange(np.floor(low / step) + 1, np.ceil(high / step)) * step
     zero = [0.0] if values.min() < 0 < values.max() else []  # no fall may look like a rise
     breaks = sorted({*zero, *(float(f"{each:.6g}") + 0.0 for each in multiples)})
-    whole = " to ".join(dict.fromkeys(with_sign(end, 2) for end in (values.min(), values.max())))
+    least, most = (with_sign(end, 2) for end in (values.min(), values.max()))
+    whole = least if least == most else between(least, most)
     labels = signed_labels(breaks, unit) if breaks else [f"{whole}{unit}"]
     falls = sum(top <= 0 for top in [*breaks, values.max()])
     rises = len(labels) - falls
@@ -150,7 +152,7 @@ def with_breaks(legend: Legend, breaks: Sequence[float], form: str | None = None
         is_across = 0 not in breaks and 0 < falls < len(breaks)  # one range holds zero
         rises = count - falls - is_across
         down, up = (_blended(ramp, max(falls, rises, 2)) for ramp in (_FALLS, _RISES))
-        labels = _range_labels(texts, after, ("Below", "Above"))
+        labels = _range_labels(texts, after, is_signed=True)
         colours = [*down[:falls][::-1], *[SIGNED_RAMP[3]] * is_across, *up[:rises]]
     labels, colours = labels + legend.labels[rest:], colours + legend.colours[rest:]
     return replace(legend, labels=labels, colours=colours, bounds=[-np.inf, *breaks, np.inf])
@@ -167,6 +169,11 @@ def categorical(legend: Legend, entries: Mapping[str, tuple[str, str]], other: s
     """`entries` gives each category's label and colour, and `other` labels the rest."""
     labels, colours = zip(*entries.values(), (other, FAINT), strict=True)
     return replace(legend, labels=[*labels], colours=[*colours], categories=[*entries])
+
+
+def in_words(entries: Mapping[str, tuple[str, str]]) -> dict[str, tuple[str, str]]:
+    """Entries whose labels are phrases, in the reader's language."""
+    return {key: (capitalised(translated(text)), colour) for key, (text, colour) in entries.items()}
 
 
 def commonest(values: pd.Series) -> dict[str, str]:
@@ -186,14 +193,15 @@ def with_sign(value: float, digits: int = 3) -> str:
 
 def signed_labels(breaks: list[float], unit: str) -> list[str]:
     """A fall of "up to" a negative number would read as a smaller fall."""
-    return _range_labels([with_sign(each, 6) for each in breaks], unit, ("Below", "Above"))
+    return _range_labels([with_sign(each, 6) for each in breaks], unit, is_signed=True)
 
 
-def _range_labels(
-    breaks: list[str], unit: str, ends: Sequence[str] = ("Up to", "Over")
-) -> list[str]:
-    between = [f"{low} to {high}{unit}" for low, high in pairwise(breaks)]
-    return [f"{ends[0]} {breaks[0]}{unit}", *between, f"{ends[1]} {breaks[-1]}{unit}"]
+def _range_labels(breaks: list[str], unit: str, *, is_signed: bool = False) -> list[str]:
+    inner = [between(low, high + unit) for low, high in pairwise(breaks)]
+    first, last = breaks[0] + unit, breaks[-1] + unit
+    if is_signed:
+        return [say("Below {end}", end=first), *inner, say("Above {end}", end=last)]
+    return [say("Up to {end}", end=first), *inner, say("Over {end}", end=last)]
 
 
 def spread(ramp: list[str], count: int) -> list[str]:
@@ -227,7 +235,9 @@ def _ranged(
     legend: Legend, values: np.ndarray, breaks: list[float], labels: list[str], colours: list[str]
 ) -> Legend:
     bounds = [float(np.floor(values.min())) - 1, *breaks, float(np.ceil(values.max())) + 1]
-    return replace(legend, labels=[*labels, "Unknown"], colours=[*colours, FAINT], bounds=bounds)
+    return replace(
+        legend, labels=[*labels, say("Unknown")], colours=[*colours, FAINT], bounds=bounds
+    )
 
 
 def _texts(values: pd.Series) -> pd.Series:

@@ -9,10 +9,11 @@ import pandas as pd
 
 from geoposs.display.page.base_map import base_map
 from geoposs.display.page.explorer import Explorer
-from geoposs.display.page.words import place_name, report_words
+from geoposs.display.page.story import story
 from geoposs.display.page.writing import page
 from geoposs.errors import InputError, LimitError, warn
 from geoposs.io.files import PathLike, check_writable
+from geoposs.language import in_language, say
 from geoposs.valuation.publishing import published
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 MOST_SEGMENTS = 1_000_000
 
 
+@in_language
 def to_report(
     valuation: "Valuation",
     path: PathLike,
@@ -33,6 +35,7 @@ def to_report(
     homes: Sequence[Mapping[str, Any]] | None = None,
     sales: bool = False,
     backtest: bool | pd.DataFrame = False,
+    language: str | None = None,
 ) -> None:
     """Write the report: one HTML file with a map, which needs no network.
 
@@ -41,7 +44,7 @@ def to_report(
     title
         By default it names the town, if a column of the sales or the streets does.
     landscape
-        Parks, water and railways to draw, as given to `measure`.
+        Parks, water, the coast and railways to draw, as given to `measure`.
     districts
         Polygons with names. The map shows them, and a table gives their values.
     homes
@@ -54,6 +57,8 @@ def to_report(
     backtest
         With True, the page says how far to trust it from `backtest`, which takes as long as `value`
         did. A table that `backtest` returned at the valuation's level will also do.
+    language
+        ``"en"``, which is the default, ``"fr"`` or ``"es"``.
 
     Examples
     --------
@@ -73,14 +78,14 @@ def to_report(
     if tested is None and backtest:
         tested = valuation.backtest()
     log.info("Writing the report")
-    valuation, place = valuation if sales else published(valuation), place_name(valuation)
-    title = title or f"What homes are worth{f' in {place}' if place else ''}, street by street"
-    words = report_words(valuation, tested, not sales) | {"title": title}
+    valuation = valuation if sales else published(valuation)
+    words = story(valuation, tested, not sales) | {"title": title or _title(valuation)}
     options: dict[str, Any] = {"landscape": landscape, "districts": districts, "homes": homes}
     html = page(valuation, words, private=not sales, **options)
     Explorer(html).save(path)
 
 
+@in_language
 def explore(
     valuation: "Valuation",
     *,
@@ -89,6 +94,7 @@ def explore(
     homes: Sequence[Mapping[str, Any]] | None = None,
     sales: bool = False,
     tiles: str | None = None,
+    language: str | None = None,
 ) -> Explorer:
     """Return the report's map, with its search and its cards, for a notebook to show.
 
@@ -106,10 +112,17 @@ def explore(
             f"An interactive map holds up to {MOST_SEGMENTS:,} segments, and these are "
             f"{len(valuation.streets):,}. Look at them in QGIS, with to_gpkg()."
         )
-    valuation, place = valuation if sales else published(valuation), place_name(valuation)
-    words = {"title": f"Street values{f' in {place}' if place else ''}"}
+    valuation, words = valuation if sales else published(valuation), {"title": _title(valuation)}
     options: dict[str, Any] = {"landscape": landscape, "districts": districts, "homes": homes}
     return Explorer(page(valuation, words, private=not sales, tiles=base_map(tiles), **options))
+
+
+def _title(valuation: "Valuation") -> str:
+    if valuation.parameters.get("simulated"):
+        return say("What homes are worth in a simulated town, street by street")
+    if town := valuation.parameters["town"]:
+        return say("What homes are worth in {town}, street by street", town=town)
+    return say("What homes are worth, street by street")
 
 
 def _check_options(homes: Sequence[Mapping[str, Any]] | None, sales: bool) -> None:

@@ -1,6 +1,6 @@
 """The figures of the paper's steps, in price classes.
 
-Each takes `ax`, and the `options` that `Valuation.plot` describes.
+Each takes `ax`, and the `language` and `options` that `Valuation.plot` describes.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
@@ -17,8 +17,9 @@ from geoposs.display.figures.choosing import chosen_legend, segment_named, with_
 from geoposs.display.figures.maps import draw_map
 from geoposs.display.figures.style import Options, Style
 from geoposs.display.street_legends import effect_legend, importance_legend
-from geoposs.display.wording import UNSAID, credits_of, metric_labels
+from geoposs.display.wording import Caption, credits_of, metric_labels
 from geoposs.errors import InputError
+from geoposs.language import in_language, say
 from geoposs.learning.explanation import contributions
 from geoposs.metrics.kinds import profiles
 from geoposs.possibility import sample_quantile
@@ -30,12 +31,14 @@ from geoposs.streets.pooling import samples_of
 from geoposs.streets.samples import WELL_SAMPLED
 
 
+@in_language
 def plot_distribution(
     streets: gpd.GeoDataFrame,
     segment: Hashable,
     *,
     ax: Axes | None = None,
     legend: bool = True,
+    language: str | None = None,
     **options: Unpack[Options],
 ) -> Axes:
     """Draw the possibility distribution over the classes, for the segment with this index label.
@@ -51,16 +54,18 @@ def plot_distribution(
     street, title = segment_named(streets, segment)
     pi = class_table(street, "pi")[0]
     if "n_sales" in street:
-        title += f" (pooled sales: {street['n_sales'].iloc[0]:,})"
+        title += " " + say("(pooled sales: {sales:,})", sales=street["n_sales"].iloc[0])
     return charts.distribution(pi, title=title, **_look(streets, ax, options, legend=legend))
 
 
+@in_language
 def plot_predicted(
     streets: gpd.GeoDataFrame,
     model: Model | None = None,
     *,
     ax: Axes | None = None,
     legend: bool = True,
+    language: str | None = None,
     **options: Unpack[Options],
 ) -> Axes:
     """Draw predictions against the sales, on well-sampled segments.
@@ -75,13 +80,13 @@ def plot_predicted(
     >>> ax = streets.poss.plot_predicted(streets.poss.fit())
     """
     if model is not None and (held_out := model.held_out_for(streets)) is not None:
-        predicted, kind = held_out, "Held-out predictions"
+        predicted, kind = held_out, say("Held-out predictions")
     elif "held_out" in streets:
-        predicted, kind = streets["held_out"], "Held-out predictions"
+        predicted, kind = streets["held_out"], say("Held-out predictions")
     elif model is not None:
-        predicted, kind = pd.Series(model.predict(streets)), "Predictions"
+        predicted, kind = pd.Series(model.predict(streets)), say("Predictions")
     elif "predicted" in streets:
-        predicted, kind = streets["predicted"], "Predictions"
+        predicted, kind = streets["predicted"], say("Predictions")
     else:
         raise InputError("The streets have no predictions. Call streets.poss.predict(model) first.")
     samples = samples_of(streets, Layout(streets))
@@ -91,19 +96,21 @@ def plot_predicted(
     rows = samples.size >= fewest
     quantile = (model.settings if model else streets.attrs.get("predict", {})).get("quantile", 0.5)
     actual = sample_quantile(samples.pooled[rows], quantile)
-    note = f"Segments with {fewest} or more sales on them and their neighbours"
+    note = say("Segments with {fewest} or more sales on them and their neighbours", fewest=fewest)
     words = _look(streets, ax, options, legend=legend)
     words |= {"title": kind, "note": note}
     classes = samples.own.shape[1]
     return charts.predicted_against_actual(predicted.to_numpy()[rows], actual, classes, **words)
 
 
+@in_language
 def plot_moran(
     streets: gpd.GeoDataFrame,
     column: str = "residual",
     *,
     seed: int = 0,
     ax: Axes | None = None,
+    language: str | None = None,
     **options: Unpack[Options],
 ) -> Axes:
     """Draw the Moran scatter of `column`. The slope of its line is Moran's I.
@@ -117,18 +124,24 @@ def plot_moran(
     """
     test = moran(streets, column, seed=seed)
     values = (test.y - test.y.mean()) / test.y.std()
-    shuffled = "sales" if np.isnan(test.p_norm) else "values"
-    title = f"Moran's I = {test.I:.2f} (p = {test.p_sim:.3f})"
-    note = f"With the {shuffled} shuffled among the segments, I is {test.EI_sim:z.2f} on average"
+    title = say("Moran's I = {i:.2f} (p = {p:.3f})", i=test.I, p=test.p_sim)
+    note = (
+        say("With the sales shuffled among the segments, I is {i:z.2f} on average", i=test.EI_sim)
+        if np.isnan(test.p_norm)
+        else say(
+            "With the values shuffled among the segments, I is {i:z.2f} on average", i=test.EI_sim
+        )
+    )
     name = metric_labels([column])[column]
     if column == "residual" and "held_out" in streets:
-        name = "Fitted residual"
-        note += "\nFitted residuals flatter a model, so the summary tests held-out ones"
+        name = say("Fitted residual")
+        note += "\n" + say("Fitted residuals flatter a model, so the summary tests held-out ones")
     words = _look(streets, ax, options)
     words |= {"title": title, "note": note}
     return charts.moran_scatter(values, test.w.sparse @ values, test.I, name, **words)
 
 
+@in_language
 def plot_clusters(
     streets: gpd.GeoDataFrame,
     *,
@@ -136,6 +149,7 @@ def plot_clusters(
     cmap: Any = None,
     ax: Axes | None = None,
     legend: bool = True,
+    language: str | None = None,
     **options: Unpack[Options],
 ) -> Axes:
     """Map the local Moran clusters of the residuals: the ``cluster`` column, if there is one.
@@ -150,9 +164,10 @@ def plot_clusters(
         streets = streets.assign(**clusters(streets))
     shapes, column = with_column(streets, "cluster" if column is None else column)
     look = _look(streets, ax, options, cmap=cmap, legend=legend)
-    return draw_map(shapes, chosen_legend(shapes, column, UNSAID), **look)
+    return draw_map(shapes, chosen_legend(shapes, column, Caption()), **look)
 
 
+@in_language
 def plot_shap_summary(
     streets: gpd.GeoDataFrame,
     model: Model,
@@ -161,6 +176,7 @@ def plot_shap_summary(
     seed: int = 0,
     ax: Axes | None = None,
     legend: bool = True,
+    language: str | None = None,
     **options: Unpack[Options],
 ) -> Axes:
     """Draw the SHAP values of the `top` strongest metrics, with a dot per segment.
@@ -178,6 +194,7 @@ def plot_shap_summary(
     return charts.shap_summary(shap, streets, top, **_look(streets, ax, options, legend=legend))
 
 
+@in_language
 def plot_shap_dependence(
     streets: gpd.GeoDataFrame,
     model: Model,
@@ -185,6 +202,7 @@ def plot_shap_dependence(
     *,
     seed: int = 0,
     ax: Axes | None = None,
+    language: str | None = None,
     **options: Unpack[Options],
 ) -> Axes:
     """Draw a metric's SHAP values against the metric itself; by default, the strongest one.
@@ -201,6 +219,7 @@ def plot_shap_dependence(
     return charts.shap_dependence(streets[metric], shap[metric].to_numpy(), **look)
 
 
+@in_language
 def plot_shap_map(
     streets: gpd.GeoDataFrame,
     model: Model,
@@ -211,6 +230,7 @@ def plot_shap_map(
     cmap: Any = None,
     ax: Axes | None = None,
     legend: bool = True,
+    language: str | None = None,
     **options: Unpack[Options],
 ) -> Axes:
     """Map one metric's SHAP values or, with none named, each segment's most important metric.
@@ -233,11 +253,12 @@ def plot_shap_map(
             raise InputError("The model predicts one value everywhere, so no metric matters to it.")
     else:
         lines = lines.assign(effect=shap[metric].to_numpy())
-        title = f"{metric_labels([metric])[metric]}: effect in price classes"
+        title = say("{label}: effect in price classes", label=metric_labels([metric])[metric])
         colours = effect_legend(lines, "effect", title)
     return draw_map(lines, colours, **_look(streets, ax, options, cmap=cmap, legend=legend))
 
 
+@in_language
 def plot_profiles(
     streets: gpd.GeoDataFrame,
     kinds: pd.DataFrame | pd.Series,
@@ -246,6 +267,7 @@ def plot_profiles(
     cmap: Any = None,
     ax: Axes | None = None,
     legend: bool = True,
+    language: str | None = None,
     **options: Unpack[Options],
 ) -> Axes:
     """Draw the table of `profiles`, with each median coloured by its rank in the city.
@@ -257,7 +279,7 @@ def plot_profiles(
     4
     """
     look = _look(streets, ax, options, cmap=cmap, legend=legend)
-    return profiles_chart(profiles(streets, kinds, columns), streets, UNSAID, None, **look)
+    return profiles_chart(profiles(streets, kinds, columns), streets, Caption(), None, **look)
 
 
 def _look(

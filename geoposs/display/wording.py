@@ -2,23 +2,59 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
 import pandas as pd
 
+from geoposs.data_schemas.sales import LOT, PLOT
 from geoposs.data_schemas.schema import Column
 from geoposs.data_schemas.streets import STREETS, VALUED_STREETS
+from geoposs.language import (
+    ENGLISH,
+    currency_sign,
+    current,
+    formatted,
+    long_date,
+    per_cent,
+    phrase,
+    say,
+    say_count,
+    translated,
+)
+from geoposs.language import listed as listed
 from geoposs.metrics import describe
-from geoposs.valuation.asking import is_a_plot
 from geoposs.valuation.units import METRIC, in_unit, unit_of
 
 # Units that add nothing to a label.
 _SILENT_UNITS = ("", "ratio", "share", "rank", "places", "pairs", "segments", "streets", "rooms")
+_COUNTED = {
+    "pairs": (phrase("route"), phrase("routes")),
+    "places": (phrase("place"), phrase("places")),
+    "rooms": (phrase("room"), phrase("rooms")),
+    **dict.fromkeys(["segments", "streets"], (phrase("street"), phrase("streets"))),
+}
 _PLAIN_NAMES = {
-    "date": "the date",
-    "area": "floor area",
+    "date": phrase("the date"),
+    "area": phrase("floor area"),
+    "dwelling_type": phrase("dwelling type"),
+    "kind_of_sale": phrase("kind of sale"),
+    "location": phrase("location"),
+    "rooms": phrase("rooms"),
+    "bedrooms": phrase("bedrooms"),
+    "floor": phrase("floor"),
+    "built": phrase("built"),
+    "lot": phrase("lot"),
     "nombre_pieces_principales": "rooms",
-    "surface_terrain": "plot area",
+    "surface_terrain": phrase("plot area"),
+}
+_PLAIN_KINDS = {
+    "flat": phrase("flat"),
+    "house": phrase("house"),
+    "plot": phrase("plot"),
+    "ordinary": phrase("ordinary"),
+    "appartement": "flat",
+    "maison": "house",
 }
 _NAMING = ("area", "dwelling_type")
 
@@ -34,32 +70,48 @@ class Naming:
     def of(cls, summary: Mapping[str, Any]) -> "Naming":
         return cls(summary.get("labels", {}), unit_of(summary))
 
+    @property
+    def unit_in_words(self) -> str:
+        return translated(self.unit)
+
     def trait(self, name: Any) -> str:
         key = str(name).strip().casefold()
-        return self.labels.get(key) or _PLAIN_NAMES.get(key) or str(name).replace("_", " ")
+        plain = translated(_PLAIN_NAMES.get(key))
+        return self.labels.get(key) or plain or str(name).replace("_", " ")
 
     def kind(self, value: Any) -> str:
         """A dwelling type, or the value of any other trait."""
         if isinstance(value, float):
-            return f"{value:.0f}" if abs(value) >= 1000 else f"{value:g}"
-        return (
-            self.labels.get(value.strip().casefold(), value) if type(value) is str else f"{value}"
-        )
+            return formatted(value, ".0f" if abs(value) >= 1000 else "g")
+        if type(value) is not str:
+            return f"{value}"
+        key = value.strip().casefold()
+        return self.labels.get(key) or translated(_PLAIN_KINDS.get(key)) or value
 
     def area(self, square_metres: float) -> str:
-        return f"{number(in_unit(square_metres, self.unit), 4)} {self.unit}"
+        return f"{number(in_unit(square_metres, self.unit), 4)} {self.unit_in_words}"
 
     def home(self, home: Mapping[str, Any]) -> str:
-        """Such as "flat of 60 m² (rooms 3)"."""
-        words = self.kind(home.get("dwelling_type", "home"))
-        if is_a_plot(home) and "lot" in home:
-            return f"{words} of {self.area(home['lot'])}"
-        words += f" of {self.area(home['area'])}" if "area" in home else ""
+        """Such as "flat of 60 m² (3 rooms)". It takes no article, which would need its gender."""
+        words = self.kind(home["dwelling_type"]) if "dwelling_type" in home else say("home")
+        if str(home.get("dwelling_type")).strip().casefold() == PLOT and LOT in home:
+            return say("{kind} of {area}", kind=words, area=self.area(home[LOT]))
+        if "area" in home:
+            words = say("{kind} of {area}", kind=words, area=self.area(home["area"]))
         return f"{words} ({', '.join(others)})" if (others := self.others(home)) else words
 
     def others(self, home: Mapping[str, Any]) -> list[str]:
         """The traits beside its type and size."""
-        return [f"{self.trait(n)} {self.kind(v)}" for n, v in home.items() if n not in _NAMING]
+        return [self._having(name, value) for name, value in home.items() if name not in _NAMING]
+
+    def _having(self, name: Any, value: Any) -> str:
+        trait = self.trait(name)
+        if isinstance(value, Real) and float(value).is_integer():
+            if trait == say("rooms"):
+                return say_count("{count} room", "{count} rooms", int(float(value)))
+            if trait == say("bedrooms"):
+                return say_count("{count} bedroom", "{count} bedrooms", int(float(value)))
+        return f"{trait} {self.kind(value)}"
 
 
 @dataclass(frozen=True)
@@ -70,9 +122,10 @@ class Caption:
     date: str = ""
     currency: str = ""
     credits: str = ""
-    #: What ``value_money`` holds, and what lies between its bounds.
-    price: str = "Value"
-    range: str = "range"
+    #: What ``value_money`` holds, what lies between its bounds, and their level.
+    price: str = field(default_factory=lambda: say("Value"))
+    range: str = field(default_factory=lambda: say("range"))
+    level: str = ""
     naming: Naming = field(default_factory=Naming)
     #: The themes that have a driver which is unstable.
     unstable: frozenset[str] = frozenset()
@@ -80,18 +133,19 @@ class Caption:
     @property
     def unit(self) -> str:
         """What follows an amount of money."""
-        return self.currency and f" {self.currency}"
+        return self.currency and f" {currency_sign(self.currency)}"
 
     @property
     def subject(self) -> str:
         """Which home and date the values are for."""
-        return capitalised(self.home) + (self.date and f", on {self.date}")
+        home = capitalised(self.home)
+        return say("{what}, on {date}", what=home, date=self.date) if self.date else home
 
     def theme(self, name: str) -> str:
-        return marked(name, name in self.unstable)
+        return marked(translated(name), name in self.unstable)
 
     def priced(self, title: str) -> str:
-        return f"{title} ({self.currency})" if self.currency else title
+        return f"{title} ({currency_sign(self.currency)})" if self.currency else title
 
 
 UNSAID = Caption()
@@ -99,14 +153,17 @@ UNSAID = Caption()
 
 def marked(driver: str, is_unstable: bool) -> str:
     """The name of a driver, or of its theme, wherever it is shown."""
-    return f"{driver} (unstable)" if is_unstable else driver
+    return say("{driver} (unstable)", driver=driver) if is_unstable else driver
 
 
 def caption_of(summary: Mapping[str, Any], parameters: Mapping[str, Any]) -> Caption:
     currency, credits = str(summary.get("currency") or ""), credits_of(parameters)
     if "home" not in summary:
         return Caption(currency=currency, credits=credits)
-    naming = Naming.of(summary)
+    naming, level = Naming.of(summary), percent(summary["level"])
+    price = say("Typical rent") if summary.get("rents") else say("Typical price")
+    if summary["per_area"]:
+        price = say("{amount} per {unit}", amount=price, unit=naming.unit_in_words)
     return Caption(
         naming=naming,
         unstable=frozenset(summary.get("unstable_themes", ())),
@@ -114,15 +171,18 @@ def caption_of(summary: Mapping[str, Any], parameters: Mapping[str, Any]) -> Cap
         date=date_in_words(summary["date"]) if summary["date"] else "",
         currency=currency,
         credits=credits,
-        price=f"Typical {'rent' if summary.get('rents') else 'price'}"
-        + f" per {naming.unit}" * summary["per_area"],
-        range=f"{percent(summary['level'])} range",
+        price=price,
+        range=say("{level} range", level=level),
+        level=level,
     )
 
 
 def date_in_words(date: str | pd.Timestamp) -> str:
-    day = pd.Timestamp(date)
-    return f"{day.day} {day:%B %Y}"
+    return long_date(pd.Timestamp(date))
+
+
+def on_date(what: str, date: str | pd.Timestamp | None) -> str:
+    return say("{what}, on {date}", what=what, date=date_in_words(date)) if date else what
 
 
 def credits_of(noted: Mapping[Any, Any]) -> str:
@@ -130,12 +190,8 @@ def credits_of(noted: Mapping[Any, Any]) -> str:
     sources = noted.get("sources") or []
     sources = [sources] if isinstance(sources, str) else map(str, sources)
     named = "; ".join(dict.fromkeys(sources))
-    parts = ["Simulated data" * bool(noted.get("simulated")), named and f"Sources: {named}"]
-    return ". ".join(filter(None, parts))
-
-
-def listed(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    simulated = say("Simulated data") if noted.get("simulated") else ""
+    return ". ".join(filter(None, [simulated, named and say("Sources: {names}", names=named)]))
 
 
 def capitalised(text: str) -> str:
@@ -145,36 +201,89 @@ def capitalised(text: str) -> str:
 def number(value: float, digits: int = 3) -> str:
     """Round to significant digits, with no exponent: 412,000 or 0.0412."""
     rounded = float(f"{value:.{digits}g}")
-    return f"{rounded:z,.10f}".rstrip("0").rstrip(".")
+    decimals = len(f"{rounded:.10f}".rstrip("0").partition(".")[2])
+    return formatted(rounded, f"z,.{decimals}f")
+
+
+def money(amount: float, currency: str) -> str:
+    return f"{number(amount)} {currency_sign(currency)}" if currency else number(amount)
 
 
 def percent(share: float) -> str:
-    return f"{share * 100:.3g}%"
+    return formatted(share * 100, ".3g") + per_cent()
+
+
+def signed_percent(per_hundred: float) -> str:
+    return formatted(per_hundred / 100, "+z.1%").replace("-", "\N{MINUS SIGN}")
+
+
+def titled(label: str, figure: str) -> str:
+    return say("{label}: {figure}", label=label, figure=figure)
+
+
+def between(low: str, high: str) -> str:
+    return say("{low} to {high}", low=low, high=high)
+
+
+def share_and_range(row: Mapping[str, float]) -> str:
+    share, low, high = (formatted(row[name], "z.0%") for name in ("share", "low", "high"))
+    return f"{share} ({between(low, high)})"
+
+
+def distance(metres: float) -> str:
+    return f"{number(metres / 1000)} km" if metres >= 1000 else f"{number(metres)} m"
 
 
 def p_in_words(p_value: float) -> str:
-    return "under 0.001" if p_value < 0.001 else number(p_value, 2)
+    return say("under {least}", least=0.001) if p_value < 0.001 else number(p_value, 2)
 
 
 def quantity(value: float, unit: str) -> str:
     """A metric's value as people say it: 300 m, 1.4 or, for a share, 12%."""
     if unit in ("share", "%"):
-        return f"{number(value * (100 if unit == 'share' else 1), 2)}%"
+        return number(value * (100 if unit == "share" else 1), 2) + per_cent()
     return f"{number(value, 2)} {spoken_unit(unit)}".strip()
+
+
+def spelt_out(value: float, unit: str) -> str:
+    """As `quantity`, for a sentence: a count says what it counts, and a ratio that it is one."""
+    figure = number(value, 2)
+    if unit == "ratio":
+        return say("a ratio of {figure}", figure=figure)
+    if unit == "rank":
+        return say("a rank of {figure}", figure=figure)
+    return (
+        f"{figure} {counted_unit(unit, figure == '1')}"
+        if unit in _COUNTED
+        else quantity(value, unit)
+    )
+
+
+def counted_unit(unit: str, is_one: bool = False) -> str:
+    """As `spoken_unit`, but a count says what it counts."""
+    return translated(_COUNTED[unit][not is_one]) if unit in _COUNTED else spoken_unit(unit)
 
 
 def span(start: float, end: float, unit: str) -> str:
     """Such as "from 18 to 300 m"."""
     first = quantity(start, unit).partition(" ")[0]
-    return f"from {first} to {quantity(end, unit)}"
+    return say("from {start} to {end}", start=first, end=quantity(end, unit))
 
 
 def metric_labels(names: Iterable[Any], *, units: bool = False) -> dict[Any, str]:
     described = describe(list(names))
     return {
-        name: with_unit(label, unit) if units else label
+        name: with_unit(translated(label), unit if units else "")
         for name, label, unit in described[["label", "unit"]].itertuples()
     }
+
+
+def kind_of_street(name: Any) -> str:
+    """A name that `types` gave, such as "2. Tall, narrow", word by word."""
+    place, dot, words = str(name).partition(". ")
+    if current() == ENGLISH or not (dot and place.isdecimal()):
+        return name
+    return f"{place}. {capitalised(', '.join(map(translated, words.lower().split(', '))))}"
 
 
 def column_label(name: Any, caption: Caption = UNSAID) -> str:
@@ -184,19 +293,26 @@ def column_label(name: Any, caption: Caption = UNSAID) -> str:
         return metric_labels([name], units=True)[name]
     if column.unit != "money":
         return declared_label(column, name)
-    bound = {"lower_money": ", lower bound", "upper_money": ", upper bound"}.get(name, "")
-    return caption.priced(caption.price + bound)
+    return caption.priced(bound_of(caption.price, name.removesuffix("_money")))
+
+
+def bound_of(title: str, column: str) -> str:
+    """The title of the column ``value``, ``lower`` or ``upper``."""
+    if column == "lower":
+        return say("{title}, lower bound", title=title)
+    return say("{title}, upper bound", title=title) if column == "upper" else title
 
 
 def declared_label(column: Column, name: str) -> str:
+    label = translated(column.label)
     if column.name.endswith("_*"):
-        return f"{column.label} {name.rpartition('_')[2].lstrip('0')}"
-    return with_unit(column.label, "" if column.unit in column.label.lower() else column.unit)
+        return f"{label} {name.rpartition('_')[2].lstrip('0')}"
+    return with_unit(label, "" if column.unit in column.label.lower() else column.unit)
 
 
 def with_unit(label: str, unit: str) -> str:
-    return f"{label} ({unit})" if spoken_unit(unit) else label
+    return f"{label} ({spoken})" if (spoken := spoken_unit(unit)) else label
 
 
 def spoken_unit(unit: str) -> str:
-    return "" if unit in _SILENT_UNITS else unit
+    return "" if unit in _SILENT_UNITS else translated(unit)

@@ -12,6 +12,7 @@ import pandas as pd
 
 from geoposs.data_schemas.sales import TYPE
 from geoposs.io.sales.joining import join_in_words
+from geoposs.language import formatted, listed, phrase, say, say_count, translated
 from geoposs.sales.batches import Batch, Withdrawn
 from geoposs.sales.record import Reading
 from geoposs.sales.screening.limits import NO_DATE
@@ -19,12 +20,17 @@ from geoposs.sales.status import MERGED, Reason, Statuses
 from geoposs.streets.dates import dates_of
 
 _HEADINGS = {
-    "price": "Price",
-    "date": "Date",
-    "dwelling_type": "Dwelling type",
-    "area": "Floor area",
-    "lot": "Lot",
-    "sale_id": "Deed",
+    "price": phrase("Price"),
+    "date": phrase("Date"),
+    "dwelling_type": phrase("Dwelling type"),
+    "area": phrase("Floor area"),
+    "lot": phrase("Lot"),
+    "sale_id": phrase("Deed"),
+}
+_ABSENT = {
+    "date": phrase("No column was found, so all sales count as made at one time"),
+    "dwelling_type": phrase("No column was found, so every row counts as a home of one kind"),
+    "area": phrase("No column was found; if there is one, name it with the area option"),
 }
 # The parts of an account that speak of the whole file.
 _OF_THE_FILE = (
@@ -208,52 +214,64 @@ def reading_lines(read: dict[str, Any], *, counts: bool = True) -> list[tuple[st
     >>> reading_lines(geoposs.read_sales(pd.DataFrame(rows)).attrs["read"])[:2]
     [('Price', "'Price (k€)', in thousands (EUR)"), ('Date', "'year', 2021 to 2023")]
     """
-    units, dates, unit = read.get("units", {}), read.get("dates"), read.get("units", {}).get("area")
-    details = {
-        "price": (f", {units['price']}" if "price" in units else "")
-        + (f" ({read['currency']})" if read.get("currency") else ""),
-        "date": f", {' to '.join(dict.fromkeys(dates))}" if dates else "",
-        "area": f", in {unit}{'' if unit == 'm²' else ', converted to m²'}" if unit else "",
-    }
-    if read.get("with_area", read.get("sales")) != read.get("sales"):
-        details["area"] += f"; known for {read['with_area']:,} of {read['sales']:,} sales"
-    if read.get("rents"):
-        details["price"] += ", which are rents"
-    absent = {
-        "date": "No column was found, so all sales count as made at one time",
-        "dwelling_type": "No column was found, so every row counts as a home of one kind",
-        "area": "No column was found; if there is one, name it with the area option",
-    }
     lines = [
-        (heading, f"'{read['columns'][role]}'{details.get(role, '')}")
-        if role in read["columns"]
-        else (heading, absent[role])
+        (translated(heading), _column_read(read, role))
         for role, heading in _HEADINGS.items()
-        if role in read["columns"] or role in absent
+        if role in read["columns"] or role in _ABSENT
     ]
     if "location" in read:
-        columns = " and ".join(f"'{name}'" for name in read["location"])
+        columns = listed(f"'{name}'" for name in read["location"])
         if not columns and read.get("without_point") != read.get("sales", 0):
-            columns = "From the table of locations"
-        lines += _listed("Location", [*filter(None, [columns]), *_worded(read)])
+            columns = say("From the table of locations")
+        lines += _listed(say("Location"), [*filter(None, [columns]), *_worded(read)])
     if read.get("joined"):
-        lines.append(("Joined", join_in_words(read["joined"])))
+        lines.append((say("Joined"), join_in_words(read["joined"])))
     if ranges := read.get("ranges"):
-        lines.append(("Ranges", ", ".join(f"{name} ({n:,} sales)" for name, n in ranges.items())))
+        counted = (
+            f"{name} ({say_count('{count} sale', '{count} sales', count)})"
+            for name, count in ranges.items()
+        )
+        lines.append((say("Ranges"), ", ".join(counted)))
     if read.get("source"):
-        lines.append(("Source", read["source"]))
+        lines.append((say("Source"), read["source"]))
     return [
         *lines,
         *(_count_lines(read) if counts else []),
-        *_listed("Note", read.get("notes", [])),
+        *_listed(say("Note"), read.get("notes", [])),
     ]
+
+
+def _column_read(read: dict[str, Any], role: str) -> str:
+    if role not in read["columns"]:
+        return translated(_ABSENT[role])
+    said, unit = [f"'{read['columns'][role]}'"], read.get("units", {}).get(role)
+    if role == "price":
+        said += [translated(unit)] if unit else []
+        said[-1] += f" ({read['currency']})" if read.get("currency") else ""
+        said += [say("which are rents")] if read.get("rents") else []
+    elif role == "date" and (dates := read.get("dates")):
+        period = say("{first} to {last}", first=dates[0], last=dates[1])
+        said.append(dates[0] if dates[0] == dates[1] else period)
+    elif role == "area":
+        said += [say("in {unit}", unit=translated(unit))] if unit else []
+        said += [say("converted to m²")] if unit not in (None, "m²") else []
+        if read.get("with_area", read.get("sales")) != read.get("sales"):
+            said[-1] += "; " + say("known for {with_area:,} of {sales:,} sales", **read)
+    return ", ".join(said)
 
 
 def _worded(read: dict[str, Any]) -> list[str]:
     if not read.get("without_point"):
         return []
-    roles = (f"{role} '{' '.join(names)}'" for role, names in read["words"].items())
-    return [f"{read['without_point']:,} sales have no point, and go by {', '.join(roles)}"]
+    roles = (f"{translated(role)} '{' '.join(names)}'" for role, names in read["words"].items())
+    return [
+        say_count(
+            "{count} sale has no point, and goes by {columns}",
+            "{count} sales have no point, and go by {columns}",
+            read["without_point"],
+            columns=", ".join(roles),
+        )
+    ]
 
 
 def _count_lines(read: dict[str, Any]) -> list[tuple[str, str]]:
@@ -276,30 +294,48 @@ def set_aside_lines(heading: str, counts: Mapping[str, Any]) -> list[tuple[str, 
 
 def column_lines(columns: Sequence[Mapping[str, Any]]) -> list[tuple[str, str]]:
     """Word the unused columns that matter."""
-    return _listed("Other columns", list(map(column_in_words, columns)))
+    return _listed(say("Other columns"), list(map(column_in_words, columns)))
 
 
 def column_in_words(entry: Mapping[str, Any]) -> str:
     name, effects = entry["column"], entry["effects"]
-    told = ", ".join(
-        f"{each['per_cent']:+,.{int(each['per_cent'] < -95)}f}% for {each['value']}"
-        + (f" ({each['sales']:,} sales)" if "sales" in each else "")
+    told = [
+        say(
+            "{effect} for {value}",
+            effect=formatted(each["per_cent"] / 100, f"+,.{int(each['per_cent'] < -95)}%"),
+            value=translated(each["value"]),
+        )
+        + (
+            f" ({say_count('{count} sale', '{count} sales', each['sales'])})"
+            if "sales" in each
+            else ""
+        )
         for each in effects[:3]
+    ]
+    told += [say("and {count} more", count=len(effects) - 3)] * (len(effects) > 3)
+    found = say(
+        "'{column}' goes with prices of {effects}, against {others}.",
+        column=name,
+        effects=", ".join(told),
+        others=translated(effects[0]["against"]),
     )
-    others = f", and {len(effects) - 3} more" * (len(effects) > 3)
     treated = {
-        "no weight": " Those rows have no weight in the fit.",
-        "a kind of their own": " Those rows are fitted as a kind of their own.",
+        "no weight": say("Those rows have no weight in the fit."),
+        "a kind of their own": say("Those rows are fitted as a kind of their own."),
     }
-    remedies = [f"adjust for it with --traits {shlex.quote(name)}"] * (name != TYPE)
+    options = {"traits": f"--traits {shlex.quote(name)}"}
     # Only a column whose rows stand well apart is worth filtering by.
-    if far := [e for e in effects if "where" in e and (entry["treated"] or e["per_cent"] < -25)]:
-        conditions = " ".join(f"--where {shlex.quote(each['where'])}" for each in far[:3])
-        remedies.append(f"leave them out with {conditions}")
-    return (
-        f"'{name}' goes with prices of {told}{others}, against {effects[0]['against']}."
-        f"{treated.get(entry['treated'], '')} You can {', or '.join(remedies)}."
-    )
+    far = [e for e in effects if "where" in e and (entry["treated"] or e["per_cent"] < -25)]
+    options["where"] = " ".join(f"--where {shlex.quote(each['where'])}" for each in far[:3])
+    remedies = {
+        (True, True): say(
+            "You can adjust for it with {traits}, or leave them out with {where}.", **options
+        ),
+        (True, False): say("You can adjust for it with {traits}.", **options),
+        (False, True): say("You can leave them out with {where}.", **options),
+    }
+    said = [found, treated.get(entry["treated"]), remedies.get((name != TYPE, bool(far)))]
+    return " ".join(filter(None, said))
 
 
 def _listed(heading: str, texts: list[str]) -> list[tuple[str, str]]:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from geoposs.display.answers.question import Question
 from geoposs.display.legends import VALUE_RAMP, Legend, blank, graduated, with_sign
-from geoposs.display.wording import Caption, capitalised, number
+from geoposs.display.wording import Caption, capitalised, number, signed_percent
+from geoposs.language import formatted, say
 from geoposs.sales.identifiers import addresses_of, parcel_column, texts_of, unit_column
 from geoposs.valuation.questions.comparables import FOR
 
@@ -24,8 +25,8 @@ def grid_in_words(sales: pd.DataFrame, home: Mapping[str, Any], caption: Caption
     def traits(row: Any) -> dict[str, str]:
         words = {name: naming.area if name == "area" else naming.kind for name in stated}
         return {
-            f"{capitalised(naming.trait(name))} ": "" if pd.isna(row[name]) else say(row[name])
-            for name, say in words.items()
+            f"{capitalised(naming.trait(name))} ": "" if pd.isna(row[name]) else write(row[name])
+            for name, write in words.items()
         }
 
     def column(sale: pd.Series) -> dict[str, str]:
@@ -34,32 +35,39 @@ def grid_in_words(sales: pd.DataFrame, home: Mapping[str, Any], caption: Caption
         joints = joints.round(places + 1)
         sold = f"{sale['date']:%Y-%m-%d}" if pd.notna(sale.get("date")) else sale.get("year", "")
         return {
-            "Sold": str(sold),
-            "Distance": "" if pd.isna(sale["distance"]) else f"{sale['distance']:,.0f} m",
+            say("Sold"): str(sold),
+            say("Distance"): ""
+            if pd.isna(sale["distance"])
+            else f"{formatted(sale['distance'], ',.0f')} m",
             **traits(sale),
-            "Price": number(sale["price"], 9),
+            say("Price"): number(sale["price"], 9),
             **{
-                f"For {naming.trait(str(name).removeprefix(FOR))}": with_sign(step, 9)
+                say("For {trait}", trait=naming.trait(str(name).removeprefix(FOR))): with_sign(
+                    step, 9
+                )
                 for name, step in joints.diff()[1:].items()
             },
-            "Adjusted price": number(sale["price"] + joints.iloc[-1], 9),
-            "Net adjustment": f"{sale['net']:+z.1f}%".replace("-", "\N{MINUS SIGN}"),
-            "Gross adjustment": f"{sale['gross']:.1f}%",
-            "Weight": "" if sale["own"] else f"{sale['weight']:.0%}",
+            say("Adjusted price"): number(sale["price"] + joints.iloc[-1], 9),
+            say("Net adjustment"): signed_percent(sale["net"]),
+            say("Gross adjustment"): formatted(sale["gross"] / 100, ".1%"),
+            say("Weight"): "" if sale["own"] else formatted(sale["weight"], ".0%"),
         }
 
     labels = zip(texts_of(sales, "sale_id"), sales.index.get_level_values("sale"), strict=True)
     known = {
-        "Sale": [name or str(label) for name, label in labels],
-        "Address": addresses_of(sales),
-        "Unit": texts_of(sales, unit_column(sales)),
-        "Parcel": texts_of(sales, parcel_column(sales)),
+        say("Sale"): [name or str(label) for name, label in labels],
+        say("Address"): addresses_of(sales),
+        say("Unit"): texts_of(sales, unit_column(sales)),
+        say("Parcel"): texts_of(sales, parcel_column(sales)),
     }
     rows = pd.DataFrame([column(sale) for _, sale in pd.DataFrame(sales).iterrows()])
     rows = pd.DataFrame({name: cells for name, cells in known.items() if any(cells)}).join(rows)
-    names = ["Its own sale" if own else f"Sale {at}" for at, own in enumerate(sales["own"], 1)]
+    names = [
+        say("Its own sale") if own else say("Sale {number}", number=at)
+        for at, own in enumerate(sales["own"], 1)
+    ]
     table = rows.set_axis(names).T
-    table.insert(0, "This home", pd.Series(traits(home), dtype=object))
+    table.insert(0, say("This home"), pd.Series(traits(home), dtype=object))
     return table.fillna("")
 
 
@@ -67,17 +75,21 @@ def reconciliation(sales: pd.DataFrame, value: float, caption: Caption) -> str:
     """How far one home's adjusted prices scatter, and how their mean compares with its value."""
     adjusted, weight = sales.loc[~sales["own"], ["adjusted", "weight"]].to_numpy(float).T
     if not len(adjusted):
-        return "No other sale lies within the limits."
+        return say("No other sale lies within the limits.")
     mean = adjusted @ weight
     gap, scatter = mean / value - 1, weight @ abs(adjusted / mean - 1)
-    spread = (
-        f"The adjusted prices run from {number(adjusted.min())} to {number(adjusted.max())}, and "
-        f"on average they lie {scatter:.0%} from their weighted mean."
+    spread = say(
+        "The adjusted prices run from {least} to {most}, and on average they lie {scatter:.0%} "
+        "from their weighted mean.",
+        least=number(adjusted.min()),
+        most=number(adjusted.max()),
+        scatter=scatter,
     )
+    figures = {"mean": number(mean) + caption.unit, "gap": abs(gap)}
     level = (
-        f"The mean of {number(mean)}{caption.unit} is {gap:.1%} above the value."
+        say("The mean of {mean} is {gap:.1%} above the value.", **figures)
         if gap >= 0
-        else f"The mean of {number(mean)}{caption.unit} is {-gap:.1%} below the value."
+        else say("The mean of {mean} is {gap:.1%} below the value.", **figures)
     )
     return f"{spread} {level}" if len(adjusted) > 1 else level
 
@@ -85,7 +97,7 @@ def reconciliation(sales: pd.DataFrame, value: float, caption: Caption) -> str:
 def _legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | None:
     if column not in (None, "adjusted"):
         return None
-    legend = blank("value", caption.priced("Each sale, adjusted to its home"), "adjusted")
+    legend = blank("value", caption.priced(say("Each sale, adjusted to its home")), "adjusted")
     return graduated(legend, answer, VALUE_RAMP, ("", caption.unit))
 
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from geoposs.display.answers.question import Printed, Question, in_round_money, one_of
+from geoposs.display.answers.question import Printed, Question, in_round_money, one_of, ranges_run
 from geoposs.display.wording import Caption, capitalised, metric_labels, number, p_in_words
 from geoposs.errors import InputError
+from geoposs.language import say, translated
 from geoposs.market.effects.curves import RISK, SUPPORTED
 from geoposs.valuation.units import in_unit
 
@@ -25,22 +26,32 @@ def _named(answer: pd.DataFrame, caption: Caption) -> tuple[pd.DataFrame, str, l
     if facts.get("of") == "trait":
         label = capitalised(naming.trait(name))
     if name == "area":
-        label, against = f"{label} ({naming.unit})", against and naming.area(float(against))
+        label, against = (
+            f"{label} ({naming.unit_in_words})",
+            against and naming.area(float(against)),
+        )
         answer = answer.rename(index=partial(in_unit, unit=naming.unit), level=name)
     elif answer.index.get_level_values(-1).dtype.kind not in "iuf":
         answer = answer.rename(index=naming.kind, level=name)
         against = against and naming.kind(against)
     elif against is not None:
         against = f"{number(float(against), 6)} {label.partition(' (')[2].rstrip(')')}".strip()
-    usual = "each group's usual home" if facts.get("of") == "trait" else "the city's average street"
+    if against is None and facts.get("of") == "trait":
+        against = say("each group's usual home")
     notes = [
-        f"Against {against or usual}, with all else the same",
-        "home" in facts and f"For a {naming.home(facts['home'])}",
-        facts.get("verdict") and f"Verdict: {facts['verdict']}",
+        say(
+            "Against {usual}, with all else the same",
+            usual=against or say("the city's average street"),
+        ),
+        "home" in facts and say("For this home: {home}", home=naming.home(facts["home"])),
+        facts.get("verdict") and say("Verdict: {verdict}", verdict=translated(facts["verdict"])),
     ]
     if pd.notna(p_value := facts.get("p_differs", np.nan)):
-        differ = "differ" if p_value <= RISK else "do not clearly differ"
-        notes.append(f"The groups {differ} (p is {p_in_words(p_value)})")
+        notes.append(
+            say("The groups differ (p is {p})", p=p_in_words(p_value))
+            if p_value <= RISK
+            else say("The groups do not clearly differ (p is {p})", p=p_in_words(p_value))
+        )
     return answer, label, [note for note in notes if note]
 
 
@@ -61,11 +72,14 @@ def _curve_chart(
     if table.index.nlevels > 1:
         groups = table.groupby(level=0, sort=False)
         curves = {caption.naming.kind(name): rows.droplevel(0) for name, rows in groups}
-    change = caption.priced("Change in price") if suffix else "Change in price (%)"
+    change = caption.priced(say("Change in price")) if suffix else say("Change in price (%)")
     look |= {"title": label.partition(" (")[0], "note": ". ".join(compared)}
     if (values := table.index.unique(-1)).dtype.kind not in "iuf":
         series = {
-            name or "Effect and range": rows.groupby(level=0).first().reindex(values).to_numpy()
+            name or say("Effect and range"): rows.groupby(level=0)
+            .first()
+            .reindex(values)
+            .to_numpy()
             for name, rows in curves.items()
         }
         labels = [capitalised(str(each)) for each in values]
@@ -80,11 +94,11 @@ def _curve_printed(answer: pd.DataFrame, caption: Caption) -> Printed:
     if shown.index.get_level_values(-1).dtype.kind == "f":
         shown = shown.rename(index=lambda value: number(value, 4), level=shown.index.names[-1])
     sentences = [
-        f"{label}: its effect on the price, in per cent",
+        say("{label}: its effect on the price, in per cent", label=label),
         *compared,
-        f"The {caption.range}s run from low to high",
+        ranges_run(caption, "low", "high"),
     ]
-    shown = shown.rename(columns={"effect_money": caption.priced("in money")})
+    shown = shown.rename(columns={"effect_money": caption.priced(say("in money"))})
     return Printed(sentences, shown, 40 if shown.index.nlevels == 1 else 160)
 
 

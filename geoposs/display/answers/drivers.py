@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from geoposs.data_schemas import geopackage as schemas
-from geoposs.display.answers.question import Printed, Question, one_of
+from geoposs.display.answers.question import Printed, Question, in_figures, one_of
 from geoposs.display.figures.choosing import segment_named
 from geoposs.display.legends import (
     GREY,
@@ -21,8 +21,18 @@ from geoposs.display.legends import (
     signed,
     with_sign,
 )
-from geoposs.display.wording import Caption, capitalised, marked, metric_labels, p_in_words, span
+from geoposs.display.wording import (
+    Caption,
+    between,
+    capitalised,
+    marked,
+    metric_labels,
+    p_in_words,
+    span,
+    titled,
+)
 from geoposs.errors import InputError
+from geoposs.language import per_cent, phrase, say, translated
 from geoposs.market.effects.curves import SUPPORTED, UNSTABLE
 from geoposs.streets.frontage import name_column
 from geoposs.valuation.questions.drivers import LOCATION
@@ -32,10 +42,10 @@ if TYPE_CHECKING:
 
 _MOST_ROWS = 15
 _PASSED, _UNSTABLE, _REST, _FAILED = (
-    "Passed the placebo test",
-    "Passed, but unstable",
-    "Location",
-    "Did not pass",
+    phrase("Passed the placebo test"),
+    phrase("Passed, but unstable"),
+    phrase("Location"),
+    phrase("Did not pass"),
 )
 _KINDS = {
     _PASSED: (UNCERTAINTY_RAMP[3], True),
@@ -43,16 +53,18 @@ _KINDS = {
     _REST: (INK, True),
     _FAILED: (GREY, True),
 }
-_OF_A_HOME = {"own_sale": "its own earlier sale", "building": "its building"}
-_VERBS, _NO_DRIVER, _LEAST_SHARE = ("adds value", "lowers value"), "none", 0.01
+_OF_A_HOME = {"own_sale": phrase("its own earlier sale"), "building": phrase("its building")}
+_VERBS, _NO_DRIVER, _LEAST_SHARE = (phrase("adds value"), phrase("lowers value")), "none", 0.01
 
 
 def _contrast(driver: pd.Series) -> str:
     """The two streets that a row of `drivers` compares, as far as its columns say."""
     name = driver.name[0] if isinstance(driver.name, tuple) else driver.name
     if name == LOCATION:
-        return "Location, from cheap to dear"
-    label = driver.get("label") or capitalised(str(metric_labels([name])[name]))
+        return say("Location, from cheap to dear")
+    label = translated(driver.get("label")) or capitalised(
+        translated(str(metric_labels([name])[name]))
+    )
     is_unstable = UNSTABLE in (driver.get("verdict"), driver.get("city_verdict"))
     label, ends = marked(label, is_unstable), driver.reindex(["from", "to", "unit"])
     return label if ends.isna().any() else f"{label}, {span(*ends)}"
@@ -66,7 +78,7 @@ def _drivers_chart(
     has_money = {"low_money", "high_money"} <= set(table)
     suffix = one_of(column, ["effect", "effect_money"][: 1 + has_money], table)[len("effect") :]
     tested = table[table["effect"].notna()]
-    x_label = caption.priced("Change in price") if suffix else "Change in price (%)"
+    x_label = caption.priced(say("Change in price")) if suffix else say("Change in price (%)")
     if "differs" in table:
         return _groups_chart(tested, suffix, x_label=x_label, **look)
     is_location = tested.index.isin([LOCATION])
@@ -82,13 +94,13 @@ def _drivers_chart(
         # A rise of 25% and a fall of 20% are the same step, and are as easily found.
         rise = shown["detectable"].where(~shown["supported"])
         rows["least"] = rise.where(rows["effect"] >= 0, 100 * rise / (100 + rise))
-    note = f"{caption.subject}. Lines are ranges"
+    note = f"{caption.subject}. " + say("Lines are ranges")
     if len(shown) < len(tested):
-        note += f". The first {most} of {(~is_location).sum()}"
+        note += ". " + say("The first {shown} of {all}", shown=most, all=(~is_location).sum())
     return ranges(
         rows.set_axis([_contrast(row) for _, row in shown.iterrows()]),
         _KINDS,
-        title="What about a street moves the price of the same home",
+        title=say("What about a street moves the price of the same home"),
         x_label=x_label,
         note=note,
         **look,
@@ -114,18 +126,18 @@ def _groups_chart(table: pd.DataFrame, suffix: str, **look: Any) -> "Axes":
         heading = _contrast(rows.iloc[0]) + " *" * bool(rows["differs"].iloc[0])
         figures = pd.DataFrame({name: rows[name + suffix] for name in ("effect", "low", "high")})
         figures["kind"] = np.where(rows["supported"], _PASSED, _FAILED)
-        labels = [str(group) for group in rows.index.get_level_values(1)]
+        labels = [str(translated(group)) for group in rows.index.get_level_values(1)]
         parts.append(
             figures.set_axis(labels)
             .reset_index(drop=True)
             .reindex(range(-1, len(rows)))
             .set_axis([heading, *labels])
         )
-    note = "Lines are ranges. A star marks an effect that surely differs between the groups"
+    note = say("Lines are ranges. A star marks an effect that surely differs between the groups")
     if len(shown) < len(blocks):
-        note += f". The first {len(shown)} of {len(blocks)}"
+        note += ". " + say("The first {shown} of {all}", shown=len(shown), all=len(blocks))
     rows = pd.concat(parts)
-    ax = ranges(rows, _KINDS, title="What moves prices, group by group", note=note, **look)
+    ax = ranges(rows, _KINDS, title=say("What moves prices, group by group"), note=note, **look)
     for label, is_heading in zip(ax.get_yticklabels(), rows["kind"].isna(), strict=True):
         label.set_fontweight("bold" if is_heading else "normal")
     return ax
@@ -133,36 +145,35 @@ def _groups_chart(table: pd.DataFrame, suffix: str, **look: Any) -> "Axes":
 
 def _verdict(row: pd.Series) -> str:
     if "differs" in row:
-        said = "supported" if row["supported"] else "not supported"
-        return (
-            "too few streets"
-            if pd.isna(row["effect"])
-            else said + ", groups differ" * row["differs"]
-        )
+        if pd.isna(row["effect"]):
+            return say("too few streets")
+        said = translated(SUPPORTED) if row["supported"] else say("not supported")
+        return say("{verdict}, groups differ", verdict=said) if row["differs"] else said
     if isinstance(row.get("relative"), str):
-        return f"explained by {row['relative']}"
-    return row["verdict"]
+        return say("explained by {metric}", metric=row["relative"])
+    return translated(row["verdict"])
 
 
 def _drivers_printed(answer: pd.DataFrame, caption: Caption) -> Printed:
     def effect(row: pd.Series) -> str:
-        figures = (with_sign(round(row[name], 1), 9) for name in ("effect", "low", "high"))
-        return "" if pd.isna(row["effect"]) else "{}% ({} to {})".format(*figures)
+        size, low, high = (with_sign(round(row[name], 1), 9) for name in ("effect", "low", "high"))
+        return "" if pd.isna(row["effect"]) else f"{size}{per_cent()} ({between(low, high)})"
 
     rows = [(effect(row), _contrast(row), _verdict(row)) for _, row in answer.iterrows()]
     shown = pd.DataFrame(rows, answer.index, ["effect", "metric", "verdict"])
     if "detectable" in answer and answer["detectable"].notna().any():
-        shown["detectable"] = answer["detectable"].map("{:.1f}%".format, na_action="ignore")
+        shown["detectable"] = in_figures(answer["detectable"] / 100, ".1%")
     if "detectable" in shown and answer.index.names == ["theme"]:
         p_values = answer["p_value"].map(p_in_words, na_action="ignore")
-        shown["the theme's p"] = p_values.where(answer["effect"].notna())
+        shown[say("the theme's p")] = p_values.where(answer["effect"].notna())
     for name in answer.filter(like="stable_in_"):
-        shown[name.replace("_", " ")] = answer[name].map("{:.0%}".format, na_action="ignore")
+        shown[translated(name.replace("_", " "))] = in_figures(answer[name], ".0%")
     sentences = [
-        "How the price of the same home differs between two values of a metric",
-        f"The {caption.range}s are in brackets",
-        "Quote only the supported effects: the rest do not beat their placebos",
-        "An effect of the detectable size is found four times in five" * ("detectable" in shown),
+        say("How the price of the same home differs between two values of a metric"),
+        say("The {level} ranges are in brackets", level=caption.level),
+        say("Quote only the supported effects: the rest do not beat their placebos"),
+        say("An effect of the detectable size is found four times in five")
+        * ("detectable" in shown),
     ]
     return Printed(sentences, shown.set_index("metric") if answer.index.name == "metric" else shown)
 
@@ -184,17 +195,28 @@ def _reasons_figure(
         return home_waterfall(reasons.squeeze(), typical, {}, caption, **look)
     if isinstance(reasons, pd.Series):
         is_known = reasons.name in streets.index
-        name = segment_named(streets, reasons.name)[1] if is_known else "This street"
-        title, price = f"{name}: the reasons for its value", caption.priced(caption.price)
+        name = segment_named(streets, reasons.name)[1] if is_known else say("This street")
+        title, price = (
+            say("{street}: the reasons for its value", street=name),
+            caption.priced(caption.price),
+        )
         return waterfall(
-            reasons.rename(caption.theme), title=title, x_label=price, note=caption.subject, **look
+            reasons.rename(
+                lambda part: part if part in ("typical", "value") else caption.theme(part)
+            ),
+            title=title,
+            x_label=price,
+            note=caption.subject,
+            **look,
         )
     if not reasons.index.isin(streets.index).all():
         raise InputError("These reasons are not on the index of the valuation's streets.")
     shapes, legend = mapped_reasons(reasons, streets, caption)
     if column is not None:
         column = one_of(column, list(reasons.columns.drop(["typical", "value"])), reasons)
-        title = caption.priced(f"What {caption.theme(column)} adds to the city's typical value")
+        title = caption.priced(
+            say("What {theme} adds to the city's typical value", theme=caption.theme(column))
+        )
         legend = signed(blank("reason", title, column, note=caption.subject), shapes, caption.unit)
     return draw_map(shapes, legend, **look)
 
@@ -215,16 +237,20 @@ def home_waterfall(
 
     def label(name: str) -> str:
         if name not in traits:
-            return _OF_A_HOME.get(name) or marked(naming.trait(name), name in caption.unstable)
+            said = translated(_OF_A_HOME.get(name) or naming.trait(name))
+            return marked(said, name in caption.unstable)
         words = naming.area if name == "area" else naming.kind
         return f"{naming.trait(name)} ({words(traits[name])})"
 
     return waterfall(
         pd.concat([ends, parts[~is_slight].rename(label)]),
         of="home",
-        title="The reasons for its value",
-        x_label=caption.priced("Value"),
-        note=f"From a {naming.home(start) if start else caption.home} on a typical street",
+        title=say("The reasons for its value"),
+        x_label=caption.priced(say("Value")),
+        note=say(
+            "From this home on a typical street: {home}",
+            home=naming.home(start) if start else caption.home,
+        ),
         **look,
     )
 
@@ -241,14 +267,18 @@ def mapped_reasons(
     leading, entries = pd.Series(None, reasons.index, object), {}
     for name, colours in zip(parts.abs().mean().nlargest(len(PAIRS)).index, PAIRS, strict=False):
         for verb, colour in zip(_VERBS, colours, strict=True):
-            entries[f"{name} {verb}"] = (f"{capitalised(caption.theme(name))}: {verb}", colour)
+            label = titled(capitalised(caption.theme(name)), translated(verb))
+            entries[f"{name} {verb}"] = (label, colour)
     if parts.shape[1]:
         place = parts.abs().to_numpy().argmax(axis=1)
         largest = parts.to_numpy()[np.arange(len(parts)), place]
         words = np.array([[f"{name} {verb}" for verb in _VERBS] for name in parts], object)
         counts = np.abs(largest) >= _LEAST_SHARE * reasons["value"].to_numpy()
         leading[counts] = words[place, (largest < 0).astype(int)][counts]
-    entries[_NO_DRIVER] = ("None reaches 1% of the value" if entries else "Location alone", GREY)
+    entries[_NO_DRIVER] = (
+        say("None reaches 1% of the value") if entries else say("Location alone"),
+        GREY,
+    )
     if not streets.index.equals(reasons.index):
         streets = streets.loc[reasons.index]
     kept = streets.filter([name_column(streets), "fronted", streets.geometry.name])
@@ -257,10 +287,14 @@ def mapped_reasons(
         leading_driver=leading.fillna(_NO_DRIVER).array,
     )
     shapes.attrs = {}
-    note = "Of those that passed" if parts.shape[1] else "No driver passed"
-    title = "The driver that counts most, beside location"
-    legend = blank("drivers", title, "leading_driver", note=f"{note} the placebo test")
-    return shapes, masked(categorical(legend, entries, "Another driver"), shapes)
+    note = (
+        say("Of those that passed the placebo test")
+        if parts.shape[1]
+        else say("No driver passed the placebo test")
+    )
+    title = say("The driver that counts most, beside location")
+    legend = blank("drivers", title, "leading_driver", note=note)
+    return shapes, masked(categorical(legend, entries, say("Another driver")), shapes)
 
 
 DRIVERS = Question(

@@ -1,16 +1,24 @@
-"""The answer of `partition`, and the story that it tells in words."""
+"""The answer of `partition`."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from geoposs.data_schemas import geopackage as schemas
-from geoposs.display.answers.question import Printed, Question, one_of
+from geoposs.display.answers.question import Printed, Question, in_figures, one_of
 from geoposs.display.legends import CATEGORY_COLOURS, GREY, INK, UNCERTAINTY_RAMP
-from geoposs.display.wording import Caption, capitalised, metric_labels, number
+from geoposs.display.wording import (
+    Caption,
+    capitalised,
+    distance,
+    metric_labels,
+    percent,
+    share_and_range,
+    titled,
+)
 from geoposs.errors import InputError
+from geoposs.language import formatted, phrase, say, say_count, translated
 from geoposs.steps.partition.parts import BEYOND, BOTH, FORM, NEARBY, OF_A_FAMILY, PLACEBO
 from geoposs.steps.partition.placebos import SHAP_PLACEBOS
 
@@ -30,47 +38,16 @@ _COLOURS = {
 }
 _COLOURS |= dict(zip(OF_A_FAMILY, [_OF_FORM, GREY, _OF_BEYOND, INK], strict=True))
 _SCALES = {
-    "districts": "Districts",
-    "neighbourhoods": "Neighbourhoods of a district",
-    "streets": "Streets of a neighbourhood",
+    "districts": phrase("Districts"),
+    "neighbourhoods": phrase("Neighbourhoods of a district"),
+    "streets": phrase("Streets of a neighbourhood"),
 }
 _TITLES = {
-    None: "What foretells the price of a street",
-    "family": "What each family of metrics foretells",
-    "scale": "What form foretells at each scale",
-    "metric": "What the model leans on, beside its placebos",
+    None: phrase("What foretells the price of a street"),
+    "family": phrase("What each family of metrics foretells"),
+    "scale": phrase("What form foretells at each scale"),
+    "metric": phrase("What the model leans on, beside its placebos"),
 }
-
-
-def story(summary: Mapping[str, Any]) -> list[str]:
-    """What form explains, in sentences, from a summary that `with_partition` has completed."""
-    if "partition" not in summary:
-        return [summary["no_partition"]] if "no_partition" in summary else []
-    found = summary["partition"]
-    form, placebo, nearby, both = (_share(found[part]) for part in (FORM, PLACEBO, NEARBY, BOTH))
-    beyond, low, high = (round(100 * found[BEYOND][name]) for name in _FIGURES)
-    verdict = (
-        f"So form says more than where a street is: it beats the placebos by {beyond} points "
-        f"({low} to {high})."
-        if found[BEYOND]["low"] > 0
-        else f"Form does not clearly beat the placebos ({beyond:+} points, from {low:+} to "
-        f"{high:+}), so it may only tell where a street is."
-    )
-    return [
-        f"In blocks of {_metres(summary['partition_block_size'])} whose sales were held out, the "
-        f"streets' form foretells {form} of the variance in price between streets. The sales "
-        f"around those blocks foretell {nearby}, and both together {both}.",
-        f"Placebo maps, which locate a street as well but describe another, foretell {placebo}. "
-        + verdict,
-    ]
-
-
-def _share(row: Mapping[str, float]) -> str:
-    return "{:z.0%} ({:z.0%} to {:z.0%})".format(*(row[name] for name in _FIGURES))
-
-
-def _metres(size: float) -> str:
-    return f"{number(size / 1000)} km" if size >= 1000 else f"{number(size)} m"
 
 
 def _kind(answer: pd.DataFrame) -> str | None:
@@ -83,7 +60,10 @@ def _kind(answer: pd.DataFrame) -> str | None:
 
 def _subject(answer: pd.DataFrame) -> str:
     size, level = answer.attrs.get("block_size"), answer.attrs.get("level")
-    said = [size and f"In held-out blocks of {_metres(size)}", level and f"with {level:.0%} ranges"]
+    said = [
+        size and say("In held-out blocks of {size}", size=distance(size)),
+        level and say("with {level} ranges", level=percent(level)),
+    ]
     return ", ".join(filter(None, said))
 
 
@@ -94,19 +74,25 @@ def _chart(
 
     by = _kind(answer)
     one_of(column, ["shap" if by == "metric" else "share"], answer)
-    look["title"] = _TITLES[by]
+    look["title"] = translated(_TITLES[by])
     if by == "metric":
         return _importance_chart(answer, **look)
     shares = 100 * answer[_FIGURES]
-    look |= {"note": _subject(answer), "x_label": "Share of the variance between streets (%)"}
+    look |= {"note": _subject(answer), "x_label": say("Share of the variance between streets (%)")}
     if by is None:
         colours = [_COLOURS[part] for part in shares.index]
-        labels = [f"{capitalised(part)}: {each:z.0%}" for part, each in answer["share"].items()]
+        labels = [
+            titled(capitalised(translated(part)), formatted(each, "z.0%"))
+            for part, each in answer["share"].items()
+        ]
         return bars(shares.set_axis(labels), colours, **look)
     if by == "scale":
-        look["x_label"] = "Share of the variance at that scale (%)"
+        look["x_label"] = say("Share of the variance at that scale (%)")
     rows, parts = shares.index.unique(by), shares.index.unique("part")
-    series = {capitalised(p): shares.xs(p, level="part").reindex(rows).to_numpy() for p in parts}
+    series = {
+        capitalised(translated(p)): shares.xs(p, level="part").reindex(rows).to_numpy()
+        for p in parts
+    }
     labels = [_row_label(by, name, answer.loc[name].iloc[0]) for name in rows]
     return side_by_side(series, labels, None, colours=[_COLOURS[part] for part in parts], **look)
 
@@ -114,12 +100,13 @@ def _chart(
 def _row_label(by: str, name: str, row: pd.Series) -> str:
     if by == "family":
         count = int(row.get("metrics", 0))
-        return capitalised(name) + f"\n({count} metric{'s' * (count != 1)})" * bool(count)
+        metrics = say_count("{count} metric", "{count} metrics", count)
+        return capitalised(translated(name)) + f"\n({metrics})" * bool(count)
     facts = [
-        pd.notna(row.get("metres")) and _metres(row["metres"]),
-        pd.notna(row.get("variance")) and f"{row['variance']:.0%} of the variance",
+        pd.notna(row.get("metres")) and distance(row["metres"]),
+        pd.notna(row.get("variance")) and say("{share:.0%} of the variance", share=row["variance"]),
     ]
-    return _SCALES[name] + f"\n({', '.join(filter(None, facts))})" * any(facts)
+    return translated(_SCALES[name]) + f"\n({', '.join(filter(None, facts))})" * any(facts)
 
 
 def _importance_chart(answer: pd.DataFrame, **look: Any) -> "Axes":
@@ -132,15 +119,15 @@ def _importance_chart(answer: pd.DataFrame, **look: Any) -> "Axes":
     most = rows_that_fit(look["ax"], _MOST_METRICS, labels[:_MOST_METRICS])
     shown, note = (
         answer.head(most),
-        f"A star marks an importance above that in all {SHAP_PLACEBOS} placebos",
+        say("A star marks an importance above that in all {count} placebos", count=SHAP_PLACEBOS),
     )
     if len(shown) < len(answer):
-        note += f". The first {most} of {len(answer)} metrics"
+        note += ". " + say("The first {shown} of {all}", shown=most, all=len(answer))
     series = {
-        "The real map": np.tile(shown[["shap"]], 3),
-        "Turned maps, with their range": shown[_OF_PLACEBOS].to_numpy(),
+        say("The real map"): np.tile(shown[["shap"]], 3),
+        say("Turned maps, with their range"): shown[_OF_PLACEBOS].to_numpy(),
     }
-    look |= {"x_label": "Mean absolute SHAP value (price classes)", "note": note}
+    look |= {"x_label": say("Mean absolute SHAP value (price classes)"), "note": note}
     return side_by_side(series, labels[:most], None, colours=[_OF_FORM, GREY], **look)
 
 
@@ -148,26 +135,36 @@ def _printed(answer: pd.DataFrame, caption: Caption) -> Printed:
     by = _kind(answer)
     if by == "metric":
         sentences = [
-            "Each metric's mean absolute SHAP value in price classes, beside the placebos'",
-            "One that is beyond all the placebos is more than location, but for one in twenty",
+            say("Each metric's mean absolute SHAP value in price classes, beside the placebos'"),
+            say("One that is beyond all the placebos is more than location, but for one in twenty"),
         ]
-        shown = answer.set_index("label")[["shap", *_OF_PLACEBOS]].rename_axis("metric")
-        return Printed(
-            sentences, shown.assign(beyond=np.where(answer["beyond_placebo"], "yes", ""))
+        shown = (
+            answer.set_index("label")[["shap", *_OF_PLACEBOS]]
+            .rename(index=translated)
+            .rename_axis("metric")
         )
-    shown = pd.DataFrame({"share": [*map(_share, answer.to_dict("records"))]}, answer.index)
+        return Printed(
+            sentences, shown.assign(beyond=np.where(answer["beyond_placebo"], say("yes"), ""))
+        )
+    shown = pd.DataFrame(
+        {"share": [*map(share_and_range, answer.to_dict("records"))]}, answer.index
+    )
     if by == "scale":
-        shown["of all variance"] = answer["variance"].map("{:.0%}".format, na_action="ignore")
+        shown[say("of all variance")] = in_figures(answer["variance"], ".0%")
     if by is None:
         tests = answer[["moran_i", "moran_p"]].dropna()
-        shown["Moran's I of what is left"] = pd.Series(
-            {part: f"{i:z.2f} (p = {p:.3f})" for part, i, p in tests.itertuples()}, dtype=object
+        shown[say("Moran's I of what is left")] = pd.Series(
+            {
+                part: f"{formatted(i, 'z.2f')} (p = {formatted(p, '.3f')})"
+                for part, i, p in tests.itertuples()
+            },
+            dtype=object,
         )
     sentences = [
-        _TITLES[by],
-        "Each figure is a share of the variance between streets, net of their sales' noise",
+        translated(_TITLES[by]),
+        say("Each figure is a share of the variance between streets, net of their sales' noise"),
         _subject(answer),
-        "Only what is beyond the placebo is surely more than location",
+        say("Only what is beyond the placebo is surely more than location"),
     ]
     return Printed(sentences, shown)
 

@@ -13,6 +13,7 @@ from geoposs.display.answers.question import (
     heading,
     in_round_money,
     price_legend,
+    ranges_run,
 )
 from geoposs.display.legends import (
     PAIRS,
@@ -21,19 +22,21 @@ from geoposs.display.legends import (
     blank,
     categorical,
     graduated,
+    in_words,
     masked,
     signed,
 )
-from geoposs.display.qgis.tips import Cell, Line, price_lines
+from geoposs.display.qgis.tips import Cell, Line, labelled, price_lines
 from geoposs.display.street_legends import mix_legend
-from geoposs.display.wording import Caption, number
+from geoposs.display.wording import Caption, kind_of_street, number
+from geoposs.language import per_cent, phrase, say, translated
 from geoposs.streets.frontage import is_fronted
 from geoposs.valuation.questions.budgets import VERDICTS
 
 _VERDICTS = {
-    VERDICTS[0]: ("Surely under", "#0b6e4f"),
-    VERDICTS[1]: ("Possibly under", "#f0a830"),
-    VERDICTS[2]: ("Surely not under", "#bfaed2"),
+    VERDICTS[0]: (phrase("Surely under"), "#0b6e4f"),
+    VERDICTS[1]: (phrase("Possibly under"), "#f0a830"),
+    VERDICTS[2]: (phrase("Surely not under"), "#bfaed2"),
 }
 # Dark and light shades by turns, so that kinds next in order are easily told apart.
 _SPACED = (4, 7, 2, 6, 3, 11, 0, 8, 1, 9, 5, 10)
@@ -41,24 +44,29 @@ _SPACED = (4, 7, 2, 6, 3, 11, 0, 8, 1, 9, 5, 10)
 
 def _budget_legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | None:
     home, budget = answer.attrs.get("home"), answer.attrs.get("budget")
-    words = "the home that was asked for" if home is None else caption.naming.home(home)
+    words = say("the home that was asked for") if home is None else caption.naming.home(home)
     note = replace(caption, home=words).subject
     if column == "ratio":
-        legend = blank("value", "Typical price over the local budget", column, note=note)
+        legend = blank("value", say("Typical price over the local budget"), column, note=note)
         return graduated(legend, answer, VALUE_RAMP)
     if column not in (None, "verdict"):
-        return price_legend(answer, caption, column, "Typical price", note)
-    amount = "the budget" if budget is None else number(budget, 12) + caption.unit
-    amount, other = ("the local budget", "No budget") if "ratio" in answer else (amount, "Unknown")
-    legend = blank("value", f"Where the typical price is under {amount}", "verdict", note=note)
-    return masked(categorical(legend, _VERDICTS, other), answer)
+        return price_legend(answer, caption, column, say("Typical price"), note)
+    title, other = say("Where the typical price is under the budget"), say("Unknown")
+    if "ratio" in answer:
+        title, other = say("Where the typical price is under the local budget"), say("No budget")
+    elif budget is not None:
+        title = say(
+            "Where the typical price is under {budget}", budget=number(budget, 12) + caption.unit
+        )
+    legend = blank("value", title, "verdict", note=note)
+    return masked(categorical(legend, in_words(_VERDICTS), other), answer)
 
 
 def _budget_printed(answer: pd.DataFrame, caption: Caption) -> Printed:
     sentences = [
         *heading(_budget_legend(answer, caption, None)),
-        f"The {caption.range}s decide the verdict",
-        "To see where they are, use --plot or -o",
+        say("The {level} ranges decide the verdict", level=caption.level),
+        say("To see where they are, use --plot or -o"),
     ]
     judged = answer[is_fronted(answer)].dropna(subset="verdict")
     if "district" not in answer:
@@ -68,40 +76,42 @@ def _budget_printed(answer: pd.DataFrame, caption: Caption) -> Printed:
     shares = 100 * pd.get_dummies(judged["verdict"]).groupby(judged["district"]).mean()
     districts = judged.groupby("district")
     table = districts[list(judged.filter(["budget", "ratio"]))].median()
-    table = table.assign(segments=districts.size()).join(shares.add_prefix("% "))
-    return Printed(sentences, table.rename(columns={"ratio": "median price / budget"}))
+    table = table.assign(segments=districts.size()).join(
+        shares.rename(columns=translated).add_prefix("% ")
+    )
+    return Printed(sentences, table.rename(columns={"ratio": say("median price / budget")}))
 
 
 def _budget_tip(caption: Caption) -> list[Line]:
     return [
-        *price_lines("Typical price", "Range", caption.unit),
-        Line(["District: ", Cell("district")]),
-        Line(["Budget: ", Cell("budget", "whole"), caption.unit]),
-        Line(["Under the budget: ", Cell("verdict")]),
+        *price_lines(say("Typical price"), say("Range"), caption.unit),
+        labelled(say("District"), Cell("district")),
+        labelled(say("Budget"), Cell("budget", "whole"), caption.unit),
+        labelled(say("Under the budget"), Cell("verdict")),
     ]
 
 
 def _area_legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | None:
     if column != "change":
         return price_legend(answer, caption, column or "value", caption.price, caption.subject)
-    title = "Change in value over the last year of sales"
-    return signed(blank("value", title, column, note=caption.subject), answer, "%")
+    title = say("Change in value over the last year of sales")
+    return signed(blank("value", title, column, note=caption.subject), answer, per_cent())
 
 
 def _area_printed(answer: pd.DataFrame, caption: Caption) -> Printed:
     shown = in_round_money(answer[is_fronted(answer)].sort_values("value", ascending=False))
-    ranges = f"The {caption.range}s run from lower to upper"
+    ranges = ranges_run(caption, "lower", "upper")
     return Printed(
         [*heading(_area_legend(answer, caption, None)), ranges],
-        shown[[*PRICES, "sales", "change"]].rename(columns={"change": "% in a year"}),
+        shown[[*PRICES, "sales", "change"]].rename(columns={"change": say("% in a year")}),
     )
 
 
 def _area_tip(caption: Caption) -> list[Line]:
     return [
-        *price_lines(caption.price, "Range", caption.unit),
-        Line(["Change in a year: ", Cell("change", "signed"), "%"]),
-        Line(["Sales: ", Cell("sales", "whole")]),
+        *price_lines(caption.price, say("Range"), caption.unit),
+        labelled(say("Change in a year"), Cell("change", "signed"), per_cent()),
+        labelled(say("Sales"), Cell("sales", "whole")),
     ]
 
 
@@ -110,10 +120,16 @@ def _kind_legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend 
         return None
     kinds = sorted(answer["kind"].dropna().unique(), key=lambda kind: (str(kind).find("."), kind))
     colours = [pair[shade] for shade in (0, 1) for pair in PAIRS]
-    entries = {kind: (kind, colours[_SPACED[at]]) for at, kind in enumerate(kinds[: len(colours)])}
-    note = "By the form of each segment and of its surroundings"
+    entries = {
+        kind: (kind_of_street(kind), colours[_SPACED[at]])
+        for at, kind in enumerate(kinds[: len(colours)])
+    }
+    note = say("By the form of each segment and of its surroundings")
     return masked(
-        categorical(blank("kind", "Kinds of street", "kind", note=note), entries, "Other"), answer
+        categorical(
+            blank("kind", say("Kinds of street"), "kind", note=note), entries, say("Other")
+        ),
+        answer,
     )
 
 

@@ -6,8 +6,11 @@ import pandas as pd
 
 from geoposs.display.answers.catalogue import question_of
 from geoposs.display.wording import Caption
+from geoposs.language import formatted, say_count, translated
 
 _LETTERS, _WIDTH = 56, 100
+# The columns whose cells are our own English words.
+_OUR_WORDS = ("verdict", "pace", "flag", "dwelling_type", "part", "theme", "method")
 
 
 def printed(answer: pd.DataFrame, caption: Caption) -> str:
@@ -20,20 +23,28 @@ def printed(answer: pd.DataFrame, caption: Caption) -> str:
     count, half = len(table), most // 2
     table = pd.DataFrame(table if count <= most else table.iloc[[*range(half), *range(-half, 0)]])
     cells = pd.DataFrame({name: _cells(values) for name, values in table.items()})
+    for level in {*table.index.names} & {*_OUR_WORDS, "by", "family", "scale"}:
+        table = table.rename(index=translated, level=level)
     lines = cells.set_axis(table.index).rename(index=_short).to_string().splitlines()
     if count > most:
-        lines.insert(-half, f"... and {count - most:,} more rows, which -o writes to a file")
+        more = say_count(
+            "... and {count} more row, which -o writes to a file",
+            "... and {count} more rows, which -o writes to a file",
+            count - most,
+        )
+        lines.insert(-half, more)
     rows = "\n".join(_printable(line).rstrip() for line in lines)
     return f"{textwrap.fill(f'{text}.', _WIDTH)}\n\n{rows}"
 
 
 def _cells(values: pd.Series) -> list[str]:
     """A column's numbers all have as many decimals."""
-    form = _short
     if values.dtype.kind in "iuf":
         largest = values.abs().max() if values.dtype.kind == "f" else float("inf")
-        form = f"{{:z,.{0 if largest >= 1000 else 1 if largest >= 2 else 2}f}}".format
-    return ["" if pd.isna(value) else form(value) for value in values]
+        spec = f"z,.{0 if largest >= 1000 else 1 if largest >= 2 else 2}f"
+        return ["" if pd.isna(value) else formatted(value, spec) for value in values]
+    cells = map(translated, values) if values.name in _OUR_WORDS else values
+    return ["" if pd.isna(cell) else _short(cell) for cell in cells]
 
 
 def _short(cell: object) -> str:

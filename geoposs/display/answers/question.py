@@ -10,15 +10,15 @@ import pandas as pd
 from geoposs.data_schemas.schema import Layer
 from geoposs.display.legends import VALUE_RAMP, Legend, blank, graduated
 from geoposs.display.qgis.tips import Line
-from geoposs.display.wording import Caption, number
+from geoposs.display.wording import Caption, bound_of, number
 from geoposs.errors import InputError
+from geoposs.language import formatted, say
 from geoposs.streets.frontage import name_column
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 PRICES = ("value", "lower", "upper")
-_BOUNDS = {"value": "", "lower": ", lower bound", "upper": ", upper bound"}
 _ANSWER = Layer("answer", "none", "An answer of a valuation.")
 
 
@@ -55,7 +55,7 @@ def price_legend(
 ) -> Legend | None:
     if column not in PRICES:
         return None
-    legend = blank("value", caption.priced(title + _BOUNDS[column]), column, note=note)
+    legend = blank("value", caption.priced(bound_of(title, column)), column, note=note)
     return graduated(legend, answer, VALUE_RAMP, ("", caption.unit))
 
 
@@ -63,9 +63,20 @@ def heading(legend: Legend | None) -> list[str]:
     return [] if legend is None else [legend.title, legend.note]
 
 
+def ranges_run(caption: Caption, low: str, high: str) -> str:
+    """Which two columns hold the ranges."""
+    return say(
+        "The {level} ranges run from {low} to {high}", level=caption.level, low=low, high=high
+    )
+
+
 def in_round_money(table: pd.DataFrame, columns: Sequence[str] = PRICES) -> pd.DataFrame:
     """To three digits, as on the maps. More would claim a precision that no value has."""
     return table.assign(**{name: table[name].map(number, na_action="ignore") for name in columns})
+
+
+def in_figures(values: pd.Series, spec: str) -> pd.Series:
+    return values.map(lambda value: formatted(value, spec), na_action="ignore")
 
 
 def stated(answer: pd.DataFrame, column: str) -> Any:

@@ -6,24 +6,32 @@ import pandas as pd
 
 from geoposs.display.answers.question import Printed, Question, in_round_money
 from geoposs.display.legends import Legend, blank, signed
-from geoposs.display.qgis.tips import Cell, Line
+from geoposs.display.qgis.tips import Cell, Line, labelled
 from geoposs.display.wording import Caption, date_in_words
+from geoposs.language import per_cent, phrase, say, translated
 from geoposs.streets.frontage import is_fronted
 
-_IN_MONEY = {"change": "Change in value", "market": "The market's move", "revision": "Revision"}
+_IN_MONEY = {
+    "change": phrase("Change in value"),
+    "market": phrase("The market's move"),
+    "revision": phrase("Revision"),
+}
 
 
 def _period(answer: pd.DataFrame) -> str:
     days = answer.attrs.get("days")
-    return "From {} to {}".format(*map(date_in_words, days)) if days else ""
+    start, end = map(date_in_words, days) if days else ("", "")
+    return start and say("From {start} to {end}", start=start, end=end)
 
 
 def _legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | None:
     if column in (None, "revised"):
-        title, note = "Revision from new evidence", "Apart from the market's move"
-        return signed(blank("value", title, "revised", note=note), answer, "%")
+        title, note = say("Revision from new evidence"), say("Apart from the market's move")
+        return signed(blank("value", title, "revised", note=note), answer, per_cent())
     if column in _IN_MONEY:
-        legend = blank("value", caption.priced(_IN_MONEY[column]), column, note=_period(answer))
+        legend = blank(
+            "value", caption.priced(translated(_IN_MONEY[column])), column, note=_period(answer)
+        )
         return signed(legend, answer, caption.unit)
     return None
 
@@ -34,9 +42,13 @@ def _printed(answer: pd.DataFrame, caption: Caption) -> Printed:
     large = answer[answer["large"]].sort_values("revised", ascending=False)
     sentences = [
         _period(answer),
-        f"The market moved by a median of {move:+z.1f}%",
-        f"Half of the revisions are under {answer['revised'].abs().median():.1f}%, "
-        f"and {len(large):,} of {len(answer):,} are large",
+        say("The market moved by a median of {move:+z.1f}%", move=move),
+        say(
+            "Half of the revisions are under {half:.1f}%, and {large:,} of {all:,} are large",
+            half=answer["revised"].abs().median(),
+            large=len(large),
+            all=len(answer),
+        ),
     ]
     shown = large.filter(["name", "address", "before", "market", "revision", "value", "sales"])
     return Printed(sentences, in_round_money(shown, ["before", "market", "revision", "value"]))
@@ -44,8 +56,8 @@ def _printed(answer: pd.DataFrame, caption: Caption) -> Printed:
 
 def _tip(caption: Caption) -> list[Line]:
     return [
-        Line(["Revision: ", Cell("revised", "signed"), "%"], bold=True),
-        Line(["The sales behind it: ", Cell("sales")]),
+        labelled(say("Revision"), Cell("revised", "signed"), per_cent(), bold=True),
+        labelled(say("The sales behind it"), Cell("sales")),
     ]
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, Normalize
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, num2date
+from matplotlib.ticker import MaxNLocator
 
-from geoposs.display.figures.charts import finish, row_labels
+from geoposs.display.figures.charts import finish, row_labels, spoken_ticks, tick_number
 from geoposs.display.figures.frame import axes, inches_of, wrapped
 from geoposs.display.figures.style import PLAIN, Style
 from geoposs.display.legends import (
@@ -22,7 +22,8 @@ from geoposs.display.legends import (
     UNCERTAINTY_RAMP,
     with_sign,
 )
-from geoposs.display.wording import capitalised, number
+from geoposs.display.wording import capitalised, number, percent, titled
+from geoposs.language import ENGLISH, current, say, short_month, translated
 
 _DARK, _LIGHT = UNCERTAINTY_RAMP[3], UNCERTAINTY_RAMP[1]
 
@@ -41,13 +42,20 @@ def price_curve(
     lower, value, upper = bounds
     ax.plot(prices, possibility, **style.drawn_with("linestyle", color=_DARK, linewidth=2))
     within = (prices >= lower) & (prices <= upper)
-    label = f"{100 * level:.3g}% range: {number(lower)} to {number(upper)}"
-    ax.vlines(value, 0, 1, color=INK, linewidth=1.2, label=f"Value: {number(value)}", zorder=3)
+    label = say(
+        "{level} range: {low} to {high}",
+        level=percent(level),
+        low=number(lower),
+        high=number(upper),
+    )
+    ax.vlines(
+        value, 0, 1, color=INK, linewidth=1.2, label=titled(say("Value"), number(value)), zorder=3
+    )
     ax.fill_between(prices, possibility, where=within, color=_LIGHT, alpha=0.5, lw=0, label=label)
     ax.hlines(1 - level, lower, upper, color=_DARK, linewidth=1, linestyle=":")
     ax.set(xlim=(prices[0], prices[-1]), ylim=(0, 1.05), yticks=[0, 0.5, 1])
     _plain_numbers(ax.xaxis)
-    return finish(ax, y_label="How possible", style=style, **words)
+    return finish(ax, y_label=say("How possible"), style=style, **words)
 
 
 def over_time(
@@ -65,11 +73,15 @@ def over_time(
         marker = "o" if len(table) <= 8 else None
         ax.plot(table.index, table[column], marker=marker, label=name, **look)
         if column == "index":
-            band = {"alpha": 0.2, "label": "Its range"} if is_alone else {"alpha": 0.08}
+            band = {"alpha": 0.2, "label": say("Its range")} if is_alone else {"alpha": 0.08}
             ends = table["lower"], table["upper"]
             ax.fill_between(table.index, *ends, color=look["color"], lw=0, **band)
     ax.xaxis.set_major_locator(dates := AutoDateLocator(minticks=2, maxticks=7))
-    ax.xaxis.set_major_formatter(ConciseDateFormatter(dates, show_offset=False))
+    ax.xaxis.set_major_formatter(
+        ConciseDateFormatter(dates, show_offset=False)
+        if current() == ENGLISH
+        else spoken_ticks(lambda day: short_month(num2date(day)))
+    )
     _plain_numbers(ax.yaxis)
     ax.grid(axis="y", color=FAINT, linewidth=0.6)
     ax.set_axisbelow(True)
@@ -95,7 +107,7 @@ def banded(
         )
         x = table.index.to_numpy(float)
         ax.plot(x, table["effect"], marker=".", label=name, **look)
-        band = {"alpha": 0.13} if name else {"alpha": 0.2, "label": "Its range"}
+        band = {"alpha": 0.13} if name else {"alpha": 0.2, "label": say("Its range")}
         ax.fill_between(x, table["low"], table["high"], color=look["color"], lw=0, **band)
     ax.axhline(0, color=INK, linewidth=0.6)
     _plain_numbers(ax.xaxis)
@@ -108,7 +120,7 @@ def banded(
         ax.set_xticks(sorted({float(f"{tick:.1g}") for tick in ticks}))
         ax.set_xlim(x[0], x[-1])
         ax.xaxis.set_major_formatter(formatter)
-        words["x_label"] += ", on a square-root scale"
+        words["x_label"] = say("{label}, on a square-root scale", label=words["x_label"])
     _plain_numbers(ax.yaxis)
     return finish(ax, style=style, **words)
 
@@ -128,10 +140,10 @@ def ranges(
     for kind, (colour, is_filled) in kinds.items():
         if len(rows := np.flatnonzero(table["kind"] == kind)):
             figures = table.iloc[rows][["effect", "low", "high"]].to_numpy(float)
-            _intervals(ax, rows, figures, kind, colour, style, is_filled=is_filled)
+            _intervals(ax, rows, figures, translated(kind), colour, style, is_filled=is_filled)
     if "least" in table and table["least"].notna().any():
         least = table["least"].to_numpy(float) * np.where(table["effect"] < 0, -1, 1)
-        label = "Smallest effect that could be found"
+        label = say("Smallest effect that could be found")
         ax.plot(least, range(len(table)), "|", color=INK, markersize=7, label=label)
     ax.axvline(0, color=INK, linewidth=0.6)
     _plain_numbers(ax.xaxis)
@@ -175,7 +187,11 @@ def heat_map(
     else:
         ax.set_xticks(range(columns), [wrapped(each, int(17 * inches)) for each in shades])
     ax.set(xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5))
-    for label, end in (("Low for the city", 0.1), ("Usual", 0.5), ("High for the city", 0.9)):
+    for label, end in (
+        (say("Low for the city"), 0.1),
+        (say("Usual"), 0.5),
+        (say("High for the city"), 0.9),
+    ):
         ax.plot([], [], "s", color=ramp(end), markersize=9, label=label)
     ax = finish(ax, "", "", values=None, style=style, **words)
     ax.spines[:].set_visible(False)
@@ -193,12 +209,12 @@ def waterfall(
     joints = np.append(parts["typical"], ends)
     shown = joints.round(2 - int(np.log10(parts["value"])))
     labels = [
-        f"Typical of the city: {number(shown[0], 9)}",
+        titled(say("Typical of the city"), number(shown[0], 9)),
         *(
-            f"{capitalised(str(name))}: {with_sign(step, 9)}"
+            titled(capitalised(str(name)), with_sign(step, 9))
             for name, step in zip(steps.index, np.diff(shown), strict=True)
         ),
-        f"This {of}: {number(shown[-1], 9)}",
+        titled(say("This home") if of == "home" else say("This street"), number(shown[-1], 9)),
     ]
     ax, rows = _rows(ax, labels, 7.5), np.arange(1, len(steps) + 1)
     colours = np.where(steps > 0, SIGNED_RAMP[-2], SIGNED_RAMP[1])
@@ -226,7 +242,7 @@ def side_by_side(
     for (name, figures), shift, colour in zip(series.items(), shifts, colours, strict=False):
         _intervals(ax, np.arange(len(labels)) + shift, figures, name, colour, style)
     if band is not None:
-        ax.axvspan(*band, color=FAINT, alpha=0.5, lw=0, zorder=0, label="Within the standard")
+        ax.axvspan(*band, color=FAINT, alpha=0.5, lw=0, zorder=0, label=say("Within the standard"))
     elif ax.get_xlim()[0] < 0 < ax.get_xlim()[1]:
         ax.axvline(0, color=INK, linewidth=0.6, zorder=0)
     ax.use_sticky_edges = False
@@ -291,6 +307,4 @@ class _RoomyTicks(MaxNLocator):
 
 def _plain_numbers(axis: Any) -> None:
     axis.set_major_locator(_RoomyTicks(steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(
-        FuncFormatter(lambda value, _: number(value + 0.0, 9).replace("-", "\N{MINUS SIGN}"))
-    )
+    axis.set_major_formatter(spoken_ticks(tick_number))

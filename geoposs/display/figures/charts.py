@@ -1,34 +1,38 @@
 """The charts of price classes and of the model. `words` are the options of `finish`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextvars import copy_context
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator, ScalarFormatter
 
 from geoposs.display.figures.frame import Frame, axes, inches_of, literal, wrapped
 from geoposs.display.figures.style import PLAIN, Style
 from geoposs.display.legends import FAINT, GREY, INK, SIGNED_RAMP, UNCERTAINTY_RAMP, VALUE_RAMP
-from geoposs.display.wording import metric_labels
+from geoposs.display.wording import metric_labels, number
+from geoposs.language import ENGLISH, current, phrase, say, say_count, translated
 
 # More dots than this only hide one another.
 _MOST_DOTS = 20_000
 _SWARM_DOTS = 2_000
 _DOT, _ACCENT = UNCERTAINTY_RAMP[3], VALUE_RAMP[3]
-_EFFECT = "Effect (SHAP value, price classes)"
+_EFFECT = phrase("Effect (SHAP value, price classes)")
 
 
 def distribution(pi: np.ndarray, ax: Axes | None, style: Style = PLAIN, **words: Any) -> Axes:
     """One street's possibility distribution."""
     ax = axes(ax, (6.5, 3.6))
     look = style.drawn_with("edgecolor", "linewidth", color=UNCERTAINTY_RAMP[2])
-    ax.bar(np.arange(1, len(pi) + 1), pi, label="What the sales allow", **look)
+    ax.bar(np.arange(1, len(pi) + 1), pi, label=say("What the sales allow"), **look)
     ax.set(xlim=(0.4, len(pi) + 0.6), ylim=(0, 1.05), yticks=[0, 0.5, 1])
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    return finish(ax, "Median price class (1 is cheapest)", "Possibility", style=style, **words)
+    return finish(
+        ax, say("Median price class (1 is cheapest)"), say("Possibility"), style=style, **words
+    )
 
 
 def predicted_against_actual(
@@ -41,12 +45,16 @@ def predicted_against_actual(
 ) -> Axes:
     ax = axes(ax, (5.2, 5.2))
     _dots(ax, predicted, actual, style)
-    ax.axline((1, 1), slope=1, color=INK, linewidth=1, linestyle="--", label="Perfect prediction")
-    ax.plot(*_trend(predicted, actual), label="Average of the sales", **_trend_line(style))
+    ax.axline(
+        (1, 1), slope=1, color=INK, linewidth=1, linestyle="--", label=say("Perfect prediction")
+    )
+    ax.plot(*_trend(predicted, actual), label=say("Average of the sales"), **_trend_line(style))
     ax.set(xlim=(0.5, classes + 0.5), ylim=(0.5, classes + 0.5), aspect=1)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
-    return finish(ax, "Predicted price class", "Price class of the sales", style=style, **words)
+    return finish(
+        ax, say("Predicted price class"), say("Price class of the sales"), style=style, **words
+    )
 
 
 def moran_scatter(
@@ -65,7 +73,11 @@ def moran_scatter(
     ax.axvline(0, color=GREY, linewidth=0.8)
     ax.axline((0, lag.mean()), slope=slope, color=INK, **style.drawn_with(linewidth=1.5))
     return finish(
-        ax, f"{name}, standardised", "Mean of the touching segments", style=style, **words
+        ax,
+        say("{name}, standardised", name=name),
+        say("Mean of the touching segments"),
+        style=style,
+        **words,
     )
 
 
@@ -103,13 +115,19 @@ def shap_summary(
     ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
     ax.set_yticks(range(len(names)), labels)
     ax.set_ylim(len(names) - 0.4, -0.6)
-    keys = {"The metric is low": ramp(0.0), "It is high": ramp(1.0)}
+    keys = {say("The metric is low"): ramp(0.0), say("It is high"): ramp(1.0)}
     if any(_as_numbers(features[name]).isna().any() for name in names):
-        keys["It has no number"] = FAINT
+        keys[say("It has no number")] = FAINT
     for label, colour in keys.items():
         ax.plot([], [], "o", color=colour, label=label)
     return finish(
-        ax, _EFFECT, "", title="What the model leans on, untested", values="x", style=style, **words
+        ax,
+        translated(_EFFECT),
+        "",
+        title=say("What the model leans on, untested"),
+        values="x",
+        style=style,
+        **words,
     )
 
 
@@ -129,8 +147,12 @@ def shap_dependence(
     name = metric.name
     label = metric_labels([name], units=True)[name]
     if not known.all():
-        label += f"; unknown on {(~known).sum():,} segments"
-    return finish(ax, label, _EFFECT, title=metric_labels([name])[name], style=style, **words)
+        label += "; " + say_count(
+            "unknown on {count} segment", "unknown on {count} segments", (~known).sum()
+        )
+    return finish(
+        ax, label, translated(_EFFECT), title=metric_labels([name])[name], style=style, **words
+    )
 
 
 def _trend(x: np.ndarray, y: np.ndarray, steps: int = 16) -> tuple[np.ndarray, np.ndarray]:
@@ -177,6 +199,16 @@ def row_labels(ax: Axes | None, labels: Iterable[str]) -> list[str]:
     return [wrapped(label, letters) for label in labels]
 
 
+def spoken_ticks(write: Callable[[float], str]) -> FuncFormatter:
+    """Ticks are written when the figure is drawn, and so must keep the language of this moment."""
+    context = copy_context()
+    return FuncFormatter(lambda value, _: context.copy().run(write, value))
+
+
+def tick_number(value: float) -> str:
+    return number(value + 0.0, 9).replace("-", "\N{MINUS SIGN}")
+
+
 def finish(
     ax: Axes,
     x_label: str,
@@ -197,6 +229,9 @@ def finish(
     ax.set_ylabel(literal(y_label) if style.ylabel is None else style.ylabel)
     if values and (style.vmin, style.vmax) != (None, None):
         ax.set(**{f"{values}lim": (style.vmin, style.vmax)})
+    for axis in (ax.xaxis, ax.yaxis) if current() != ENGLISH else ():
+        if isinstance(axis.get_major_formatter(), ScalarFormatter):
+            axis.set_major_formatter(spoken_ticks(tick_number))
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(GREY)
     ax.tick_params(color=GREY)

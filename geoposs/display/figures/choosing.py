@@ -12,6 +12,7 @@ from geoposs.display import street_legends
 from geoposs.display.legends import Legend
 from geoposs.display.wording import Caption
 from geoposs.errors import InputError
+from geoposs.language import say
 from geoposs.streets.frontage import is_fronted, street_names
 
 
@@ -55,5 +56,11 @@ def segment_named(streets: gpd.GeoDataFrame, segment: Hashable) -> tuple[gpd.Geo
         )
     street = streets.iloc[rows]
     name = street_names(street).iloc[0]
-    title = f"{name}, segment {segment}" if name else f"Segment {segment}"
-    return street, title + " (no homes front it)" * (not is_fronted(street)[0])
+    title = (
+        say("{name}, segment {label}", name=name, label=str(segment))
+        if name
+        else say("Segment {label}", label=str(segment))
+    )
+    return street, title if is_fronted(street)[0] else say(
+        "{street} (no homes front it)", street=title
+    )

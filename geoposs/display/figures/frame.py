@@ -4,6 +4,7 @@ Matplotlib hangs these outside the axes, where a small figure cuts them off. Her
 to make room instead, at every drawing, so that neither a layout engine nor a size is assumed.
 """
 
+import re
 import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -52,7 +53,7 @@ def shortened(text: object, most: int = _LONGEST_KEY) -> str:
 
 def wrapped(text: object, letters: int = _LONGEST_KEY) -> str:
     """All of a label, in lines of so many `letters` at most."""
-    lines = (" ".join(line.split()) for line in str(text).splitlines())
+    lines = (re.sub(r"[ \t]+", " ", line.strip()) for line in str(text).splitlines())
     return literal("\n".join(textwrap.fill(line, letters) for line in lines if line))
 
 
@@ -260,5 +261,5 @@ def _round_distance(metres: float, pixels: float) -> tuple[str, float]:
     """A round distance of up to a quarter of a map this wide, and its length in pixels."""
     power = 10 ** np.floor(np.log10(metres / 4))
     length = power * max(step for step in (1, 2, 5) if step * power <= metres / 4 + 1e-9)
-    words = f"{length / 1000:,g} km" if length >= 1000 else f"{length:g} m"
+    words = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m"
     return words, pixels * length / metres

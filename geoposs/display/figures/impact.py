@@ -11,6 +11,7 @@ from geoposs.display.figures.charts import finish
 from geoposs.display.figures.frame import axes
 from geoposs.display.figures.style import PLAIN, Style
 from geoposs.display.legends import GREY, INK, UNCERTAINTY_RAMP
+from geoposs.language import say
 
 _DARK = UNCERTAINTY_RAMP[3]
 
@@ -20,23 +21,25 @@ def among_placebos(
 ) -> Axes:
     """One ``effect``, from ``low`` to ``high``, above the histogram of its placebos."""
     ax = axes(ax, (7, 4.4))
-    counts = ax.hist(placebos, "auto", color=GREY, edgecolor="white", label="Placebo events")[0]
+    counts = ax.hist(placebos, "auto", color=GREY, edgecolor="white", label=say("Placebo events"))[
+        0
+    ]
     height = 1.15 * np.max(counts)
     look = style.drawn_with("linestyle", color=_DARK, linewidth=2)
-    ax.plot(row[["low", "high"]].to_numpy(float), [height, height], label="Its range", **look)
+    ax.plot(row[["low", "high"]].to_numpy(float), [height, height], label=say("Its range"), **look)
     dot = style.drawn_with(color=_DARK, markersize=6)
-    ax.plot(row["effect"], height, "o", label="The effect", **dot)
+    ax.plot(row["effect"], height, "o", label=say("The effect"), **dot)
     ax.axvline(0, color=INK, linewidth=0.6)
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    return finish(ax, y_label="Placebo events", values="x", style=style, **words)
+    return finish(ax, y_label=say("Placebo events"), values="x", style=style, **words)
 
 
 def over_periods(table: pd.DataFrame, ax: Axes | None, style: Style = PLAIN, **words: Any) -> Axes:
     """An event study: each period's ``effect`` and its range, at the middle of the period."""
     ax = axes(ax, (7, 4.4))
     for label, colour, part in (
-        ("Before, beside the mean of those periods", GREY, table[table.index < 0]),
-        ("After", _DARK, table[table.index >= 0]),
+        (say("Before, beside the mean of those periods"), GREY, table[table.index < 0]),
+        (say("After"), _DARK, table[table.index >= 0]),
     ):
         look = style.drawn_with("linestyle", color=colour, linewidth=1.8)
         ax.vlines(part.index + 0.5, part["low"], part["high"], **look)

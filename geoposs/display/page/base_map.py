@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import xyzservices
 
 from geoposs.errors import InputError
+from geoposs.language import say
 
 
 class BaseMap(NamedTuple):
@@ -33,7 +34,7 @@ def base_map(tiles: Any) -> BaseMap | None:
     if not re.fullmatch(r"https?://[\w.:-]+/\S*\{z\}\S*", address):
         raise _unusable(tiles)
     credit = tiles.attribution.replace("(C)", "©") if is_provider else urlsplit(address).hostname
-    return BaseMap(address.replace("{r}", ""), f"base map: {credit}")
+    return BaseMap(address.replace("{r}", ""), say("base map: {credit}", credit=credit))
 
 
 def _unusable(tiles: Any) -> InputError:

@@ -7,17 +7,19 @@ from typing import Any
 
 import jinja2
 
-from geoposs.display.legends import CATEGORY_COLOURS, SIGNED_RAMP, UNCERTAINTY_RAMP, VALUE_RAMP
+from geoposs.display.legends import CATEGORY_COLOURS, UNCERTAINTY_RAMP, VALUE_RAMP
 from geoposs.display.page.base_map import BaseMap
 from geoposs.display.page.library import library
 from geoposs.display.page.packing import pack
 from geoposs.display.page.program import program
 from geoposs.display.wording import number, percent
+from geoposs.language import ENGLISH, catalogue, current, formatted, say, say_count, translated
 
 _COLOURS = {
     "value": VALUE_RAMP,
     "range": UNCERTAINTY_RAMP,
-    "signed": SIGNED_RAMP,
+    # Purple and orange, since on this map blue is water.
+    "signed": ["#45197f", "#7d5cb5", "#b3a0d8", "#8a857d", "#f2b266", "#dd7a14", "#9c4306"],
     "kinds": CATEGORY_COLOURS,
 }
 
@@ -35,9 +37,19 @@ def document(data: dict[str, Any], words: dict[str, Any], *, tiles: BaseMap | No
         f"style-src 'unsafe-inline'; img-src data: blob: {server}; connect-src blob: {server}; "
         "base-uri 'none'; form-action 'none'"
     )
-    packed = pack(data | {"colours": _COLOURS, "tiles": tiles and tiles.address})
+    data = data | {"colours": _COLOURS, "tiles": tiles and tiles.address}
+    packed = pack(data | {"messages": _messages(script)})
     template = _environment().get_template("page.html")
-    return template.render(words, policy=policy, data=packed, script=script, library=library())
+    return template.render(
+        words, language=current(), policy=policy, data=packed, script=script, library=library()
+    )
+
+
+def _messages(script: str) -> dict[str, Any]:
+    """The translations of what the program says. A message with a count has one for each plural."""
+    messages: Any = () if current() == ENGLISH else catalogue(current())
+    found = {each.id[0] if each.pluralizable else each.id: each.string for each in messages}
+    return {key: text for key, text in found.items() if key and f'"{key}"' in script}
 
 
 @cache
@@ -48,5 +60,6 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": number, "percent": percent, "thousands": "{:,}".format}
+    environment.filters |= {"number": number, "percent": percent, "formatted": formatted}
+    environment.globals |= {"say": say, "say_count": say_count, "translated": translated}
     return environment

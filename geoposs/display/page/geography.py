@@ -7,6 +7,7 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
+from geoposs.display.page.sea import rough_sea, sea_beyond
 from geoposs.errors import warn
 from geoposs.metrics.layers.vocabulary import read_words
 from geoposs.streets.crs import align, require_crs
@@ -46,8 +47,29 @@ def positions(shapes: gpd.GeoSeries) -> dict[str, np.ndarray]:
     return {"x": x, "y": y}
 
 
-def landscape_shapes(landscape: gpd.GeoDataFrame, layout: Layout) -> dict[str, Any]:
-    """The green, water and railways around the streets: of very many, the largest."""
+def landscape_shapes(
+    landscape: gpd.GeoDataFrame | None, layout: Layout, *, is_real: bool
+) -> dict[str, Any]:
+    """The sea, and the green, water and railways around the streets: of very many, the largest."""
+    west, south, east, north = layout.lines.total_bounds
+    margin = max(east - west, north - south) / 2
+    drawn = gpd.GeoDataFrame({"kind": []}, geometry=[], crs=layout.crs)
+    drawn = drawn if landscape is None else _drawn(landscape, layout)
+    drawn = drawn.cx[west - margin : east + margin, south - margin : north + margin]
+    coast = drawn.geometry.to_numpy()[drawn["kind"] == "coast"]
+    sea, centres = shapely.Polygon(), layout.centres[layout.lines.length > 0]
+    if len(shore := coast[shapely.get_dimensions(coast) == 1]):
+        sea = sea_beyond(shore, centres)
+    elif is_real and not len(coast):
+        sea = rough_sea(centres, layout.crs)
+    drawn = drawn.loc[drawn.length.nlargest(_MOST_SHAPES).index]
+    seas = [] if sea.is_empty else [sea]
+    kinds = [{"kind": kind} for kind in [*drawn["kind"], *["sea"] * len(seas)]]
+    shapes = gpd.GeoSeries([*drawn.geometry, *seas], crs=layout.crs)
+    return _features(shapes, kinds, 2 + margin / 10_000)
+
+
+def _drawn(landscape: gpd.GeoDataFrame, layout: Layout) -> gpd.GeoDataFrame:
     require_crs(landscape, "landscape")
     kinds = read_words(landscape, "kind", "landscape")
     if len(landscape) and not (kinds != "").any():
@@ -57,14 +79,7 @@ def landscape_shapes(landscape: gpd.GeoDataFrame, layout: Layout) -> dict[str, A
         )
     is_drawn = np.isin(kinds, _DRAWN_KINDS)
     drawn = gpd.GeoDataFrame({"kind": kinds[is_drawn]}, geometry=landscape.geometry.array[is_drawn])
-    drawn = align(drawn, layout.lines, "landscape")
-    west, south, east, north = layout.lines.total_bounds
-    margin = max(east - west, north - south) / 2
-    drawn = drawn.cx[west - margin : east + margin, south - margin : north + margin]
-    drawn = drawn.loc[drawn.length.nlargest(_MOST_SHAPES).index]
-    return _features(
-        drawn.geometry, [{"kind": kind} for kind in drawn["kind"]], 2 + margin / 10_000
-    )
+    return align(drawn, layout.lines, "landscape")
 
 
 def district_shapes(districts: gpd.GeoSeries, layout: Layout, hearts: np.ndarray) -> dict[str, Any]:
@@ -83,8 +98,8 @@ def district_shapes(districts: gpd.GeoSeries, layout: Layout, hearts: np.ndarray
 def _features(shapes: gpd.GeoSeries, properties: list[dict], tolerance: float) -> dict[str, Any]:
     simple = shapely.transform(shapely.simplify(_mercator(shapes), tolerance), _degrees)
     features = [
-        {"type": "Feature", "properties": each, "geometry": json.loads(shape)}
-        for each, shape in zip(properties, shapely.to_geojson(simple), strict=True)
+        {"type": "Feature", "properties": each, "geometry": json.loads(shapely.to_geojson(shape))}
+        for each, shape in zip(properties, simple, strict=True)
     ]
     return {"type": "FeatureCollection", "features": features}
 

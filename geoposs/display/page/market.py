@@ -14,10 +14,11 @@ from geoposs.display.page.homes import Home, listed_homes, named, with_ladders
 from geoposs.display.page.packing import coarse
 from geoposs.display.page.places import Places
 from geoposs.display.page.reasons import reasons
-from geoposs.display.wording import Naming, date_in_words
+from geoposs.display.wording import Naming, caption_of, date_in_words
 from geoposs.storage.handover import significant, warranted
 from geoposs.valuation.asking import divisor, street_prices, time_of
-from geoposs.valuation.questions.zones import prices_of
+from geoposs.valuation.questions.sold import has_fit
+from geoposs.valuation.questions.zones import Course, course_of, prices_of
 from geoposs.valuation.valuation import Valuation
 
 _MOST_YEARS_MARKED = 4
@@ -31,16 +32,18 @@ def market_values(
     tails, naming = valuation.market.street_errors.tails, Naming.of(valuation.summary)
     listed = listed_homes(valuation, wanted)
     homes, ladders = with_ladders(valuation, listed)
+    owns = [_districts_own(valuation, places, home) for home in homes]
     low, high = np.transpose([tails.bounds(level) for level in _LEVELS])
     return {
-        "when": valuation.date and f"on {date_in_words(valuation.date)}",
+        "date": valuation.date and date_in_words(valuation.date),
+        "price": caption_of(valuation.summary, valuation.parameters).price,
         "level": valuation.level,
         "isRounded": private,
         "perArea": valuation.per_area,
-        "areaUnit": naming.unit,
+        "areaUnit": naming.unit_in_words,
         "homes": [
-            named(home, listed, naming) | _valued(valuation, places, home, private)
-            for home in homes
+            named(home, listed, naming) | _valued(valuation, places, home, own, private)
+            for home, own in zip(homes, owns, strict=True)
         ],
         "listed": len(listed),
         "ladders": ladders,
@@ -52,12 +55,14 @@ def market_values(
             "errors": [*low, 0, *high[::-1]],
             "degrees": [*(1 - _LEVELS), 1, *(1 - _LEVELS[::-1])],
         },
-        "history": _history(valuation, places, homes),
+        "history": _history(valuation, places, homes, owns),
         "reasons": reasons(valuation, places),
     }
 
 
-def _valued(valuation: Valuation, places: Places, home: Home, private: bool) -> dict[str, Any]:
+def _valued(
+    valuation: Valuation, places: Places, home: Home, own: Course | None, private: bool
+) -> dict[str, Any]:
     """What ``at(home=home)`` gives for the segments, and its `summarise` for the groups."""
     time, tails = time_of(valuation), valuation.market.street_errors.tails
     if home == valuation.home:
@@ -68,13 +73,13 @@ def _valued(valuation: Valuation, places: Places, home: Home, private: bool) -> 
         prices = street_prices(valuation, home)
         centre, scale = prices.centre - np.log(divisor(valuation, home)), prices.scale
     draws = places.shares @ _errors(valuation, home, time)
-    groups = prices_of(
-        valuation,
-        places.shares @ centre,
-        draws / draws.shape[1] ** 0.5,
-        float(valuation.market.beyond(time)),
-    )
-    value, scale = np.exp(places.means(centre)), places.shown(np.append(scale, groups.scale))
+    means, beyond = places.means(centre), float(valuation.market.beyond(time))
+    groups = prices_of(valuation, places.shares @ centre, draws / draws.shape[1] ** 0.5, beyond)
+    scale = np.append(scale, groups.scale)
+    if own:
+        means[places.of_districts] += own.own[0]
+        scale[places.of_districts] = prices_of(valuation, own.own[0], own.errors[0], beyond).scale
+    value, scale = np.exp(means), places.shown(scale)
     single = _scale_of_one_sale(valuation, places, home, centre)
     if private:
         scale, single = significant(scale, 2), significant(single, 2)
@@ -84,6 +89,25 @@ def _valued(valuation: Valuation, places: Places, home: Home, private: bool) -> 
         "scale": scale.astype(np.float32),
         "single": coarse(single),
     }
+
+
+def _districts_own(valuation: Valuation, places: Places, home: Home) -> Course | None:
+    """As in `summarise`, a district's own sales have a say, unless the valuation is public.
+
+    The times are the valuation's, the end of the history, and then its `_marks`.
+    """
+    shares, time = places.shares[places.of_districts], time_of(valuation)
+    if not shares.nnz or not has_fit(valuation):
+        return None
+    times = np.append(time, min(time, 0) - np.append(0, _marks(valuation)))
+    return course_of(valuation, shares, times, places.districts, home)
+
+
+def _marks(valuation: Valuation) -> np.ndarray:
+    """The few whole years back at which each place has a figure of its own."""
+    years = math.floor(min(time_of(valuation), 0) + valuation.market.span + 0.1)
+    count = _MOST_YEARS_MARKED if years >= 1 and valuation.market.latest is not None else 0
+    return np.unique(np.linspace(1, years, count).round()).astype(int)
 
 
 def _scale_of_one_sale(
@@ -101,17 +125,18 @@ def _scale_of_one_sale(
     return np.sqrt(places.means(scale**2) + between * to_scale**2)
 
 
-def _history(valuation: Valuation, places: Places, homes: Sequence[Home]) -> dict[str, Any] | None:
+def _history(
+    valuation: Valuation, places: Places, homes: Sequence[Home], owns: list[Course | None]
+) -> dict[str, Any] | None:
     """Each place's log price in earlier quarters, less today's, in two parts that stay small.
 
     All the streets of a patch of the field follow one `path` for each home. A place's `local`
     departure from it is the same for every home, and is given at a few whole years back.
     """
     market, last = valuation.market, min(time_of(valuation), 0)
-    years = math.floor(last + market.span + 0.1)
-    if years < 1 or valuation.market.latest is None:
+    if not len(marks := _marks(valuation)) or market.latest is None:
         return None
-    marks = np.unique(np.linspace(1, years, _MOST_YEARS_MARKED).round()).astype(int)
+    years = int(marks[-1])
     field, reference = market.estimator.field, valuation.home
     _, first, patch = np.unique(field.patch_of_segment[valuation.segments], True, True)
     paths = _paths(valuation, valuation.segments[first], homes, last - np.arange(4 * years + 1) / 4)
@@ -126,12 +151,17 @@ def _history(valuation: Valuation, places: Places, homes: Sequence[Home]) -> dic
     now, *before = (
         each @ field.estimate(_rows(valuation, reference, last - b)) for b in [0, *marks]
     )
-    errors = each @ (
-        _errors(valuation, reference, last) - _errors(valuation, reference, last - years)
-    )
+    draws = _errors(valuation, reference, last) - _errors(valuation, reference, last - years)
+    errors = each @ draws / draws.shape[1] ** 0.5
+    moved = now - before[-1]
+    if own := owns[homes.index(reference)]:
+        moved[places.of_districts] += own.own[1] - own.own[-1]
+        more = own.moved(-1, 1)[1][:, draws.shape[1] :]
+        errors = np.pad(errors, [(0, 0), (0, more.shape[1])])
+        errors[places.of_districts, draws.shape[1] :] = more
     usual = paths[homes.index(reference)]
     return {
-        "end": f"{valuation.market.latest + pd.Timedelta(days=round(365.25 * last)):%Y-%m-%d}",
+        "end": f"{market.latest + pd.Timedelta(days=round(365.25 * last)):%Y-%m-%d}",
         "years": marks.tolist(),
         "pathOf": path_of.astype(np.int32),
         "paths": paths.round(6).tolist(),
@@ -139,7 +169,9 @@ def _history(valuation: Valuation, places: Places, homes: Sequence[Home]) -> dic
             coarse(places.shown(earlier - now - usual[path_of, 4 * back]))
             for back, earlier in zip(marks, before, strict=True)
         ],
-        "pace": _pace(valuation, now - before[-1], errors),
+        "ofDistricts": [(each.own[2:] - each.own[1]).round(6).tolist() for each in owns if each]
+        or None,
+        "pace": _pace(valuation, moved, errors),
     }
 
 
@@ -167,6 +199,7 @@ def _paths(
 
 def _pace(valuation: Valuation, moved: np.ndarray, errors: np.ndarray) -> np.ndarray:
     """As in `change`: 0 if clearly ahead of the city, which is the last row, 2 if behind, or 1."""
-    errors = (errors - errors[-1]) / errors.shape[1] ** 0.5
-    lower, upper = prices_of(valuation, moved - moved[-1], errors).bounds(valuation.level)
+    lower, upper = prices_of(valuation, moved - moved[-1], errors - errors[-1]).bounds(
+        valuation.level
+    )
     return np.select([lower > 1, upper < 1], [0, 2], 1).astype(np.uint8)

@@ -1,5 +1,6 @@
 """All that a reader can pick, as the rows of one table."""
 
+import re
 from typing import Any
 
 import geopandas as gpd
@@ -8,7 +9,9 @@ import pandas as pd
 import shapely
 from scipy import sparse
 
+from geoposs.display.page.lengths import single_lengths
 from geoposs.errors import InputError
+from geoposs.language import say
 from geoposs.streets.crs import require_crs
 from geoposs.streets.frontage import name_column
 from geoposs.streets.layout import Layout
@@ -30,14 +33,16 @@ class Places:
         self._streets = (
             nothing if name_column(streets) is None else groups_of(streets, layout, "name")
         )
-        self._districts = nothing if districts is None else groups_of(streets, layout, districts)
+        self.districts = nothing if districts is None else groups_of(streets, layout, districts)
         city = sparse.csr_array(np.ones((1, len(streets))))
-        members = [self._streets.members, self._districts.members, city]
-        labels = pd.Index([*self._streets.labels, *self._districts.labels, ""])
+        members = [self._streets.members, self.districts.members, city]
+        labels = pd.Index([*self._streets.labels, *self.districts.labels, ""])
         self.groups = Groups(labels, sparse.vstack(members, format="csr"))
+        #: The districts' rows, counted from the end.
+        self.of_districts = slice(-1 - len(self.districts.labels), -1)
         self.shares = self.groups.shares(weight)
         self.is_valued = self.sums(weight >= 1) > 0
-        self._index, self._lengths = streets.index, layout.lines.length.fillna(0)
+        self._index, self._layout = streets.index, layout
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         return np.append(values, self.groups.members @ values.astype(float))
@@ -62,15 +67,23 @@ class Places:
 
     def described(self) -> dict[str, Any]:
         is_counted = self._index.equals(pd.RangeIndex(len(self._index)))
+        street = _group_of_each(self._streets)
+        metres = self.sums(single_lengths(self._layout, street.astype(int)))
+        metres[: len(street)] = self._layout.lines.length.fillna(0)
         return {
             "segments": len(self._index),
             "streets": len(self._streets.labels),
             "names": [str(label) for label in self.groups.labels],
             "ids": None if is_counted else [str(label) for label in self._index],
-            "streetOf": _group_of_each(self._streets),
-            "districtOf": _group_of_each(self._districts),
-            "metres": np.rint(self.sums(self._lengths.to_numpy())).astype(np.uint32),
+            "streetOf": street,
+            "districtOf": _group_of_each(self.districts),
+            "metres": np.rint(metres).astype(np.uint32),
         }
+
+
+def base_name(label: str) -> str:
+    """A street's name, without the number that tells it from its namesakes."""
+    return re.sub(r" \(\d+\)$", "", label)
 
 
 def named_districts(districts: gpd.GeoDataFrame) -> gpd.GeoSeries:
@@ -90,7 +103,7 @@ def named_districts(districts: gpd.GeoDataFrame) -> gpd.GeoSeries:
         candidates = [*texts, *districts.select_dtypes("integer")]
         column = next((name for name in candidates if districts[name].astype(str).is_unique), None)
     names = pd.Series(list(districts.index if column is None else districts[column]), dtype=object)
-    names = names.fillna("Unnamed").map(str)
+    names = names.fillna(say("Unnamed")).map(str)
     repeat = names.groupby(names).cumcount() + 1
     return districts.geometry.set_axis(names.where(repeat == 1, names + repeat.map(" ({})".format)))
 

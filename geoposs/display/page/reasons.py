@@ -6,7 +6,8 @@ import numpy as np
 
 from geoposs.display.page.packing import coarse
 from geoposs.display.page.places import Places
-from geoposs.display.wording import marked, spoken_unit
+from geoposs.display.wording import counted_unit, marked
+from geoposs.language import translated
 from geoposs.market.effects.curves import numbers
 from geoposs.metrics import describe
 from geoposs.valuation.questions.drivers import unstable_themes
@@ -40,9 +41,9 @@ def reasons(valuation: Valuation, places: Places) -> list[dict[str, Any]]:
         theme = about["label"] if about["theme"] == name else about["theme"]
         found.append(
             {
-                "theme": marked(theme, about["theme"] in unstable_themes(valuation)),
-                "label": about["label"],
-                "unit": "%" if is_share else spoken_unit(about["unit"]),
+                "theme": marked(translated(theme), about["theme"] in unstable_themes(valuation)),
+                "label": translated(about["label"]),
+                "unit": "%" if is_share else counted_unit(about["unit"]),
                 "effect": coarse(effect),
                 "measure": coarse((measure * (100 if is_share else 1)).round(9)),
                 "caveat": caveat.astype(np.uint8),

@@ -11,6 +11,7 @@ from geoposs.data_schemas.schema import Layer
 from geoposs.display.qgis.project import Listed, add_project
 from geoposs.display.qgis.styles import Look, Style, render
 from geoposs.display.qgis.tips import Line, tip_of
+from geoposs.language import say, translated
 from geoposs.storage import database as sql
 from geoposs.storage.fields import Field, free_name
 from geoposs.storage.tables import Table
@@ -63,7 +64,7 @@ def _styled(
     """Add a table's views and styles. Returns its layers, and their styles' fingerprints."""
     index, columns = table.fields[: table.levels], table.fields[table.levels :]
     in_views = index + [each for each in columns if each.column in content.view_columns]
-    layers, fingerprints, group = [], [], (content.group or content.layer.name).capitalize()
+    layers, fingerprints, group = [], [], _title(content.group or content.layer.name)
     for position, style in enumerate(content.styles or [None]):
         name, fields = table.name, table.fields
         if style and position:
@@ -73,23 +74,28 @@ def _styled(
         style_name, spatial = style.name if style else "aliases", table.geometry is not None
         fingerprints.append(sql.add_style(database, name, style_name, look.qml(), spatial=spatial))
         title = ". ".join(filter(None, [style.title, style.note])) if style else group
-        abstract = content.layer.meaning.replace("`", "")
+        abstract = translated(content.layer.meaning).replace("`", "")
         metadata = render("metadata.qmd", title=title, abstract=abstract, credits=credits)
         sql.add_metadata(database, name, _QGIS_METADATA, metadata)
-        listed = style_name.capitalize() if len(content.styles) > 1 or content.group else group
+        listed = _title(style_name) if len(content.styles) > 1 or content.group else group
         listed = listed if spatial else name
         crs, is_shown = getattr(content.frame, "crs", None), content.is_shown and not position
         layers.append(
             Listed(
                 name,
                 listed,
-                group if spatial else "Tables",
+                group if spatial else say("Tables"),
                 look,
                 crs if spatial else None,
                 is_shown,
             )
         )
     return layers, fingerprints
+
+
+def _title(name: str) -> str:
+    """What the panel of layers calls a layer or a style."""
+    return translated(name).capitalize()
 
 
 def _look(content: Content, style: Style | None, fields: list[Field], credits: str) -> Look:

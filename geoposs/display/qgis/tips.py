@@ -1,10 +1,12 @@
 """Map tips: a few lines of HTML that QGIS fills in for the feature under the pointer."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from string import Formatter
 from typing import Literal, NamedTuple
 
 import pandas as pd
 
+from geoposs.language import say, translated
 from geoposs.storage.database import quoted
 from geoposs.streets.frontage import is_fronted
 
@@ -23,6 +25,8 @@ class Cell(NamedTuple):
     column: Hashable
     form: Literal["text", "whole", "tenths", "signed", "sum", "money", "day"] = "text"
     factor: float = 1
+    #: The English texts that the column may hold, which the tip shows in the reader's language.
+    texts: Sequence[str] = ()
 
 
 class Line(NamedTuple):
@@ -33,18 +37,49 @@ class Line(NamedTuple):
     fronted: bool | None = None
 
 
+def filled(message: str, *, bold: bool = False, **parts: str | Cell) -> Line:
+    """A line from a translated message, with a text or a cell for each of its placeholders."""
+    pieces = [
+        each
+        for words, name, _, _ in Formatter().parse(message)
+        for each in (words, parts[name] if name else "")
+    ]
+    return Line([each for each in pieces if each], bold)
+
+
+def labelled(label: str, cell: Cell, unit: str = "", *, bold: bool = False) -> Line:
+    message = say("{label}: {figure}") + "{unit}"
+    return filled(message, bold=bold, label=label, figure=cell, unit=unit)
+
+
+def ranged(label: str, low: Cell, high: Cell, unit: str) -> Line:
+    message = say("{label}: {low} to {high}") + "{unit}"
+    return filled(message, label=label, low=low, high=high, unit=unit)
+
+
 def price_lines(title: str, bounds: str, unit: str, suffix: str = "") -> list[Line]:
     value, lower, upper = (Cell(name + suffix, "money") for name in ("value", "lower", "upper"))
-    return [
-        Line([f"{title}: ", value, unit], bold=True),
-        Line([f"{bounds}: ", lower, " to ", upper, unit]),
+    return [labelled(title, value, unit, bold=True), ranged(bounds, lower, upper, unit)]
+
+
+def worded(frame: pd.DataFrame, column: Hashable) -> Cell:
+    """A cell of a column that holds our own words, such as a verdict or a flag."""
+    return Cell(column, texts=tuple(frame[column].dropna().unique()) if column in frame else ())
+
+
+def in_words(line: Line, frame: pd.DataFrame) -> Line:
+    """The line with each of its cells of text `worded`."""
+    parts = [
+        worded(frame, part.column) if isinstance(part, Cell) and part.form == "text" else part
+        for part in line.parts
     ]
+    return line._replace(parts=parts)
 
 
 def where_fronted(frame: pd.DataFrame, lines: list[Line]) -> list[Line]:
     if is_fronted(frame).all():
         return lines
-    without = Line(["No homes here, so no price"], fronted=False)
+    without = Line([say("No homes here, so no price")], fronted=False)
     return [*(line._replace(fronted=True) for line in lines), without]
 
 
@@ -56,9 +91,7 @@ def tip_of(lines: Sequence[Line], fields: Mapping[Hashable, str]) -> str:
         if not all(cell.column in fields and _is_safe(fields[cell.column]) for cell in cells):
             continue
         parts = [
-            _FORMS[part.form].format(
-                quoted(fields[part.column]) + f" * {part.factor}" * (part.factor != 1)
-            )
+            _expression(part, quoted(fields[part.column]))
             if isinstance(part, Cell)
             else f"'{_as_text(part)}'"
             for part in line.parts
@@ -70,6 +103,16 @@ def tip_of(lines: Sequence[Line], fields: Mapping[Hashable, str]) -> str:
         html = " || ".join([f"'{start}'", *parts, f"'{end}'"])
         shown.append(f"[% if({' AND '.join(tests) or 'true'}, {html}, '') %]")
     return "".join(shown)
+
+
+def _expression(cell: Cell, field: str) -> str:
+    shown = _FORMS[cell.form].format(field + f" * {cell.factor}" * (cell.factor != 1))
+    cases = [
+        "WHEN {} = '{}' THEN '{}'".format(field, text.replace("'", "''"), _as_text(words))
+        for text in cell.texts
+        if (words := translated(text)) != text and _is_safe(text) and "\\" not in text
+    ]
+    return f"(CASE {' '.join(cases)} ELSE {shown} END)" if cases else shown
 
 
 def _as_text(words: str) -> str:

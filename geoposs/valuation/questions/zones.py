@@ -1,6 +1,7 @@
 """The course of the reference home's price in each of some zones, with its errors."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -40,13 +41,17 @@ class Course(NamedTuple):
 
 
 def course_of(
-    valuation: "Valuation", shares: sparse.csr_array, times: np.ndarray, zones: Groups | None = None
+    valuation: "Valuation",
+    shares: sparse.csr_array,
+    times: np.ndarray,
+    zones: Groups | None = None,
+    other_home: Mapping[str, Any] | None = None,
 ) -> Course:
     """`shares` weigh the streets. If they are those of `zones`, the zones' own sales have a say."""
     market, used = valuation.market, np.unique(shares.indices)
     spots, home = (
         market.ground.spots(valuation.segments[used]),
-        market.dwellings.one(valuation.home),
+        market.dwellings.one(other_home or valuation.home),
     )
     shares, found = shares[:, used], []
     for some in np.array_split(times, min(1 + len(times) * len(used) // _MOST_ROWS, len(times))):
@@ -58,7 +63,9 @@ def course_of(
     errors = draws.reshape(*shape, -1) * np.sqrt(market.street_errors.inflation / draws.shape[1])
     own = np.zeros(shape)
     if zones is not None and market.span and has_fit(valuation):
-        own, more = _corrections(valuation, zones, shares, spots, np.clip(times, -market.span, 0))
+        own, more = _corrections(
+            valuation, zones, shares, spots, home, np.clip(times, -market.span, 0)
+        )
         errors = np.concatenate([errors, more], axis=2)
     return Course(estimate.reshape(shape), own, errors)
 
@@ -76,10 +83,11 @@ def _corrections(
     zones: Groups,
     shares: sparse.csr_array,
     spots: pd.DataFrame,
+    home: Any,
     times: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     market, resolved = valuation.market, valuation.resolved
-    sales, home = resolved.sales, market.dwellings.one(valuation.home)
+    sales = resolved.sales
     time, weight, residual = sales[["time", "weight", "residual"]].to_numpy().T
     members = _sales_in(valuation, zones, sales)
     # A group of one segment is that segment, but a polygon around one is a zone.

@@ -426,8 +426,10 @@ def test_users_text_stays_text(tab):
     assert tab.title() == tab.inner_text("h1") == tab.inner_text("#card h2") == AWKWARD
     for part in (".credit", ".districts", "#specialists"):
         assert AWKWARD in tab.text_content(part)
-    tab.fill("#search", f"{AWKWARD}<b>unknown</b>")
+    tab.fill("#search", "<img src=x><b>unknown</b>")
     assert "<b>unknown</b>" in tab.inner_text("#not-found")
+    go(tab, street=AWKWARD, asked=AWKWARD)
+    assert AWKWARD in tab.inner_text(".asked")
     assert tab.locator("img").count() == 0
     assert tab.evaluate("window.ran") is None
 

@@ -128,7 +128,7 @@ def test_a_trait_that_the_reference_type_lacks_is_drawn_for_a_type_that_has_it(a
     assert len(found) > 20
     step = valuation.curve("lot", at=700, against=300)["effect"].item()
     assert step == pytest.approx(100 * np.expm1(0.2), abs=7)
-    assert "For a house" in " ".join(valuation.plot(found).texts[0].get_text().split())
+    assert "For this home: house" in " ".join(valuation.plot(found).texts[0].get_text().split())
 
 
 def test_a_traits_curve_is_given_for_each_type_or_district(valuation, halves):

@@ -61,7 +61,8 @@ def test_a_house_is_explained_from_a_typical_house(valuation, homes):
     found = valuation.reasons(homes=homes.assign(**houses.home))
     assert found["typical"].tolist() == pytest.approx([houses.summary["typical_value"]] * 40)
     assert (found[["area", "dwelling_type", "built"]] == 0).all(axis=None)
-    assert any("From a house of" in t.get_text() for t in texts_of(valuation.plot(found.iloc[0])))
+    texts = [" ".join(t.get_text().split()) for t in texts_of(valuation.plot(found.iloc[0]))]
+    assert any("on a typical street: house of" in text for text in texts)
 
 
 def texts_of(ax):

@@ -182,10 +182,10 @@ def test_a_theme_quotes_its_leading_metric_and_the_summary_names_every_driver(mi
     assert theme["share"] == pytest.approx(metrics.query("theme == 'nuisance'")["share"].sum())
     text = " ".join(repr(mixed).split())
     for row in metrics.query("supported").itertuples():
-        assert (
-            f"{row.effect:+.1f}% ({row.low:+.1f}% to {row.high:+.1f}%) as {row.label.lower()}"
-            in text
-        )
+        size = f"{abs(row.effect):.1f}% {'more' if row.effect > 0 else 'less'}"
+        ends = f"(range {row.low:+.1f}% to {row.high:+.1f}%)".replace("-", "\N{MINUS SIGN}")
+        said = text.partition(f"{row.label}: the same home is worth {size} with ")[2]
+        assert said[said.index("(") :].startswith(ends)
 
 
 def test_a_metric_that_acts_through_a_driver_is_said_to(mixed):

@@ -4,6 +4,7 @@ from importlib.resources import files
 
 _PARTS = (
     "words",
+    "typing",
     "places",
     "sizes",
     "views",
@@ -11,6 +12,7 @@ _PARTS = (
     "map",
     "charts",
     "card",
+    "names",
     "search",
     "lists",
     "main",

@@ -2,28 +2,38 @@
 
 const LISTED = 5;
 const link = (row) => h("button", { type: "button", class: "link", click: () => visit(row) }, nameOf(row));
-const byValue = (rows) => rows.filter(hasValue).sort((one, other) => valueOf(other) - valueOf(one));
 
 function lead() {
   const ofStreet = (at) => (at < data.streets ? valueOf(data.segments + at) : NaN);
-  const [cheap, dear] = quantiles(data.ranksStreets ? ofStreet : valueOf, [0.1, 0.9]).map(figure).map(unbroken);
-  const spread = [`Eight ${data.ranksStreets ? "streets" : "stretches of street"} in ten lie between `, cheap, " and ", dear, "."];
+  const [low, high] = quantiles(data.ranksStreets ? ofStreet : valueOf, [0.1, 0.9]).map(figure).map(unbroken);
   const typical = h("b", {}, figure(valueOf(cityRow())));
-  const when = data.when ? ` ${data.when}` : "";
-  return [`${capital(aHome(home()))} on a typical street was worth `, typical, `${data.perArea ? ` per ${data.areaUnit}` : ""}${when}. `, spread];
+  const worth = { home: home().words, price: data.perArea ? perArea(typical) : typical, date: data.date };
+  return [
+    data.date
+      ? say("On a typical street, the chosen home ({home}) was worth {price} on {date}.", worth)
+      : say("On a typical street, the chosen home ({home}) was worth {price}.", worth),
+    " ",
+    data.ranksStreets
+      ? say("Eight streets in ten lie between {low} and {high}.", { low, high })
+      : say("Eight stretches of street in ten lie between {low} and {high}.", { low, high }),
+  ];
 }
 
-/** What stands beside the map until a street is picked. */
+/** What stands beside the map until a street is picked: the streets that stand out in this view. */
 function overview() {
-  const ranked = byValue(streetRows().filter((row) => data.counts[row] >= data.fewest));
-  const table = (title, rows) => part(title, h("table", { class: "ranking" },
-    rows.map((row) => h("tr", {}, h("th", { scope: "row" }, link(row)), h("td", {}, figure(valueOf(row)))))));
+  const sold = streetRows().filter((row) => data.counts[row] >= data.fewest && hasValue(row));
+  const table = ({ title, key, cell }) => {
+    const ranked = sold.map((row) => [key(row), row]).filter(([size]) => size > -Infinity).sort(([one], [other]) => other - one);
+    return ranked.length > 0 && part(title, h("table", { class: "ranking" }, ranked.slice(0, LISTED).map(([, row]) =>
+      h("tr", {}, h("th", { scope: "row" }, link(row)), h("td", {}, cell(row))))));
+  };
   return [
-    h("p", { class: "hint" }, `Pick a street on the map${data.streets ? ", or search for one," : ""} to see what is known of it.`),
-    ranked.length >= 2 * LISTED && [
-      table("Dearest streets", ranked.slice(0, LISTED)),
-      table("Cheapest streets", ranked.slice(-LISTED).reverse()),
-      aside(`Whole streets with at least ${data.fewest} sales. Their ranges may overlap, so the order is not certain.`),
+    h("p", { class: "hint" }, data.streets
+      ? say("Pick a street on the map, or search for one, to see what is known of it.")
+      : say("Pick a street on the map to see what is known of it.")),
+    sold.length >= 2 * LISTED && [
+      view.lists.map(table),
+      aside(say("Whole streets with at least {count} sales. Their ranges may overlap, so the order is not certain.", { count: `${data.fewest}` })),
     ],
   ];
 }
@@ -39,14 +49,14 @@ function districtTable() {
     return [h("span", { style: `left: ${lower}%; width: ${upper - lower}%` }), h("i", { style: `left: ${x(valueOf(row))}%` })];
   };
   const columns = [
-    ["District", "", link, nameOf],
-    ["Value", "", (row) => h("b", {}, figure(valueOf(row))), valueOf],
+    [say("District"), "", link, nameOf],
+    [say("Value"), "", (row) => h("b", {}, figure(valueOf(row))), valueOf],
     ["", "plot", plot],
-    [capital(rangeName()), "wide", rangeText],
-    data.history && [`Since ${monthBack(yearsKnown())}`, "", (row) => signedPercent(changeOf(row)), changeOf],
-    ["Sales", "wide", (row) => (data.counts[row] < 0 ? `under ${data.fewest}` : countText(row)), (row) => data.counts[row]],
+    [capital(say("{level} range", { level: level() })), "wide", rangeText],
+    data.history && [say("Since {month}", { month: monthBack(yearsKnown()) }), "", (row) => signedPercent(changeOf(row)), changeOf],
+    [say("Sales"), "wide", (row) => (data.counts[row] < 0 ? say("under {least}", { least: `${data.fewest}` }) : countText(row)), (row) => data.counts[row]],
   ].filter(Boolean);
-  const [key, byName] = [columns[sorting.column][3], new Intl.Collator("en", { numeric: true }).compare];
+  const [key, byName] = [columns[sorting.column][3], new Intl.Collator(LANGUAGE, { numeric: true }).compare];
   rows.sort((one, other) => sorting.sign * (sorting.column ? key(one) - key(other) : byName(key(one), key(other))));
   const sortBy = (column) => {
     sorting = { column, sign: column === sorting.column ? -sorting.sign : column ? -1 : 1 };
@@ -65,26 +75,32 @@ function districtTable() {
 }
 
 function cityHistory() {
-  const moved = (years) => {
-    const change = changeOf(cityRow(), years);
-    return [change < 0 ? "fell by " : "rose by ", h("b", {}, signedPercent(Math.abs(change)).replace("+", ""))];
-  };
+  const [whole, latest] = [yearsKnown(), 1].map((years) => changeOf(cityRow(), years));
+  const size = (change) => ({ change: h("b", {}, signedPercent(change, 1, "never")) });
+  const period = { start: monthBack(yearsKnown()), end: monthBack(0), home: home().words, ...size(whole) };
   return [
-    h("p", {}, `From ${monthBack(yearsKnown())} to ${monthBack(0)}, the price of ${aHome(home())} on a typical street `,
-      moved(yearsKnown()), yearsKnown() > 1 && [". In the last of those years it ", moved(1)], ". Inflation is not taken out."),
+    h("p", {},
+      whole < 0
+        ? say("From {start} to {end}, the price of the chosen home ({home}) on a typical street fell by {change}.", period)
+        : say("From {start} to {end}, the price of the chosen home ({home}) on a typical street rose by {change}.", period),
+      " ",
+      yearsKnown() > 1 && [latest < 0
+        ? say("In the last of those years it fell by {change}.", size(latest))
+        : say("In the last of those years it rose by {change}.", size(latest)), " "],
+      say("Inflation is not taken out.")),
     historyChart(cityRow(), Math.min(680, $("history").clientWidth || 680), 200),
   ];
 }
 
 function usualRange() {
   const [usual] = quantiles((segment) => rangeOf(segment).reduce((lower, upper) => upper - lower) / (2 * valueOf(segment)), [0.5]);
-  return `It usually reaches ${Math.round(100 * usual)}% to each side of the value.`;
+  return say("It usually reaches {reach} to each side of the value.", { reach: wholePercent(usual) });
 }
 
 /** Each element that the page may have, with what fills it. */
 const CITY_PARTS = {
   lead,
-  traits: () => home().traits.length > 0 && `Also assumed of this home: ${home().traits.join(", ")}.`,
+  traits: () => home().traits.length > 0 && say("Also assumed of this home: {traits}.", { traits: home().traits.join(", ") }),
   districts: districtTable,
   history: cityHistory,
   "usual-range": usualRange,

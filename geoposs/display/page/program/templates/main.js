@@ -33,11 +33,14 @@ function unpack(bytes) {
 
 /** Take on some choices, and redraw what they bear on. Back undoes those that are new. */
 function update(choices, isNew = true) {
+  if ("row" in choices) choices = { number: null, asked: null, ...choices };
   const changed = new Set(Object.keys(choices).filter((key) => !view || choices[key] !== state[key]));
   Object.assign(state, choices);
   if (changed.has("area")) changed.add("home");
   if (changed.has("home")) {
-    $("home").value = state.home;
+    const typed = state.area && h("option", { value: "typed" }, capital(home().words));
+    fill($("home"), listedHomes().map(({ words }, at) => h("option", { value: at }, capital(words))), typed);
+    $("home").value = typed ? "typed" : state.home;
     $("area").closest(".control").hidden = !ladder();
     $("area").placeholder = measured(data.homes[state.home].area ?? 0, 4);
     for (const [id, content] of Object.entries(CITY_PARTS)) {
@@ -59,14 +62,15 @@ function showPicked() {
   const { row } = state;
   const listed = row !== null && hasValue(row) ? salesFor(row) : [];
   fill($("card"), row === null ? overview() : card(row, listed)).classList.toggle("open", row !== null);
-  fill($("said"), row !== null && `${nameOf(row)}: ${hasValue(row) ? figure(valueOf(row)) : "no value"}`);
+  fill($("said"), row !== null && say("{label}: {figure}", { label: nameOf(row), figure: hasValue(row) ? priceText(row) : say("No homes") }));
   if (row !== null) fill($("not-found"));
   map?.mark(row, listed);
 }
 
 /** Pick a place by its name, which also brings the map to it. */
-function visit(row) {
-  update({ row });
+function visit(row, search = null) {
+  if (!search) $("search").value = "";
+  update({ row, ...search });
   map?.show(row, true);
   $("card").querySelector("h2").focus({ preventScroll: true });
   if (isCardBelow()) reveal();
@@ -93,6 +97,8 @@ function writeAddress(isStep) {
   const { row } = state;
   const entries = {
     ...(row !== null && (isSegment(row) ? { segment: idOf(row) } : { [isDistrict(row) ? "district" : "street"]: nameOf(row) })),
+    ...(state.number && { number: state.number }),
+    ...(state.asked && { asked: state.asked }),
     ...(state.view !== "value" && { show: state.view }),
     ...(state.home !== data.reference && { home: data.homes[state.home].words }),
     ...(state.area && { area: state.area }),
@@ -111,32 +117,38 @@ function readAddress() {
   const named = (rows, name) => name && rows().find((row) => nameOf(row) === name);
   const chosen = listedHomes().findIndex(({ words }) => words === given.home);
   const area = isOnLadder(+given.area, data.ladders[chosen < 0 ? data.reference : chosen]) ? +given.area : null;
-  $("area").value = area ?? "";
+  $("area").value = area ? measured(area, 4) : "";
   const budget = given.budget > 0 && Number.isFinite(+given.budget) ? +given.budget : null;
-  $("budget").value = budget?.toLocaleString("en") ?? "";
+  $("budget").value = budget ? measured(budget, 14) : "";
   const segment = given.segment && rowsBetween(0, data.segments).find((row) => idOf(row) === given.segment);
+  const row = [segment, named(streetRows, given.street), named(districtRows, given.district)].find(Number.isInteger) ?? null;
+  const number = (row !== null && /^\d{1,5}$/.test(given.number) && +given.number) || null;
+  $("search").value = row === null || (isSegment(row) && !number) ? "" : addressOf(row, number);
+  for (const problem of document.querySelectorAll(".problem")) fill(problem);
   update({
     view: offeredViews().includes(given.show) ? given.show : "value",
     home: chosen < 0 ? data.reference : chosen,
     area,
     budget,
-    row: [segment, named(streetRows, given.street), named(districtRows, given.district)].find(Number.isInteger) ?? null,
+    row,
+    number,
+    asked: (row !== null && given.asked) || null,
   }, false);
 }
 
 function followAddress() {
   if (camera) map?.jump(camera);
   else if (state.row !== null) map?.show(state.row, false);
+  else map?.showTown();
 }
 
 const listedHomes = () => data.homes.slice(0, data.listed);
-const offeredViews = () => Object.keys(VIEWS).filter((name) => VIEWS[name].isOffered());
+const offeredViews = () => Object.keys(views());
 
 function setUpControls() {
   const offer = (id, isOffered) => ($(id).closest(".control").hidden = !isOffered);
   offer("search", data.names.length > 1);
   offer("home", data.listed > 1);
-  fill($("home"), listedHomes().map(({ words }, at) => h("option", { value: at }, capital(words))));
   $("home").addEventListener("change", () => {
     $("area").value = "";
     fill($("no-area"));
@@ -149,13 +161,13 @@ function setUpControls() {
     if (name === "budget" && !state.budget) $("budget").focus();
   };
   fill($("views"), offeredViews().map((name) =>
-    h("button", { type: "button", value: name, click: () => show(name) }, VIEWS[name].label)));
+    h("button", { type: "button", value: name, click: () => show(name) }, views()[name].label)));
 
   let typing;
   const readBudget = () => {
     const typed = $("budget").value.trim();
     const budget = parseBudget(typed) || null;
-    fill($("no-budget"), typed && !budget && "Give a number, such as 400,000 or 400k.");
+    fill($("no-budget"), typed && !budget && say("Give a number, such as 400,000 or 400k."));
     if (budget !== state.budget) update({ budget, view: budget ? "budget" : typed ? state.view : "value" });
   };
   for (const [id, read] of [["budget", readBudget], ["area", readArea]]) {
@@ -177,6 +189,7 @@ async function start() {
   Object.assign(data, unpack(await inflate("data")));
   setUpControls();
   readAddress();
+  for (const place of document.querySelectorAll("[data-curve]")) fill(place, curveChart(data.curves[place.dataset.curve]));
   if (state.row !== null && isCardBelow()) $("map").scrollIntoView();
   let waiting;
   const pick = (row) => {
@@ -192,15 +205,15 @@ async function start() {
   map = await openMap({ view, camera, pick, moved });
   map.colour(view);
   map.mark(state.row, state.row !== null && hasValue(state.row) ? salesFor(state.row) : []);
-  if (!camera) followAddress();
+  if (!camera && state.row !== null) followAddress();
   $("notice").hidden = true;
 }
 
 start().catch((error) => {
   const lacksWebGL = /WebGL/i.test(error.message);
   fill($("notice"), lacksWebGL
-    ? "This browser cannot draw the map, because it has no WebGL, or has it turned off. Search and the figures still work. To see the map, turn on graphics acceleration, or use another browser."
-    : "This browser could not open the map. Try a recent version of Chrome, Edge, Firefox or Safari.");
+    ? say("This browser cannot draw the map, because it has no WebGL, or has it turned off. Search and the figures still work. To see the map, turn on graphics acceleration, or use another browser.")
+    : say("This browser could not open the map. Try a recent version of Chrome, Edge, Firefox or Safari."));
   fill($("map")).setAttribute("aria-busy", false);
   if (!lacksWebGL) throw error;
 });

@@ -6,6 +6,8 @@ const BORDER = "#625e6b";
 const PICKED = "#5ff2ff"; // in no ramp
 const FONT = ["Regular"];
 const PICKED_PIXELS = 12;
+const WATER = "#b7d5e6";
+const MAIN_STREETS = 40;
 
 const collection = (features) => ({ type: "FeatureCollection", features });
 const feature = (type, coordinates, properties = {}) =>
@@ -33,6 +35,7 @@ function mapStyle() {
       landscape: geojson(data.landscape),
       districts: geojson(data.districts?.outlines),
       middles: geojson(data.districts?.middles),
+      main: geojson(mainStreets()),
       streets: { type: "vector", tiles: ["streets://{z}/{x}/{y}"], maxzoom: LAST_ZOOM },
       picked: geojson(),
       ring: geojson(),
@@ -41,11 +44,12 @@ function mapStyle() {
     layers: [
       { id: "ground", type: "background", paint: { "background-color": GROUND } },
       data.tiles && layer("base", "raster", "base", { "raster-opacity": 0.55, "raster-saturation": -0.7 }),
+      layer("sea", "fill", "landscape", { "fill-color": WATER }, { filter: kind("sea") }),
       layer("green", "fill", "landscape", { "fill-color": "#d5e4c8" }, { filter: ["all", isArea, kind("green")] }),
-      layer("water", "fill", "landscape", { "fill-color": "#b7d5e6" }, { filter: ["all", isArea, kind("water", "coast")] }),
+      layer("water", "fill", "landscape", { "fill-color": WATER }, { filter: ["all", isArea, kind("water", "coast")] }),
       layer("rivers", "line", "landscape",
-        { "line-color": "#b7d5e6", "line-width": ["interpolate", ["exponential", 1.8], ["zoom"], 8, 1, 12, 5, 18, 110] },
-        { filter: ["all", ["!", isArea], kind("water", "coast")], layout: round }),
+        { "line-color": WATER, "line-width": ["interpolate", ["exponential", 1.8], ["zoom"], 8, 1, 12, 5, 18, 110] },
+        { filter: ["all", ["!", isArea], kind("water", ...(data.landscape.features.at(-1)?.properties.kind === "sea" ? [] : ["coast"]))], layout: round }),
       layer("railways", "line", "landscape", { "line-color": "#c4c0b8", "line-dasharray": [4, 3] },
         { filter: kind("railway"), minzoom: 12 }),
       layer("near-borders", "line", "districts", { "line-color": BORDER, "line-width": 1.2, "line-dasharray": [4, 3] }, { minzoom: 12.5 }),
@@ -61,12 +65,19 @@ function mapStyle() {
       layer("picked-area", "line", "picked", { "line-color": PICKED, "line-width": 4 }, { layout: round, filter: isArea }),
       layer("names", "symbol", "streets", halo, {
         "source-layer": "names",
-        minzoom: 12,
+        minzoom: 13,
         layout: {
           "symbol-placement": "line", "symbol-spacing": 420, "text-field": ["get", "text"], "text-font": FONT,
           "text-size": ["interpolate", ["linear"], ["zoom"], 12, 10.5, 17, 13.5], "text-max-angle": 30,
           "text-offset": ["interpolate", ["linear"], ["zoom"], 12, ["literal", [0, -0.65]], 18, ["literal", [0, -1.25]]],
           "text-padding": ["interpolate", ["linear"], ["zoom"], 12, 10, 15, 3],
+        },
+      }),
+      layer("main-names", "symbol", "main", halo, {
+        maxzoom: 13,
+        layout: {
+          "text-field": ["get", "name"], "text-font": data.districts ? FONT : ["Bold"], "text-size": 11, "text-max-width": 8,
+          "text-padding": 8, "symbol-sort-key": ["get", "rank"],
         },
       }),
       layer("district-names", "symbol", "middles", { ...halo, "text-halo-width": 3 }, {
@@ -98,6 +109,32 @@ function wholeBounds() {
   return [degrees(west, south), degrees(east, north)];
 }
 
+/** From afar no name fits along its street, so the streets with most sales are named at their middle. */
+function mainStreets() {
+  const { x, y, starts } = lines();
+  const size = (row) => Math.max(data.counts[row], 1) * data.metres[row];
+  const rows = streetRows().filter(hasValue).sort((one, other) => size(other) - size(one)).slice(0, MAIN_STREETS);
+  return collection(rows.flatMap((row, rank) => {
+    const points = linesOf(row).map((line) => (starts[line] + starts[line + 1] - 1) >> 1);
+    const [midX, midY] = [x, y].map((axis) => points.reduce((sum, at) => sum + axis[at], 0) / points.length);
+    const [at] = points.sort((one, other) => Math.hypot(x[one] - midX, y[one] - midY) - Math.hypot(x[other] - midX, y[other] - midY));
+    return at === undefined ? [] : feature("Point", degrees(x[at], y[at]), { name: baseName(row), rank });
+  }));
+}
+
+/** Where nearly all the sales lie, with a margin. The outskirts would leave the town a speck. */
+function townBounds() {
+  const { boxes, owners } = lines();
+  const sold = rowsBetween(0, owners.length).filter((line) => data.counts[owners[line]] > 0);
+  if (sold.length < 100) return wholeBounds();
+  const [[west, east], [north, south]] = [0, 1].map((axis) => {
+    const sorted = Int32Array.from(sold, (line) => boxes[4 * line + axis]).sort();
+    const [low, high] = [0.01, 0.99].map((share) => sorted[Math.floor(share * sorted.length)]);
+    return [low - 0.08 * (high - low), high + 0.08 * (high - low)];
+  });
+  return [degrees(west, south), degrees(east, north)];
+}
+
 async function loadLibrary() {
   await import(URL.createObjectURL(new Blob([await inflate("library")], { type: "text/javascript" })));
   return maplibregl;
@@ -110,11 +147,11 @@ async function openMap({ view, camera, pick, moved }) {
     const [zoom, column, row] = url.match(/\d+/g).map(Number);
     return { data: streetTile(zoom, column, row, view) };
   });
-  const whole = wholeBounds();
+  const [whole, town, framing] = [wholeBounds(), townBounds(), { padding: 16, maxZoom: 17 }];
   const map = new library.Map({
     container: "map",
     style: mapStyle(),
-    ...(camera ?? { bounds: whole, fitBoundsOptions: { padding: 16, maxZoom: 17 } }),
+    ...(camera ?? { bounds: town, fitBoundsOptions: framing }),
     maxZoom: 18.5,
     maxPitch: 0,
     fadeDuration: 0,
@@ -124,15 +161,22 @@ async function openMap({ view, camera, pick, moved }) {
     localIdeographFontFamily: getComputedStyle(document.body).fontFamily,
     // A wheel scrolls the page, as it does everywhere else, but one finger moves the map.
     cooperativeGestures: !matchMedia("(pointer: coarse)").matches,
-    locale: { "Map.Title": "Map. Arrow keys move it, plus and minus zoom, and Enter picks the street in the middle." },
+    locale: {
+      "Map.Title": say("Map. Arrow keys move it, plus and minus zoom, and Enter picks the street in the middle."),
+      "NavigationControl.ZoomIn": say("Zoom in"),
+      "NavigationControl.ZoomOut": say("Zoom out"),
+      "CooperativeGesturesHandler.WindowsHelpText": say("To zoom, hold {key} and scroll", { key: "Ctrl" }),
+      "CooperativeGesturesHandler.MacHelpText": say("To zoom, hold {key} and scroll", { key: "⌘" }),
+      "CooperativeGesturesHandler.MobileHelpText": say("To move the map, use two fingers"),
+    },
   });
   // MapLibre draws only East Asian letters itself, and would ask a server for the others.
   map.style.glyphManager._doesCharSupportLocalGlyph = () => true;
   map.touchZoomRotate.disableRotation();
   map.keyboard.disableRotation();
-  const showAll = () => map.fitBounds(whole, { padding: 16, maxZoom: 17 });
+  const showAll = () => map.fitBounds(whole, framing);
   const all = h("div", { class: "maplibregl-ctrl maplibregl-ctrl-group" },
-    h("button", { type: "button", class: "all", "aria-label": "Show the whole map", click: showAll }, "All"));
+    h("button", { type: "button", class: "all", "aria-label": say("Show the whole map"), click: showAll }, say("All")));
   map.addControl(new library.NavigationControl({ showCompass: false }));
   map.addControl({ onAdd: () => all }, "top-right");
   map.addControl(new library.ScaleControl());
@@ -150,7 +194,7 @@ async function openMap({ view, camera, pick, moved }) {
     map.getCanvas().style.cursor = segment === null ? "" : "pointer";
     $("tip").hidden = segment === null;
     if (segment === null) return;
-    fill($("tip"), nameOf(segment), hasValue(segment) && h("b", {}, figure(valueOf(segment))));
+    fill($("tip"), nameOf(segment), hasValue(segment) && h("b", {}, view.tip(segment)));
     const left = Math.min(event.point.x + 12, $("map").clientWidth - $("tip").offsetWidth - 4);
     $("tip").style.translate = `${left}px ${Math.max(4, event.point.y - 40)}px`;
   }
@@ -198,6 +242,7 @@ async function openMap({ view, camera, pick, moved }) {
       if (!bounds.isEmpty()) map.fitBounds(bounds, { padding: 48, maxZoom: 16, animate, duration: 700 });
     },
     jump: (to) => map.jumpTo(to),
+    showTown: () => map.fitBounds(town, { ...framing, animate: false }),
   };
 }
 

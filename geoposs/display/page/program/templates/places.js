@@ -3,7 +3,7 @@
 const WORLD = 2 ** 26;
 
 /** All that a reader can change. The address of the page holds the same. */
-const state = { view: "value", home: 0, area: null, budget: null, row: null };
+const state = { view: "value", home: 0, area: null, budget: null, row: null, number: null, asked: null };
 
 const home = () => (state.area ? typedHome() : data.homes[state.home]);
 const cityRow = () => data.segments + data.names.length - 1;
@@ -20,12 +20,7 @@ const idOf = (segment) => data.ids?.[segment] ?? String(segment);
 
 function nameOf(row) {
   const named = isSegment(row) ? streetOf(row) : row;
-  return named === null ? "Unnamed street" : data.names[named - data.segments];
-}
-
-function once(make) {
-  let made;
-  return () => (made ??= make());
+  return named === null ? say("Unnamed street") : data.names[named - data.segments];
 }
 
 function accumulate(steps) {
@@ -117,12 +112,14 @@ function verdictOf(row) {
 
 /** The price so many quarters ago, over today's. */
 function ratioAt(row, quarters) {
-  const { years, local, paths, pathOf } = data.history;
+  const { years, local, paths, pathOf, ofDistricts } = data.history;
+  const which = home().like ?? state.home;
+  const localAt = (mark) => local[mark][row] + (ofDistricts?.[which][mark][row - data.segments - data.streets] ?? 0);
   const next = years.findIndex((year) => 4 * year >= quarters);
-  const [start, before] = next ? [years[next - 1], local[next - 1][row]] : [0, 0];
+  const [start, before] = next ? [years[next - 1], localAt(next - 1)] : [0, 0];
   const share = (quarters / 4 - start) / (years[next] - start);
-  const departure = before + share * (local[next][row] - before);
-  return Math.exp(paths[home().like ?? state.home][pathOf[row]][quarters] + departure);
+  const departure = before + share * (localAt(next) - before);
+  return Math.exp(paths[which][pathOf[row]][quarters] + departure);
 }
 
 const yearsKnown = () => data.history.years.at(-1);

@@ -15,23 +15,23 @@ function typedHome() {
   const { area } = state;
   if (sized.area === area && sized.of === state.home) return sized;
   const { areas, levels, traits, rungs } = ladder();
-  const between = (one, other, share) => one + share * (other - one);
+  const blend = (one, other, share) => one + share * (other - one);
   const [size, onward] = stepAmong(areas, area);
-  const level = between(levels[size], levels[size + 1], onward);
+  const mean = blend(levels[size], levels[size + 1], onward);
   const [rung, share] = stepAmong(rungs.map((each) => data.homes[each.home].area), area);
   const ends = rungs.slice(rung, rung + 2);
   const [low, high] = ends.map((each) => data.homes[each.home]);
-  const local = (row) => between(Math.log(low.value[row]) - ends[0].level, Math.log(high.value[row]) - ends[1].level, share);
-  const blended = (name) => low[name].map((each, row) => between(each, high[name][row], share));
+  const local = (row) => blend(Math.log(low.value[row]) - ends[0].level, Math.log(high.value[row]) - ends[1].level, share);
+  const blended = (name) => low[name].map((each, row) => blend(each, high[name][row], share));
   const scale = blended("scale");
   sized = {
     area,
     of: state.home,
     like: ends[Math.round(share)].home,
     type: low.type,
-    words: `${low.type ?? "home"} of ${measured(area, 4)} ${data.areaUnit}`,
+    words: say("{kind} of {area}", { kind: low.type ?? say("home"), area: `${measured(area, 4)} ${data.areaUnit}` }),
     traits: traits[size + Math.round(onward)],
-    value: low.value.map((_, row) => warranted(Math.exp(level + local(row)), scale[row])),
+    value: low.value.map((_, row) => warranted(Math.exp(mean + local(row)), scale[row])),
     scale,
     single: blended("single"),
   };
@@ -40,9 +40,9 @@ function typedHome() {
 
 function readArea() {
   const text = $("area").value.trim();
-  const area = parseBudget(text.replace(data.areaUnit, "").replace(/m2$/, ""));
+  const area = parseArea(text);
   const [least, most] = [0, -1].map((at) => measured(ladder().areas.at(at), 3));
   const isWrong = text !== "" && !isOnLadder(area);
-  fill($("no-area"), isWrong && `Give a size from ${least} to ${most}. Too few others were sold.`);
+  fill($("no-area"), isWrong && say("Give a size from {least} to {most}. Too few others were sold.", { least, most }));
   update({ area: text === "" || isWrong ? null : area });
 }

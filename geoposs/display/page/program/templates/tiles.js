@@ -116,6 +116,6 @@ function streetTile(zoom, column, row, { bands, entries, isThin }) {
   const named = [...byStreet]
     .filter(([, runs]) => runs.length)
     .sort(([one], [other]) => data.metres[other] - data.metres[one])
-    .map(([street, runs]) => [nameOf(street).replace(/ \(\d+\)$/, ""), joined(runs)]);
+    .map(([street, runs]) => [baseName(street), joined(runs)]);
   return new Uint8Array(encodeLayer("streets", drawn).concat(encodeLayer("names", named))).buffer;
 }

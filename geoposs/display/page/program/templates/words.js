@@ -1,7 +1,28 @@
-// Numbers in words, and elements made of text. Nothing here or elsewhere parses a string as HTML.
+// Sentences and numbers in the page's language, and elements made of text. Nothing here or elsewhere parses a string as HTML.
 
 /** What `packing.py` packed. `main.js` fills it before anything else runs. */
 const data = {};
+
+const LANGUAGE = document.documentElement.lang;
+
+function once(make) {
+  let made;
+  return () => (made ??= make());
+}
+
+/** Fill a message's placeholders. With an element among the values, the result is a list of parts. */
+function withValues(text, values) {
+  const parts = text.split(/\{(\w+)\}/).map((part, at) => (at % 2 ? values[part] : part));
+  return parts.every((part) => typeof part === "string") ? parts.join("") : parts;
+}
+
+/** As `say` and `say_count` of `geoposs.language`. */
+const say = (message, values = {}) => withValues(data.messages?.[message] ?? message, values);
+
+function sayCount(one, several, count, values = {}) {
+  const form = new Intl.PluralRules(LANGUAGE).select(count) === "one" ? 0 : 1;
+  return withValues((data.messages[one] ?? [one, several])[form], { count: measured(count, 12), ...values });
+}
 
 const $ = (id) => document.getElementById(id);
 
@@ -30,12 +51,14 @@ const roundTo = (value, step) =>
   step < 1 ? Math.round(value / step) / Math.round(1 / step) : Math.round(value / step) * step;
 const rounded = (value) => roundTo(value, stepOf(value));
 
+const isCode = (currency) => /^[A-Z]{3}$/.test(currency);
+const inLocale = (value, options) => value.toLocaleString(LANGUAGE, { useGrouping: "always", ...options });
+
 /** An amount, with every digit that it has. A currency that is no ISO code follows as text. */
 function amount(value, options = {}) {
-  const isCode = /^[A-Z]{3}$/.test(data.currency);
-  const style = isCode && { style: "currency", currency: data.currency };
-  const text = value.toLocaleString("en", { maximumSignificantDigits: 12, ...style, ...options });
-  return (isCode || !data.currency || options.notation ? text : `${text}\u00a0${data.currency}`);
+  const style = isCode(data.currency) && { style: "currency", currency: data.currency };
+  const text = inLocale(value, { maximumSignificantDigits: 12, ...style, ...options });
+  return style || !data.currency || options.notation ? text : `${text}\u00a0${data.currency}`;
 }
 
 const figure = (value) => amount(rounded(value));
@@ -44,43 +67,24 @@ const brief = (value) => amount(rounded(value), { notation: "compact" });
 const unbroken = (text) => h("span", { class: "whole" }, text);
 const signed = (value) => `${value < 0 ? "−" : "+"}${amount(Math.abs(value))}`;
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-const percent = (share) => `${+(100 * share).toPrecision(3)}%`;
-const measured = (value, digits = 2) => value.toLocaleString("en", { maximumSignificantDigits: digits });
+const percent = (share, digits = 3) => inLocale(share, { style: "percent", maximumSignificantDigits: digits });
+const measured = (value, digits = 2) => inLocale(value, { maximumSignificantDigits: digits });
 const distance = (metres) =>
   metres < 995 ? `${roundTo(metres, metres < 100 ? 1 : 10)} m` : `${measured(metres / 1000)} km`;
 
-function signedPercent(share, digits = 1) {
-  const size = Math.abs(100 * share).toFixed(digits);
-  return `${+size === 0 ? "" : share < 0 ? "−" : "+"}${size}%`;
-}
+const signedPercent = (share, digits = 1, signDisplay = "exceptZero") =>
+  inLocale(share, { style: "percent", signDisplay, minimumFractionDigits: digits, maximumFractionDigits: digits }).replace("-", "−");
+const wholePercent = (share) => signedPercent(share, 0, "never");
 
 function monthName(year, month, style = "long") {
-  return new Date(Date.UTC(year, month)).toLocaleDateString("en", {
+  return new Date(Date.UTC(year, month)).toLocaleDateString(LANGUAGE, {
     month: style, year: "numeric", timeZone: "UTC",
   });
 }
 
-/** "a flat of 60 m²", "an apartment". */
-function aHome({ words }) {
-  const plain = words.replace(/(?<=^| )\p{Lu}(?=\p{Ll})/gu, (letter) => letter.toLowerCase());
-  return `${/^[aeiou]/i.test(plain) ? "an" : "a"} ${plain}`;
-}
+const level = () => percent(data.level);
+const onDate = (what) => (data.date ? say("{what}, on {date}", { what, date: data.date }) : what);
+const perArea = (price) => say("{amount} per {unit}", { amount: price, unit: data.areaUnit });
 
-const rangeName = () => `${percent(data.level)} range`;
-
-/** What every figure is, such as "Typical price of a flat of 60 m², on 31 December 2024". */
-function meaning() {
-  const when = data.when ? `, ${data.when}` : "";
-  return `Typical price${data.perArea ? ` per ${data.areaUnit}` : ""} of ${aHome(home())}${when}`;
-}
-
-/** A budget as people type it: 400000, 400 000, 400,000, 400.000, €400k, 1,200k or 1.2m. Else NaN. */
-function parseBudget(typed) {
-  const bare = typed.replace(data.currency ?? "", "").replace(/[\s'’\p{Sc}]/gu, "");
-  const [, digits, suffix] = bare.toLowerCase().match(/^([\d.,]+)(k|m|million)?$/) ?? [];
-  if (!digits) return NaN;
-  // Before an m, three digits are decimals. Anywhere else they are thousands.
-  const plain = suffix?.[0] === "m" ? digits : digits.replace(/[.,](?=\d{3}(\D|$)|\d\d,\d{3})/g, "");
-  const budget = Number(plain.replace(",", ".")) * (suffix ? (suffix === "k" ? 1e3 : 1e6) : 1);
-  return budget > 0 ? Math.round(100 * budget) / 100 : NaN;
-}
+/** What every figure is, such as "Typical price: flat of 60 m², on 31 December 2024". */
+const meaning = () => say("{label}: {figure}", { label: data.price, figure: onDate(home().words) });
