@@ -97,9 +97,7 @@ def described(
 def to_value(market: Market, homes: Described, spots: pd.DataFrame) -> Homes:
     """`spots` are those of the homes with no fault. One warning counts the flags."""
     flag = np.where(homes.faults == "", homes.flags, homes.faults)
-    if reasons := Counter(flag[flag != ""]):
-        counts = "; ".join(f"{count:,}: {reason}" for reason, count in reasons.most_common())
-        warn(f"{reasons.total():,} of {len(flag):,} homes are flagged ({counts}).")
+    warn_of_flags(flag)
     if absent := [name for name in market.dwellings.names if name not in homes.traits]:
         warn(f"The homes have no {', '.join(absent)}, so the usual is assumed and ranges widen.")
     rows = np.flatnonzero(homes.faults == "")
@@ -107,6 +105,12 @@ def to_value(market: Market, homes: Described, spots: pd.DataFrame) -> Homes:
     encoded, spread = narrowed(market.dwellings, traits)
     spots = market.setting.added_to(spots.join(spread), traits)
     return Homes(rows, spots, encoded, homes.time[rows], traits, flag)
+
+
+def warn_of_flags(flags: np.ndarray) -> None:
+    if reasons := Counter(flags[pd.notna(flags) & (flags != "")]):
+        counts = "; ".join(f"{count:,}: {reason}" for reason, count in reasons.most_common())
+        warn(f"{reasons.total():,} of {len(flags):,} homes are flagged ({counts}).")
 
 
 def sold_in(market: Market) -> Sold:

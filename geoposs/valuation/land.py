@@ -1,7 +1,6 @@
 """Land beside homes: which market values a row, and a home's value split in two."""
 
 import warnings
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -11,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from geoposs.data_schemas.sales import AREA, LOT, PLOT, TYPE, USED
-from geoposs.errors import GeopossWarning, InputError, warn
+from geoposs.errors import GeopossWarning, InputError
 from geoposs.sales import Reading
 from geoposs.sales.frames import are_plots, with_our_names
 from geoposs.sales.patterns.traits import as_numbers
 from geoposs.sales.status import FOR_LAND
 from geoposs.valuation.asking import NO_PLOTS, answer_to
+from geoposs.valuation.describing import warn_of_flags
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -81,9 +81,7 @@ def split(frame: gpd.GeoDataFrame, homes: Valuer, plots: Valuer) -> gpd.GeoDataF
     flag[(land > value) & pd.isna(flag)] = "the land is worth more than the whole home"
     flag = np.where(whole["value"].isna(), whole["flag"], flag)
     flag[~has_lot & np.isfinite(value)] = "no lot, so no land of its own"
-    if reasons := Counter(flag[pd.notna(flag)]):
-        counts = "; ".join(f"{count:,}: {reason}" for reason, count in reasons.most_common())
-        warn(f"{reasons.total():,} of {len(flag):,} homes are flagged ({counts}).")
+    warn_of_flags(flag)
     columns = {"land": land, "lower": lower, "upper": upper, "building": value - land}
     columns |= {"total": value, "date": whole["date"].array, "flag": flag}
     return answer_to("land", gpd.GeoDataFrame(columns, frame.index, geometry=whole.geometry.array))
