@@ -75,7 +75,7 @@ PLACED_SALES = Layer(
         ),
         Column("segment", "any", "Segment", "Index label of the segment that the sale belongs to"),
         Column("distance", "number", "Distance to street", "Distance to it", "m", minimum=0),
-        Column("status", "text", "Status", "`used`, or the reason the sale was set aside"),
+        Column("status", "text", "Status", "`used`, `used for land`, or why it was set aside"),
         Column("status_column", "text", "Status rests on", "The column that gave that reason"),
         Column(
             "placed_by",

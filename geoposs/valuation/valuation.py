@@ -96,7 +96,7 @@ class Valuation:
     gazetteer: Gazetteer
     reading: Reading
     #: That of the building plots which were sold beside the homes.
-    land_market: Market | None = None
+    land_market: Market | None
     #: By their loss. Each is worked out on first use, and shared by the copies that `at` makes.
     partitions: dict[str, Partition] = field(default_factory=dict)
 
