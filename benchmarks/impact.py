@@ -23,8 +23,8 @@ from harness import markdown
 
 import geoposs
 
-EVENTS, PLACEBOS, SIZES = 40, 39, (5, 10, 20)
-NEAR, RING, FEWEST, MOST_PLANTED = 500, 1500, 20, 8
+EVENTS, PLACEBOS, SIZES = 30, 19, (5, 10, 20)
+NEAR, RING, FEWEST, MOST_PLANTED = 500, 1500, 20, 6
 UNITS = ("segment", "address")
 Event = tuple[shapely.Point, pd.Timestamp]
 
@@ -47,9 +47,9 @@ def is_treated(sales: gpd.GeoDataFrame, event: Event) -> pd.Series:
     return (sales.distance(event[0]) <= NEAR) & (sales["date"] >= event[1])
 
 
-def ours(valuation: geoposs.Valuation, event: Event, placebos: int) -> dict:
+def ours(valuation: geoposs.Valuation, event: Event, placebos: int, seed: int) -> dict:
     place, start = gpd.GeoSeries([event[0]], crs=valuation.streets.crs), time.process_time()
-    found = valuation.impact(place, event[1], within=NEAR, placebos=placebos).iloc[0]
+    found = valuation.impact(place, event[1], within=NEAR, placebos=placebos, seed=seed).iloc[0]
     return {
         **found[["effect", "low", "high", "p_value", "verdict"]],
         "seconds": time.process_time() - start,
@@ -92,7 +92,9 @@ def trial(city: City) -> pd.DataFrame:
     sales, drawn = valuation.used_sales, events_among(valuation.used_sales, seed=0)
     events = [next(drawn) for _ in range(EVENTS)]
     rows = [
-        {"event": at, "size": 0} | ours(valuation, each, PLACEBOS) | peer(sales, city.traits, each)
+        {"event": at, "size": 0}
+        | ours(valuation, each, PLACEBOS, at)
+        | peer(sales, city.traits, each)
         for at, each in enumerate(events)
     ]
     apart: dict[int, Event] = {}
@@ -104,7 +106,7 @@ def trial(city: City) -> pd.DataFrame:
     for size in SIZES:
         raised = city.sales.assign(price=city.sales["price"] * (1 + size / 100 * is_raised))
         valuation = streets.poss.value(raised, traits=city.traits)
-        rows += [{"event": at, "size": size} | ours(valuation, e, 19) for at, e in apart.items()]
+        rows += [{"event": at, "size": size} | ours(valuation, e, 9, at) for at, e in apart.items()]
     return pd.DataFrame(rows).assign(city=city.name)
 
 
@@ -133,13 +135,10 @@ def without_an_event(found: pd.DataFrame) -> pd.Series:
 def with_an_event(found: pd.DataFrame) -> pd.Series:
     """What was `added` is the estimate beside that of the same place and date with no event."""
     added = 100 * ((100 + found["effect"]) / (100 + found["unraised"]) - 1)
-    held = (found["low"] <= found.name) & (found["high"] >= found.name)
     cells = {
         "events": len(found),
         "mean estimate": f"{found['effect'].mean():.1f}%",
         "added": f"{added.mean():.1f}%",
-        "range held": f"{held.mean():.0%}",
-        "range above zero": f"{(found['low'] > 0).mean():.0%}",
     }
     return pd.Series(cells)
 

@@ -2,7 +2,7 @@
 
 The field is solved on the untreated sales alone: those of the rings, and those near the places
 before their dates. It foretells what each treated sale would have fetched, and an effect is a
-weighted mean of what they fetched beyond that. No treated price enters the fit, so effects may
+weighted mean of what they fetched beyond that. No treated price enters that fit, so effects may
 differ freely between places, distances and periods.
 
 The zones' levels and the cohorts' steps are fixed effects, as in a plain regression. The field's
@@ -21,7 +21,7 @@ from geoposs.market.field.terms import DISTRICT_METRES
 from geoposs.market.impact.exposure import Exposure
 from geoposs.market.impact.panel import FIXED, LOOSE, Panel
 
-_WEIGHING_STEPS = 3
+_WEIGHING_STEPS = 2
 
 
 class Figures(NamedTuple):
@@ -46,27 +46,33 @@ class Counterfactual:
 
     exposed: Exposure
     precision: np.ndarray
+    weight: np.ndarray
     design: sparse.csr_array
     factor: Factor
     residuals: np.ndarray
 
     @classmethod
-    def of(
-        cls, panel: Panel, exposed: Exposure, price: np.ndarray, precision: np.ndarray
-    ) -> "Counterfactual":
-        design, fronts = _regression(panel, exposed)
-        untreated = precision * ~exposed.is_treated
+    def of(cls, panel: Panel, exposed: Exposure) -> "Counterfactual":
+        kinds = (0, FIXED), (exposed.zone, LOOSE), (exposed.since // 1, LOOSE)
+        event = [_levels(np.where(exposed.is_treated, key, -1), spread) for key, spread in kinds]
+        design, fronts = _regression(panel, exposed, *event)
+        price, precision = _reweighed(panel, exposed.rows, design, fronts)
+
+        is_field = np.arange(design.shape[1]) < design.shape[1] - sum(e.shape[1] for e in event)
+        design, untreated = (design * is_field).tocsr(), precision * ~exposed.is_treated
         factor = _factor(fronts, untreated)
         residuals = price - design @ factor.solve(design.T @ (untreated * price))
-        return cls(exposed, precision, design, factor, residuals)
+        weight = _weights(panel, exposed, precision)
+        return cls(exposed, precision, weight, design, factor, residuals)
 
     def effects(self, group: np.ndarray, groups: int) -> Figures:
         """Each group's treated sales' mean residual, which has their noise and the field's."""
-        weights = _columns(group, groups, self.precision * self.exposed.is_treated)
+        weights = _columns(group, groups, self.weight)
         total = weights.sum(axis=0).clip(1e-12)
         rows = (self.design.T @ weights).toarray() / total
         of_field = np.einsum("ij,ij->j", rows, self.factor.solve(rows))
-        return Figures.of(self.residuals @ weights / total, 1 / total + of_field)
+        of_noise = (self.weight / self.precision.clip(1e-12)) @ weights / total**2
+        return Figures.of(self.residuals @ weights / total, of_noise + of_field)
 
     def trends(self, group: np.ndarray, groups: int) -> Figures:
         """The yearly slope of each group's earlier prices, beside those of the controls."""
@@ -94,16 +100,28 @@ class Counterfactual:
         return covariance @ (self.residuals @ weighted), covariance
 
 
-def reweighed(panel: Panel, exposed: Exposure) -> tuple[np.ndarray, np.ndarray]:
+def _weights(panel: Panel, exposed: Exposure, precision: np.ndarray) -> np.ndarray:
+    """Each treated sale's weight in an effect.
+
+    One segment's sales share the error of its level, so they count for less where few sales came
+    before, as in a fixed-effects regression. Each year of each zone keeps its share of the whole.
+    """
+    segment, treated = panel.segment[exposed.rows], precision * exposed.is_treated
+    after, before = (np.bincount(segment, each)[segment] for each in (treated, precision - treated))
+    weight = treated / (1 + after / (before + panel.segment_precision))
+    cell = np.unique(exposed.zone + 1j * (exposed.since // 1), return_inverse=True)[1]
+    return weight * (np.bincount(cell, treated) / np.bincount(cell, weight).clip(1e-12))[cell]
+
+
+def _reweighed(
+    panel: Panel, rows: np.ndarray, design: sparse.csr_array, fronts: Fronts
+) -> tuple[np.ndarray, np.ndarray]:
     """The prices and their robust precisions in a model that has the event, as the market has not.
 
     The market takes a sudden rise for outliers, and their low weights would hide a part of it.
     """
-    seen = observed = Observed(*(each[exposed.rows] for each in panel.observed))
-    kinds = (0, FIXED), (exposed.zone, LOOSE), (exposed.since // 1, LOOSE)
-    event = [_levels(np.where(exposed.is_treated, key, -1), deviation) for key, deviation in kinds]
-    design, fronts = _regression(panel, exposed, *event)
-    precision = panel.precision[exposed.rows]
+    seen = observed = Observed(*(each[rows] for each in panel.observed))
+    precision = panel.precision[rows]
     for _ in range(_WEIGHING_STEPS):
         factor = _factor(fronts, precision)
         leverage = factor.influence().sum(axis=1)[: len(precision)].clip(0, 1 - 1e-9)

@@ -25,17 +25,18 @@ _THRONG, _FAINT = 10, 0.04
 
 @dataclass(frozen=True)
 class Panel:
-    """Log prices, as the market saw them with their `precision`, and as they were `observed`.
+    """Log prices as they were `observed`, with the `precision` that the market gave each.
 
     The prior of the `design`'s coefficients b is ``root @ b ~ N(0, I)``. `points` says where the
     rows of each of those two lie. The sales' order depends on their content alone.
     """
 
     located: Located
-    price: np.ndarray
     precision: np.ndarray
     observed: Observed
     noise: float
+    segment: np.ndarray
+    segment_precision: float
     design: sparse.csr_array
     root: sparse.csr_array
     points: tuple[np.ndarray, np.ndarray]
@@ -56,10 +57,11 @@ class Panel:
         terms, noise = _terms(sales, market), market.variances.noise
         return cls(
             Located.of(sales),
-            sales["price"].to_numpy() - adjustment,
             sales["weight"].to_numpy() / noise,
             observed.less(adjustment + form),
             noise,
+            sales["segment"].to_numpy(),
+            1 / market.variances.terms.get("segment", 1e-12),
             design(terms, sales),
             sparse.block_diag([term.root() / term.usual for term in terms], format="csr"),
             (sales[["x", "y"]].to_numpy(), np.vstack([term.points() for term in terms])),

@@ -9,7 +9,7 @@ import pandas as pd
 
 from geoposs.learning.threads import plain_algebra
 from geoposs.market.impact.exposure import FEWEST_SALES, Event, Exposure, exposure
-from geoposs.market.impact.imputation import Counterfactual, Figures, reweighed
+from geoposs.market.impact.imputation import Counterfactual, Figures
 from geoposs.market.impact.panel import Panel
 from geoposs.market.impact.placebos import inferred, placebo_exposures
 
@@ -52,14 +52,13 @@ def study(panel: Panel, event: Event, rows: Rows, level: float, placebos: int, s
     table = _counts(real, rows)
     found, statistics = np.full((2, 2, len(table)), np.nan), []
     if (group := rows.groups(real, table.index)).max(initial=-1) >= 0:
-        fit = Counterfactual.of(panel, real, *reweighed(panel, real))
+        fit = Counterfactual.of(panel, real)
         found = _figures(fit, rows, group, len(table))
         moved = placebo_exposures(panel.located, event, real, seed, placebos)
         grouped = ((each, rows.groups(each, table.index)) for each in moved)
         usable = ((each, group) for each, group in grouped if group.max(initial=-1) >= 0)
         for exposed, group in islice(usable, placebos):
-            price, precision = panel.price[exposed.rows], panel.precision[exposed.rows]
-            fit = Counterfactual.of(panel, exposed, price, precision)
+            fit = Counterfactual.of(panel, exposed)
             estimates, errors = _figures(fit, rows, group, len(table)).swapaxes(0, 1)
             statistics.append(estimates / errors)
 

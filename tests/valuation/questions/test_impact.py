@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
+import statsmodels.formula.api as smf
 from matplotlib.text import Text
 from typer.testing import CliRunner
 
@@ -14,8 +15,9 @@ import geoposs
 from geoposs import GeopossWarning, InputError
 from geoposs.cli import app
 from geoposs.market.impact.exposure import Event, Located, exposure
-from geoposs.market.impact.imputation import Figures
+from geoposs.market.impact.imputation import Counterfactual, Figures
 from geoposs.market.impact.placebos import inferred
+from geoposs.valuation.questions.impact import _panel
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(No tree|metrics predict)")
 DAY, NEAR, RING = pd.Timestamp("2022-07-01"), 300, 800
@@ -91,6 +93,33 @@ def test_a_planted_effect_is_recovered(raised, calm, sales, mill, is_near, size)
     assert [found["before"], found["after"]] == sales["date"][is_near].ge(
         DAY
     ).value_counts().sort_index().tolist()
+
+
+def test_it_agrees_with_a_fixed_effects_regression_and_is_about_as_precise(calm, sales):
+    """At random places and dates. The truth is zero, and the regression is the true model."""
+    rng, sold, panel, found = np.random.default_rng(1), calm.used_sales, _panel(calm), []
+    for place in sales.geometry[:30]:
+        day = DAY + pd.Timedelta(days=rng.integers(-300, 300))
+        time = np.array([(day - calm.market.latest).days / 365.25 - 1e-6])
+        event = Event(np.array([place]), time, np.array([True]), np.array([150.0]), (150, 400))
+        exposed = exposure(panel.located, event)
+        ours = Counterfactual.of(panel, exposed).effects(np.where(exposed.is_near, 0, -1), 1)
+        metres = sold.distance(place)
+        table = pd.DataFrame(sold).assign(
+            near=metres <= 150,
+            treated=1.0 * ((metres <= 150) & (sold["date"] >= day)),
+            street=sold["segment"].astype(int),
+            quarter=sold["date"].dt.to_period("Q").astype(str),
+        )
+        formula = "np.log(price) ~ treated + near + np.log(area) + C(street) + C(quarter)"
+        plain = smf.ols(formula, table[metres <= 400]).fit()
+        found.append([*np.ravel(ours), plain.params["treated"], plain.bse["treated"]])
+    effect, error, theirs, their_error = np.transpose(found)
+    # Hausman: an efficient estimate differs from another by less than that one's standard error.
+    assert np.mean((effect - theirs) ** 2) < np.mean(their_error**2)
+    # Robust weights cost a little where the noise is normal. benchmarks/impact.py has real sales.
+    assert np.sqrt(np.mean(effect**2) / np.mean(theirs**2)) < 1.1
+    assert 0.7 < np.sqrt(np.mean((effect / error) ** 2)) < 1.3
 
 
 def test_by_period_the_effect_starts_at_the_date(risen, mill):
