@@ -97,6 +97,12 @@ def of_answer(answer: pd.DataFrame | Network) -> list[str]:
         plain = "For comparison, the model was also trained on medians with squared error"
         by, loss = answer.attrs.get("by", ""), answer.attrs.get("loss")
         return [_OF_A_PARTITION.get(by, ""), plain * (loss == "squared")]
+    if question == "impact":
+        return [
+            "The effect of the event was estimated as a difference in differences by imputation, "
+            "with a ring of controls that no place had reached, and its range by randomisation "
+            "inference on the t-statistics of placebo events at other places and dates"
+        ]
     if question == "types":
         return [
             f"The segments were grouped into {answer['kind'].nunique()} kinds by k-means, on the "

@@ -226,6 +226,11 @@ def test_a_place_that_opened_before_the_sales_is_left_out_and_named(calm, statio
     assert found["places"].item() == 1
 
 
+def test_the_methods_describe_it_only_if_asked(calm, mill):
+    found = calm.impact(mill, DAY, within=1)
+    assert ["by imputation" in calm.methods(*each) for each in ([], [found])] == [False, True]
+
+
 @pytest.mark.parametrize(
     ("asked", "message"),
     [
