@@ -1,4 +1,4 @@
-"""Events at random places and dates among real sales: python benchmarks/impact.py DATA
+"""Events at random places and dates among real sales: python benchmarks/impact.py DATA [CITY...]
 
 Nothing is planted at first, so every effect that is found is a false alarm. Then prices near some
 of the places are raised, and the city is valued afresh. The peer is pyfixest's regression of the
@@ -155,4 +155,5 @@ def report(found: pd.DataFrame) -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     logging.disable(logging.INFO)  # pyfixest turns it on for every library
-    report(pd.concat([trial(read(Path(sys.argv[1]) / name)) for name, read in CITIES.items()]))
+    data, *names = sys.argv[1:]
+    report(pd.concat([trial(CITIES[name](Path(data) / name)) for name in names or CITIES]))
