@@ -129,6 +129,8 @@ def main() -> None:
         if language != ENGLISH:
             old = catalogue(language)
             new = Catalog(language, header_comment=HEADER, project="geoposs", fuzzy=False)
+            # The page chooses between two forms. Babel's own rules add a third, for millions.
+            new.mime_headers = [("Plural-Forms", old.plural_forms)]
             new.creation_date = new.revision_date = old.creation_date
             new.last_translator, new.language_team = "a language model", language
             for message, path in found.items():
