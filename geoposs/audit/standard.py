@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 Estimate: TypeAlias = tuple[float, float, float]
 Limits: TypeAlias = Mapping[str, tuple[float, float]]
@@ -29,6 +29,8 @@ VERDICTS = MEETS, IN_DOUBT, FAILS, TOO_EVEN, TOO_FEW = (
     "too few sales",
 )
 _FEWEST, _FEWEST_FOR_VEI, _SMALL_SAMPLE = 5, 20, 30
+# Trimming takes no more than one ratio in so many.
+_TRIMMED_ONE_IN = 10
 _UNKNOWN = (np.nan, np.nan, np.nan)
 
 
@@ -48,16 +50,24 @@ def statistics(
     ratio = value / price
     found = dict.fromkeys(LIMITS, _UNKNOWN)
     if len(ratio):
-        found["median_ratio"] = _widened(median_ratio(ratio, level), level_error * _z(level))
+        found["median_ratio"] = _widened(
+            median_ratio(ratio, level), level_error * critical_z(level)
+        )
         found["cod"] = cod(ratio, level)
     if len(ratio) and not is_value_group:
         found |= {each.__name__: each(value, price, level) for each in (prd, prb, vei)}
     row: dict[str, Any] = {"sales": len(ratio)}
-    for name, (figure, low, high) in found.items():
+    for name, estimate in found.items():
         is_asked = not is_value_group or name in ("median_ratio", "cod")
-        row |= {name: figure, f"{name}_low": low, f"{name}_high": high}
-        row[f"{name}_verdict"] = verdict(name, figure, low, high, limits) if is_asked else None
+        row |= in_columns(name, estimate)
+        row[f"{name}_verdict"] = verdict(name, *estimate, limits) if is_asked else None
+    for name, weight in (("mean_ratio", np.ones(len(price))), ("weighted_mean_ratio", price)):
+        row |= in_columns(name, mean_ratio(ratio, weight, level, level_error))
     return row
+
+
+def in_columns(name: str, estimate: Estimate) -> dict[str, float]:
+    return dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))
 
 
 def verdict(name: str, figure: float, low: float, high: float, limits: Limits) -> str:
@@ -67,7 +77,7 @@ def verdict(name: str, figure: float, low: float, high: float, limits: Limits) -
     # A figure that is exactly on a limit must not cross it by a rounding error.
     (least, most), (figure, low, high) = limits[name], np.round([figure, low, high], 10)
     if name == "cod" and figure < least:  # no failure, but a sign that values copy prices
-        return TOO_EVEN if high < least else MEETS
+        return TOO_EVEN if high < least else IN_DOUBT
     return MEETS if least <= figure <= most else FAILS if low > most or high < least else IN_DOUBT
 
 
@@ -75,14 +85,25 @@ def median_ratio(ratio: np.ndarray, level: float) -> Estimate:
     """Bounded by ranks (Appendix D.2), between which a small sample is interpolated (D.4)."""
     count, ordered = len(ratio), np.sort(ratio)
     if count > _SMALL_SAMPLE:
-        steps = np.ceil(_z(level) * np.sqrt(count) / 2 + (count % 2 == 0) / 2)
+        steps = np.ceil(critical_z(level) * np.sqrt(count) / 2 + (count % 2 == 0) / 2)
         inwards = count // 2 - steps
     else:
         ranks = np.arange(count // 2 + 1)
-        held = 1 - 2 * stats.binom.cdf(ranks, count, 0.5)
+        held = 1 - 2 * special.bdtr(ranks, count, 0.5)
         inwards = np.interp(-level, -held, ranks, left=-1)
     bounds = np.interp([inwards, count - 1 - inwards], np.arange(count), ordered, np.nan, np.nan)
     return float(np.median(ratio)), bounds[0], bounds[1]
+
+
+def mean_ratio(ratio: np.ndarray, weight: np.ndarray, level: float, level_error: float) -> Estimate:
+    """With the ratio estimator's standard error, which for equal weights is the mean's."""
+    count = len(ratio)
+    figure = ratio @ weight / weight.sum() if count else np.nan
+    if count < _FEWEST:
+        return figure, np.nan, np.nan
+    error = np.std(weight * (ratio - figure), ddof=1) / weight.mean() / np.sqrt(count)
+    reach = _t(level, count - 1) * np.hypot(error, figure * level_error)
+    return figure, figure - reach, figure + reach
 
 
 def cod(ratio: np.ndarray, level: float) -> Estimate:
@@ -99,7 +120,7 @@ def cod(ratio: np.ndarray, level: float) -> Estimate:
     of_median = (logs[-rank] - logs[rank - 1]) / 4
     of_deviation = np.sqrt((ratio.var(ddof=1) / deviation**2 + skew**2 - 1) / count)
     variance = of_median**2 + of_deviation**2 - 2 * skew * of_median / np.sqrt(count)
-    critical = _t(level, count - 1) if count < _SMALL_SAMPLE else _z(level)
+    critical = _t(level, count - 1) if count < _SMALL_SAMPLE else critical_z(level)
     reach = critical * np.sqrt(max(variance, 0)) / (of_median + of_deviation)
     rank = round((count + 1) / 2 - reach * np.sqrt(count) / 2)
     if rank < 1:
@@ -123,7 +144,13 @@ def prd(value: np.ndarray, price: np.ndarray, level: float) -> Estimate:
     if pulls.std() < 1e-12:
         return figure, figure, figure
     count, critical = len(ratio), _t(level, len(ratio) - 1)
-    lean = stats.skew(pulls - pulls.mean(), bias=False) * (2 * critical**2 + 1) / 6 / np.sqrt(count)
+    skew = (
+        np.sum(((pulls - pulls.mean()) / pulls.std(ddof=1)) ** 3)
+        * count
+        / (count - 1)
+        / (count - 2)
+    )
+    lean = skew * (2 * critical**2 + 1) / 6 / np.sqrt(count)
     steps = np.array([0, min(lean, 0) - critical, max(lean, 0) + critical])
     return tuple(figure * np.exp(steps * np.sqrt((count - 1) * pulls.var())))
 
@@ -133,9 +160,10 @@ def prb(value: np.ndarray, price: np.ndarray, level: float) -> Estimate:
     ratio, doublings = value / price, np.log2(proxy(value, price))
     if len(ratio) < _FEWEST or np.ptp(doublings) == 0:
         return _UNKNOWN
-    line = stats.linregress(doublings, ratio / np.median(ratio) - 1)
-    reach = _t(level, len(ratio) - 2) * np.nan_to_num(line.stderr)  # equal ratios have none
-    return line.slope, line.slope - reach, line.slope + reach
+    x, y = doublings - doublings.mean(), (ratio - ratio.mean()) / np.median(ratio)
+    slope, freedom = x @ y / (x @ x), len(ratio) - 2
+    reach = _t(level, freedom) * np.sqrt(np.sum((y - slope * x) ** 2) / freedom / (x @ x))
+    return slope, slope - reach, slope + reach
 
 
 def vei(value: np.ndarray, price: np.ndarray, level: float) -> Estimate:
@@ -145,8 +173,10 @@ def vei(value: np.ndarray, price: np.ndarray, level: float) -> Estimate:
     ratio, group = value / price, value_groups(value, price)
     ends = ratio[group == 1], ratio[group == group.max()]
     lowest, highest = map(np.median, ends)
-    errors = [np.sqrt(np.pi / 2) * np.median(end) * stats.sem(np.log(end)) for end in ends]
-    gap, reach = highest - lowest, _z(level) * np.hypot(*errors)
+    errors = [
+        np.sqrt(np.pi / 2 / len(end)) * np.median(end) * np.log(end).std(ddof=1) for end in ends
+    ]
+    gap, reach = highest - lowest, critical_z(level) * np.hypot(*errors)
     return tuple(100 * np.array([gap, gap - reach, gap + reach]) / np.median(ratio))
 
 
@@ -163,11 +193,15 @@ def value_groups(value: np.ndarray, price: np.ndarray) -> np.ndarray:
     return 1 + np.searchsorted(np.arange(1, groups) * (count - 1) // groups, rank)
 
 
-def outliers(ratio: np.ndarray, fence: float) -> np.ndarray:
-    """Ratios more than `fence` interquartile ranges outside the quartiles."""
+def outliers(ratio: np.ndarray, fence: float) -> tuple[np.ndarray, bool]:
+    """Ratios more than `fence` interquartile ranges outside the quartiles, up to a tenth of all.
+
+    Also returns whether there were more, in which case those furthest out are marked.
+    """
     first, third = np.quantile(ratio, [0.25, 0.75])
-    reach = fence * (third - first) + 1e-12
-    return (ratio < first - reach) | (ratio > third + reach)
+    beyond = np.maximum(first - ratio, ratio - third) - fence * (third - first) - 1e-12
+    first_kept = np.sort(beyond)[-1 - len(ratio) // _TRIMMED_ONE_IN]
+    return beyond > max(first_kept, 0), bool(first_kept > 0)
 
 
 def _widened(estimate: Estimate, reach: float) -> Estimate:
@@ -176,9 +210,9 @@ def _widened(estimate: Estimate, reach: float) -> Estimate:
     return figure, figure * np.exp(-below), figure * np.exp(above)
 
 
-def _z(level: float) -> float:
-    return stats.norm.ppf((1 + level) / 2)
+def critical_z(level: float) -> float:
+    return special.ndtri((1 + level) / 2)
 
 
 def _t(level: float, freedom: int) -> float:
-    return stats.t.ppf((1 + level) / 2, freedom)
+    return special.stdtrit(freedom, (1 + level) / 2)

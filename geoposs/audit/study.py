@@ -1,21 +1,39 @@
 """`ratio_study` and `sale_ratios`: which sales count, in which group, and at what price."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
-import shapely
 
-from geoposs.audit.standard import LIMITS, Limits, outliers, statistics, value_groups
+from geoposs.audit import horizontal, standard
+from geoposs.audit.chasing import CHASED, chasing
+from geoposs.audit.columns import (
+    days_of,
+    is_banded,
+    labels_of,
+    leans_on_its_sales,
+    money_of,
+    traits_of,
+    values_by,
+)
+from geoposs.audit.standard import Limits, outliers, statistics, value_groups
 from geoposs.audit.trend import to_the_day
 from geoposs.errors import InputError, warn
 from geoposs.market.distributions import check_level
-from geoposs.streets.crs import require_crs
-from geoposs.streets.dates import Date, as_date, dates_of, years_after
+from geoposs.streets.dates import Date, as_date, years_after
 
+LIMITS = {**standard.LIMITS, **horizontal.LIMITS}
 ALL, BY_VALUE, USED, _OUTSIDE = "all", "value", "used", "outside the window"
+_UNSOLD = "no price"
+
+
+class _Roll(NamedTuple):
+    """The `level_error` is what adjusting the prices to one day adds to the level's."""
+
+    table: pd.DataFrame
+    level_error: float
+    is_leaning: bool
 
 
 def ratio_study(
@@ -32,18 +50,24 @@ def ratio_study(
     margins: bool = False,
     level: float = 0.9,
     limits: Limits | None = None,
+    like: str | list[str] | None = None,
+    earlier: Any = None,
 ) -> pd.DataFrame:
     """Test any values against sale prices, as the IAAO's Standard on Ratio Studies does.
 
     There is a row for each group. Each of ``median_ratio``, ``cod``, ``prd``, ``prb`` and ``vei``
     has a ``_low``, a ``_high`` and a ``_verdict``. It "fails" only where its whole interval lies
-    outside the standard's limits, and is "in doubt" where the figure alone does.
+    outside the standard's limits, and is "in doubt" where the figure alone does. The
+    ``mean_ratio`` and the ``weighted_mean_ratio`` have intervals too. ``horizontal`` is how far the
+    values of like homes differ without reason, and ``chasing_verdict`` says whether the values
+    seem to have been set with the prices known. A COD does not meet the standard if they do.
 
     Parameters
     ----------
     values, prices
         A number for each sale, or the name of a column of `sales`. A table of values, or a list
-        of names, compares several rolls on the sales that all of them value.
+        of names, compares several rolls on the sales that all of them value. A `Valuation` values
+        the `sales` as if they had never sold.
     by
         A label for each sale, a column of `sales`, polygons, or ``"value"`` for the standard's
         groups from the lowest market value to the highest.
@@ -55,12 +79,19 @@ def ratio_study(
         The day that the values are for. Prices are brought to it by the trend of their ratios.
     trim, fence
         Whether to leave out `outliers`, which lie more than `fence` interquartile ranges outside
-        their group's quartiles. ``"both"`` gives each group two rows.
+        their group's quartiles. ``"both"`` gives each group two rows. They are never more than a
+        tenth of the sales, and ``capped`` says where more lay out there.
     margins
         Add a first row, for all the groups together.
     level, limits
         The confidence of the intervals, and any limits other than those for homes at full value,
         such as ``{"cod": (5, 20)}``.
+    like
+        The columns of `sales` that make homes alike, beside their points. By default they are
+        ``dwelling_type`` and ``area``.
+    earlier
+        The values of the roll before. Rows with no price are then the homes that did not sell, and
+        sold homes should have been revised no more than they.
 
     Examples
     --------
@@ -74,22 +105,36 @@ def ratio_study(
     limits = _checked(limits or {})
     if trim not in (True, False, "both"):
         raise InputError(f"trim is True, False or 'both'; got {trim!r}.")
-    rolls, rows = _rolls(values, prices, by, sales, start, end, date, fence), {}
-    for roll, (table, level_error) in rolls.items():
+    rolls, rows = _rolls(values, prices, by, sales, start, end, date, fence, earlier), {}
+    traits = traits_of(like, sales)
+    homes = None if traits is None else horizontal.likeness(traits)
+    for roll, (table, level_error, is_leaning) in rolls.items():
+        table = table.reset_index(drop=True)
+        if date is not None:
+            table["years"] = years_after(table["date"], as_date(date))
         for group, members in _groups(table[table["status"] == USED], by, margins):
-            value, price = members[["value", "adjusted_price"]].to_numpy(float).T
-            is_outlier = outliers(value / price, fence)
+            is_value_group = _is_by_value(by) and group != ALL
+            signs = chasing(members, None if is_value_group else _unsold(table, group))
+            signs |= {"chasing_verdict": CHASED} if is_leaning else {}
+            is_outlier, is_capped = outliers(members["ratio"].to_numpy(), fence)
             for is_trimmed in (False, True) if trim == "both" else (bool(trim),):
-                kept = ~(is_outlier & is_trimmed)
-                rows[group, roll, is_trimmed] = {"sales": 0, "outliers": is_outlier.sum()}
-                rows[group, roll, is_trimmed] |= statistics(
-                    value[kept],
-                    price[kept],
+                kept = members[~(is_outlier & is_trimmed)]
+                value, price = kept[["value", "adjusted_price"]].to_numpy(float).T
+                row = {"sales": 0, "outliers": is_outlier.sum()} | statistics(
+                    value,
+                    price,
                     level,
                     limits,
-                    is_value_group=_is_by_value(by) and group != ALL,
+                    is_value_group=is_value_group,
                     level_error=level_error,
                 )
+                if homes is not None and not is_value_group:
+                    found = horizontal.horizontal(homes.loc[kept.index], value, price, level)
+                    row |= standard.in_columns("horizontal", found)
+                    row["horizontal_verdict"] = standard.verdict("horizontal", *found, limits)
+                if signs["chasing_verdict"] == CHASED and row["cod"] <= limits["cod"][1]:
+                    row["cod_verdict"] = standard.TOO_EVEN
+                rows[group, roll, is_trimmed] = row | signs | {"capped": is_capped}
     first = {group: at for at, group in enumerate(dict.fromkeys(key[0] for key in rows))}
     keys = sorted(rows, key=lambda key: first[key[0]])
     study = pd.DataFrame([rows[key] for key in keys], in_order(keys, ["group", "roll", "trimmed"]))
@@ -128,7 +173,7 @@ def sale_ratios(
     2    1.1      used
     """
     rolls = _rolls(values, prices, by, sales, start, end, date, fence)
-    tables = {roll: table for roll, (table, _) in rolls.items()}
+    tables = {name: roll.table for name, roll in rolls.items()}
     return pd.concat(tables, names=["roll"]) if len(tables) > 1 else tables.popitem()[1]
 
 
@@ -148,29 +193,34 @@ def _rolls(
     end: Date | None,
     date: Date | None,
     fence: float,
-) -> dict[Any, tuple[pd.DataFrame, float]]:
-    """For each roll, its table of sales and the error that the adjustment adds to its level."""
+    earlier: Any = None,
+) -> dict[Any, _Roll]:
     if not fence > 0:
         raise InputError(f"fence counts interquartile ranges, such as 1.5 or 3; got {fence}.")
     labelled = (x for x in (sales, prices, values) if isinstance(x, pd.Series | pd.DataFrame))
-    price = _numbers(_cells(prices, "prices", sales, next((x.index for x in labelled), None)))
+    price = money_of(prices, "prices", sales, next((x.index for x in labelled), None))
     index, needs_dates = price.index, any(day is not None for day in (start, end, date))
     if isinstance(values, list) and values and all(isinstance(name, str) for name in values):
         values = {name: name for name in values}
     given = dict(values.items()) if isinstance(values, dict | pd.DataFrame) else {"": values}
-    rolls = {name: _numbers(_cells(each, "values", sales, index)) for name, each in given.items()}
-    group = None if by is None or _is_by_value(by) else _labels(by, sales, index)
-    days = _days(sales, len(index), is_needed=needs_dates)
+    given = {name: values_by(each, sales, date) for name, each in given.items()}
+    rolls = {name: money_of(each, "values", sales, index) for name, each in given.items()}
+    before = None if earlier is None else money_of(earlier, "earlier", sales, index)
+    group = None if by is None or _is_by_value(by) else labels_of(by, sales, index)
+    days = days_of(sales, len(index), is_needed=needs_dates)
 
     faults = {
         _OUTSIDE: (days < _edge(start, "01-01")) | (days > _edge(end, "12-31")),
+        "the price is only a range": is_banded(prices, sales, len(index)),
+        _UNSOLD: price.isna(),
         "no date": days.isna() & needs_dates,
-        "no price": price.isna(),
         "no value": pd.DataFrame({k: v.to_numpy() for k, v in rolls.items()}).isna().any(axis=1),
     }
-    status = np.select([each.to_numpy() for each in faults.values()], list(faults), USED)
+    status = np.select(list(map(np.asarray, faults.values())), list(faults), USED)
     is_used = status == USED
-    _account_for(status, np.zeros(len(index), bool) if group is None else group.isna().to_numpy())
+    has_no_group = np.zeros(len(index), bool) if group is None else group.isna().to_numpy()
+    is_sale = (status != _UNSOLD) | (before is None)
+    _account_for(status[is_sale], has_no_group[is_sale])
 
     found = {}
     for name, value in rolls.items():
@@ -183,11 +233,14 @@ def _rolls(
         if days.notna().any():
             table.insert(0, "date", days.array)
         table = table.assign(ratio=value / adjusted, group=ALL if group is None else group)
+        if before is not None:
+            table["change"] = np.log(value / before)
         if _is_by_value(by):
             numbers = np.full(len(index), np.nan)
             numbers[is_used] = value_groups(value.to_numpy()[is_used], adjusted.to_numpy()[is_used])
             table["group"] = pd.array(numbers, "Int64")
-        found[name] = table.assign(outlier=_outliers(table, is_used, fence), status=status), error
+        table = table.assign(outlier=_outliers(table, is_used, fence), status=status)
+        found[name] = _Roll(table, error, leans_on_its_sales(given[name]))
     return found
 
 
@@ -199,11 +252,19 @@ def _groups(used: pd.DataFrame, by: Any, margins: bool) -> Iterator[tuple[Any, p
     yield from used.groupby("group", observed=True)
 
 
+def _unsold(table: pd.DataFrame, group: Any) -> np.ndarray | None:
+    """The log changes in the values of a group's unsold homes, if the earlier roll is known."""
+    if "change" not in table:
+        return None
+    is_in = (table["group"].astype(object) == group) | (group == ALL)
+    return table["change"][is_in & table["price"].isna()].dropna().to_numpy()
+
+
 def _outliers(table: pd.DataFrame, is_used: np.ndarray, fence: float) -> np.ndarray:
     is_outlier, ratio = np.zeros(len(table), bool), table["ratio"].to_numpy()
     for rows in table[is_used].groupby("group", observed=True).indices.values():
         members = np.flatnonzero(is_used)[rows]
-        is_outlier[members] = outliers(ratio[members], fence)
+        is_outlier[members] = outliers(ratio[members], fence)[0]
     return is_outlier
 
 
@@ -217,67 +278,11 @@ def _account_for(status: np.ndarray, has_no_group: np.ndarray) -> None:
     if USED not in counts:
         raise InputError(
             f"None of the {len(status):,} sales can be studied ({listed(counts)}). Each needs a "
-            "value and a price above 0, a date within any window, and a group if there are groups."
+            "value and an exact price above 0, a date within any window, and a group if there are "
+            "groups."
         )
     if len(lost := counts.drop([USED, _OUTSIDE], errors="ignore")):
         warn(f"{lost.sum():,} of {len(status):,} sales are left out ({listed(lost)}).")
-
-
-def _cells(given: Any, what: str, sales: pd.DataFrame | None, index: pd.Index | None) -> pd.Series:
-    """One cell for each sale. A Series is matched by its labels, and anything else by position."""
-    if isinstance(given, str):
-        if sales is None or given not in sales:
-            held = "" if sales is None else f" They have {', '.join(map(str, sales.columns))}."
-            raise InputError(f"`{what}` names the column {given!r}, so give sales with it.{held}")
-        return sales[given]
-    if np.ndim(given) != 1:
-        raise InputError(f"`{what}` takes one cell for each sale, or the name of a column.")
-    cells = pd.Series(given, name=getattr(given, "name", None) or what)
-    if index is None or (isinstance(given, pd.Series) and cells.index.equals(index)):
-        return cells
-    if isinstance(given, pd.Series):
-        if not cells.index.is_unique or not index.isin(cells.index).any():
-            raise InputError(
-                f"The index of `{what}` does not match the sales'. Give them one index, or give "
-                "arrays in one order."
-            )
-        return cells.reindex(index)
-    if len(cells) != len(index):
-        raise InputError(f"There are {len(index):,} sales, but `{what}` has {len(cells):,} cells.")
-    return cells.set_axis(index)
-
-
-def _numbers(cells: pd.Series) -> pd.Series:
-    """Rolls write 0 for what they do not value, so only what is above that is a number."""
-    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
-    if len(unread := cells[numbers.isna() & cells.notna()]):
-        raise InputError(
-            f"{cells.name!r} must hold numbers, but row {unread.index[0]} holds "
-            f"{unread.iloc[0]!r}. Correct it or leave it empty."
-        )
-    return numbers.where(np.isfinite(numbers) & (numbers > 0))
-
-
-def _labels(by: Any, sales: pd.DataFrame | None, index: pd.Index) -> pd.Series:
-    if not isinstance(by, gpd.GeoDataFrame | gpd.GeoSeries):
-        return _cells(by, "by", sales, index)
-    if not isinstance(sales, gpd.GeoDataFrame):
-        raise InputError("To group by polygons, give `sales` as a GeoDataFrame with their points.")
-    require_crs(sales, "sales")
-    require_crs(gpd.GeoDataFrame(geometry=by.geometry), "areas")
-    areas = shapely.make_valid(by.geometry.to_crs(sales.crs).to_numpy())
-    points = shapely.point_on_surface(sales.geometry.to_numpy())
-    area, sale = shapely.STRtree(points).query(areas, "intersects")
-    first = pd.Series(area).groupby(sale).min().reindex(range(len(sales)), fill_value=-1)
-    codes, labels = by.index.to_flat_index().factorize()
-    return pd.Series(pd.Categorical.from_codes(np.append(codes, -1)[first], labels), index)
-
-
-def _days(sales: pd.DataFrame | None, count: int, *, is_needed: bool) -> pd.Series:
-    days = dates_of(pd.DataFrame(index=range(count)) if sales is None else sales)
-    if is_needed and days.isna().all():
-        raise InputError("start, end and date need `sales` with a 'date' or a 'year' column.")
-    return days
 
 
 def _edge(day: Date | None, of_a_year: str) -> pd.Timestamp:

@@ -1,7 +1,6 @@
 """Bringing prices to one day, by the trend of price over value: the assessors' own method."""
 
 import numpy as np
-from scipy import stats
 
 from geoposs.errors import InputError
 
@@ -9,7 +8,7 @@ _FEWEST = 30
 # The trend may bend once a year, where that many sales lie in each stretch.
 _SALES_A_STRETCH = 100
 _FURTHEST_YEARS = 1.0
-_HUBER, _ROUNDS = 1.345, 20
+_HUBER, _ROUNDS, _MAD_TO_DEVIATION = 1.345, 20, 1.4826
 
 
 def to_the_day(log_ratio: np.ndarray, years: np.ndarray) -> tuple[np.ndarray, float]:
@@ -48,7 +47,7 @@ def _huber_fit(basis: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.nd
         root = np.sqrt(weight)
         slopes = np.linalg.lstsq(basis * root[:, None], target * root)[0]
         error = target - basis @ slopes
-        limit = _HUBER * stats.median_abs_deviation(error, scale="normal") + 1e-12
+        limit = _HUBER * _MAD_TO_DEVIATION * np.median(np.abs(error - np.median(error))) + 1e-12
         weight = limit / np.maximum(np.abs(error), limit)
     variance = np.mean((weight * error) ** 2) / max(np.mean(weight == 1), 0.5) ** 2
     return slopes, variance * np.linalg.pinv(basis.T @ basis)

@@ -10,12 +10,10 @@ import typer
 from geoposs.cli.input_options import SalesOptions
 from geoposs.cli.options import grouped, option, pairs_in
 from geoposs.cli.questions import Answering, check_dates
-from geoposs.errors import GeopossWarning, InputError, warn
+from geoposs.errors import GeopossWarning, InputError
 
 if TYPE_CHECKING:
     import geopandas as gpd
-
-    from geoposs.valuation.valuation import Valuation
 
 
 def _study(text: str, metavar: str) -> Any:
@@ -29,7 +27,7 @@ def audit(
     out: Answering,
     values: Annotated[list[str] | None, _study("The values. Repeat it for more.", "COLUMN")] = None,
     beside: Annotated[
-        Path | None, _study("Also test this valuation, on the sales that came after it.", "FILE")
+        Path | None, _study("Also test this valuation, with each home as if unsold.", "FILE")
     ] = None,
     by: Annotated[
         str, _study("Group by a column, by a file of polygons, or by value.", "COLUMN|FILE")
@@ -41,31 +39,40 @@ def audit(
         float, _study("Interquartile ranges to an outlier: 1.5 or 3.", "NUMBER")
     ] = 1.5,
     limits: Annotated[str | None, _study("Other limits, as in cod=5:20.", "RANGES")] = None,
+    like: Annotated[str | None, _study("What makes homes alike.", "COLUMNS")] = None,
+    earlier: Annotated[str | None, _study("The values of the roll before.", "COLUMN")] = None,
+    unsold: Annotated[Path | None, _study("Unsold homes, with both values.", "FILE")] = None,
     ratios: Annotated[Path | None, option("Output", "Also write each sale's ratio here.")] = None,
 ) -> None:
     """Test an assessor's values against sale prices, as the IAAO's standard does."""
     import geoposs
+    from geoposs.audit.columns import values_by
     from geoposs.cli import answers
     from geoposs.cli.inputs import files_named, sales_from
     from geoposs.display.answers.printing import printed
     from geoposs.display.wording import UNSAID
+    from geoposs.sales import Reading
+    from geoposs.sales.identifiers import identifying
 
     if not (values or beside):
         raise InputError("Name the column of values with --values, or a valuation with --beside.")
+    if (earlier is None) != (unsold is None) or (unsold and beside):
+        raise InputError("Give --earlier and --unsold together, and without --beside.")
     check_dates(start, end, at)
     judging: dict[str, Any] = {"limits": _limits(limits), "level": 0.9}
     judging |= {} if out.level is None else {"level": out.level}
     sold = replace(sold, sales=[*files, *(sold.sales or [])])
-    inputs = [*files_named(sold), by, beside]
+    inputs = [*files_named(sold), by, beside, unsold]
     answers.check_outputs(out, inputs, other_tables=[ratios], has_shapes=False)
     sales = _usable(sales_from(sold, needs_place=False))
     rolls: dict[str, Any] = {name: name for name in values or []}
     if beside:
-        valuation = answers.valuation_in(beside)
-        sales = _unseen(sales, valuation)
-        rolls["geoposs"] = valuation.homes(sales, date=at or valuation.date)["value"]
+        rolls["geoposs"] = values_by(answers.valuation_in(beside), sales, at)
     groups = answers.grouping(by, sales)
-    which: dict[str, Any] = {"sales": sales, "start": start, "end": end, "date": at, "fence": fence}
+    judging |= {"like": like and like.split(","), "earlier": earlier, "sales": sales}
+    if earlier and unsold:
+        judging["sales"] = _with_unsold(sales, unsold, [*rolls, earlier])
+    which: dict[str, Any] = {"start": start, "end": end, "date": at, "fence": fence}
     study = geoposs.ratio_study(
         rolls, "price", groups, trim="both", margins=True, **which, **judging
     )
@@ -74,8 +81,9 @@ def audit(
         answers.write(answers.rounded(study), None, out.output)
     if ratios:
         with warnings.catch_warnings(action="ignore", category=GeopossWarning):  # given above
-            each = geoposs.sale_ratios(rolls, "price", groups, **which)
-        names = sales.filter(["sale_id", "address"]).reindex(each.index.get_level_values(-1))
+            each = geoposs.sale_ratios(rolls, "price", groups, sales=sales, **which)
+        names = sales.filter(list(dict.fromkeys(["sale_id", *identifying(sales, Reading(), each)])))
+        names = names.reindex(each.index.get_level_values(-1))
         each = answers.rounded(each).assign(**{name: ids.array for name, ids in names.items()})
         answers.write(each.rename_axis([*each.index.names[:-1], "sale"]), None, ratios)
     if out.plot:
@@ -93,19 +101,17 @@ def _usable(sales: "gpd.GeoDataFrame") -> "gpd.GeoDataFrame":
     return sales[prepared.status.used]
 
 
-def _unseen(sales: "gpd.GeoDataFrame", valuation: "Valuation") -> "gpd.GeoDataFrame":
-    """A valuation would look too good on the sales that it was made from."""
-    from geoposs.streets.dates import dates_of
+def _with_unsold(sales: "gpd.GeoDataFrame", file: Path, names: list[str]) -> "gpd.GeoDataFrame":
+    """The homes that did not sell come after the sales, with only their values."""
+    import pandas as pd
 
-    latest = valuation.market.latest
-    if latest is None or not (is_later := (dates_of(sales) > latest).to_numpy()).any():
-        raise InputError(
-            "No sale is dated after those of the valuation, so none can test it. Give later "
-            "sales, or use `geoposs backtest`."
-        )
-    if not is_later.all():
-        warn(f"{(~is_later).sum():,} sales up to {latest:%Y-%m-%d} are too early to test geoposs.")
-    return sales[is_later]
+    from geoposs.audit.columns import cells_of
+    from geoposs.io.sales.parsing import open_table
+
+    homes = open_table(file, "unsold homes", None)
+    found = {cells_of(n, n, sales, None).name: cells_of(n, "--unsold", homes, None) for n in names}
+    added = pd.DataFrame(found).astype(object).reset_index(drop=True)
+    return pd.concat([sales, added.set_axis(-1 - added.index)])
 
 
 def _limits(text: str | None) -> dict[str, tuple[float, ...]]:

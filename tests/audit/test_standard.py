@@ -1,7 +1,9 @@
+import assesspy
 import numpy as np
 import pandas as pd
 import pytest
 from pyRealEstate import RealEstateMetrics as peer
+from scipy import stats
 
 from geoposs import ratio_study
 from geoposs.audit import standard
@@ -53,6 +55,27 @@ def test_the_figures_equal_pyrealestates(count):
         assert by_value["median_ratio_high"].tolist() == pytest.approx(groups["Group_Upper_Bound"])
 
 
+@pytest.mark.filterwarnings("ignore:::assesspy.*")
+def test_cook_countys_sample_gives_assesspys_figures():
+    sales = assesspy.ccao_sample()
+    value, price = sales["estimate"], sales["sale_price"]
+    ours = ratio_study(value, price, fence=3).loc["all"]
+    for name in ("cod", "prd", "prb"):
+        assert ours[name] == pytest.approx(getattr(assesspy, name)(value, price))
+    assert ours[["prb_low", "prb_high"]].tolist() == pytest.approx(
+        assesspy.prb_ci(value, price, alpha=0.1)
+    )
+    assert ours["outliers"] == assesspy.is_outlier(value / price, mult=3).sum()
+    assert ours["weighted_mean_ratio"] == pytest.approx(value.sum() / price.sum())
+    mean = stats.ttest_1samp(value / price, 1).confidence_interval(0.9)
+    assert ours[["mean_ratio_low", "mean_ratio_high"]].tolist() == pytest.approx(mean)
+
+    ratio = np.random.default_rng(0).normal(1, 0.15, len(price))
+    for each in ratio, np.where(np.arange(len(ratio)) % 8, ratio, 1):
+        verdict = ratio_study(each * price, price).loc["all", "chasing_verdict"]
+        assert (verdict == "chased") == assesspy.is_sales_chased(each) == (each is not ratio)
+
+
 @pytest.mark.parametrize("count", [12, 150])
 def test_the_intervals_hold_the_populations_figures_as_often_as_they_say(count):
     def estimates(value, price):
@@ -78,7 +101,7 @@ def test_the_intervals_hold_the_populations_figures_as_often_as_they_say(count):
         ("vei", (100 * (1.05 - 0.95), 10.000000000000009, 12), "meets"),
         ("prb", (-0.07, -0.1, -0.04), "in doubt"),
         ("prb", (-0.07, -0.08, -0.06), "fails"),
-        ("cod", (4.5, 4, 5.5), "meets"),
+        ("cod", (4.5, 4, 5.5), "in doubt"),
         ("cod", (2, 1, 3), "suspiciously low"),
         ("cod", (40, np.nan, np.nan), "too few sales"),
     ],

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from geoposs import GeopossWarning, InputError, ratio_study, sale_ratios
+from geoposs.audit.chasing import bunched
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -97,6 +98,79 @@ def test_polygons_group_in_any_coordinate_system(town, halves):
     with pytest.warns(GeopossWarning, match="in no group"):
         study = ratio_study("price", "price", areas.iloc[:1].to_crs(4326), sales=sales)
     assert study["sales"].to_dict() == {"West": sales.within(areas.geometry["West"]).sum()}
+
+
+def test_trimming_stops_at_a_tenth_and_a_partly_chased_roll_does_not_meet():
+    rng = np.random.default_rng(0)
+    price = rng.lognormal(12, 0.4, 1_000)
+    ratio = np.where(rng.random(1_000) < 0.4, *rng.lognormal(0, [[0.01], [0.28]], (2, 1_000)))
+    study = ratio_study(ratio * price, price, trim="both").loc["all"]
+    assert study["sales"].tolist() == [1_000, 900] and study["capped"].all()
+    assert study["chasing_verdict"].tolist() == ["chased"] * 2
+    assert study.loc[True, "cod"] < 15 and "meets" not in study["cod_verdict"].tolist()
+    each = sale_ratios(ratio * price, price)
+    assert each["outlier"].sum() == 100 and each["outlier"][each["ratio"].idxmax()]
+    assert not ratio_study("assessed", "price", sales=fair_roll(1_000))["capped"].any()
+
+
+@pytest.mark.parametrize("count", [60, 2_000])
+def test_honest_rolls_are_not_accused_whatever_their_tails(count):
+    rng = np.random.default_rng(0)
+    for draw in (rng.normal, rng.laplace, lambda size: rng.standard_t(3, size)):
+        assert sum(bunched(0.08 * draw(size=count))[1] > 2 for _ in range(200)) <= 4
+
+
+def test_chasing_shows_in_later_sales_and_beside_unsold_homes():
+    sales = fair_roll(1_500)
+    is_known = sales["date"] < "2021"
+    sales["chased"] = sales["assessed"].mask(is_known, np.sqrt(sales["assessed"] * sales["price"]))
+    study = ratio_study(["assessed", "chased"], "price", sales=sales, date="2021-01-01").loc["all"]
+    assert study["later_over_earlier"].tolist() == pytest.approx([1, 2], rel=0.1)
+    assert study["chasing_verdict"].tolist() == ["no sign", "chased"]
+
+    sales["before"] = sales["assessed"] * np.random.default_rng(1).lognormal(-0.1, 0.03, 1_500)
+    homes = sales.assign(price=sales["price"].where(is_known))
+    study = ratio_study(["assessed", "chased"], "price", sales=homes, earlier="before").loc["all"]
+    assert study["sold_over_unsold"].tolist() == pytest.approx([1, 3], rel=0.12)
+    assert study["chasing_verdict"].tolist() == ["no sign", "chased"]
+
+
+def test_horizontal_equity_finds_the_noise_that_was_planted_in_the_values():
+    rng = np.random.default_rng(0)
+
+    def study(noise, count):
+        area, quality, luck, arbitrary = rng.lognormal(
+            0, [[0.4], [0.1], [0.1], [noise]], (4, count)
+        )
+        homes = pd.DataFrame({"size": area, "price": area * quality * luck})
+        return ratio_study(area * quality * arbitrary, "price", sales=homes, like="size").iloc[0]
+
+    fair, unfair = study(0, 6_000), study(0.12, 6_000)
+    assert fair["horizontal"] < 3 and unfair["horizontal"] == pytest.approx(12, abs=0.8)
+    assert (fair["horizontal_verdict"], unfair["horizontal_verdict"]) == ("meets", "fails")
+    rows = pd.DataFrame([study(0.08, 300) for _ in range(100)])
+    assert 0.82 <= rows.eval("horizontal_low <= 8 <= horizontal_high").mean() <= 0.97
+
+
+def test_a_valuation_is_audited_as_if_its_sales_were_unseen(valuation):
+    sales = valuation.used_sales.query("1900 < built < 2015")
+    roll = valuation.homes(sales, own_sales=False)["value"]
+    study = ratio_study(valuation, "price", sales=sales)
+    pd.testing.assert_frame_equal(study, ratio_study(roll, "price", sales=sales[::-1]))
+    assert study.loc["all", "chasing_verdict"] == "no sign"
+    with pytest.warns(GeopossWarning, match="lean on the homes' own sales"):
+        leaning = ratio_study(valuation.homes(sales)["value"], sales["price"]).loc["all"]
+    assert leaning["chasing_verdict"] == "chased" and leaning["cod"] < study.loc["all", "cod"]
+
+
+def test_values_are_read_as_prices_are():
+    sales = pd.DataFrame({"price": [1e5, 2e5, 3e5, 4e5, 5e5]})
+    sales["VALUE (k€)"] = ["90", "exempt", "330", "1,200.5", "450"]
+    sales["price_low"], sales["price_high"] = [None] * 4 + [4e5], [None] * 4 + [6e5]
+    with pytest.warns(GeopossWarning, match="2 of 5 sales"):
+        each = sale_ratios("value", "price", sales=sales)
+    assert each["ratio"].dropna().tolist() == pytest.approx([0.9, 1.1, 3.00125])
+    assert each["status"][[1, 4]].tolist() == ["no value", "the price is only a range"]
 
 
 @pytest.mark.parametrize(

@@ -36,13 +36,36 @@ def test_the_command_gives_the_functions_study(sales):
     assert found["prb_verdict"] == "fails"
 
 
-def test_a_valuation_is_tested_only_on_sales_that_it_did_not_see(sales, valuation):
+def test_a_valuation_is_tested_on_its_own_sales_as_if_they_were_unseen(sales, valuation):
     valuation.to_gpkg("value.gpkg")
-    outcome = audit("--values assessed --beside value.gpkg --by dwelling_type --ratios r.csv")
-    each = pd.read_csv("r.csv", parse_dates=["date"])
-    assert "too early to test" in outcome.stderr
-    later = (sales["date"] > valuation.date).sum()
-    assert each["roll"].value_counts().to_dict() == {"assessed": later, "geoposs": later}
+    own = valuation.used_sales[:300].filter(
+        ["price", "date", "area", "dwelling_type", "built", "geometry"]
+    )
+    own.assign(parcel=[f"0{n}" for n in range(300)]).to_parquet("sales.parquet")
+    assert "no sign of sales chasing" in " ".join(
+        audit("--beside value.gpkg --ratios r.csv").stdout.split()
+    )
+    each = pd.read_csv("r.csv", dtype={"parcel": str})
+    roll = valuation.homes(own, own_sales=False)["value"]
+    assert each["value"].tolist() == pytest.approx(roll.tolist(), rel=1e-4)
+    assert each["parcel"][7] == "07"
+
+
+def test_a_plain_table_with_no_location_is_read_as_people_save_it(sales):
+    table = pd.DataFrame({"Price (k€)": sales["price"] / 1e3, "Sold": sales["date"]})
+    table["ASSESSED (k€)"] = (0.95 * table["Price (k€)"]).round(1).astype(object)
+    table["before"] = sales["assessed"]
+    table.loc[3, "ASSESSED (k€)"] = "exempt"
+    table.to_csv("roll.csv", index=False)
+    pd.DataFrame(
+        {"Assessed (k€)": range(200, 300), "before": range(200_000, 300_000, 1_000)}
+    ).to_csv("unsold.csv")
+    line = (
+        "audit roll.csv --date Sold --values assessed --earlier before --unsold unsold.csv -o a.csv"
+    )
+    outcome = CliRunner().invoke(app, line.split())
+    assert "1: no value" in outcome.stderr and "Sold homes were" in " ".join(outcome.stdout.split())
+    assert pd.read_csv("a.csv")["median_ratio"][0] == pytest.approx(0.95, abs=1e-3)
 
 
 def test_it_asks_for_values_and_spares_its_input(sales):
@@ -50,3 +73,16 @@ def test_it_asks_for_values_and_spares_its_input(sales):
     assert "cod=5:20" in audit("--values assessed --limits cod=low", 1).stderr
     audit("--values assessed --ratios sales.parquet", 1)
     assert len(pd.read_parquet("sales.parquet")) == len(sales)
+
+
+def test_an_appeal_on_the_roll_has_its_value_its_parcel_and_the_chosen_sales(sales, valuation):
+    valuation.to_gpkg("value.gpkg")
+    valuation.used_sales[:2].assign(parcel=["01-1", "01-2"]).to_parquet("homes.parquet")
+    line = "homes value.gpkg homes.parquet --no-own-sales -o v.csv --reasons r.csv"
+    line += " --comparables g.csv --chosen 7,8 --sheet s.pdf --prepared-by Assessor"
+    outcome = CliRunner().invoke(app, line.split())
+    assert outcome.exit_code == 0, outcome.output
+    values, reasons, grid = (pd.read_csv(f"{name}.csv") for name in "vrg")
+    assert reasons["value"].tolist() == pytest.approx(values["value"].tolist(), rel=1e-4)
+    assert reasons["parcel"].tolist() == ["01-1", "01-2"] == grid["home_parcel"].unique().tolist()
+    assert set(grid.query("not own")["sale"]) == {7, 8}

@@ -83,6 +83,7 @@ CLAIMS = {
     "impact's earlier trend": (0.1, lambda v: impact(v).eval("trend_low > 0 or trend_high < 0")),
     "impact by period": (P_VALUES, lambda v: impact(v, "period")["p_value"]),
     "index": (0.1, lambda v: v.index().eval("lower > 100 or upper < 100")[:-1]),
+    "ratio_study's chasing": (0.01, lambda v: geoposs.ratio_study(v, "price", sales=v.used_sales, date="2023-01-01")["chasing_verdict"] == "chased"),
     "summarise's change": (0.1, lambda v: v.summarise().eval("change_low > 0 or change_high < 0")),
 }
 # fmt: on

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from geoposs.audit.standard import CONFIDENCE, FAILS, IN_DOUBT, LIMITS, TOO_EVEN, TOO_FEW
-from geoposs.audit.study import ALL
+from geoposs.audit.chasing import CHASED, NO_SIGN, TOLERATED
+from geoposs.audit.standard import CONFIDENCE, FAILS, IN_DOUBT, TOO_EVEN, TOO_FEW
+from geoposs.audit.study import ALL, LIMITS
 from geoposs.display.answers.question import Printed, Question, indexed, one_of
 from geoposs.display.wording import UNSAID, Caption, capitalised, date_in_words, percent
 
@@ -20,6 +21,9 @@ _STATISTICS = {
     "prd": "Price-related differential (PRD)",
     "prb": "Price-related bias (PRB)",
     "vei": "Vertical equity indicator (VEI), in per cent",
+    "mean_ratio": "Mean of value over price",
+    "weighted_mean_ratio": "Sum of the values over sum of the prices",
+    "horizontal": "Differences between like homes that prices do not bear out, in per cent",
     "rmse": "Root mean squared error of log prices",
     "coverage": "Share of sales within their range",
     "coverage_given_level": "Share within their range, given the market's level",
@@ -29,8 +33,18 @@ _MARKS = {FAILS: "!", IN_DOUBT: "?", TOO_EVEN: "<", TOO_FEW: "~"}
 _MEANINGS = {
     FAILS: "fails the standard",
     IN_DOUBT: "lies outside it, but not surely",
-    TOO_EVEN: "is so low that values may have been copied from prices",
+    TOO_EVEN: "may be low because the values follow the prices",
     TOO_FEW: "has too few sales to judge",
+}
+_CHASING = {
+    CHASED: "The values chase the sales, so these figures do not hold for unsold homes",
+    NO_SIGN: "There is no sign of sales chasing",
+    TOO_FEW: "There are too few sales to test for sales chasing",
+}
+_SIGNS = {
+    "bunched": "{:.0f}% of the ratios are bunched at one level, beyond what their spread explains",
+    "later_over_earlier": "Sales after the values' day are missed by {:.1f} times as much",
+    "sold_over_unsold": "Sold homes were revised {:.1f} times as much as unsold ones",
 }
 _PARTS = {2: "half", 4: "quarter", 10: "tenth"}
 
@@ -42,7 +56,7 @@ def plot_ratio_study(
 
     The `options` are those of `Valuation.plot`.
 
-    >>> study = geoposs.ratio_study(valuation.homes(town.sales)["value"], town.sales["price"])
+    >>> study = geoposs.ratio_study(valuation, "price", sales=town.sales)
     >>> geoposs.plot_ratio_study(study, "cod").get_title("left")
     'Values against sale prices'
     """
@@ -63,7 +77,9 @@ def _study_chart(
     rows.loc[rows["group"].astype(object) == ALL, "by"] = ALL
     column = one_of(column, list(_STATISTICS), study)
     limits = study.attrs.get("limits", LIMITS)
-    return _chart(rows, column, limits[column], "Values against sale prices", _notes(study), **look)
+    return _chart(
+        rows, column, limits.get(column), "Values against sale prices", _notes(study), **look
+    )
 
 
 def _backtest_chart(
@@ -132,7 +148,36 @@ def _marked(study: pd.DataFrame) -> tuple[pd.DataFrame, str]:
 
 def _study_printed(study: pd.DataFrame, caption: Caption) -> Printed:
     table, key = _marked(study)
-    return Printed([*_notes(study), "To see them, use --plot or -o", key], table, 80)
+    sentences = [*_notes(study), "To see them, use --plot or -o", key, *_findings(study)]
+    return Printed(sentences, table, 80)
+
+
+def _findings(study: pd.DataFrame) -> list[str]:
+    """What the table has no room for: the tests of the first group, and the cap on trimming."""
+    rows = study.reset_index()
+    rows = rows[rows["group"] == rows["group"].iloc[0]]
+    found = []
+    for _, row in (
+        rows.drop_duplicates("roll").iterrows() if "roll" in rows else rows[:1].iterrows()
+    ):
+        said = [
+            f"The mean ratio is {row['mean_ratio']:.3f}, or {row['weighted_mean_ratio']:.3f} when "
+            "weighted by price"
+        ]
+        if pd.notna(row.get("horizontal")):
+            said.append(
+                f"Like homes differ in value by {row['horizontal']:.1f}% that their prices do not "
+                f"bear out ({row['horizontal_verdict']})"
+            )
+        said.append(_CHASING[row["chasing_verdict"]])
+        if row["chasing_verdict"] == CHASED:
+            said += [
+                words.format(row[n]) for n, words in _SIGNS.items() if row.get(n, 0) > TOLERATED[n]
+            ]
+        found += [f"{row['roll']}: {said[0]}" if "roll" in row else said[0], *said[1:]]
+    if capped := study["capped"].groupby(level="group", observed=True).any().sum():
+        found.append(f"Trimming met its cap of a tenth in {capped} of the groups")
+    return found
 
 
 def _backtest_printed(answer: pd.DataFrame, caption: Caption) -> Printed:

@@ -113,9 +113,7 @@ def add_price(fields: Fields) -> None:
             f"{listing(fields.table)}"
         )
     cells = min(candidates, key=lambda each: (not each.count(), bool(_per_area(each.name))))
-    name = spelling(cells.name)
-    scales = (each for each, pattern in words.SCALES_IN_NAMES.items() if re.search(pattern, name))
-    scale = next(scales, "")
+    name, scale = spelling(cells.name), scale_in(cells.name)
     price = fields.numbers(cells, words.SCALES_IN_CELLS, words.SCALES[scale])
     if np.isfinite(price).sum() < cells.count() / 2:
         bare, around = _without_label(cells)
@@ -137,6 +135,12 @@ def add_price(fields: Fields) -> None:
     fields.currency = _currency(cells) or fields.register.currency
     if unit:
         fields.units["price"] = " ".join(unit)
+
+
+def scale_in(name: Hashable) -> str:
+    """The key of `SCALES` that a column's name gives its money, such as "thousands" for k€."""
+    patterns = words.SCALES_IN_NAMES.items()
+    return next((each for each, pattern in patterns if re.search(pattern, spelling(name))), "")
 
 
 def _without_label(cells: pd.Series) -> tuple[pd.Series, str]:

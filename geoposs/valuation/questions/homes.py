@@ -92,7 +92,8 @@ def valued(
     )
     table = table.assign(**identifiers(valuation, site.frame, table))
     table = gpd.GeoDataFrame(table.set_axis(site.frame.index), geometry=site.shapes(valuation))
-    return answer_to("homes", table)
+    leaning = np.count_nonzero(count) / max(len(count), 1)
+    return answer_to("homes", table, leaning=float(leaning))
 
 
 @plain_algebra()
