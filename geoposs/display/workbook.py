@@ -14,6 +14,9 @@ from geoposs.display.summary import summary_text
 from geoposs.display.wording import credits_of
 from geoposs.errors import LimitError
 from geoposs.io.files import PathLike, replacing
+from geoposs.io.sales.fields import spelling
+from geoposs.sales import Reading
+from geoposs.sales.identifiers import identifying
 from geoposs.storage.fields import flattened, free_name
 from geoposs.streets.frontage import name_column
 from geoposs.valuation.questions.partition import with_partition
@@ -27,7 +30,12 @@ Tables: TypeAlias = Mapping[str, pd.DataFrame] | pd.DataFrame | pd.Series
 # Excel's own limits.
 _MOST_ROWS, _MOST_COLUMNS, _MOST_LETTERS, _LONGEST_NAME = 1_048_575, 16_384, 32_767, 31
 _MOST_DIGITS = 15
-_PLAIN_INTEGERS = re.compile(r"(^|_)(id|year|built|segment|sale|home|row|number|code)$|postcode")
+# Whole numbers under such names are codes, whose digits are not grouped.
+_CODES = re.compile(
+    r"\b(?:id|year|built|segment|sale|home|row|number|no|num|code|unit|fips|tract|block|ward)$"
+    r"|postcode|postal|zip|plz|insee|^id\b|^year\b"
+)
+_COORDINATES = re.compile(r"\b(?:lat|lon|lng|long|latitude|longitude|x|y|easting|northing)\b")
 _OF_A_SEGMENT = ["value_money", "lower_money", "upper_money", "yearly_change", "own_sales"]
 
 
@@ -126,20 +134,29 @@ def _fill(book: Any, sheet: Any, table: pd.DataFrame) -> None:
 
 def _cells(sheet: Any, name: str, cells: pd.Series) -> tuple[Callable[..., int], list, str]:
     """How to write a column, its values with None for gaps, and its number format."""
-    cells = cells.infer_objects()
+    if not isinstance(cells.dtype, np.dtype) and not isinstance(cells.dtype, pd.StringDtype):
+        cells = cells.astype(object).where(cells.notna(), None)
     kind, write, form = pd.api.types.infer_dtype(cells), sheet.write_string, "@"
     if kind == "boolean":
         write, form = sheet.write_boolean, "General"
-    elif cells.dtype.kind == "M":
-        write, form, cells = sheet.write_datetime, "yyyy-mm-dd", cells.dt.tz_localize(None)
-    elif cells.dtype.kind == "f" or (
-        cells.dtype.kind in "iu" and not (cells.abs() >= 10**_MOST_DIGITS).any()
+    elif kind in ("date", "datetime", "datetime64"):
+        write, form = sheet.write_datetime, "yyyy-mm-dd"
+        cells = pd.to_datetime(cells).dt.tz_localize(None)
+    elif kind == "floating" or (
+        kind in ("integer", "decimal") and not (cells.astype(float).abs() >= 10**_MOST_DIGITS).any()
     ):
         cells = cells.astype(float).replace([np.inf, -np.inf], np.nan)
-        write, size = sheet.write_number, cells.abs().max()
-        form = "#,##0" if size >= 1000 else "0.0" if size >= 10 else "0.000"
-        if (cells.dropna() % 1 == 0).all():
-            form = "0" if _PLAIN_INTEGERS.search(name.lower()) else "#,##0"
+        write, form = sheet.write_number, _number_format(name, cells)
     else:
         cells = cells.astype(object).map(str, na_action="ignore")
     return write, cells.astype(object).where(cells.notna(), None).tolist(), form
+
+
+def _number_format(name: str, numbers: pd.Series) -> str:
+    words, size = spelling(name), numbers.abs().max()
+    if _COORDINATES.search(words):
+        return "0.000000" if size <= 360 else "0.0"
+    if (numbers.dropna() % 1 == 0).all():
+        is_code = _CODES.search(words) or identifying(numbers.to_frame(), Reading(), ())
+        return "0" if is_code else "#,##0"
+    return "#,##0" if size >= 1000 else "0.0" if size >= 10 else "0.000"

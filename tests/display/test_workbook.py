@@ -1,3 +1,6 @@
+import datetime
+from decimal import Decimal
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -23,6 +26,28 @@ def test_text_stays_text_and_numbers_and_dates_keep_their_kind(tmp_path):
     day = pd.Timestamp("2024-03-31")
     assert [cell.value for cell in row] == [312_345.6, str(2**60 + 1), 2024, day, None, True]
     assert [row[at].number_format for at in (0, 2, 3)] == ["#,##0", "0", "yyyy-mm-dd"]
+
+
+def test_dates_codes_and_coordinates_keep_their_types(tmp_path):
+    day, midnight = datetime.date(2024, 3, 31), datetime.datetime(2024, 3, 31)
+    columns = {
+        "day": ([day, None], None, midnight, "yyyy-mm-dd"),
+        "arrow": ([day, None], "date32[pyarrow]", midnight, "yyyy-mm-dd"),
+        "zoned": ([midnight, None], "datetime64[s, Asia/Tokyo]", midnight, "yyyy-mm-dd"),
+        "price": ([Decimal("1250.50"), None], None, 1250.5, "#,##0"),
+        "ZIP": ([20001, None], "Int64", 20001, "0"),
+        "ZipCode": ([20001, None], "category", 20001, "0"),
+        "parcel": ([1234567, None], float, 1234567, "0"),
+        "sales": ([1234, None], "int64[pyarrow]", 1234, "#,##0"),
+        "Latitude": ([48.856614, None], float, 48.856614, "0.000000"),
+        "own": ([True, None], "boolean", True, "General"),
+    }
+    table = pd.DataFrame({name: pd.Series(c[0], dtype=c[1]) for name, c in columns.items()})
+    geoposs.write_excel(table, tmp_path / "table.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "table.xlsx").worksheets[0]
+    found = [(cell.value, cell.number_format) for cell in sheet[2][1:]]
+    assert found == [column[2:] for column in columns.values()]
+    assert {cell.value for cell in sheet[3][1:]} == {None}
 
 
 def test_what_excel_would_cut_off_is_refused_and_the_old_file_stays(tmp_path):
