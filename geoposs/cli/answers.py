@@ -14,18 +14,20 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from geoposs.display.answers.homes import beside_homes
 from geoposs.display.answers.printing import printed
+from geoposs.display.geopackage import write_answer
 from geoposs.display.wording import caption_of
+from geoposs.display.workbook import write_excel
 from geoposs.errors import InputError, OutputError
 from geoposs.io.files import PathLike, check_distinct, check_writable, replacing
 from geoposs.io.layers import read_layer
 from geoposs.io.tables import write_csv
-from geoposs.lazy import Unloaded
 from geoposs.sales import read_homes
 from geoposs.storage.fields import flattened
 from geoposs.storage.geopackage import read_gpkg
 from geoposs.storage.package import check_layer_target
 from geoposs.streets.frontage import is_fronted, name_column, street_names
 from geoposs.valuation.questions.groups import labelled
+from geoposs.valuation.questions.homes import identifiers
 from geoposs.valuation.units import with_own_areas
 from geoposs.valuation.valuation import Valuation
 
@@ -33,9 +35,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from geoposs.cli.questions import Answering, Defence
-    from geoposs.display import geopackage, workbook
-else:
-    geopackage, workbook = map(Unloaded, ["display.geopackage", "display.workbook"])
 
 _TABLES, _PICTURES = (".csv", ".xlsx", ".gpkg", ".parquet"), (".png", ".svg", ".pdf")
 _DIGITS, _DOTS_PER_INCH = 6, 200
@@ -126,20 +125,32 @@ def beside(homes: gpd.GeoDataFrame, answer: gpd.GeoDataFrame, unit: str) -> gpd.
 
 
 def defend(
-    homes: gpd.GeoDataFrame, valuation: Valuation, files: "Defence", level: float | None, date: Any
+    homes: gpd.GeoDataFrame,
+    valuation: Valuation,
+    files: "Defence",
+    level: float | None,
+    date: Any,
+    own_sales: bool,
 ) -> None:
     """Write what stands behind the homes' values."""
     homes, unit = undated(homes).rename_axis("home"), valuation.area_unit
     limits = {name: getattr(files, name) for name in ("since", "until", "within", "same_type")}
+    limits["sales"] = files.chosen and [name.strip() for name in files.chosen.split(",")]
+    how = {"date": date, "own_sales": own_sales}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*homes are flagged|The homes have no")  # given before
         if files.reasons:
-            write(rounded(valuation.reasons(homes=homes, date=date)), valuation, files.reasons)
+            reasons = rounded(valuation.reasons(homes=homes, **how))
+            write(
+                reasons.assign(**identifiers(valuation, homes, reasons)), valuation, files.reasons
+            )
         if files.comparables:
             grid = with_own_areas(valuation.comparables(homes, date=date, **limits), unit)
             write(rounded(grid), valuation, files.comparables)
         if files.sheet:
-            valuation.to_sheet(files.sheet, homes, level=level, date=date, **limits)
+            valuation.to_sheet(
+                files.sheet, homes, level=level, prepared_by=files.prepared_by, **how, **limits
+            )
             typer.echo(f"Written: {files.sheet}")
 
 
@@ -183,11 +194,11 @@ def deliver(answer: pd.DataFrame, valuation: Valuation, out: "Answering") -> Non
 def write(answer: pd.DataFrame, valuation: Valuation | None, path: Path) -> None:
     suffix = path.suffix.lower()
     if suffix == ".gpkg":
-        geopackage.write_answer(answer, valuation, path)
+        write_answer(answer, valuation, path)
     elif suffix == ".xlsx" and valuation is not None:
         valuation.to_excel(path, answer)
     elif suffix == ".xlsx":
-        workbook.write_excel(answer, path)
+        write_excel(answer, path)
     elif suffix == ".csv":
         write_csv(pd.DataFrame(flattened(answer)).select_dtypes(exclude="geometry"), path)
     else:

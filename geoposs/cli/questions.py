@@ -121,6 +121,10 @@ class Defence:
     until: Annotated[str | None, option("Defence", "Their last day.", metavar="DATE")] = None
     within: Annotated[float | None, option("Defence", "Their distance.", metavar="METRES")] = None
     same_type: Annotated[bool, option("Defence", "Of the home's type.", "--same-type")] = False
+    chosen: Annotated[
+        str | None, option("Defence", "Or these sales, by id or label: 12,40.", metavar="SALES")
+    ] = None
+    prepared_by: Annotated[str | None, option("Defence", "Who signs.", metavar="NAME")] = None
 
 
 def _amount(text: str) -> float:
@@ -173,7 +177,7 @@ def homes(
     if defence.sheet:
         check_sheet(defence.sheet, len(given))
     answers.deliver(answers.valued(given, valuation, out.level, at, own_sales), valuation, out)
-    answers.defend(given, valuation, defence, out.level, at)
+    answers.defend(given, valuation, defence, out.level, at, own_sales)
 
 
 @grouped

@@ -1,5 +1,6 @@
 """One home on one page: its value and range, the reasons, the grid of sales, and a small map."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -16,8 +17,11 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.patheffects import withStroke
+from matplotlib.ticker import MaxNLocator
 from scipy.sparse.csgraph import connected_components
 
+from geoposs.data_schemas.sales import LOT
 from geoposs.display.answers.comparables import grid_in_words, reconciliation
 from geoposs.display.answers.drivers import home_waterfall
 from geoposs.display.answers.homes import home_names
@@ -25,8 +29,9 @@ from geoposs.display.figures.frame import MUTED, Frame
 from geoposs.display.figures.typesetting import families_for, lines_of
 from geoposs.display.legends import GREY, INK, SIGNED_RAMP
 from geoposs.display.wording import Caption, capitalised, caption_of, date_in_words, number
-from geoposs.errors import InputError, LimitError, OutputError
+from geoposs.errors import GeopossWarning, InputError, LimitError, OutputError
 from geoposs.io.files import PathLike, check_writable, replacing
+from geoposs.io.tables.columns import find
 from geoposs.sales.identifiers import parcel_column, texts_of, unit_column
 from geoposs.streets.dates import Date
 from geoposs.valuation.asking import level_of
@@ -122,6 +127,7 @@ def to_sheet(
     market = valuation.market
     traits = site.traits.filter([*market.dwellings.names, *(a.name for a in market.assessments)])
     method = _method(valuation, own_sales, is_by_hand=limits.get("sales") is not None)
+    land = _land(valuation, homes, caption, level=level, date=date, own_sales=own_sales)
     signature = f"Prepared by {prepared_by or '_' * 36} with geoposs {version('geoposs')}."
 
     def page(row: int) -> Figure:
@@ -130,10 +136,11 @@ def to_sheet(
         sheet.say(names[row], 16, weight="bold")
         about = [*parcels[row], capitalised(caption.naming.home(stated))]
         sheet.say(". ".join(about), most=3, gap=8, color=MUTED)
-        _value(sheet, values.iloc[row], caption)
+        _value(sheet, values.iloc[row], land[row], caption)
         own = sales[sales.index.get_level_values("home") == row]
         ax = sheet.figure.add_axes(sheet.room(0, 0.6, _CHARTS))
         home_waterfall(reasons.iloc[row], typical, stated, caption, ax=ax)
+        ax.xaxis.set_major_locator(MaxNLocator(2, min_n_ticks=1))
         spot = site.spots[["x", "y"]].to_numpy(float)[row]
         _map(sheet.figure.add_axes(sheet.room(0.63, 1, _CHARTS)), valuation.layout.lines, spot, own)
         sheet.top -= _CHARTS + 8
@@ -167,7 +174,7 @@ def check_sheet(path: Path, homes: int) -> None:
 
 
 def _parcels(homes: pd.DataFrame) -> list[list[str]]:
-    both = (texts_of(homes, find(homes)) for find in (parcel_column, unit_column))
+    both = (texts_of(homes, column(homes)) for column in (parcel_column, unit_column))
     return [
         [f"{word} {text}" for word, text in zip(("Parcel", "Unit"), row, strict=True) if text]
         for row in zip(*both, strict=True)
@@ -193,11 +200,29 @@ def _method(valuation: "Valuation", own_sales: bool, *, is_by_hand: bool) -> lis
     ]
 
 
-def _value(sheet: _Page, valued: pd.Series, caption: Caption) -> None:
+def _land(valuation: "Valuation", homes: pd.DataFrame, caption: Caption, **how: Any) -> list[str]:
+    """A sentence for each home, which is empty where its land is not known."""
+    if not valuation.has_land or find(homes, [LOT]) is None:
+        return [""] * len(homes)
+    with warnings.catch_warnings(action="ignore", category=GeopossWarning):  # given for the values
+        found = valuation.land(homes, **how)
+    return [
+        f"As a bare plot, its land is worth {number(row.land)}{caption.unit}, with a range from "
+        f"{number(row.lower)} to {number(row.upper)}."
+        + (f" Take care with the land: {row.flag}." if pd.notna(row.flag) else "")
+        if pd.notna(row.land)
+        else ""
+        for row in found.itertuples()
+    ]
+
+
+def _value(sheet: _Page, valued: pd.Series, land: str, caption: Caption) -> None:
     value, lower, upper = map(number, valued[["value", "lower", "upper"]])
     day = "" if pd.isna(valued["date"]) else f" on {date_in_words(valued['date'])}"
-    notes = [f"The {caption.range} for one sale runs from {lower} to {upper}{caption.unit}."]
-    notes += [f"The usual is assumed for: {each}." for each in valued[["assumed"]].dropna()]
+    notes = [f"The {caption.range} for one sale runs from {lower} to {upper}{caption.unit}.", land]
+    for names in valued[["assumed"]].dropna():
+        assumed = ", ".join(map(caption.naming.trait, names.split(", ")))
+        notes.append(f"The usual is assumed for: {assumed}.")
     notes += [f"Take care: {each}." for each in valued[["flag"]].dropna()]
     sheet.say(f"Valued at {value}{caption.unit}{day}", 14, weight="bold")
     sheet.say(" ".join(notes), most=4, gap=8)
@@ -213,12 +238,19 @@ def _map(ax: Axes, lines: gpd.GeoDataFrame, home: np.ndarray, sales: gpd.GeoData
     keys = ax.plot(*home, "o", ms=11, mfc="none", mew=2, color=SIGNED_RAMP[1])
     keys += ax.plot(*others.to_numpy().T, "o", ms=4, color=INK)
     # Sales that lie so close that their labels would touch share one.
-    xy = others.to_numpy()
+    xy, halo = others.to_numpy(), [withStroke(linewidth=2.5, foreground="white")]
     touches = (np.abs(xy[:, None] - xy) < reach * np.array([0.22, 0.13])).all(axis=2)
     for rows in others.groupby(connected_components(touches)[1]).indices.values():
-        words, at = ", ".join(map(str, rows + 1)), xy[rows].mean(axis=0)
+        words, at = ", ".join(map(str, rows + 1)), (xy[rows, 0].mean(), xy[rows, 1].max())
         ax.annotate(
-            words, at, (0, 6), textcoords="offset points", ha="center", size=8, weight="bold"
+            words,
+            at,
+            (0, 8),
+            textcoords="offset points",
+            path_effects=halo,
+            ha="center",
+            size=8,
+            weight="bold",
         )
     ax.set(xlim=box[::2], ylim=box[1::2], aspect=1)
     ax.set_axis_off()

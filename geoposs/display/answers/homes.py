@@ -18,6 +18,7 @@ from geoposs.display.answers.question import (
 from geoposs.display.legends import Legend
 from geoposs.display.qgis.tips import Cell, Line, price_lines
 from geoposs.display.wording import Caption, date_in_words
+from geoposs.sales.identifiers import addresses_of
 from geoposs.streets.columns import moved_aside
 from geoposs.streets.frontage import street_names
 from geoposs.valuation.questions.groups import telling_text
@@ -43,11 +44,9 @@ def beside_homes(homes: gpd.GeoDataFrame, valued: gpd.GeoDataFrame) -> gpd.GeoDa
 def home_names(homes: pd.DataFrame, valued: pd.DataFrame, streets: pd.DataFrame) -> list[str]:
     """Each home's address, or else its street."""
     on = street_names(streets).set_axis(streets.index.to_flat_index()).reindex(valued["segment"])
-    parts = homes.filter(["address"] if "address" in homes else ["number", "street"])
-    said = [" ".join(map(str, row.dropna())) for _, row in parts.convert_dtypes().iterrows()]
     return [
         words or (f"A home on {street}" if street else f"Home {label}")
-        for label, words, street in zip(homes.index, said, on, strict=True)
+        for label, words, street in zip(homes.index, addresses_of(homes), on, strict=True)
     ]
 
 

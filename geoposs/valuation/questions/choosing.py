@@ -31,8 +31,8 @@ CANDIDATES = 100
 _RECENT_YEARS = 2
 # The weight in the fit of a price that lies five standard deviations from its estimate.
 _WILD = 0.4
-# An adjustment is taken to err by this share of itself.
-_ADJUSTMENT_ERROR = 0.35
+# An adjustment is taken to err by this share of itself, and two markets to part by 1% in 100 m.
+_ADJUSTMENT_ERROR, _ERROR_A_METRE = 0.35, 1e-4
 # To bracket the home in size, a sale may have so many times the variance of the one it replaces.
 _BRACKETING = 2.0
 
@@ -188,7 +188,7 @@ def _variance(
     local = sum(terms.get(name, 0) for name in ("neighbourhood", "block", "segment"))
     variance = market.variances.noise + terms.get("dwelling", 0) + (_ADJUSTMENT_ERROR * gross) ** 2
     variance += 2 * terms.get("address", 0) * (metres > SAME_ADDRESS_METRES)
-    variance += 2 * local * -np.expm1(-metres / 400)
+    variance += 2 * local * -np.expm1(-metres / 400) + (_ERROR_A_METRE * metres) ** 2
     return variance + (terms.get("local drift", 0) + 4e-4) * years
 
 

@@ -39,7 +39,7 @@ def afresh(valuation: "Valuation") -> "Valuation":
         "This question needs each sale's part in the fit, which geoposs 0.3 and earlier did not "
         "store, so the market was fitted afresh for that. To spare this, value the streets again."
     )
-    return replace(fresh, date=valuation.date)
+    return replace(fresh, date=valuation.date, home=valuation.home, level=valuation.level).at()
 
 
 def resolved(valuation: "Valuation") -> Resolved:

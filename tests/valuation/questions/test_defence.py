@@ -3,6 +3,7 @@
 import warnings
 from contextlib import nullcontext
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +13,7 @@ from matplotlib.text import Text
 
 import geoposs
 from geoposs import GeopossWarning, InputError
+from geoposs.display.wording import number
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*homes are flagged")
 
@@ -166,8 +168,6 @@ def test_no_sale_comes_from_after_the_day_or_from_beyond_the_limits(valuation, h
 
 
 def test_a_sheet_is_one_page_whose_figures_are_the_answers(valuation, homes, tmp_path):
-    import matplotlib as mpl
-
     home = homes[:1].assign(address="$1 <b> & $2 High Street", parcel="012-7", unit=4)
     with mpl.rc_context({"svg.fonttype": "none"}):
         valuation.to_sheet(tmp_path / "home.svg", home, prepared_by="The assessor")
@@ -204,3 +204,16 @@ def test_nothing_on_a_sheet_overprints_and_other_scripts_have_their_letters(
         boxes = [text.get_window_extent() for text in pages[0].texts if text.get_text()]
     assert len(boxes) > 100 and all(box.count_overlaps(boxes) == 1 for box in boxes)
     assert all(pages[0].bbox.contains(*corner) for box in boxes for corner in box.corners())
+
+
+def test_a_sheet_has_the_land_where_it_is_known(attached, town, tmp_path):
+    sales = town.sales[:500].assign(lot=4 * town.sales["area"])
+    plots = sales[::4].eval("price = price / 3").assign(dwelling_type="plot", area=None)
+    valuation = attached.poss.value(pd.concat([sales, plots], ignore_index=True))
+    home = sales.query("dwelling_type == 'house'")[:1].drop(columns="date")
+    with mpl.rc_context({"svg.fonttype": "none"}):
+        valuation.to_sheet(tmp_path / "home.svg", home)
+    land = number(valuation.land(home)["land"].iloc[0])
+    assert f"land is worth {land}" in (tmp_path / "home.svg").read_text(encoding="utf-8")
+    with pytest.raises(InputError, match="has no value"):
+        valuation.to_sheet(tmp_path / "plot.svg", plots[:1])
