@@ -46,6 +46,15 @@ def greener(valuation):
     )
 
 
+def unlike_its_land(valuation):
+    """Whether each unseen price lies outside the range of its land, if a third were plots."""
+    sales = valuation.used_sales[["price", "date", "area", "dwelling_type", "geometry"]]
+    sales = sales.assign(lot=4 * sales["area"])
+    sales.loc[sales.index[:300:3], "dwelling_type"] = "plot"
+    land = geoposs.MarketRegressor().fit(sales[:300], sales["price"][:300]).land(sales[300:])
+    return ~sales["price"][300:].between(land["lower"], land["upper"])
+
+
 def is_linked_to_the_price(network):
     return any("price" in edge for edge in network.edges)
 
@@ -76,6 +85,7 @@ CLAIMS = {
     "what_if": (0.1, lambda v: greener(v)["outcome"].isin(["rises", "falls"])),
     "dependencies": (0.05, lambda v: is_linked_to_the_price(v.dependencies())),
     "dependencies as they are": (0.05, lambda v: is_linked_to_the_price(v.dependencies(location="kept"))),
+    "land": (0.1, unlike_its_land),
     "change": (0.1, lambda v: excludes_zero(v.change("2021-06-30"))),
     "change's pace": (0.1, lambda v: v.change("2021-06-30")["pace"] != "like the city"),
     "impact": (P_VALUES, lambda v: impact(v)["p_value"]),
