@@ -174,7 +174,8 @@ def _gross(
     typical = typical_homes(valuation, _types(market, rows))[1]
     traits, parts = breakdown(market, rows, typical, 0, partial(by_field, market))
     reasons = np.hstack([traits, parts[["place", "date"]]]).T
-    return np.sum([np.abs(each[home] - each[len(homes) + sale]) for each in reasons], axis=0)
+    gaps = (np.abs(each[home] - each[len(homes) + sale]) for each in reasons)
+    return sum(gaps, np.zeros(len(home)))
 
 
 def _variance(
