@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 from babel.messages import Catalog
 from babel.messages.pofile import write_po
 
@@ -19,15 +20,17 @@ from geoposs.display.wording import spoken_unit
 from geoposs.io.sales.vocabulary import AREA_UNITS
 from geoposs.language import ENGLISH, LANGUAGES, catalogue, message_of
 from geoposs.metrics.kinds import _WORDS as KIND_WORDS
+from geoposs.sales.addresses import locating
 
 Message = str | tuple[str, str]
 
 PACKAGE = Path(geoposs.__file__).parent
 HEADER = "# The sentences of geoposs. They were translated from English by a language model."
 _IN_A_PAGE = re.compile(r'\b(?:say\("([^"]+)"|say(?:Count|_count)\("([^"]+)", "([^"]+)")')
-_FLAG = re.compile(r"^[\w.]*(flags|faults)\[")
+_FLAG = re.compile(r"^[\w.]*(flags?|faults)\[")
 #: English words that answers and stored valuations hold, by the module that declares them.
 CONSTANTS = {
+    "audit.chasing": "CHASED NO_SIGN",
     "audit.standard": "VERDICTS",
     "audit.study": "ALL BY_VALUE USED",
     "market.effects.curves": "SUPPORTED UNSTABLE JOINT RELATED SUGGESTIVE LOCAL UNDETECTED "
@@ -35,15 +38,16 @@ CONSTANTS = {
     "metrics": "FAMILIES",
     "metrics.layers.tally": "STRAY REMOTE",
     "sales.addresses.doubts": "NEARLY OTHER_TOWN BY_ZONE",
-    "sales.addresses.locating": "_UNMATCHED _ELSEWHERE _UNKNOWN_ZONE _CENTRE",
     "sales.homes": "_NO_NUMBER",
     "steps.partition.parts": "FORM PLACEBO BEYOND NEARBY BOTH OF_A_FAMILY",
+    "valuation.questions.backtest": "_COMPASS",
     "valuation.questions.budgets": "VERDICTS",
     "valuation.questions.impact": "VERDICTS",
     "valuation.questions.partition": "NOTHING_TO_FORETELL",
     "valuation.questions.scenarios": "OUTCOMES",
     "valuation.questions.time": "PACES",
 }
+FAILURES = (locating._UNMATCHED, locating._ELSEWHERE, locating._UNKNOWN_ZONE, locating._CENTRE)
 #: Such words that are put together as the program runs.
 COMPOSED = (
     *("in thousands", "in millions", "empty", "filled", "street", "number", "postcode", "town"),
@@ -57,6 +61,8 @@ COMPOSED = (
         "price",
         "like the city as a whole",
     ),
+    *("value group", "area", "segments", "index"),
+    *(f"{why}, so not valued" for why in FAILURES),
     *(
         f"{{}} times {way} than like homes, {where}"
         for way in ("cheaper", "dearer")
@@ -106,11 +112,16 @@ def _text(node: ast.expr) -> str:
 
 
 def _stored() -> Iterator[str]:
-    yield from (*COMPOSED, *AREA_UNITS, *(word for pair in KIND_WORDS.values() for word in pair))
+    yield from (
+        *COMPOSED,
+        *FAILURES,
+        *AREA_UNITS,
+        *(word for pair in KIND_WORDS.values() for word in pair),
+    )
     for module, names in CONSTANTS.items():
         for name in names.split():
             words = getattr(import_module(f"geoposs.{module}"), name)
-            yield from [words] if isinstance(words, str) else words
+            yield from np.ravel(words).tolist()
     for metric in geoposs.metrics.catalogue(metrics=["all", "momepy"]).itertuples():
         yield from (metric.label, metric.meaning, metric.theme, spoken_unit(metric.unit))
     declared = (

@@ -21,6 +21,7 @@ from geoposs.errors import InputError, OutputError
 from geoposs.io.files import PathLike, check_distinct, check_writable, replacing
 from geoposs.io.layers import read_layer
 from geoposs.io.tables import write_csv
+from geoposs.language import say
 from geoposs.sales import read_homes
 from geoposs.storage.fields import flattened
 from geoposs.storage.geopackage import read_gpkg
@@ -151,7 +152,7 @@ def defend(
             valuation.to_sheet(
                 files.sheet, homes, level=level, prepared_by=files.prepared_by, **how, **limits
             )
-            typer.echo(f"Written: {files.sheet}")
+            typer.echo(say("Written: {file}", file=str(files.sheet)))
 
 
 def undated(homes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
@@ -204,7 +205,7 @@ def write(answer: pd.DataFrame, valuation: Valuation | None, path: Path) -> None
     else:
         with replacing(path) as draft:
             _write_other(flattened(answer), draft)
-    typer.echo(f"Written: {path}")
+    typer.echo(say("Written: {file}", file=str(path)))
 
 
 def _write_other(table: pd.DataFrame, path: Path) -> None:
@@ -227,4 +228,4 @@ def draw(figure_of: Callable[[], "Axes"], path: Path) -> None:
     with replacing(path) as draft:
         figure.savefig(draft, dpi=_DOTS_PER_INCH)
     plt.close(figure)
-    typer.echo(f"Written: {path}")
+    typer.echo(say("Written: {file}", file=str(path)))

@@ -50,7 +50,7 @@ def audit(
     from geoposs.cli import answers
     from geoposs.cli.inputs import files_named, sales_from
     from geoposs.display.answers.printing import printed
-    from geoposs.display.wording import UNSAID
+    from geoposs.display.wording import Caption
     from geoposs.sales import Reading
     from geoposs.sales.identifiers import identifying
 
@@ -76,7 +76,7 @@ def audit(
     study = geoposs.ratio_study(
         rolls, "price", groups, trim="both", margins=True, **which, **judging
     )
-    typer.echo(printed(study, UNSAID))
+    typer.echo(printed(study, Caption()))
     if out.output:
         answers.write(answers.rounded(study), None, out.output)
     if ratios:

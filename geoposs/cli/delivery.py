@@ -88,8 +88,7 @@ def deliver(
         figures[kind] = summary | {"files": written}
         if not out.json:
             heading = f"\n{kind}\n" if kind else ""
-            typer.echo(f"{heading}{summary_text(summary)}")
-            typer.echo(f"{'Written':<16}{', '.join(written)}")
+            typer.echo(heading + summary_text(summary, ", ".join(written)))
     if out.json:
         typer.echo(json.dumps(figures.get("", figures), indent=2))
 

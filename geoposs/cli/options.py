@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from geoposs.errors import InputError
+from geoposs.language import speaking
 
 
 def option(panel: str, text: str, *names: str, **more: Any) -> Any:
@@ -18,6 +19,9 @@ def option(panel: str, text: str, *names: str, **more: Any) -> Any:
 
 
 Seed = Annotated[int, typer.Option(help="Seed of every random step.", min=0, max=2**32 - 1)]
+Language = Annotated[
+    Literal["en", "fr", "es"], option("Output", "The language of its words and numbers.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")]
 
 
@@ -93,6 +97,7 @@ class OutputOptions:
         bool, option("Output", "Also learn how price and the drivers depend.", "--dependencies")
     ] = False
     json: Json = False
+    language: Language = "en"
     to_crs: Annotated[
         str | None,
         option("Output", "Write the GeoPackage in this system: EPSG:2154, or utm.", metavar="CRS"),
@@ -136,17 +141,22 @@ def in_their_unit(home: dict[str, Any] | None, unit: str) -> dict[str, Any] | No
 
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer each field of a command's dataclass arguments as an option of its own."""
+    """Show typer each field of a command's dataclass arguments as an option of its own.
+
+    The command runs in the language of its option ``language``.
+    """
     given = inspect.signature(command).parameters.values()
     groups: dict[str, Any] = {p.name: p.annotation for p in given if is_dataclass(p.annotation)}
 
     @wraps(command)
     def regrouped(**options: Any) -> None:
+        language = options.get("language")
         built = {
             name: group(**{field.name: options.pop(field.name) for field in fields(group)})
             for name, group in groups.items()
         }
-        command(**options, **built)
+        with speaking(language):
+            command(**options, **built)
 
     flat = [
         each.replace(kind=inspect.Parameter.KEYWORD_ONLY)

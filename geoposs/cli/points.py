@@ -46,7 +46,7 @@ def value_from_points(
     caption = Caption(
         date=date_in_words(day) if day else "",
         currency=sales.attrs["read"].get("currency") or "",
-        range=f"{percent(level)} range",
+        level=percent(level),
         naming=Naming(unit=unit),
     )
     table = answers.beside(homes, answer, unit)

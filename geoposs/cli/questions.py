@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from geoposs.cli.options import At, Home, grouped, in_their_unit, option, pairs_in
+from geoposs.cli.options import At, Home, Language, grouped, in_their_unit, option, pairs_in
 from geoposs.errors import InputError
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ class Answering:
         float | None,
         option("Output", "Chance that a range holds the truth. By default, the valuation's."),
     ] = None
+    language: Language = "en"
 
 
 @dataclass(frozen=True)

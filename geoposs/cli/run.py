@@ -11,6 +11,7 @@ from geoposs.cli.input_options import LayerOptions, SalesOptions
 from geoposs.cli.options import (
     FitOptions,
     HomeOptions,
+    Language,
     OutputOptions,
     RankingOptions,
     Seed,
@@ -19,6 +20,7 @@ from geoposs.cli.options import (
     names_in,
 )
 from geoposs.errors import InputError, warn
+from geoposs.language import say
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -167,9 +169,11 @@ def predict(
     deliver({"": found}, plan, out, seed, landscape)
 
 
+@grouped
 def publish(
     stored: Annotated[Path, typer.Argument(help="A GeoPackage that `geoposs run` wrote.")],
     output: Annotated[Path, typer.Argument(help="The GeoPackage to hand over.")],
+    language: Language = "en",
 ) -> None:
     """Write a valuation's maps, homes and areas so that no single price can be worked out."""
     from geoposs.cli.answers import valuation_in
@@ -179,7 +183,7 @@ def publish(
     check_distinct([stored], [output])
     valuation = valuation_in(stored)
     valuation.to_gpkg(output, sales=False, **added_layers(stored, valuation))
-    typer.echo(f"Written: {output}")
+    typer.echo(say("Written: {file}", file=str(output)))
 
 
 def _holding(fitting: FitOptions, homes: HomeOptions, out: OutputOptions) -> list[str]:

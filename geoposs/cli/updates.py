@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from geoposs.cli.input_options import SalesOptions
-from geoposs.cli.options import grouped, option
+from geoposs.cli.options import Language, grouped, option
 from geoposs.cli.questions import Answering, HomesFile, OwnSales, Stored
 
 
@@ -17,6 +17,7 @@ def update(
     files: Annotated[list[str], typer.Argument(help="The new sales, which may overlap the old.")],
     output: Annotated[Path, option("Output", "The new GeoPackage.", "--output", "-o")],
     sold: SalesOptions,
+    language: Language = "en",
 ) -> None:
     """Merge a new download into a valuation. It is read as the first sales were."""
     from geoposs.cli.answers import valuation_in
@@ -36,7 +37,7 @@ def update(
     options = asdict(sold)
     later = earlier.update(options.pop("sales"), **options)
     later.to_gpkg(output, sales=list(earlier.used_sales), **added_layers(stored, later))
-    typer.echo(f"{summary_text(with_partition(later))}\n{'Written':<16}{output}")
+    typer.echo(summary_text(with_partition(later), str(output)))
 
 
 @grouped

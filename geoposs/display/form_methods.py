@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from geoposs.display.answers.catalogue import asked
-from geoposs.display.wording import listed, percent
+from geoposs.display.wording import percent
 from geoposs.errors import InputError
 from geoposs.graphs import Network
+from geoposs.language import listed
 from geoposs.market.effects.curves import LEAST_STABLE, RISK
 from geoposs.market.effects.location import BROAD_METRES
 from geoposs.market.effects.placebos import MOVES

@@ -19,6 +19,7 @@ from geoposs.display.qgis.projection import output_crs
 from geoposs.display.wording import credits_of
 from geoposs.errors import InputError
 from geoposs.io.files import PathLike
+from geoposs.language import in_language
 from geoposs.memory import release_freed_memory
 from geoposs.steps.diagnostics import gathered
 from geoposs.steps.model import Model
@@ -34,6 +35,7 @@ from geoposs.valuation.valuation import Valuation
 log = logging.getLogger(__name__)
 
 
+@in_language
 def to_gpkg(
     valuation: Valuation,
     path: PathLike,
@@ -42,6 +44,7 @@ def to_gpkg(
     homes: gpd.GeoDataFrame | None = None,
     areas: By | None = None,
     sales: bool | Sequence[str] = True,
+    language: str | None = None,
 ) -> None:
     """Write a GeoPackage that opens styled in QGIS, and that `geoposs.read_gpkg` reads back.
 
@@ -62,6 +65,9 @@ def to_gpkg(
         names further ones. With False, the file is one to hand over. Its values are slightly moved
         and rounded, and its homes are valued as if they had never sold, so that no price can be
         worked out from it. It answers no further questions.
+    language
+        That of the legends, tips and field names in QGIS: ``"en"``, which is the default, ``"fr"``
+        or ``"es"``. The tables are the same in each.
 
     Examples
     --------
@@ -126,6 +132,7 @@ def _public_homes(valuation: Valuation, homes: gpd.GeoDataFrame) -> gpd.GeoDataF
     return valued.filter([*(column.name for column in HOMES.columns), valued.geometry.name])
 
 
+@in_language
 def streets_to_gpkg(
     streets: gpd.GeoDataFrame,
     path: PathLike,
@@ -134,13 +141,14 @@ def streets_to_gpkg(
     sales: gpd.GeoDataFrame | None = None,
     crs: Any = None,
     seed: int = 0,
+    language: str | None = None,
 ) -> None:
     """Write the streets, at any of the paper's steps, as a GeoPackage that opens styled in QGIS.
 
     `model` adds its predictions, their SHAP values and the model itself. `sales` adds their layer,
     with the columns that geoposs uses. `crs` is the coordinate system to write in. In an existing
     file, only what geoposs wrote is replaced, and never at the loss of a valuation, a model or
-    sales. `geoposs.read_gpkg` gives the tables back.
+    sales. `geoposs.read_gpkg` gives the tables back. `language` is that of the legends.
 
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=200)

@@ -8,8 +8,9 @@ import numpy as np
 
 from geoposs.display.form_methods import of_answer, of_effects, of_partition
 from geoposs.display.summary import placed_in_words
-from geoposs.display.wording import Naming, credits_of, date_in_words, listed, percent
+from geoposs.display.wording import Naming, credits_of, date_in_words, percent
 from geoposs.errors import InputError
+from geoposs.language import listed
 from geoposs.streets.dates import YEAR
 
 if TYPE_CHECKING:

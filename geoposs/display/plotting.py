@@ -17,6 +17,7 @@ from geoposs.display.figures.maps import Stress, draw_map
 from geoposs.display.figures.style import Options, Style
 from geoposs.display.wording import Caption, caption_of
 from geoposs.errors import InputError
+from geoposs.language import in_language
 from geoposs.streets.frontage import is_fronted
 from geoposs.valuation.questions.places import street_possibility
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
 
 
+@in_language
 def plot(
     valuation: "Valuation",
     answer: pd.DataFrame | pd.Series | str | None = None,
@@ -34,6 +36,7 @@ def plot(
     cmap: Any = None,
     ax: Axes | None = None,
     legend: bool = True,
+    language: str | None = None,
     **options: Unpack[Options],
 ) -> Axes:
     """Map the values, or draw an `answer` that this valuation gave.
@@ -54,6 +57,8 @@ def plot(
         What the answer answers, if it was merged with another table and no longer says.
     cmap, ax, legend
         As in ``GeoDataFrame.plot``.
+    language
+        ``"en"``, which is the default, ``"fr"`` or ``"es"``.
     options
         Every figure takes ``figsize``, ``title``, ``note``, ``fontsize``, ``legend_kwds``,
         ``color``, ``edgecolor``, ``linewidth``, ``linestyle``, ``markersize``, ``alpha`` and

@@ -32,6 +32,7 @@ from geoposs.display.wording import Caption, capitalised, caption_of, date_in_wo
 from geoposs.errors import GeopossWarning, InputError, LimitError, OutputError
 from geoposs.io.files import PathLike, check_writable, replacing
 from geoposs.io.tables.columns import find
+from geoposs.language import in_language, phrase, say, translated
 from geoposs.sales.identifiers import parcel_column, texts_of, unit_column
 from geoposs.streets.dates import Date
 from geoposs.valuation.asking import level_of
@@ -49,7 +50,7 @@ _SALES, _MOST_SALES = 5, 6
 # In points: an A4 page, its margin, and the heights of the charts and of what follows the grid.
 _WIDTH, _HEIGHT, _MARGIN, _CHARTS, _FOOT = 595, 842, 34, 215, 115
 _INSIDE, _LEADING = _WIDTH - 2 * _MARGIN, 1.35
-_TOTALS = ("Price", "Adjusted price")
+_TOTALS = (phrase("Price"), phrase("Adjusted price"))
 
 
 @dataclass
@@ -65,7 +66,7 @@ class _Page:
             y = self.top - size * (1 + at * _LEADING)
             self.figure.text(x / _WIDTH, y / _HEIGHT, line, None, **look)
 
-    def say(self, text: str, size: float = 9, most: int = 2, gap: float = 3, **look: Any) -> None:
+    def write(self, text: str, size: float = 9, most: int = 2, gap: float = 3, **look: Any) -> None:
         lines = lines_of(text, _INSIDE, most, size, look.get("weight", "normal"))
         self.put(_MARGIN, lines, size, **look)
         self.top -= len(lines) * size * _LEADING + gap
@@ -76,6 +77,7 @@ class _Page:
         return x / _WIDTH, (self.top - height) / _HEIGHT, width / _WIDTH, height / _HEIGHT
 
 
+@in_language
 def to_sheet(
     valuation: "Valuation",
     path: PathLike,
@@ -85,6 +87,7 @@ def to_sheet(
     date: Date | None = None,
     own_sales: bool = True,
     prepared_by: str | None = None,
+    language: str | None = None,
     **limits: Any,
 ) -> None:
     """Print each home on a page: its value, range, reasons, five comparable sales and a map.
@@ -99,6 +102,8 @@ def to_sheet(
         How the homes are valued, as in `homes`.
     prepared_by
         Who answers for the value. Without it, the sheet has a line to sign.
+    language
+        ``"en"``, which is the default, ``"fr"`` or ``"es"``.
     limits
         Those of `comparables`, or up to six ``sales`` chosen by hand.
 
@@ -128,14 +133,18 @@ def to_sheet(
     traits = site.traits.filter([*market.dwellings.names, *(a.name for a in market.assessments)])
     method = _method(valuation, own_sales, is_by_hand=limits.get("sales") is not None)
     land = _land(valuation, homes, caption, level=level, date=date, own_sales=own_sales)
-    signature = f"Prepared by {prepared_by or '_' * 36} with geoposs {version('geoposs')}."
+    signature = say(
+        "Prepared by {name} with geoposs {version}.",
+        name=prepared_by or "_" * 36,
+        version=version("geoposs"),
+    )
 
     def page(row: int) -> Figure:
         sheet, home = _Page(Figure((_WIDTH / 72, _HEIGHT / 72))), traits.iloc[row].to_dict()
         stated = {name: cell for name, cell in home.items() if pd.notna(cell)}
-        sheet.say(names[row], 16, weight="bold")
+        sheet.write(names[row], 16, weight="bold")
         about = [*parcels[row], capitalised(caption.naming.home(stated))]
-        sheet.say(". ".join(about), most=3, gap=8, color=MUTED)
+        sheet.write(". ".join(about), most=3, gap=8, color=MUTED)
         _value(sheet, values.iloc[row], land[row], caption)
         own = sales[sales.index.get_level_values("home") == row]
         ax = sheet.figure.add_axes(sheet.room(0, 0.6, _CHARTS))
@@ -144,14 +153,14 @@ def to_sheet(
         spot = site.spots[["x", "y"]].to_numpy(float)[row]
         _map(sheet.figure.add_axes(sheet.room(0.63, 1, _CHARTS)), valuation.layout.lines, spot, own)
         sheet.top -= _CHARTS + 8
-        sheet.say(caption.priced("Comparable sales, adjusted to this home"), weight="bold")
+        sheet.write(caption.priced(say("Comparable sales, adjusted to this home")), weight="bold")
         _grid(sheet, own, home, caption)
-        sheet.say(reconciliation(own, values["value"].iloc[row], caption), 8, gap=8)
+        sheet.write(reconciliation(own, values["value"].iloc[row], caption), 8, gap=8)
         for line in method:
-            sheet.say(line, 7, gap=0)
+            sheet.write(line, 7, gap=0)
         sheet.top -= 8
-        sheet.say(signature, 8)
-        sheet.say(caption.credits, 6, color=MUTED)
+        sheet.write(signature, 8)
+        sheet.write(caption.credits, 6, color=MUTED)
         return sheet.figure
 
     cells = [each.select_dtypes(exclude=["number", "geometry"]) for each in (traits, sales)]
@@ -176,7 +185,11 @@ def check_sheet(path: Path, homes: int) -> None:
 def _parcels(homes: pd.DataFrame) -> list[list[str]]:
     both = (texts_of(homes, column(homes)) for column in (parcel_column, unit_column))
     return [
-        [f"{word} {text}" for word, text in zip(("Parcel", "Unit"), row, strict=True) if text]
+        [
+            f"{word} {text}"
+            for word, text in zip((say("Parcel"), say("Unit")), row, strict=True)
+            if text
+        ]
         for row in zip(*both, strict=True)
     ]
 
@@ -186,17 +199,25 @@ def _method(valuation: "Valuation", own_sales: bool, *, is_by_hand: bool) -> lis
     return [
         " ".join(
             [
-                f"The value is a regression's, on the traits, places and dates of {count:,} sales.",
-                *([f"The last was on {date_in_words(latest)}."] if latest else []),
-                *([] if own_sales else ["This home's own are left out."]),
+                say(
+                    "The value is a regression's, on the traits, places and dates of "
+                    "{sales:,} sales.",
+                    sales=count,
+                ),
+                *([say("The last was on {day}.", day=date_in_words(latest))] if latest else []),
+                *([] if own_sales else [say("This home's own are left out.")]),
             ]
         ),
-        "The sales above were chosen by hand."
+        say("The sales above were chosen by hand.")
         if is_by_hand
-        else "The sales above were chosen for being like this home, near and recent, and not for "
-        "agreeing with the value.",
-        "Each is adjusted at the rates of that regression, as they are without the sales of either "
-        "home.",
+        else say(
+            "The sales above were chosen for being like this home, near and recent, and not "
+            "for agreeing with the value."
+        ),
+        say(
+            "Each is adjusted at the rates of that regression, as they are without the sales of "
+            "either home."
+        ),
     ]
 
 
@@ -206,26 +227,37 @@ def _land(valuation: "Valuation", homes: pd.DataFrame, caption: Caption, **how: 
         return [""] * len(homes)
     with warnings.catch_warnings(action="ignore", category=GeopossWarning):  # given for the values
         found = valuation.land(homes, **how)
-    return [
-        f"As a bare plot, its land is worth {number(row.land)}{caption.unit}, with a range from "
-        f"{number(row.lower)} to {number(row.upper)}."
-        + (f" Take care with the land: {row.flag}." if pd.notna(row.flag) else "")
-        if pd.notna(row.land)
-        else ""
-        for row in found.itertuples()
-    ]
+    sentences = []
+    for row in found.itertuples():
+        worth = say(
+            "As a bare plot, its land is worth {land}, with a range from {low} to {high}.",
+            land=number(row.land) + caption.unit,
+            low=number(row.lower),
+            high=number(row.upper),
+        )
+        if pd.notna(row.flag):
+            worth += " " + say("Take care with the land: {flag}.", flag=translated(row.flag))
+        sentences.append(worth if pd.notna(row.land) else "")
+    return sentences
 
 
 def _value(sheet: _Page, valued: pd.Series, land: str, caption: Caption) -> None:
     value, lower, upper = map(number, valued[["value", "lower", "upper"]])
-    day = "" if pd.isna(valued["date"]) else f" on {date_in_words(valued['date'])}"
-    notes = [f"The {caption.range} for one sale runs from {lower} to {upper}{caption.unit}.", land]
+    heading = say("Valued at {value}", value=value + caption.unit)
+    if pd.notna(day := valued["date"]):
+        heading = say(
+            "Valued at {value} on {day}", value=value + caption.unit, day=date_in_words(day)
+        )
+    ends = {"level": caption.level, "low": lower, "high": upper + caption.unit}
+    notes = [say("The {level} range for one sale runs from {low} to {high}.", **ends), land]
     for names in valued[["assumed"]].dropna():
         assumed = ", ".join(map(caption.naming.trait, names.split(", ")))
-        notes.append(f"The usual is assumed for: {assumed}.")
-    notes += [f"Take care: {each}." for each in valued[["flag"]].dropna()]
-    sheet.say(f"Valued at {value}{caption.unit}{day}", 14, weight="bold")
-    sheet.say(" ".join(notes), most=4, gap=8)
+        notes.append(say("The usual is assumed for: {traits}.", traits=assumed))
+    notes += [
+        say("Take care: {flag}.", flag=translated(each)) for each in valued[["flag"]].dropna()
+    ]
+    sheet.write(heading, 14, weight="bold")
+    sheet.write(" ".join(notes), most=4, gap=8)
 
 
 def _map(ax: Axes, lines: gpd.GeoDataFrame, home: np.ndarray, sales: gpd.GeoDataFrame) -> None:
@@ -254,8 +286,8 @@ def _map(ax: Axes, lines: gpd.GeoDataFrame, home: np.ndarray, sales: gpd.GeoData
         )
     ax.set(xlim=box[::2], ylim=box[1::2], aspect=1)
     ax.set_axis_off()
-    labelled = list(zip(keys, ["This home", "Sales"], strict=True))
-    Frame(ax, "Where the sales are", keys=labelled, metres=1)
+    labelled = list(zip(keys, [say("This home"), say("Sales")], strict=True))
+    Frame(ax, say("Where the sales are"), keys=labelled, metres=1)
 
 
 def _grid(sheet: _Page, sales: gpd.GeoDataFrame, home: dict, caption: Caption) -> None:
@@ -267,7 +299,7 @@ def _grid(sheet: _Page, sales: gpd.GeoDataFrame, home: dict, caption: Caption) -
     rows = [["", *words], *words.reset_index().to_numpy().tolist()]
     widths = np.array([1.35, *[1] * words.shape[1]])
     widths *= _INSIDE / widths.sum()
-    weights = ["bold" if row[0] in ("", *_TOTALS) else "normal" for row in rows]
+    weights = ["bold" if row[0] in ("", *map(translated, _TOTALS)) else "normal" for row in rows]
     room = sheet.top - _MARGIN - _FOOT
     size = min(7.5, room / len(rows) / (_LEADING + 0.4))
     cells = [

@@ -12,6 +12,7 @@ from geoposs.data_schemas.schema import Column
 from geoposs.data_schemas.streets import STREETS, VALUED_STREETS
 from geoposs.language import (
     ENGLISH,
+    after_amount,
     currency_sign,
     current,
     formatted,
@@ -22,8 +23,8 @@ from geoposs.language import (
     say_count,
     translated,
 )
-from geoposs.language import listed as listed
 from geoposs.metrics import describe
+from geoposs.sales.account import source_in_words
 from geoposs.valuation.units import METRIC, in_unit, unit_of
 
 # Units that add nothing to a label.
@@ -122,9 +123,8 @@ class Caption:
     date: str = ""
     currency: str = ""
     credits: str = ""
-    #: What ``value_money`` holds, what lies between its bounds, and their level.
+    #: What ``value_money`` holds, and the level of its bounds.
     price: str = field(default_factory=lambda: say("Value"))
-    range: str = field(default_factory=lambda: say("range"))
     level: str = ""
     naming: Naming = field(default_factory=Naming)
     #: The themes that have a driver which is unstable.
@@ -133,7 +133,11 @@ class Caption:
     @property
     def unit(self) -> str:
         """What follows an amount of money."""
-        return self.currency and f" {currency_sign(self.currency)}"
+        return after_amount(self.currency)
+
+    @property
+    def range(self) -> str:
+        return say("{level} range", level=self.level) if self.level else say("range")
 
     @property
     def subject(self) -> str:
@@ -149,6 +153,11 @@ class Caption:
 
 
 UNSAID = Caption()
+#: The columns and index levels whose cells are our own English words.
+OUR_WORDS = (
+    *("verdict", "pace", "flag", "dwelling_type", "part", "theme", "method", "by", "family"),
+    *("scale", "label", "unit", "leading_reason", "outcome", "status", "group"),
+)
 
 
 def marked(driver: str, is_unstable: bool) -> str:
@@ -172,7 +181,6 @@ def caption_of(summary: Mapping[str, Any], parameters: Mapping[str, Any]) -> Cap
         currency=currency,
         credits=credits,
         price=price,
-        range=say("{level} range", level=level),
         level=level,
     )
 
@@ -189,7 +197,7 @@ def credits_of(noted: Mapping[Any, Any]) -> str:
     """One line from the ``sources`` and ``simulated`` of some parameters or attrs."""
     sources = noted.get("sources") or []
     sources = [sources] if isinstance(sources, str) else map(str, sources)
-    named = "; ".join(dict.fromkeys(sources))
+    named = "; ".join(dict.fromkeys(map(source_in_words, sources)))
     simulated = say("Simulated data") if noted.get("simulated") else ""
     return ". ".join(filter(None, [simulated, named and say("Sources: {names}", names=named)]))
 
@@ -206,7 +214,7 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def money(amount: float, currency: str) -> str:
-    return f"{number(amount)} {currency_sign(currency)}" if currency else number(amount)
+    return number(amount) + after_amount(currency)
 
 
 def percent(share: float) -> str:

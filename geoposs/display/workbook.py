@@ -11,10 +11,11 @@ from xlsxwriter.exceptions import FileCreateError
 
 from geoposs.display.answers.catalogue import asked
 from geoposs.display.summary import summary_text
-from geoposs.display.wording import credits_of
+from geoposs.display.wording import OUR_WORDS, credits_of
 from geoposs.errors import LimitError
 from geoposs.io.files import PathLike, replacing
 from geoposs.io.sales.fields import spelling
+from geoposs.language import ENGLISH, current, in_language, say, translated
 from geoposs.sales import Reading
 from geoposs.sales.identifiers import identifying
 from geoposs.storage.fields import flattened, free_name
@@ -39,11 +40,19 @@ _COORDINATES = re.compile(r"\b(?:lat|lon|lng|long|latitude|longitude|x|y|easting
 _OF_A_SEGMENT = ["value_money", "lower_money", "upper_money", "yearly_change", "own_sales"]
 
 
-def to_excel(valuation: "Valuation", path: PathLike, answers: Tables | None = None) -> None:
+@in_language
+def to_excel(
+    valuation: "Valuation",
+    path: PathLike,
+    answers: Tables | None = None,
+    *,
+    language: str | None = None,
+) -> None:
     """Write a workbook: the summary, and then the streets, the drivers and the index.
 
     With `answers`, which is one table or a dict of them by the name of their sheets, those take
-    the place of the usual ones. Areas are also given in the valuation's unit.
+    the place of the usual ones. Areas are also given in the valuation's unit. `language` is that
+    of the summary, the sheets' names and our own words in the cells.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -68,13 +77,21 @@ def write_excel(tables: Tables, path: PathLike, *, about: Sequence[str] = ()) ->
     """
     flat = {name: _checked(name, table) for name, table in _named(tables).items()}
     with replacing(path) as draft:
-        book, names = xlsxwriter.Workbook(draft, {"constant_memory": True}), ["About", "History"]
+        book, names = (
+            xlsxwriter.Workbook(draft, {"constant_memory": True}),
+            [say("About"), "History"],
+        )
         for name, table in flat.items():
-            allowed = re.sub(r"[][:*?/\\']", " ", str(name))[: _LONGEST_NAME - 4].strip()
+            allowed = re.sub(r"[][:*?/\\']", " ", str(translated(name)))[
+                : _LONGEST_NAME - 4
+            ].strip()
             names.append(free_name(allowed or "table", names))
             _fill(book, book.add_worksheet(names[-1]), table)
         if about:
-            sheet, fixed = book.add_worksheet("About"), book.add_format({"font_name": "Consolas"})
+            sheet, fixed = (
+                book.add_worksheet(say("About")),
+                book.add_format({"font_name": "Consolas"}),
+            )
             for row, line in enumerate(about):
                 sheet.write_string(row, 0, line, fixed)
         try:
@@ -105,6 +122,10 @@ def _checked(name: str, table: pd.DataFrame) -> pd.DataFrame:
             f"sheet holds {_MOST_ROWS:,} and {_MOST_COLUMNS:,}. Write it as CSV or Parquet."
         )
     flat = pd.DataFrame(flattened(table)).select_dtypes(exclude="geometry")
+    if current() != ENGLISH:
+        flat = flat.assign(
+            **{n: flat[n].astype(object).map(translated) for n in OUR_WORDS if n in flat}
+        )
     for column, cells in flat.items():
         if cells.dtype.kind == "O" and any(len(str(cell)) > _MOST_LETTERS for cell in cells):
             raise LimitError(

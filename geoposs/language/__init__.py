@@ -139,6 +139,12 @@ def currency_sign(currency: str) -> str:
     return get_currency_symbol(currency, current())
 
 
+def after_amount(currency: str) -> str:
+    """What follows an amount of money. A sign is never left alone on the next line."""
+    space = " " if current() == ENGLISH else "\N{NO-BREAK SPACE}"
+    return currency and space + currency_sign(currency)
+
+
 def listed(words: Iterable[str]) -> str:
     *others, last = [*words] or [""]
     return say("{others} and {last}", others=", ".join(others), last=last) if others else last

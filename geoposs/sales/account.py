@@ -1,5 +1,6 @@
 """The account of a reading: what became of the rows, and how the columns were understood."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -233,12 +234,17 @@ def reading_lines(read: dict[str, Any], *, counts: bool = True) -> list[tuple[st
         )
         lines.append((say("Ranges"), ", ".join(counted)))
     if read.get("source"):
-        lines.append((say("Source"), read["source"]))
+        lines.append((say("Source"), source_in_words(read["source"])))
     return [
         *lines,
         *(_count_lines(read) if counts else []),
         *_listed(say("Note"), read.get("notes", [])),
     ]
+
+
+def source_in_words(credit: str) -> str:
+    """A credit is in its publisher's words, but for the day of the data, which we add."""
+    return re.sub(r"up to (\d{4}[-\d]*)", lambda day: say("up to {day}", day=day[1]), credit)
 
 
 def _column_read(read: dict[str, Any], role: str) -> str:

@@ -15,6 +15,7 @@ from geoposs.data_schemas.ranges import range_columns, ranges_of
 from geoposs.data_schemas.sales import AREA, KIND, LOT, TYPE
 from geoposs.errors import InputError, warn
 from geoposs.io.sales.fields import Fields
+from geoposs.language import ENGLISH, speaking
 from geoposs.sales.account import account_of_given, column_in_words, tally
 from geoposs.sales.addresses.locating import REMEDIES, WAYS, named_streets, shapes_for
 from geoposs.sales.addresses.parts import NAMED
@@ -154,7 +155,8 @@ class Prepared:
         objections = self.findings.objections
         if refusals := self.refusals + objections * to_value:
             raise InputError(" ".join(refusals))
-        treated = [column_in_words(each) for each in self.findings.columns if each["treated"]]
+        with speaking(ENGLISH):  # as every warning is
+            treated = [column_in_words(each) for each in self.findings.columns if each["treated"]]
         if notes := objections + self.findings.notes + treated:
             warn(" ".join(notes))
         report_set_aside(self.status, FEWEST_SALES if to_value else 1)

@@ -213,3 +213,13 @@ def test_a_file_is_replaced_while_qgis_shows_it_but_not_while_it_edits(probe, to
     with pytest.raises(geoposs.OutputError, match="another program is editing it"):
         after("edit", 10)
     assert len(geoposs.read_gpkg(path).streets) == 20
+
+
+def test_legends_tips_and_names_are_in_the_language_that_was_asked(in_qgis, valuation):
+    streets = valuation.streets.assign(fronted=True, leading_reason="building height")
+    french = replace(valuation, streets=streets)
+    layer = in_qgis(lambda path: french.to_gpkg(path, language="fr"))["layers"]["streets"]
+    assert layer["aliases"]["fabric_height"] == "Hauteur du bâti (m)"
+    assert drawn(layer)[-1].startswith("Plus de ")
+    tip = " ".join(layer["tips"][0].split())
+    assert "Prix typique : " in tip and "Raison principale : hauteur du bâti" in tip

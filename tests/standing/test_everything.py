@@ -103,6 +103,7 @@ QUESTIONS = {
     "to_report": Row(lambda v, c: v.to_report("out.html", districts=c.districts)),
     "to_report tested": Row(lambda v, c: v.to_report("out.html", homes=[], sales=True, backtest=c.backtest), "dates sales"),
     "to_sheet": Row(lambda v, c: v.to_sheet("out.pdf", c.homes[3:4]), "sales"),
+    "to_report in French": Row(lambda v, c: v.to_report("out.html", homes=[], sales=True, language="fr")),
     "to_excel": Row(lambda v, c: v.to_excel("out.xlsx")),
     "explore": Row(lambda v, c: v.explore(homes=[]).save("out.html")),
     "poss.place": Row(lambda v, c: v.streets.poss.place(c.new)),
@@ -145,7 +146,7 @@ COMMANDS = [
     Row("compare {later_file} {file} -o out.csv", "sales"),
     Row("compare {later_file} {file} --homes {homes_file} --no-own-sales -o out.csv", "sales"),
     Row("metrics {metric}"),
-    Row("publish {file} out.gpkg"),
+    Row("publish {file} out.gpkg --language es"),
 ]
 #: These take no valuation. The manual's examples run them, which is checked.
 COMMANDS_IN_THE_MANUAL = {"demo", "study", "graph"}

@@ -248,7 +248,7 @@ def home_waterfall(
         title=say("The reasons for its value"),
         x_label=caption.priced(say("Value")),
         note=say(
-            "From this home on a typical street: {home}",
+            "From a typical home on a typical street: {home}",
             home=naming.home(start) if start else caption.home,
         ),
         **look,

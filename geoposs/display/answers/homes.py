@@ -16,8 +16,9 @@ from geoposs.display.answers.question import (
     stated,
 )
 from geoposs.display.legends import Legend
-from geoposs.display.qgis.tips import Cell, Line, price_lines
+from geoposs.display.qgis.tips import Cell, Line, filled, labelled, price_lines
 from geoposs.display.wording import Caption, date_in_words
+from geoposs.language import say
 from geoposs.sales.identifiers import addresses_of
 from geoposs.streets.columns import moved_aside
 from geoposs.streets.frontage import street_names
@@ -45,20 +46,25 @@ def home_names(homes: pd.DataFrame, valued: pd.DataFrame, streets: pd.DataFrame)
     """Each home's address, or else its street."""
     on = street_names(streets).set_axis(streets.index.to_flat_index()).reindex(valued["segment"])
     return [
-        words or (f"A home on {street}" if street else f"Home {label}")
+        words
+        or (
+            say("A home on {street}", street=street)
+            if street
+            else say("Home {label}", label=str(label))
+        )
         for label, words, street in zip(homes.index, addresses_of(homes), on, strict=True)
     ]
 
 
 def when_valued(answer: pd.DataFrame, caption: Caption) -> str:
     day = stated(answer, "valued_on" if "valued_on" in answer else "date")
-    note = "Each on its own date" if day is None else f"On {date_in_words(day)}"
+    note = say("Each on its own date") if day is None else say("On {day}", day=date_in_words(day))
     return caption.date and note
 
 
 def _legend(answer: pd.DataFrame, caption: Caption, column: Any) -> Legend | None:
     note = when_valued(answer, caption)
-    return price_legend(answer, caption, column or "value", "Value of each home", note)
+    return price_legend(answer, caption, column or "value", say("Value of each home"), note)
 
 
 def home_label(answer: pd.DataFrame) -> Any:
@@ -73,16 +79,19 @@ def _printed(answer: pd.DataFrame, caption: Caption) -> Printed:
     notes = [name for name in ("assumed", "flag") if answer[name].notna().any()]
     unit = caption.naming.unit
     shown = [home_label(answer), "dwelling_type", area_column(unit), *PRICES, *notes]
-    sentences = [*heading(_legend(answer, caption, None)), f"The {caption.range}s are for one sale"]
+    sentences = [
+        *heading(_legend(answer, caption, None)),
+        say("The {level} ranges are for one sale", level=caption.level),
+    ]
     return Printed(sentences, in_round_money(with_own_areas(answer, unit).filter(shown)))
 
 
 def _tip(caption: Caption) -> list[Line]:
     return [
-        *price_lines("Value", "Range for one sale", caption.unit),
-        Line(["Valued on ", Cell("valued_on", "day")]),
-        Line(["Assumed: ", Cell("assumed")]),
-        Line(["Warning: ", Cell("flag")]),
+        *price_lines(say("Value"), say("Range for one sale"), caption.unit),
+        filled(say("Valued on {day}"), day=Cell("valued_on", "day")),
+        labelled(say("Assumed"), Cell("assumed")),
+        labelled(say("Warning"), Cell("flag")),
     ]
 
 

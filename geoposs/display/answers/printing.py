@@ -5,12 +5,10 @@ import textwrap
 import pandas as pd
 
 from geoposs.display.answers.catalogue import question_of
-from geoposs.display.wording import Caption
+from geoposs.display.wording import OUR_WORDS, Caption
 from geoposs.language import formatted, say_count, translated
 
 _LETTERS, _WIDTH = 56, 100
-# The columns whose cells are our own English words.
-_OUR_WORDS = ("verdict", "pace", "flag", "dwelling_type", "part", "theme", "method")
 
 
 def printed(answer: pd.DataFrame, caption: Caption) -> str:
@@ -23,7 +21,7 @@ def printed(answer: pd.DataFrame, caption: Caption) -> str:
     count, half = len(table), most // 2
     table = pd.DataFrame(table if count <= most else table.iloc[[*range(half), *range(-half, 0)]])
     cells = pd.DataFrame({name: _cells(values) for name, values in table.items()})
-    for level in {*table.index.names} & {*_OUR_WORDS, "by", "family", "scale"}:
+    for level in {*table.index.names} & {*OUR_WORDS}:
         table = table.rename(index=translated, level=level)
     lines = cells.set_axis(table.index).rename(index=_short).to_string().splitlines()
     if count > most:
@@ -43,7 +41,7 @@ def _cells(values: pd.Series) -> list[str]:
         largest = values.abs().max() if values.dtype.kind == "f" else float("inf")
         spec = f"z,.{0 if largest >= 1000 else 1 if largest >= 2 else 2}f"
         return ["" if pd.isna(value) else formatted(value, spec) for value in values]
-    cells = map(translated, values) if values.name in _OUR_WORDS else values
+    cells = map(translated, values) if values.name in OUR_WORDS else values
     return ["" if pd.isna(cell) else _short(cell) for cell in cells]
 
 
@@ -54,4 +52,6 @@ def _short(cell: object) -> str:
 
 def _printable(text: str) -> str:
     """A terminal would obey the control characters in a name."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    return "".join(
+        letter if letter.isprintable() or letter in "\xa0\u202f" else " " for letter in text
+    )

@@ -31,11 +31,11 @@ def lines_of(text: str, width: float, most: int, size: float, weight: str = "nor
     def fits(line: str) -> bool:
         return text_to_path.get_text_width_height_descent(line.strip(), font, False)[0] <= width
 
-    text = " ".join(text.split())
+    text = re.sub(r"\s+", " ", text, flags=re.ASCII).strip()  # a number keeps its own spaces
     if not text or fits(text):
         return [text]
     lines = [""]
-    for word in re.findall(r"\S+ ?", text):
+    for word in re.findall(r"[^ ]+ ?", text):
         for piece in [word] if fits(word) else word:
             if fits(lines[-1] + piece):
                 lines[-1] += piece

@@ -15,6 +15,7 @@ from geoposs.display.page.sales import latest_sales, sale_counts
 from geoposs.display.page.vocabulary import vocabulary
 from geoposs.display.wording import Naming, date_in_words
 from geoposs.language import currency_sign
+from geoposs.sales.account import source_in_words
 from geoposs.storage.handover import FEWEST_SALES
 from geoposs.streets.credits import sources_of
 from geoposs.valuation.asking import time_of
@@ -60,7 +61,7 @@ def page(
     sources += [tiles.credit] if tiles else []
     latest = valuation.market.latest
     facts = {
-        "sources": list(dict.fromkeys(sources)),
+        "sources": list(dict.fromkeys(map(source_in_words, sources))),
         "simulated": valuation.parameters.get("simulated"),
         "private": private,
         "fewest": FEWEST_SALES,

@@ -39,11 +39,13 @@ class Line(NamedTuple):
 
 def filled(message: str, *, bold: bool = False, **parts: str | Cell) -> Line:
     """A line from a translated message, with a text or a cell for each of its placeholders."""
-    pieces = [
-        each
-        for words, name, _, _ in Formatter().parse(message)
-        for each in (words, parts[name] if name else "")
-    ]
+    pieces: list[str | Cell] = [""]
+    for words, name, _, _ in Formatter().parse(message):
+        for piece in (words, parts[name] if name else ""):
+            if isinstance(piece, str) and isinstance(pieces[-1], str):
+                pieces[-1] += piece
+            else:
+                pieces.append(piece)
     return Line([each for each in pieces if each], bold)
 
 

@@ -84,7 +84,7 @@ function nameCost({ words, whole }, name) {
   if (whole === name.whole || whole === name.numbered) return SAME;
   const left = [...name.words];
   const costs = words.map((typed) => {
-    const each = left.map((known) => wordCost(typed, known));
+    const each = left.map((known) => typed.costs.get(known.word) ?? typed.costs.set(known.word, wordCost(typed, known)).get(known.word));
     const least = Math.min(...each);
     if (least < Infinity) left.splice(each.indexOf(least), 1);
     return least;
@@ -132,7 +132,7 @@ function readingsOf(typed) {
   });
   const distinct = new Map(readings.filter(([words]) => words.length).map((reading) => [reading[0].join(" "), reading]));
   return [...distinct.values()].map(([words, number]) =>
-    ({ words: wordsOf(words).map(withSenses), whole: words.join(""), number: parseInt(number) || null }));
+    ({ words: wordsOf(words).map((word) => ({ ...withSenses(word), costs: new Map() })), whole: words.join(""), number: parseInt(number) || null }));
 }
 
 /** The segment of a street on which a house number lies, or null if that is not known. */

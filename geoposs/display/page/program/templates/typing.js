@@ -21,7 +21,7 @@ const currencyWords = once(() => {
 function parseBudget(typed) {
   const [, before, digits, after] = typed.match(/^(\D*)(\d[\d.,\s'’]*)(\D*)$/) ?? [];
   if (!digits || before.includes("-")) return NaN;
-  const scales = [[1e3, "k thousand", say("thousand")], [1e6, "m million millions", say("million millions")]];
+  const scales = [[1e3, "k thousand", say("thousand")], [1e6, "m million millions", say("million"), say("millions")]];
   const scaleOf = (word) => scales.find(([, ...words]) => words.flatMap(plainWords).includes(word))?.[0];
   const words = plainWords(`${before} ${after}`).filter((word) => scaleOf(word) || !(currencyWords().has(word) || isListed("articles", word)));
   const scale = words.length ? scaleOf(words.join(" ")) : 1;

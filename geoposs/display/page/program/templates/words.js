@@ -62,7 +62,8 @@ function amount(value, options = {}) {
 }
 
 const figure = (value) => amount(rounded(value));
-const brief = (value) => amount(rounded(value), { notation: "compact" });
+/** For ticks. Beside “170 mil” there is no room for the currency. */
+const brief = (value) => amount(rounded(value), { notation: "compact", ...(LANGUAGE !== "en" && { style: "decimal" }) });
 /** Text that a narrow screen must not break. */
 const unbroken = (text) => h("span", { class: "whole" }, text);
 const signed = (value) => `${value < 0 ? "−" : "+"}${amount(Math.abs(value))}`;
