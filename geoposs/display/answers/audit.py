@@ -199,6 +199,8 @@ def _findings(study: pd.DataFrame) -> list[str]:
             )
         said.append(translated(_CHASING[row["chasing_verdict"]]))
         said += _signs(row) if row["chasing_verdict"] == CHASED else []
+        if row["chasing_verdict"] == NO_SIGN and row.filter(list(TOLERATED)).count() == 1:
+            said.append(say("Only copied prices were tested for. For more, give --at or --earlier"))
         found += [titled(str(row["roll"]), said[0]) if "roll" in row else said[0], *said[1:]]
     if capped := study["capped"].groupby(level="group", observed=True).any().sum():
         found.append(
