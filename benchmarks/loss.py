@@ -1,6 +1,7 @@
 """Regenerate the tables and figures of docs/paper.md: python benchmarks/loss.py DATA"""
 
 import logging
+import re
 import sys
 from pathlib import Path
 
@@ -33,7 +34,11 @@ def by_family(streets: gpd.GeoDataFrame) -> str:
 def section(title: str, name: str, streets: gpd.GeoDataFrame) -> str:
     study = streets.poss.study()
     study.save_figure(PAGE.with_name(f"loss-{name}.png"))
-    return f"## The study of {title}\n\n{study.to_markdown(f'loss-{name}.png')}"
+    # The ratios follow from the table of the random split.
+    tables = re.sub(
+        r"(?s)### The paper's ratio:.*?(?=### )", "", study.to_markdown(f"loss-{name}.png")
+    )
+    return f"## The study of {title}\n\n{tables}"
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""MkDocs hooks that add the notebooks, and a reference made from the docstrings."""
+"""MkDocs hooks that add the README, the notebooks, and a reference made from the docstrings."""
 
 import importlib
 import re
@@ -25,8 +25,15 @@ def reference(title: str, owner: object, names: list[str]) -> str:
     return "\n\n".join(entries)
 
 
+def front_page() -> str:
+    """The README, with its links as a page of the manual would write them."""
+    text = (ROOT / "README.md").read_text(encoding="utf-8")
+    return re.sub(r"\]\((?!docs/|http|#)", "](../", text).replace("](docs/", "](")
+
+
 @event_priority(100)  # before the plugin that runs the notebooks
 def on_files(files, config):
+    files.append(File.generated(config, "index.md", content=front_page()))
     for notebook in sorted(ROOT.glob("examples/*.ipynb")):
         files.append(File(f"examples/{notebook.name}", str(ROOT), config.site_dir, False))
     methods = [name for name in vars(PossAccessor) if not name.startswith("_")]

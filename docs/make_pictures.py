@@ -1,6 +1,6 @@
 """Draw the pictures of the README and the method: python docs/make_pictures.py [DATA]
 
-The map of Paris is drawn only if the folder of the benchmarks' data is given. The picture of the
+Those of Paris and Nice are drawn only if the folder of the benchmarks' data is given. The picture of the
 report needs Chromium.
 """
 
@@ -115,12 +115,30 @@ def losses() -> Figure:
     return figure
 
 
-def curves(folder: Path) -> Figure:
+def nice(folder: Path) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
     layers = {name: gpd.read_parquet(folder / f"{name}.parquet") for name in NICE_LAYERS}
     streets = layers.pop("streets").poss.segments()
     streets = streets.poss.measure(**layers, elevation=folder / "elevation.tif")
     streets.attrs["sources"] = ["© OpenStreetMap contributors", "OpenMapTiles", "NASA SRTM"]
-    valuation = streets.poss.value(geoposs.read_sales(folder / "sales.parquet"))
+    return streets, geoposs.read_sales(folder / "sales.parquet")
+
+
+def steps(streets: gpd.GeoDataFrame, sales: gpd.GeoDataFrame) -> Figure:
+    streets = streets.poss.attach(sales)
+    streets = streets.poss.predict(model := streets.poss.fit())
+    figure, axes = plt.subplots(2, 2, figsize=(11, 7.5), layout="constrained")
+    streets.poss.plot_distribution(streets["n_sales"].eq(5).idxmax(), ax=axes[0, 0])
+    scale = {"label": "Price class, from 1 to 20", "shrink": 0.7}
+    streets.plot("predicted", ax=axes[0, 1], linewidth=0.6, legend=True, legend_kwds=scale)
+    axes[0, 1].set_title("What the metrics predict (streets © OpenStreetMap contributors)")
+    axes[0, 1].set_axis_off()
+    streets.poss.plot_moran(ax=axes[1, 0])
+    streets.poss.plot_shap_summary(model, top=7, ax=axes[1, 1])
+    return figure
+
+
+def curves(streets: gpd.GeoDataFrame, sales: gpd.GeoDataFrame) -> Figure:
+    valuation = streets.poss.value(sales)
     figure, axes = plt.subplots(1, 2, figsize=(11, 4), layout="constrained")
     for ax, name in zip(axes, ("railway", "coast"), strict=True):
         curve = valuation.curve(f"landscape_{name}_distance", against=500)
@@ -160,7 +178,8 @@ if __name__ == "__main__":
     figures["loss"] = losses()
     if sys.argv[1:]:
         figures["paris"] = paris(Path(sys.argv[1]) / "paris")
-        figures["curves"] = curves(Path(sys.argv[1]) / "nice")
+        measured = nice(Path(sys.argv[1]) / "nice")
+        figures |= {draw.__name__: draw(*measured) for draw in (steps, curves)}
     for name, figure in figures.items():
         figure.savefig(png := io.BytesIO(), dpi=130)
         save(name, png.getvalue())

@@ -41,7 +41,7 @@ def metrics(
         shown |= holds & is_default if word in FAMILIES else holds
     table = table[shown]
     if as_json:
-        typer.echo(table.reset_index().to_json(orient="records", force_ascii=False, indent=2))
+        typer.echo(table.reset_index().to_json(orient="records", indent=2))
         return
 
     console = Console(highlight=False)

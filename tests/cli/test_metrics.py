@@ -42,3 +42,9 @@ def test_the_metrics_on_request_are_listed_apart():
     assert f"Only with --metric momepy ({len(on_request)})" in run().output
     assert [row["name"] for row in json.loads(run("momepy", "--json").output)] == [*on_request]
     assert [row["name"] for row in json.loads(run("--json").output)] == [*catalogue().index]
+
+
+def test_the_json_reads_alike_in_any_encoding():
+    printed = run("--json").output
+    assert printed.isascii()
+    assert "m²" in {row["unit"] for row in json.loads(printed)}
