@@ -43,6 +43,9 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+# With more sales, the steps and the market take turns, so that their peaks of memory do not add up.
+_MOST_SALES_BESIDE = 500_000
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
@@ -135,6 +138,9 @@ def fit_parts(
 
         def start(adjustment: Adjustment) -> None:
             started.append(beside.submit(steps, adjustment))
+            if len(sales.homes) > _MOST_SALES_BESIDE:
+                started[0].result()
+                release_freed_memory()
 
         if prepared.is_land:
             market, in_the_fit = fit_land(sales, homes_map, options.seed, start)
