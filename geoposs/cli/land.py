@@ -7,10 +7,11 @@ from geoposs.cli.options import At, grouped
 from geoposs.cli.questions import (
     Answering,
     Defence,
+    Homes,
     HomesFile,
     OwnSales,
     PointSales,
-    StoredAndHomes,
+    StoredOrHomes,
     check_dates,
     check_sources,
 )
@@ -18,10 +19,11 @@ from geoposs.cli.questions import (
 
 @grouped
 def land(
-    files: StoredAndHomes,
+    stored: StoredOrHomes,
     reading: HomesFile,
     sold: PointSales,
     out: Answering,
+    file: Homes = None,
     at: At = None,
     own_sales: OwnSales = True,
 ) -> None:
@@ -29,12 +31,12 @@ def land(
     from geoposs.cli import answers
 
     check_dates(at)
-    check_sources("land", files, sold, own_sales)
-    if sold.sales:
+    check_sources("land", file, sold, own_sales)
+    if file is None:
         from geoposs.cli.points import value_from_points
 
-        return value_from_points(files[0], reading, sold, out, Defence(), at, of_land=True)
-    valuation = answers.opened(Path(files[0]), out, [files[1], reading.locations, reading.join])
-    homes, day = answers.homes_in(files[1], valuation, asdict(reading)), at or valuation.date
+        return value_from_points(stored, reading, sold, out, Defence(), at, of_land=True)
+    valuation = answers.opened(Path(stored), out, [file, reading.locations, reading.join])
+    homes, day = answers.homes_in(file, valuation, asdict(reading)), at or valuation.date
     answer = valuation.land(homes, level=out.level, date=day, own_sales=own_sales)
     answers.deliver(answers.beside(homes, answer, valuation.area_unit), valuation, out)

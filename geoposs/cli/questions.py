@@ -18,13 +18,10 @@ if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
 
 Stored = Annotated[Path, typer.Argument(help="A GeoPackage that `geoposs run` wrote.")]
-StoredAndHomes = Annotated[
-    list[str],
-    typer.Argument(
-        help="A GeoPackage that `geoposs run` wrote, unless --sales is given, and the homes.",
-        metavar="[STORED] HOMES",
-    ),
+StoredOrHomes = Annotated[
+    str, typer.Argument(help="A GeoPackage that `geoposs run` wrote. With --sales, the homes.")
 ]
+Homes = Annotated[str | None, typer.Argument(help="The homes, unless --sales is given.")]
 By = Annotated[
     str | None,
     typer.Option(
@@ -151,11 +148,12 @@ def _budgets_in(file: str, column: str) -> "pd.Series":
 
 @grouped
 def homes(
-    files: StoredAndHomes,
+    stored: StoredOrHomes,
     reading: HomesFile,
     sold: PointSales,
     out: Answering,
     defence: Defence,
+    file: Homes = None,
     at: At = None,
     own_sales: OwnSales = True,
 ) -> None:
@@ -165,15 +163,14 @@ def homes(
     from geoposs.io.files import check_distinct
 
     check_dates(at, defence.since, defence.until)
-    check_sources("homes", files, sold, own_sales)
-    if sold.sales:
+    check_sources("homes", file, sold, own_sales)
+    if file is None:
         from geoposs.cli.points import value_from_points
 
-        return value_from_points(files[0], reading, sold, out, defence, at)
-    stored, file = Path(files[0]), files[1]
+        return value_from_points(stored, reading, sold, out, defence, at)
     inputs, tables = [file, reading.locations, reading.join], [defence.reasons, defence.comparables]
     check_distinct([stored, *inputs], [defence.sheet, out.plot])
-    valuation = answers.opened(stored, out, inputs, other_tables=tables)
+    valuation = answers.opened(Path(stored), out, inputs, other_tables=tables)
     given = answers.homes_in(file, valuation, asdict(reading))
     if defence.sheet:
         check_sheet(defence.sheet, len(given))
@@ -328,9 +325,9 @@ def backtest(stored: Stored, out: Answering, by: By = None) -> None:
     _ask(stored, out, lambda found, by: found.backtest(by, level=out.level), by, has_shapes=False)
 
 
-def check_sources(command: str, files: list[str], sold: PointSales, own_sales: bool) -> None:
+def check_sources(command: str, file: str | None, sold: PointSales, own_sales: bool) -> None:
     """Homes are valued from a stored valuation or from --sales, and never from both."""
-    if len(files) != 2 - bool(sold.sales):
+    if (file is None) != bool(sold.sales):
         raise InputError(
             f"Give a stored valuation and the homes, as in: geoposs {command} value.gpkg "
             f"homes.csv. With no streets, give the sales instead: geoposs {command} homes.csv "

@@ -12,6 +12,7 @@ from geoposs.data_schemas.geopackage import AREAS, HOMES
 from geoposs.errors import warn
 from geoposs.io.files import PathLike
 from geoposs.storage.package import read_frame, read_record
+from geoposs.streets.frontage import name_column
 from geoposs.valuation.questions.groups import By
 from geoposs.valuation.valuation import Valuation
 
@@ -63,7 +64,9 @@ def grouping_behind(areas: gpd.GeoDataFrame, valuation: Valuation) -> By:
         return areas.index.name
     if shapely.get_dimensions(areas.geometry.array).max(initial=0) == 2:
         return gpd.GeoDataFrame(geometry=areas.geometry)
-    layout = valuation.layout
+    layout, column = valuation.layout, name_column(valuation.streets)
+    if column is not None and areas.index.name in ("name", column):
+        return areas.index.name
     lines, area = shapely.get_parts(areas.geometry.to_crs(layout.crs).array, return_index=True)
     middles = np.nan_to_num(shapely.bounds(shapely.centroid(lines))[:, :2])
     metres, line = KDTree(middles).query(layout.centres)

@@ -99,7 +99,7 @@ QUESTIONS = {
     "plot ranges": Row(lambda v, c: v.plot("range")),
     "plot a segment": Row(lambda v, c: v.plot(segment=v.streets.index[3])),
     "to_gpkg": Row(lambda v, c: v.to_gpkg("out.gpkg", homes=c.homes, areas=c.districts)),
-    "to_gpkg in public": Row(lambda v, c: v.to_gpkg("out.gpkg", homes=c.homes, sales=False)),
+    "to_gpkg in public": Row(lambda v, c: v.to_gpkg("out.gpkg", homes=c.homes, sales=False), "cover"),
     "to_report": Row(lambda v, c: v.to_report("out.html", districts=c.districts)),
     "to_report tested": Row(lambda v, c: v.to_report("out.html", homes=[], sales=True, backtest=c.backtest), "dates sales"),
     "to_sheet": Row(lambda v, c: v.to_sheet("out.pdf", c.homes[3:4]), "sales"),
@@ -386,7 +386,9 @@ def real(folder):
     has_streets = (folder / "streets.parquet").exists()
     lines = layer("streets") if has_streets else grid(window, points.crs)
     valuation = lines.poss.segments().poss.value(sales, traits=traits, **layers)
-    return Case(valuation, sales.sort_values("area", ascending=False)[::15], sales[:0])
+    # Singapore's prices have so little noise that, in a thinned slice, one would set its street's.
+    lacks = "cover" if folder.name == "singapore" else ""
+    return Case(valuation, sales.sort_values("area", ascending=False)[::15], sales[:0], lacks)
 
 
 def grid(window, crs):

@@ -63,7 +63,7 @@ def plot_ratio_study(
 ) -> "Axes":
     """Draw one `column` of a ratio study with its intervals, against the standard's limits.
 
-    `legend`, `language` and the `options` are those of `Valuation.plot`.
+    `ax`, `legend`, `language` and the `options` are those of `Valuation.plot`.
 
     >>> study = geoposs.ratio_study(valuation, "price", sales=town.sales)
     >>> geoposs.plot_ratio_study(study, "cod").get_title("left")
