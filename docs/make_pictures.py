@@ -1,7 +1,7 @@
 """Draw the pictures of the README and the method: python docs/make_pictures.py [DATA]
 
-Those of Paris and Nice are drawn only if the folder of the benchmarks' data is given. The picture of the
-report needs Chromium.
+Those of Paris and Nice are drawn only if the folder of the benchmarks' data is given. The picture
+of the report needs Chromium.
 """
 
 import io

@@ -14,14 +14,13 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from geoposs.display.answers.homes import beside_homes
 from geoposs.display.answers.printing import printed
-from geoposs.display.geopackage import write_answer
 from geoposs.display.wording import caption_of
-from geoposs.display.workbook import write_excel
 from geoposs.errors import InputError, OutputError
 from geoposs.io.files import PathLike, check_distinct, check_writable, replacing
 from geoposs.io.layers import read_layer
 from geoposs.io.tables import write_csv
 from geoposs.language import say
+from geoposs.lazy import Unloaded
 from geoposs.sales import read_homes
 from geoposs.storage.fields import flattened
 from geoposs.storage.geopackage import read_gpkg
@@ -36,6 +35,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from geoposs.cli.questions import Answering, Defence
+    from geoposs.display import geopackage, workbook
+else:
+    geopackage, workbook = map(Unloaded, ["display.geopackage", "display.workbook"])
 
 _TABLES, _PICTURES = (".csv", ".xlsx", ".gpkg", ".parquet"), (".png", ".svg", ".pdf")
 _DIGITS, _DOTS_PER_INCH = 6, 200
@@ -195,11 +197,11 @@ def deliver(answer: pd.DataFrame, valuation: Valuation, out: "Answering") -> Non
 def write(answer: pd.DataFrame, valuation: Valuation | None, path: Path) -> None:
     suffix = path.suffix.lower()
     if suffix == ".gpkg":
-        write_answer(answer, valuation, path)
+        geopackage.write_answer(answer, valuation, path)
     elif suffix == ".xlsx" and valuation is not None:
         valuation.to_excel(path, answer)
     elif suffix == ".xlsx":
-        write_excel(answer, path)
+        workbook.write_excel(answer, path)
     elif suffix == ".csv":
         write_csv(pd.DataFrame(flattened(answer)).select_dtypes(exclude="geometry"), path)
     else:

@@ -41,6 +41,7 @@ from geoposs.valuation.questions.comparables import grid
 from geoposs.valuation.questions.homes import sited_again, valued
 from geoposs.valuation.questions.reasons import of_homes
 from geoposs.valuation.questions.siting import sited
+from geoposs.valuation.questions.sold import with_fit
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -114,7 +115,7 @@ def to_sheet(
     ...     valuation.to_sheet(f"{folder}/home.pdf", town.sales.head(1).drop(columns="date"))
     """
     check_sheet(Path(path), len(homes))
-    valuation = valuation if own_sales else valuation.with_fit
+    valuation = valuation if own_sales else with_fit(valuation)
     level, site = level_of(valuation, level), sited(valuation, homes, date)
     values = valued(valuation, site, level, own_sales=own_sales)
     if values["value"].isna().any():
@@ -122,7 +123,7 @@ def to_sheet(
         raise InputError(f"The home {label!r} has no value ({flag}). Correct it, or leave it out.")
     caption = caption_of(valuation.summary | {"level": level}, valuation.parameters)
     reasons, typical = of_homes(valuation, site, own_sales=own_sales)
-    fitted = valuation.with_fit
+    fitted = with_fit(valuation)
     again = site if fitted is valuation else sited_again(fitted, site, date)
     sales = grid(fitted, pd.RangeIndex(len(homes)), again, _SALES, Limits(**limits))
     sales = sales.to_crs(valuation.layout.crs)

@@ -33,7 +33,7 @@ from geoposs.valuation.questions.places import possibility, summarise
 from geoposs.valuation.questions.pricing import at
 from geoposs.valuation.questions.reasons import reasons
 from geoposs.valuation.questions.revisions import compare
-from geoposs.valuation.questions.sold import afresh, has_fit, resolved
+from geoposs.valuation.questions.sold import afresh, resolved
 from geoposs.valuation.questions.time import change, index
 from geoposs.valuation.units import METRIC
 
@@ -176,13 +176,9 @@ class Valuation:
         """The used sales by their door, size and unit, in which a home's own are found."""
         return register(self)
 
-    @property
-    def with_fit(self) -> "Valuation":
-        """Itself, unless it was stored without what leaving sales out needs."""
-        return self if has_fit(self) else self._afresh
-
     @cached_property
-    def _afresh(self) -> "Valuation":
+    def afresh(self) -> "Valuation":
+        """The same sales fitted again, where the stored ones lack their part in the fit."""
         return afresh(self)
 
     def __repr__(self) -> str:

@@ -23,6 +23,7 @@ from geoposs.valuation.questions.drivers import LOCATION
 from geoposs.valuation.questions.homes import identifiers, own_of
 from geoposs.valuation.questions.reasons import ASSESSMENT, beside
 from geoposs.valuation.questions.siting import Sited, sited
+from geoposs.valuation.questions.sold import with_fit
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -77,7 +78,7 @@ def comparables(
         raise InputError(f"count runs from 1 to {CANDIDATES}; got {count}.")
     if len(frame) > MOST_COMPARED:
         raise LimitError(f"Comparables are listed for up to {MOST_COMPARED:,} homes at a time.")
-    valuation, limits = valuation.with_fit, Limits(since, until, within, same_type, sales)
+    valuation, limits = with_fit(valuation), Limits(since, until, within, same_type, sales)
     return grid(valuation, frame.index, sited(valuation, frame, date), count, limits)
 
 

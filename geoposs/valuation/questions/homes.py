@@ -22,6 +22,7 @@ from geoposs.valuation.asking import answer_to, level_of
 from geoposs.valuation.land import by_type, for_plots
 from geoposs.valuation.questions.own_sales import marks_of
 from geoposs.valuation.questions.siting import Sited, sited
+from geoposs.valuation.questions.sold import with_fit
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -66,7 +67,7 @@ def homes(
     level = level_of(valuation, level)
 
     def of(valuation: "Valuation", rows: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-        valuation = valuation if own_sales else valuation.with_fit
+        valuation = valuation if own_sales else with_fit(valuation)
         return valued(valuation, sited(valuation, rows, date), level, own_sales=own_sales)
 
     plots = partial(of, for_plots(valuation)) if valuation.has_land else None

@@ -21,6 +21,7 @@ from geoposs.streets.crs import align
 from geoposs.streets.dates import YEAR, Date, as_date, dates_of, years_after
 from geoposs.valuation.asking import answer_to, level_of, per_cent
 from geoposs.valuation.questions.groups import labelled
+from geoposs.valuation.questions.sold import with_fit
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -102,8 +103,8 @@ def impact(
     shapes = shapely.make_valid(align(places, valuation.layout.lines, "places").geometry.to_numpy())
     bands, ring = _distances(within, controls, by, shapes)
 
-    market = valuation.with_fit.market
-    panel, times = _panel(valuation.with_fit), years_after(days, market.latest)
+    market = with_fit(valuation).market
+    panel, times = _panel(with_fit(valuation)), years_after(days, market.latest)
     is_studied = (times > panel.located.latest.min()) & (times <= panel.located.earliest.max())
     if not is_studied.any():
         assert market.latest is not None

@@ -18,6 +18,7 @@ from geoposs.valuation.asking import answer_to, divisor, street_prices, time_of
 from geoposs.valuation.questions.drivers import LOCATION, by_theme, typical_value, unstable_themes
 from geoposs.valuation.questions.homes import own_of, prices_of
 from geoposs.valuation.questions.siting import Sited, sited
+from geoposs.valuation.questions.sold import with_fit
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -60,7 +61,7 @@ def reasons(
         raise InputError("Give a segment or homes, and not both.")
     facts = {"unstable": unstable_themes(valuation)}
     if homes is not None:
-        valuation = valuation if own_sales else valuation.with_fit
+        valuation = valuation if own_sales else with_fit(valuation)
         site = sited(valuation, homes, date)
         table, starts = of_homes(valuation, site, own_sales=own_sales)
         table = table.set_axis(site.rows).reindex(range(len(homes))).set_axis(homes.index)

@@ -14,7 +14,7 @@ from geoposs.streets.frontage import is_fronted
 from geoposs.valuation.asking import answer_to, divisor, on_streets, street_prices
 from geoposs.valuation.questions.homes import identifiers, own_of, prices_of
 from geoposs.valuation.questions.siting import sited
-from geoposs.valuation.questions.sold import spots_of_sales
+from geoposs.valuation.questions.sold import spots_of_sales, with_fit
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -78,7 +78,7 @@ def compare(
         spots, counts = valuation.market.ground.spots(valuation.segments), is_fronted(then.streets)
     else:
         if not own_sales:
-            valuation, earlier = valuation.with_fit, earlier.with_fit
+            valuation, earlier = with_fit(valuation), with_fit(earlier)
         before, restated, value = found = np.full((3, len(homes)), np.nan)
         asked = (earlier, earlier.date), (valuation, earlier.date), (valuation, valuation.date)
         for row, (each, day) in zip(found, asked, strict=True):

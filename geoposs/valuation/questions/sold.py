@@ -27,6 +27,11 @@ def has_fit(valuation: "Valuation") -> bool:
     return valuation.sales is not None and set(FIT_COLUMNS) <= set(valuation.sales)
 
 
+def with_fit(valuation: "Valuation") -> "Valuation":
+    """Itself, unless it was stored without what leaving sales out needs."""
+    return valuation if has_fit(valuation) else valuation.afresh
+
+
 def afresh(valuation: "Valuation") -> "Valuation":
     """The market of the same sales fitted again, for a valuation that lacks their part in it."""
     from geoposs.valuation.fitting import map_to_refit, refitted  # it imports the learners
