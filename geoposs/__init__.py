@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from geoposs.valuation.regressor import MarketRegressor
     from geoposs.valuation.valuation import Valuation
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "GeopossError",
     "GeopossWarning",

@@ -3,6 +3,7 @@
 import doctest
 import importlib
 import inspect
+import re
 from pathlib import Path
 
 import pytest
@@ -42,10 +43,23 @@ def test_the_examples_run(name, request, tmp_path, monkeypatch):
     assert outcome.failed == 0
 
 
-def test_every_public_function_has_an_example():
+def public_functions():
     owners = [geoposs, geoposs.graphs, geoposs.metrics, geoposs.possibility]
     public = [getattr(owner, name) for owner in owners for name in owner.__all__]
     for owner in (geoposs.PossAccessor, geoposs.Valuation):
         public += [getattr(owner, name) for name in vars(owner) if not name.startswith("_")]
-    functions = [each for each in public if inspect.isfunction(each)]
-    assert [each.__name__ for each in functions if ">>>" not in (each.__doc__ or "")] == []
+    return [each for each in public if inspect.isfunction(each)]
+
+
+def test_every_public_function_has_an_example():
+    assert [each.__name__ for each in public_functions() if ">>>" not in (each.__doc__ or "")] == []
+
+
+def test_every_public_function_names_its_parameters():
+    unnamed = [
+        (each.__name__, name)
+        for each in public_functions()
+        for name in inspect.signature(each).parameters.keys() - {"streets", "valuation"}
+        if not re.search(rf"\b{name}\b", each.__doc__.partition(">>>")[0])
+    ]
+    assert unnamed == []

@@ -166,6 +166,8 @@ def sale_ratios(
     ``status`` says why a sale does not count, and ``outlier`` whether trimming leaves it out.
     With several rolls, the first level of the index names the roll.
 
+    `values`, `prices`, `by`, `sales`, `start`, `end`, `date` and `fence` are as they are there.
+
     >>> sale_ratios([90, 0, 330], [100, 200, 300])[["ratio", "status"]]
        ratio    status
     0    0.9      used

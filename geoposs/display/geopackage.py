@@ -46,7 +46,7 @@ def to_gpkg(
     sales: bool | Sequence[str] = True,
     language: str | None = None,
 ) -> None:
-    """Write a GeoPackage that opens styled in QGIS, and that `geoposs.read_gpkg` reads back.
+    """Write a GeoPackage to `path`. It opens styled in QGIS, and `geoposs.read_gpkg` reads it.
 
     In an existing file, only what geoposs wrote is replaced, and never at the loss of your edits.
 
@@ -149,6 +149,8 @@ def streets_to_gpkg(
     with the columns that geoposs uses. `crs` is the coordinate system to write in. In an existing
     file, only what geoposs wrote is replaced, and never at the loss of a valuation, a model or
     sales. `geoposs.read_gpkg` gives the tables back. `language` is that of the legends.
+
+    The file is written to `path`, and the `seed` sets the shuffles of Moran's test.
 
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=200)

@@ -37,7 +37,7 @@ def to_report(
     backtest: bool | pd.DataFrame = False,
     language: str | None = None,
 ) -> None:
-    """Write the report: one HTML file with a map, which needs no network.
+    """Write the report to `path`: one HTML file with a map, which needs no network.
 
     Parameters
     ----------
@@ -98,7 +98,9 @@ def explore(
 ) -> Explorer:
     """Return the report's map, with its search and its cards, for a notebook to show.
 
-    The options are those of `to_report`. Nothing is fetched unless `tiles` asks for a base map, by
+    `landscape`, `districts`, `homes`, `sales` and `language` are as in `to_report`.
+
+    Nothing is fetched unless `tiles` asks for a base map, by
     a name such as ``"OpenStreetMap"`` or an address with ``{z}``, ``{x}`` and ``{y}``.
 
     >>> view = valuation.explore(landscape=town.landscape, homes=[{"area": 100}])

@@ -45,6 +45,8 @@ def plot_distribution(
 
     For its distribution in money, use ``valuation.plot(segment=...)``.
 
+    `ax`, `legend`, `language` and the other `options` are as in `Valuation.plot`.
+
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=200)
     >>> streets = town.streets.poss.attach(town.sales)
@@ -72,6 +74,8 @@ def plot_predicted(
 
     They are held-out predictions where `model` or the ``held_out`` column has them, and the title
     says which.
+
+    `ax`, `legend`, `language` and the other `options` are as in `Valuation.plot`.
 
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=200)
@@ -117,6 +121,9 @@ def plot_moran(
 
     The title has the one p-value of `moran`, which for pooled sales is that of shuffled sales.
 
+    The `seed` sets its shuffles. `ax`, `language` and the other `options` are as in
+    `Valuation.plot`.
+
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=200)
     >>> streets = town.streets.poss.attach(town.sales)
@@ -154,6 +161,8 @@ def plot_clusters(
 ) -> Axes:
     """Map the local Moran clusters of the residuals: the ``cluster`` column, if there is one.
 
+    `ax`, `cmap`, `legend`, `language` and the other `options` are as in `Valuation.plot`.
+
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=200)
     >>> streets = town.streets.poss.measure(landscape=town.landscape, metrics=["landscape"])
@@ -181,6 +190,9 @@ def plot_shap_summary(
 ) -> Axes:
     """Draw the SHAP values of the `top` strongest metrics, with a dot per segment.
 
+    `model` and `seed` are as in `explain`. `ax`, `legend`, `language` and the other `options` are
+    as in `Valuation.plot`.
+
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=200)
     >>> streets = town.streets.poss.measure(landscape=town.landscape, metrics=["landscape"])
@@ -206,6 +218,9 @@ def plot_shap_dependence(
     **options: Unpack[Options],
 ) -> Axes:
     """Draw a metric's SHAP values against the metric itself; by default, the strongest one.
+
+    `model` and `seed` are as in `explain`. `ax`, `language` and the other `options` are as in
+    `Valuation.plot`.
 
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=200)
@@ -236,6 +251,9 @@ def plot_shap_map(
     """Map one metric's SHAP values or, with none named, each segment's most important metric.
 
     Here `column` is another name for `metric`.
+
+    `model` and `seed` are as in `explain`. `ax`, `cmap`, `legend`, `language` and the other
+    `options` are as in `Valuation.plot`.
 
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=200)
@@ -271,6 +289,9 @@ def plot_profiles(
     **options: Unpack[Options],
 ) -> Axes:
     """Draw the table of `profiles`, with each median coloured by its rank in the city.
+
+    `kinds` and `columns` are as in `profiles`. `ax`, `cmap`, `legend`, `language` and the other
+    `options` are as in `Valuation.plot`.
 
     >>> import geoposs
     >>> town = geoposs.simulate_town(size=300)

@@ -48,7 +48,7 @@ def to_excel(
     *,
     language: str | None = None,
 ) -> None:
-    """Write a workbook: the summary, and then the streets, the drivers and the index.
+    """Write a workbook to `path`: the summary, and then the streets, the drivers and the index.
 
     With `answers`, which is one table or a dict of them by the name of their sheets, those take
     the place of the usual ones. Areas are also given in the valuation's unit. `language` is that
@@ -67,7 +67,7 @@ def to_excel(
 
 
 def write_excel(tables: Tables, path: PathLike, *, about: Sequence[str] = ()) -> None:
-    """Write any table, or a dict of them, as a formatted workbook. Shapes are left out.
+    """Write `tables`, one or a dict of them, to `path` as a workbook. Shapes are left out.
 
     The lines of `about` go on a last sheet.
 

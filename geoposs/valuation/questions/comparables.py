@@ -56,6 +56,8 @@ def comparables(
     is larger for those that are more so. Where it can be, one is no smaller than the home and one
     no larger. The home's ``own`` earlier sales come after the others, and have no weight.
 
+    `frame` holds the homes, and `date` is the day of their values, both as in `homes`.
+
     Parameters
     ----------
     since, until

@@ -72,6 +72,8 @@ def impact(
         By default a year, or half a year if the sales span less than four years.
     placebos, seed
         How many placebo events to draw. The least p-value is 1 / (`placebos` + 1).
+    level
+        The chance that a range holds the truth. By default, the valuation's.
 
     Returns
     -------

@@ -67,6 +67,8 @@ def summarise(
     and its range allows for the errors that they share. ``change`` is the last year's, in
     per cent.
 
+    A range holds the truth with the chance `level`, which by default is the valuation's.
+
     >>> list(valuation.summarise(by="name"))[:5]
     ['value', 'lower', 'upper', 'sales', 'segments']
     """
