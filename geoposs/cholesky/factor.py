@@ -10,7 +10,7 @@ from geoposs.cholesky.blas import routines
 from geoposs.cholesky.dissection import Fronts
 from geoposs.errors import GeopossError
 
-# A pivot under this share of its diagonal entry is what rounding left of zero.
+# A pivot under this share of its diagonal entry is zero but for rounding.
 _SMALLEST_PIVOT = 1e-13
 
 

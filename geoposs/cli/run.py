@@ -95,7 +95,7 @@ def run(
             [str(kind) for kind in sales["dwelling_type"].value_counts().index],
         )
     with client_of(layers.scheduler) as client:
-        # The published method is kept as it was, with metrics that end at the edge of the data.
+        # The paper's method has no edge correction of its metrics.
         streets, landscape, placing = measured(
             layers, sales, client, correct_edges=fitting.method != "paper"
         )

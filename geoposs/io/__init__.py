@@ -1,1 +1,1 @@
-"""Files in, and the GeoPackage out."""
+"""Parsing users' tables, layers, sales and OpenStreetMap, and writing files safely."""

@@ -12,7 +12,7 @@ METHODS = ("tempered", "paper", "sign")
 # See docs/paper.md for how these two were chosen.
 _SHARPENING = 2.0
 _HALF_WEIGHT_SALES = 10.0
-# A street is usually about this wide, beside a whole market of width 1.
+# The prior deviation of sales within a sample, in normal scores.
 _USUAL_SPREAD = 0.8
 
 
@@ -51,5 +51,5 @@ def sale_spread(counts: np.ndarray) -> float:
     """The standard deviation of sales within a sample, in normal scores."""
     scores, size = normal_scores(counts.shape[1]), np.maximum(counts.sum(axis=1), 1)
     squares = counts @ scores**2 - (counts @ scores) ** 2 / size
-    # One imaginary pair of sales keeps this defined where no sample has two.
+    # The prior counts for one degree of freedom, so this is defined where no sample has two sales.
     return float(np.sqrt((squares.sum() + _USUAL_SPREAD**2) / ((size - 1).sum() + 1)))

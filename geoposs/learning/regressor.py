@@ -226,7 +226,7 @@ class PossibilisticRegressor(RegressorMixin, BaseEstimator):
         tags.input_tags.allow_nan = (
             self.estimator is None or get_tags(self.estimator).input_tags.allow_nan
         )
-        tags.regressor_tags.poor_score = True  # minus a loss never reaches the 0.5 asked of R²
+        tags.regressor_tags.poor_score = True  # the score is minus a loss, and not an R²
         return tags
 
     def _error(self) -> ErrorFunction:

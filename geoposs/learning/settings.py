@@ -1,4 +1,4 @@
-"""Checks of a regressor's settings, so that none is invalid or ignored without a word."""
+"""Checks of a regressor's settings, so that none is invalid or silently ignored."""
 
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real

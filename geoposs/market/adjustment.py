@@ -75,7 +75,7 @@ class Adjustment:
 
     @property
     def of_place(self) -> np.ndarray:
-        """What is left of each log price without its home and its date: its place, and luck."""
+        """Each log price less the effects of its home and date. Place and noise are left."""
         return (self.rows["price"] - self.fitted.sales["of_home"]).to_numpy()
 
 

@@ -74,7 +74,7 @@ def learn_assessments(
 def with_assessments(
     prices: Prices, market: "Market", assessed: pd.DataFrame, time: np.ndarray
 ) -> Prices:
-    """No assessment foretells the market, so the variance beyond the last sale stays whole."""
+    """Move each estimate towards its assessments. The variance after the last sale is kept."""
     for each in market.assessments:
         if each.name in assessed:
             values = assessed[each.name].to_numpy(float, na_value=np.nan)
@@ -86,7 +86,7 @@ def with_assessments(
 
 
 def _curve(gap: np.ndarray, error: np.ndarray, scale: np.ndarray) -> tuple[np.ndarray, float]:
-    """Rows of gaps, shifts and factors, from steps of equal count; and the power."""
+    """Rows of gaps, shifts and factors, from bins of equal count; and the scale's power."""
     table = pd.DataFrame({"gap": gap, "error": error})
     step = _steps(table["gap"], _MOST_STEPS, fewest=2)
     gaps, shifts = table.groupby(step).median().to_numpy().T
@@ -99,7 +99,8 @@ def _curve(gap: np.ndarray, error: np.ndarray, scale: np.ndarray) -> tuple[np.nd
         outer.append(shift + np.clip(slope, 0, 1) * (end - middle))
     gaps, shifts = np.r_[ends[0], gaps, ends[1]], np.r_[outer[0], shifts, outer[1]]
     left = np.abs(error - np.interp(gap, gaps, shifts))
-    # An assessment helps least with the homes that the market already knows well.
+    # The scale's power is the ratio of the slopes of log error on log scale, with the assessment
+    # and without it. An assessment helps least where the scale is already small.
     slopes = [np.cov(np.log(scale), np.log(each + 0.01))[0, 1] for each in (left, np.abs(error))]
     power = float(np.clip(slopes[0] / slopes[1], 0, 1)) if slopes[1] > 0 else 0.0
     factors = pd.Series(left / scale**power).groupby(step).quantile(0.9)

@@ -17,9 +17,10 @@ _MIDDLING = 0.5
 
 @dataclass(frozen=True)
 class BuildingForm:
-    """Buildings as discs of their own area. `ranks` are theirs in each of the `measures`.
+    """Buildings as discs of their footprint's area, with their `ranks` in each of the `measures`.
 
-    Each sale at an address takes over `absorption` times the say of the `effect` of its form.
+    With n sales at an address, the `effect` of form is multiplied by 1 / (1 + `absorption` n),
+    since the address's own effect takes up the rest.
     """
 
     centres: np.ndarray
@@ -52,7 +53,7 @@ class BuildingForm:
         return has_one, pd.DataFrame(ranks, table.index, self.measures)
 
     def say(self, sold_here: np.ndarray) -> np.ndarray:
-        """The share of a building's worth that the effect of its address has not absorbed."""
+        """The weight of the building's effect, given the number of sales at its address."""
         return 1 / (1 + self.absorption * sold_here)
 
     @cached_property

@@ -22,7 +22,7 @@ _NOISE_TREES = {
     "reg_lambda": 30,
     "max_bin": 32,
 }
-# The prior opinion that later sales are missed by 5% more counts for so many of them.
+# The prior for `growth`: later sales have 5% larger errors. It weighs as much as 150 sales.
 _USUAL_GROWTH, _GROWTH_SALES = 1.05, 150
 _MOST_OF_AN_ADDRESS = 30
 
@@ -41,7 +41,7 @@ class StreetErrors:
 
 @dataclass(frozen=True)
 class HomeErrors:
-    """One sale errs by its expected deviation, times what trees make of the home.
+    """A sale's error scale is its expected deviation, times a factor that trees predict.
 
     At the latest date, and after it, that is multiplied by `growth`.
     """
@@ -58,7 +58,7 @@ def fit_home_errors(
     table: pd.DataFrame, error: np.ndarray, sales: pd.DataFrame, growth: float
 ) -> HomeErrors:
     """Learn from left-out errors over their expected deviation, by each sale's ``key``."""
-    # Only a few sales of each ``door`` count, so that no tower speaks for every home's range.
+    # The sales of each ``door`` are capped, so that one large building does not set all ranges.
     at_door = sales.groupby("door")["key"]
     is_fair = at_door.rank().to_numpy() <= max(_MOST_OF_AN_ADDRESS, len(sales) / at_door.ngroups)
     table, error = table[is_fair], error[is_fair]

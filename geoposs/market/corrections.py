@@ -1,4 +1,4 @@
-"""What is added to the field's estimate, each part as far as held-out sales bear it out."""
+"""The corrections to the field's estimate, each weighted by stacking on held-out sales."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -43,7 +43,7 @@ class Corrections:
     buildings: BuildingForm | None
 
     def of_streets(self) -> "Corrections":
-        """A street's value stays smooth: trees and buildings act on single homes."""
+        """Those that apply to streets: no building, and only the trees of formats up to 3."""
         return Corrections(self.interactions, [t for t in self.trees if t.in_streets], None)
 
     def estimated(
@@ -79,7 +79,7 @@ class Corrections:
         table: pd.DataFrame,
         has_point: np.ndarray,
     ) -> np.ndarray:
-        """What the ridges add to each `estimated` row only because they saw ``groups[case]``."""
+        """The part of the ridges' output at each `estimated` row due to ``groups[case]``."""
 
         def owed(ridge: FourierRidge | None, fit: RidgeFit, inputs: pd.DataFrame) -> np.ndarray:
             # A stored ridge is the fitted one times its share.
@@ -176,7 +176,7 @@ def _sample(sales: pd.DataFrame, most: int) -> np.ndarray:
 def _shares(
     found: np.ndarray, error: np.ndarray, weight: np.ndarray, threshold: float
 ) -> tuple[np.ndarray, float]:
-    """Stacking (Breiman, 1996). Trees are unsteady, so the garrote's factor on theirs comes too."""
+    """The three shares by stacking (Breiman, 1996), and the garrote's factor in the trees' one."""
     root = np.sqrt(weight / (np.mean(weight * error**2) + 1e-12))
     left = np.vstack([found * root[:, None], np.eye(3) / _SHARE_DEVIATION])
     right = np.append(error * root, _USUAL_SHARES / _SHARE_DEVIATION)

@@ -24,12 +24,12 @@ class Tails:
 
     @classmethod
     def of(cls, errors: np.ndarray, *, padding: int, spread: float = 1.0) -> "Tails":
-        """`padding` normal errors of that `spread` join them, lest a handful give any shape."""
+        """Pool the errors with `padding` normal quantiles of that `spread`, as a prior."""
         pool = np.sort(np.append(errors, spread * ndtri((np.arange(padding) + 0.5) / padding)))
         pool -= np.median(pool)
         odds = logit(np.arange(1, len(pool) + 1) / (len(pool) + 1))
         quantiles = np.interp(_LOG_ODDS, odds, pool)
-        # Past the most extreme error each tail goes on as it began, so no price is ruled out.
+        # Beyond the extreme errors, quantiles are linear in the log-odds, so no price is ruled out.
         quantiles += np.minimum(_LOG_ODDS - odds[0], 0) * pool[0] / odds[0]
         quantiles += np.maximum(_LOG_ODDS - odds[-1], 0) * pool[-1] / odds[-1]
         return cls(quantiles + 1e-9 * _LOG_ODDS)

@@ -245,7 +245,7 @@ class Dwellings:
         return middle
 
     def _points(self, filled: np.ndarray) -> np.ndarray:
-        """Coordinates in which near homes are alike. Kinds lie around a circle."""
+        """Coordinates for finding like homes. Kinds lie on a circle, a golden angle apart."""
         axes = []
         for trait, values in zip(self.traits, filled.T, strict=True):
             if isinstance(trait, Kind):

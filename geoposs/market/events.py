@@ -23,14 +23,15 @@ _SIZE = 0.3
 _STEPS = 12
 # The years over which a gradual rise lasts, up to the latest sale, and such rises' prior share.
 _RISES, _GRADUAL = np.array([0.75, 1.5, 3.0]), 0.1
-# A few sales date an event poorly, which shrinks it. In simulation, that cost as much as so many.
+# Few sales date an event poorly, so its variance is multiplied by 1 + this / the number of sales.
+# The figure comes from simulation.
 _DATING_SALES = 15
 #: The number of terms in a correction's errors.
 TERMS = 2 * (_STEPS + len(_RISES))
 
 
 class Correction(NamedTuple):
-    """For each time: what to add, and terms whose squares add up to that's variance."""
+    """For each time: the shift to add, and terms whose squares add up to its variance."""
 
     shift: np.ndarray
     errors: np.ndarray
@@ -58,7 +59,8 @@ def correction(
     size = variance * (precision * residuals @ shapes)
 
     priors = np.append((1 - _GRADUAL) * chances, np.full(len(_RISES), _GRADUAL / len(_RISES)))
-    # Jeffreys' prior, which does not favour the days about which the sales say least.
+    # Each candidate's posterior probability. Under Jeffreys' prior it has no factor for the
+    # variance, which would favour the days with the least information.
     chance = softmax(np.log(priors) + size**2 / variance / 2)
     left = events(times) - zone @ taken_up
     shifts = left * size

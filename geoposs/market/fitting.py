@@ -25,7 +25,7 @@ from geoposs.market.vagueness import has_point, own_variance, with_unplaced
 log = logging.getLogger(__name__)
 
 _FEWEST_LATER, _SKEW_SALES = 20, 500
-# A calm past is no promise: a market is allowed to move at least this much in a year.
+# The floor on the yearly volatility of the log price, since a calm period may not last.
 _LEAST_VOLATILITY = 0.04
 
 
@@ -71,9 +71,9 @@ def fit_market(
 
     held_rows = rows.loc[held.index]
     error = (held_rows["price"] - held["estimate"]).to_numpy()
-    # Errors are skewed, so their median is not zero. That of a few sales is mostly chance.
+    # Errors are skewed, so their median is not zero. It is shrunk to zero where sales are few.
     bias = float(np.median(error)) * len(error) / (len(error) + _SKEW_SALES)
-    # As `Market.homes` would have it, had each sale not been among those that were fitted.
+    # The variance of `Market.homes` with each sale left out: v / (1 - h), for the leverage h.
     shared, of_a_sale = field.variance(held_rows), sale_variance(variances)
     shared /= 1 - np.minimum(shared / of_a_sale, 0.7)
     expected = np.sqrt(shared + of_a_sale + own_variance(variances, held_rows))

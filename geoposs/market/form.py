@@ -1,6 +1,6 @@
-"""What the form of a street adds to its value: the metrics' curves, as far as they foretell.
+"""What the form of a street adds to its value: the metrics' curves, shrunk by cross-validation.
 
-The curves are a Bayesian average, which owes nothing to verdicts and is never shown as an effect.
+The curves are a Bayesian model average, which uses no verdict and is never shown as an effect.
 Location has no free surface here, since a metric that only stands in for it still predicts.
 """
 

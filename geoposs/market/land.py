@@ -111,7 +111,7 @@ def _likeliest(
 
 
 def _terms(plots: pd.DataFrame, streets: np.ndarray, local: Sequence[str]) -> list[Term]:
-    """Those that hold everywhere come first. An estate has its own level and price per m²."""
+    """The terms of the plots' field, city-wide ones first. An estate has a level and a slope."""
     usual = terms_for(plots, streets, local)
     terms = [term for term in usual if term.name in _SHARED]
     terms += [replace(term, usual=0.2) for term in usual if term.name == "setting slopes"]

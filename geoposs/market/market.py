@@ -26,7 +26,7 @@ from geoposs.market.trees import features
 from geoposs.market.vagueness import doors, has_point, own_variance, variance_within
 
 SAME_ADDRESS_METRES = 3.0
-# Over this last stretch of years, a home's bounds grow to those of a sale that is yet to happen.
+# Over so many years before the latest sale, a home's scale rises linearly to `growth` times itself.
 _LAST_STRETCH = 0.25
 _CHUNK_ROWS = 250_000
 _UNSOLD = {"address": -1, "dwelling": -1, "sold_here": 0}
@@ -171,7 +171,8 @@ class Market:
         )
         lateness = np.clip(1 + time / _LAST_STRETCH, 0, 1) if self.span else 0
         scale = scale * (1 + lateness * (self.home_errors.growth - 1))
-        # The tails are not normal, so what is added to them is matched at the 90% bounds.
+        # The tails are not normal. This converts a normal deviation to their scale at the 90%
+        # bounds.
         to_scale = 2 * 1.645 / np.ptp(self.home_errors.tails.bounds(0.9))
         field, is_new = self.estimator.field, table["sold_here"].to_numpy() == 0
         within = variance_within(field, self.estimator.explained, rows)

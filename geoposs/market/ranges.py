@@ -33,7 +33,7 @@ def narrowed(dwellings: Dwellings, homes: pd.DataFrame) -> tuple[np.ndarray, pd.
             continue
         mean, deviation = _expected(dwellings, position, rough[rows])
         ends = ((np.array([low[rows], high[rows]]) - mean) / deviation).round(2)
-        # A range far from what like homes have is believed, and taken to be evenly filled.
+        # A narrow range, or one over three deviations from the prediction, is taken as uniform.
         is_odd = (ends[0] >= 3) | (ends[1] <= -3)
         is_even = np.isfinite(ends).all(axis=0) & (is_odd | (ends[1] - ends[0] < 0.1))
         distinct, twin = np.unique(np.where(is_even, [[0], [1]], ends), axis=1, return_inverse=True)

@@ -1,4 +1,4 @@
-"""Using a part of the model only as far as held-out sales bear it out."""
+"""Shrinking a part of the model towards zero by its held-out standard error."""
 
 
 def garrote(estimate: float, error: float, threshold: float) -> float:

@@ -1,7 +1,7 @@
 """Boosted trees on traits, dates, coordinates and buildings, for the edges that the field smooths.
 
-They do not learn the field's errors, which would teach them the neighbours' noise. They learn the
-local part of the price afresh, and the estimate moves a share of the way to their opinion.
+They are not fitted to the field's errors, which hold the neighbours' noise. They are fitted to the
+local part of the price, and the estimate moves a share of the way to their prediction.
 """
 
 from dataclasses import dataclass

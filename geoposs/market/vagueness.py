@@ -14,9 +14,10 @@ from geoposs.market.ground import SPOT, Ground
 from geoposs.streets.layout import Layout
 from geoposs.streets.sharing import radius, vagueness
 
-# Addresses with no point are told apart on a grid that lies this far off any map.
+# Addresses with no point get dummy coordinates, on a grid that lies this far off any map.
 _OFF_THE_MAP, _GRID_METRES = -1e9, 10.0
-# With no house numbers, nothing tells place from noise. In the widest set, this much may be place.
+# With no house numbers, place and noise are confounded. In the widest set, this share of the noise
+# may be variance of place.
 _MAY_BE_PLACE = 2 / 3
 _ENOUGH_SALES = 2_000
 
@@ -68,7 +69,7 @@ def nearest_sales(
     buildings = [
         np.asarray(each.get("building", np.zeros(len(each), np.uint64))) for each in (homes, sales)
     ]
-    # A set's sales share its middle, so a slight height for each building puts the home's first.
+    # A set's sales share one point. A small third coordinate ranks the home's own building first.
     asked, sold = (
         np.column_stack([each[["x", "y"]].to_numpy(), (building % np.uint64(2**20)) / 2**20])
         for each, building in zip((homes, sales), buildings, strict=True)

@@ -20,7 +20,7 @@ from geoposs.metrics.scene import Scene
 _CELL_LIMIT = 100.0
 _POINT_SPACING = 2.0
 _STEPS = 3
-# Room for a terrace or a cell; and for the cells that lie `_STEPS` away.
+# The margin in metres that holds a terrace or a cell, and the one for cells `_STEPS` away.
 _REACH, _REACH_WITH_NEIGHBOURS = 500.0, 1_200.0
 # These momepy functions mean by `graph` the buildings that touch.
 _OF_TOUCHING = ("courtyards", "sunlight_optimised")

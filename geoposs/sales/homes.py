@@ -23,7 +23,7 @@ from geoposs.streets.dates import as_dates, dates_of
 
 # Real homes reach three times the 99.9th percentile of the sold areas. Square feet multiply by 11.
 _BEYOND_ANY_HOME = 5.0
-# The more homes there are, the less far beyond the sold areas most must lie to show another unit.
+# With at least 3 or 10 homes, the unit is wrong if most lie beyond the sold areas by this factor.
 _BEYOND_BY_COUNT = {3: 3.0, 10: 1.0}
 _NO_NUMBER = "area is no number, so not valued"
 

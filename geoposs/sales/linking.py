@@ -150,7 +150,7 @@ class _Links:
 
     def exactly(self, among: np.ndarray) -> None:
         old, new = self.pairs(among, [DAY, PRICE, AREA], _SAME_METRES)
-        # With ids that are all new, a few like rows are twin flats. Many are sales numbered anew.
+        # If all ids are new, equal rows are taken for the same sales only if half or more match.
         if self.has_new_ids and 2 * len(new) < self._candidates(among, strictly=True).sum():
             return
         ours, theirs = self.old[ID].iloc[old], self.new[ID].iloc[new]
@@ -172,7 +172,7 @@ class _Links:
         in_reach = ~((self.old[DAY] < days.min()) | (self.old[DAY] > days.max())).to_numpy()
         in_reach &= covered(self.old, self.new) if metres < _ANYWHERE else True
         unlisted = self.is_free[in_reach].mean() if in_reach.any() else 1.0
-        # A download that lists the other sales of that place and time again would list these too.
+        # If the download repeats most old sales of that place and time, its matches need no test.
         if metres < _ANYWHERE and unlisted < 0.5:
             is_listed = in_reach[old] | (DAY in keys)
             self.take(old[is_listed], new[is_listed])
@@ -250,7 +250,7 @@ def _in_turn(both: pd.DataFrame, keys: list[str]) -> np.ndarray:
 
 
 def _by_point(both: pd.DataFrame, metres: float) -> list[np.ndarray]:
-    """Nearest first. The twins of one point take turns, so that few rounds are needed."""
+    """Pair old and new rows, nearest first. Rows at one point are paired in their order."""
     found = []
     while both["is_new"].nunique() == 2:
         turn = both.groupby(["group", "x", "y", "is_new"]).cumcount()

@@ -204,7 +204,7 @@ def _check_accounts(accounts: list[Mapping[str, Any]], like: Reading) -> None:
 
 
 def _refuse(refusals: Sequence[str]) -> None:
-    """A download may well hold little but cancellations."""
+    """Raise for any refusal but that of cancellations, which may be most of a download."""
     if refusals := [each for each in refusals if CANCELLED.text not in each]:
         raise InputError(" ".join(refusals))
 

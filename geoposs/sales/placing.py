@@ -92,7 +92,7 @@ def place_homes(homes: pd.DataFrame, streets: StreetMap, reach: float, limit: fl
     records = read_records(homes, *streets, "homes")
     found = locate(records, *streets, reach)
     settle_corners(found, records, streets.named, limit)
-    # A home far from every street with homes shows that a nearer street has some after all.
+    # A home beyond the limit is placed again, this time among streets without known homes too.
     if len(rows := np.flatnonzero((found.way >= 0) & (found.set < 0) & ~(found.distance <= limit))):
         among = streets.named.among | takes_sales(streets.named.streets, by_name=True)
         nearest = streets.layout.nearest(found.shapes[rows], among, reach)

@@ -71,7 +71,7 @@ class Prepared:
     #: The rows that lack nothing but a place on the streets.
     is_unplaced: np.ndarray
     findings: Findings
-    #: Why it cannot be told which rows are sales. Nothing goes on despite these.
+    #: Why it cannot be told which rows are sales. Any of these stops the run.
     refusals: list[str]
 
     @property

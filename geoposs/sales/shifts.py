@@ -11,7 +11,8 @@ _SAMPLE, _FEWEST, _FEWEST_STREETS = 1_000, 10, 2
 _REACH_METRES = 3_000.0
 # A home on a corner, or far back in an estate, is this much nearer to another street than its own.
 _SLACK_METRES = 40.0
-# In a grid, a shift along half of the streets leaves the sales of that half on them.
+# The shares of sales off their street from which a shift is sought, and a fault is reported without
+# one. The first is low, since a shift along a street leaves its sales on it.
 _MANY, _MOST = 0.3, 0.75
 _COMPASS = "east north-east north north-west west south-west south south-east"
 

@@ -122,7 +122,7 @@ def _importance(shap: pd.DataFrame, streets: gpd.GeoDataFrame) -> list[dict[str,
 def _test_residuals(
     streets: gpd.GeoDataFrame, layout: Layout, model: Model | None, seed: int
 ) -> tuple[gpd.GeoDataFrame, dict[str, Any]]:
-    """Moran's tests, on held-out predictions where there are some: fitted ones flatter."""
+    """Moran's tests, on held-out predictions if there are any, since fitted ones overfit."""
     names = [streets.geometry.name, "n_sales", "predicted", "residual"]
     tested = streets[[*names, *class_columns(streets, "own")]]
     is_held_out = model is not None and "held_out" in streets

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 # Fewer segments than this neither train a model nor score one.
 ENOUGH_SEGMENTS = 30
 FOLDS = 5
-# Neighbours share their sales, so in a large city the folds lose little by learning from this many.
+# The most segments that a fold trains on. Neighbours share their sales, so more would add little.
 _MOST_LABELS = 10_000
 
 

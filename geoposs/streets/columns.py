@@ -35,7 +35,7 @@ def with_results(streets: gpd.GeoDataFrame, step: str, columns: dict[str, Any]) 
     """Add a step's columns, in place of its earlier ones and of all that rested on them."""
     kept = without_results(streets, step)
     reserved = [*STEPS[step].columns.split(), *columns]
-    if step == "attach":  # one more would be taken for a further class
+    if step == "attach":  # a user's column with the next class's name would be read as ours
         classes = sum(name.startswith("own_") for name in columns)
         reserved += [class_names(prefix, classes + 1)[-1] for prefix in ("pi", "own")]
     return with_columns(moved_aside(kept, reserved, "streets"), columns)

@@ -27,7 +27,7 @@ _ORDINARY_NAMES = r"\b(?:street|st|road|rd|lane|avenue|ave|close|rue|place)\b"
 _THROUGH_METRES, _METRES_A_JUNCTION = 500.0, 200.0
 # No building fits between two streets that run this close.
 _BESIDE_METRES, _MOSTLY_BESIDE = 25.0, 0.9
-# Of the sold addresses that it passes, it takes no more than this share, or a trunk road that one.
+# A through road has at most 5% of the sold addresses within 75 m of it, or 25% for a trunk road.
 _PASSED_METRES, _OWN_SHARE, _OWN_SHARE_OF_TRUNK = 75.0, 0.05, 0.25
 
 

@@ -1,8 +1,8 @@
-"""What chance means for a figure of pooled sales: the same sales, dealt out to other streets.
+"""The null distribution of a statistic of pooled sales, by permuting the sales between streets.
 
 This is a conditional permutation test. For residuals, sales are exchanged only between segments
-with like predictions, so chance is that a sale's place says nothing beyond its prediction. That
-holds on shuffled prices whatever the model has learned, and it holds for a model that is right.
+with like predictions, so the null hypothesis is that a sale's place says nothing beyond its
+prediction. That holds on shuffled prices whatever the model has learned, and for a correct model.
 """
 
 from collections.abc import Iterator

@@ -19,6 +19,6 @@ def town_name(*frames: pd.DataFrame | None) -> str | None:
         # The French register calls each district a town: "Paris 11e Arrondissement", "PARIS 11".
         counts = counts.groupby(lambda name: re.sub(r"\s+\d.*", "", name).strip()).sum()
         for name in counts.index[counts >= _MOST_OF_THEM * len(towns)]:
-            if name[:1].isalpha():  # and so no code
+            if name[:1].isalpha():  # a name, and not a code
                 return name.title() if name.isupper() else name
     return None

@@ -1,4 +1,4 @@
-"""The work behind the front door: fit the market, and take the paper's steps beside it."""
+"""The fit behind `value`: the market, and the paper's steps beside it."""
 
 import logging
 from collections.abc import Mapping, Sequence

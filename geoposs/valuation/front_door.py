@@ -1,4 +1,4 @@
-"""The front door: from streets and sales to a `Valuation`."""
+"""`value`: from streets and sales to a `Valuation`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal

@@ -27,9 +27,10 @@ from geoposs.valuation.questions.pricing import priced
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
 
-# This cuts the error by a quarter. The promise is a third, since the gain is itself estimated.
+# The Fisher information i that is allowed. It cuts the error by a quarter, which leaves a margin
+# below the documented third, since the gain is itself estimated.
 _INFORMATION = 0.8
-# The noise is set for the places where a sale weighs more than nine in ten sales do.
+# The noise is set for this quantile of the gains.
 _QUANTILE = 0.9
 
 
@@ -49,10 +50,10 @@ def published(valuation: "Valuation") -> "Valuation":
     rng = np.random.default_rng(_secret_seed(valuation))
     market = _moved_market(valuation.market, fraction, rng)
     effects = _moved_effects(valuation.effects, valuation.summary["sales_used"], rng)
-    # Without these columns, no zone's own sales speak for it.
+    # Without these columns, `course_of` cannot correct a zone by its own sales.
     sales = valuation.sales
     sales = None if sales is None else sales.drop(columns=list(FIT_COLUMNS), errors="ignore")
-    # The land has no noise, so it is left out.
+    # No noise is added to the market of land, so it is left out.
     moved = replace(valuation, market=market, land_market=None, effects=effects, sales=sales)
     return priced(moved)
 
@@ -62,7 +63,7 @@ def _fraction(gain: float) -> float:
 
 
 def _gain(valuation: "Valuation") -> float:
-    """How far a new sale would pull its street's value, on and beside the sold streets."""
+    """The `_QUANTILE` of the gain g over the streets, weighted by their pooled sales."""
     market, pooled = valuation.market, valuation.streets["n_sales"].to_numpy(float)
     spots = market.ground.spots(valuation.segments[pooled > 0])
     variance = market.estimator.field.variance(
@@ -101,7 +102,7 @@ def _moved_market(market: Market, fraction: float, rng: np.random.Generator) -> 
 
 
 def _moved_effects(effects: Effects, sales: int, rng: np.random.Generator) -> Effects:
-    """A curve rests on all the sales. The mean gain of one is the number of knots over theirs."""
+    """With noise in each curve. A sale's mean gain there is the number of knots over the sales."""
     curves = {}
     for name, curve in effects.curves.items():
         fraction = _fraction(min(len(curve.knots) / sales / (1 - _QUANTILE), 1))

@@ -1,1 +1,1 @@
-"""How each answer is shown. `catalogue` lists the questions, each declared beside its kin."""
+"""How each answer is shown. Related questions share a module, and `catalogue` lists them all."""

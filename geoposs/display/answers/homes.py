@@ -25,7 +25,8 @@ from geoposs.streets.frontage import street_names
 from geoposs.valuation.questions.groups import telling_text
 from geoposs.valuation.units import area_column, with_own_areas
 
-# The flats of one building share their address, but a trait has far fewer values than that.
+# A text column names the homes if this share of its cells are distinct. Flats share an address, so
+# the share is low, but a trait has far fewer values still.
 _MOSTLY = 0.3
 
 

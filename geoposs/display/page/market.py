@@ -116,7 +116,7 @@ def _scale_of_one_sale(
     """As in `homes`. A sale somewhere in a group also varies as the group's segments do."""
     market, count = valuation.market, len(centre)
     encoded = market.dwellings.encode(pd.DataFrame([home])).repeat(count, axis=0)
-    # No address is meant, so none may lend its sales.
+    # The home is at no particular address, so no address's effect applies.
     unsold = replace(market, addresses=market.addresses[:0])
     spots, time = market.ground.spots(valuation.segments), np.full(count, time_of(valuation))
     scale = unsold.homes(spots, encoded, time).scale

@@ -45,7 +45,7 @@ def rough_sea(centres: np.ndarray, crs: CRS) -> shapely.Geometry:
         for each in np.meshgrid(np.arange(west, east, step), np.arange(south, north, step))
     )
     wet, flooded = np.split(is_sea(np.append(x + 1j * y, centres @ [1, 1j]), crs), [len(x)])
-    if not wet.any() or flooded.mean() > 0.5:  # such streets are no real town's
+    if not wet.any() or flooded.mean() > 0.5:  # the mask is wrong here, or the town is simulated
         return shapely.Polygon()
     sea = shapely.union_all(shapely.buffer(shapely.points(x[wet], y[wet]), step, quad_segs=2))
     sea = sea.buffer(_CELL_METRES).buffer(-2 * _CELL_METRES).buffer(_CELL_METRES)

@@ -61,7 +61,7 @@ class Exhaustive(Search):
         judge, project = self._judge(source), cache(source.table)
         rows = []
         with warnings.catch_warnings():
-            # A loose fit only costs a candidate its rank; the winner is fitted again, aloud.
+            # A poor fit only lowers a candidate's rank. The winner is fitted again, with warnings.
             warnings.simplefilter("ignore", GeopossWarning)
             for edges in all_graphs(problem, directed=self.directed):
                 structure = Structure.of(problem.count, edges, directed=self.directed)

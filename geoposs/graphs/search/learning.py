@@ -1,4 +1,4 @@
-"""The front door: from a table to a network."""
+"""Learning a network from a table, by any search and measure."""
 
 import logging
 

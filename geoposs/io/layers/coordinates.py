@@ -260,7 +260,7 @@ def _degrees_or_refuse(x: np.ndarray, y: np.ndarray, source: str) -> CRS:
 def _checked(x: np.ndarray, y: np.ndarray, crs: CRS, columns: tuple[Hashable, ...]) -> Positions:
     """Refuse degrees that cannot be right, and blank the stand-ins for "not found"."""
     unknown = np.isnan(x) | np.isnan(y)
-    # Only a local grid has anything to sell at its very origin.
+    # (0, 0) is a geocoder's stand-in for "not found", except in a local grid.
     unknown |= (x == 0) & (y == 0) & (crs.geodetic_crs is not None)
     if crs.is_geographic:
         impossible = (np.abs(x) > 360) | (np.abs(y) > 90)

@@ -135,7 +135,7 @@ def _features(
         _wait_for_a_slot(osmnx.settings, requests)
         try:
             return _tags_in_use(osmnx.features_from_polygon(tile, tags.wanted()))
-        except osmnx._errors.InsufficientResponseError:  # sea or fields: faults were met earlier
+        except osmnx._errors.InsufficientResponseError:  # an empty tile, such as open sea
             return _tags_in_use(gpd.GeoDataFrame(columns=["element", "id", "geometry"], crs=4326))
         except (_TooMuch, requests.ReadTimeout):
             if not splits:

@@ -33,7 +33,7 @@ class Fields:
     positions: Positions
     register: Register
     options: Options
-    #: A few homes to be valued may all be mansions, but half a town's sales are not.
+    #: False for homes to be valued, whose typical floor area need not be that of a town.
     are_sales: bool = True
     place: Words = field(default_factory=lambda: Words({}, {}))
     joined: dict[str, Any] | None = None

@@ -125,7 +125,7 @@ def home_rows(fields: Fields) -> np.ndarray:
     table = fields.table
     extras, cases = find_extras(table.select_dtypes("category").astype(TEXT))
     is_case = table.index.isin(cases.index)
-    # Totals have a position too where they add up the coordinates, but no home comes below them.
+    # A row of totals may have summed coordinates, so a position counts only above the last case.
     has_case_below = np.cumsum(is_case[::-1])[::-1] > 0
     is_placed = fields.positions.known if fields.positions.known.any() else fields.is_placed
     is_home = is_case | (is_placed & has_case_below)

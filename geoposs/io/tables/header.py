@@ -24,7 +24,7 @@ def find_header(
         raise InputError(f"{file} is empty. Export or download it again.")
     # A header may leave its first cell empty, above row labels.
     filled = {line: len(row) if all(row[1:]) else sum(map(bool, row)) for line, row in rows.items()}
-    # The fullest row may be a damaged one, so it takes two to set the standard.
+    # The second fullest row is the standard, since the fullest may be damaged.
     fullest = sorted(filled.values())[-2:]
     needed = _HEADER_FILL * (fullest[0] if len(rows) > 2 else fullest[-1])
     for line, row in rows.items():

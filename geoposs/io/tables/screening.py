@@ -104,7 +104,7 @@ def _totals_rows(texts: pd.DataFrame, numbers: pd.DataFrame, words: pd.DataFrame
         parts.groupby(suspect.shift(fill_value=False).cumsum()).cumsum(),
     ]
     adds_up = (np.isclose(amounts, sums[0]) | np.isclose(amounts, sums[1])) & (amounts != 0)
-    # A sum that one of its parts equals shows nothing.
+    # A row that merely repeats one other row's amount is not a total.
     adds_up &= amounts.abs() > parts.abs().max()
     has_gap = (~words).loc[:, words[~suspect].any()].any(axis=1)
     is_alone = ~numbers.any(axis=1) & (texts.shape[1] > 1)

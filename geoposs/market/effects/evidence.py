@@ -1,4 +1,4 @@
-"""What the prices say of each metric's curve, with location out and other metrics held fixed."""
+"""The likelihood of each metric's curve, with location removed and other metrics held fixed."""
 
 from collections.abc import Collection, Mapping
 
@@ -8,7 +8,7 @@ from scipy.special import ndtr
 from geoposs.market.effects.curves import RISK
 from geoposs.market.effects.shapes import Axis, learned_prior
 
-# Two real drivers are each other's noise, so metrics are let in easily, and judged together.
+# The p-value to enter in forward selection. It is loose, since one driver can mask another.
 _PROBATION = 0.005
 _MOST_SUPPORTED = 24
 # How much segments that lack a metric may differ from the others, in log price.
@@ -38,13 +38,13 @@ class Evidence:
         self.chances, self._size = axes[0].chances, maps.shape[1]
         self.information = (maps @ maps.transpose(0, 2, 1)).astype(float)
         self._score = (maps @ price).astype(float)
-        # Bonferroni's. A looser one lets in relatives of real drivers, which refits then drop.
+        # The Bonferroni threshold. A looser one admits correlates of drivers, which refits drop.
         self.tries = tries or len(axes)
         self.threshold = RISK / self.tries
         self._crossed: dict[int, np.ndarray] = {}
 
     def supported(self, barred: Collection[int] = ()) -> dict[int, np.ndarray]:
-        """Admit the strongest metric while one passes, then drop those that were made needless.
+        """Forward selection of the metrics, followed by backward elimination.
 
         Each comes with the root of its curve's prior.
         """
@@ -56,7 +56,7 @@ class Evidence:
             passes[[*held, *barred]] = False
             if not passes.any():
                 break
-            # Between relatives the fit decides, and not the luck of their placebos.
+            # Ranked by z² without the placebos' widening, which is too noisy to choose by.
             best = int(np.argmax(passes * np.max(z**2 * self.widening, axis=1)))
             held[best] = self.prior(best, *(part[best] for part in likelihood))
         while held:
@@ -111,7 +111,7 @@ class Evidence:
             np.sum(self.shapes @ each * self.shapes, axis=2)
             for each in (information, self.information)
         )
-        known = known.clip(0) + 1e-5 * whole + 1e-3  # what rounding may have left of nothing
+        known = known.clip(0) + 1e-5 * whole + 1e-3  # a floor above the rounding error
         return (self.shapes @ score[:, :, None])[..., 0] / known, known / self.widening
 
     def z(self, information: np.ndarray, score: np.ndarray) -> np.ndarray:

@@ -17,14 +17,14 @@ from geoposs.market.effects.shapes import knots_of
 from geoposs.market.effects.stability import agreement_on_drivers
 from geoposs.market.effects.themes import theme_p_values
 
-# With a larger error than this on its whole range, a smooth metric could hide a sizeable effect.
+# A smooth metric is untestable if the standard error of its linear effect exceeds this.
 _BLIND = 0.03
-# A relative explains this much of what its driver does, which noise beside a strong one does not.
+# A relative is a metric that a driver masks. It has at least this share of the driver's strength.
 _CLOSE = 0.15
 # The two also rank the streets alike, with this correlation at least.
 _ALIKE = 0.3
-# What an effect is quoted between if the deciles, and then the first set, miss most of it. The
-# choices are few, since the best of many would be flattered.
+# The quantiles between which an effect may be quoted if the deciles miss most of it. There are few,
+# to limit the selection bias of taking the largest difference.
 _QUOTED = np.array([0.1, 0.3, 0.5, 0.7, 0.9]), np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99])
 
 
@@ -92,7 +92,7 @@ def curves_of(fit: Fit) -> dict[str, Curve]:
 
 
 def _quoted_where_it_acts(curve: Curve, values: np.ndarray) -> Curve:
-    """The deciles miss a hump or a seafront. Then the largest sure difference is quoted."""
+    """Quote the difference with the largest lower bound, if the deciles miss most of the effect."""
     if curve.start == curve.end:
         curve = replace(curve, start=float(curve.knots[0]), end=float(curve.knots[-1]))
     if curve.p_value > RISK:
@@ -125,7 +125,7 @@ def _relatives(fit: Fit) -> dict[int, int]:
 
 
 def _is_blind(fit: Fit, information: np.ndarray, score: np.ndarray) -> np.ndarray:
-    """Whether location takes so much of each metric that a straight effect could go unseen."""
+    """Mark the metrics so confounded with location that a linear effect could go undetected."""
     ranks = fit.evidence.shapes[:, 0]
     usual = np.average(ranks, axis=1, weights=fit.maps.sum(axis=2), keepdims=True)
     maps = ((ranks - usual)[:, None].astype(np.float32) @ fit.maps)[:, 0]

@@ -44,8 +44,8 @@ class Fit:
     def decided(self) -> "Fit":
         """With the supported metrics chosen afresh.
 
-        A smooth metric's curve is learned from small steps between neighbours, and adds them up
-        over a whole city. If location must then undo much of it, it is not believed.
+        A smooth metric's curve is estimated from small differences between neighbours and
+        extrapolated over the city. It is barred if removing it raises the prices' variance.
         """
         fit, is_sold = replace(self, barred=[]), ~np.isnan(self.sample.loadings[:, 0])
         while True:
@@ -116,7 +116,7 @@ def weighed(
         left, plain = location.removed(maps), np.ones((len(axes), len(axes[0].chances)))
         return Evidence(axes, left, location.removed(sample.price), signs, plain)
 
-    # Location is learned twice, since at first it includes the effects.
+    # Location's variances are fitted twice: to the prices, and then to those less the effects.
     heights = averaged(evidence(sample.price, robust=False)).heights()
     rest = sample.price - np.tensordot(heights.astype(np.float32), maps)
     return maps, location, evidence(rest, robust=True), rest

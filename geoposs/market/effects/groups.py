@@ -76,7 +76,7 @@ def _departures(sample: Sample, effects: Effects, names: Collection[str]) -> dic
 def _departure(
     city: Curve, evidence: Evidence, at: int, information: np.ndarray, score: np.ndarray
 ) -> Curve:
-    """Its size along the city's shape is free. Any other shape is believed as far as it shows."""
+    """One curve's departure: unpenalised along the city's shape, and shrunk in any other."""
     knots, widening = evidence.axes[at].knots, evidence.widening[at] @ evidence.chances
     unit = np.zeros(len(score))
     unit[: len(knots)] = city.unit_shape(knots)

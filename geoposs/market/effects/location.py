@@ -15,14 +15,14 @@ from scipy.optimize import nnls
 from scipy.spatial.distance import cdist
 
 BROAD_METRES = 800.0
-# The free surface reproduces a map of that smoothness but for this share of its variance.
+# The tolerance of the pivoted Cholesky factor: the variance of a broad map that it may leave out.
 _LEFT_OF_BROAD = 0.03
 _FINE_METRES = np.array([40, 130, 420], np.float32)
 _TILE_SEGMENTS, _MOST_TILES, _LEARNING_SEGMENTS = 400, 64, 3_000
 _LEAST_VARIANCE = 0.003**2
-# A price further off than this many deviations counts less.
+# A price whose left-out error exceeds this many deviations is downweighted.
 _ORDINARY = 2.5
-# The whole city's noise counts for this many segments in each tile's own.
+# Each tile's noise scale is shrunk towards the city's, which weighs as much as this many segments.
 _PULL = 30
 
 
@@ -60,10 +60,10 @@ class Tile:
         self.surface = self.surface if is_free else self.surface[:, :1]
 
     def whitener(self, fine: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        """The matrix that turns prices into independent surprises, and smooth maps into nothing.
+        """The matrix that whitens the prices and projects out the tile's smooth surface.
 
-        `fine` is the variance at each range, and `noise` each segment's own, which is infinite
-        for one that is to be left out.
+        `fine` is the variance at each range, and `noise` each segment's own, which is infinite for
+        one that is to be left out.
         """
         if np.isinf(noise[self.rows]).all():
             return np.zeros(self.kernels.shape[1:], np.float32)
@@ -107,12 +107,12 @@ class Location:
         self._whiten(self._loadings)
 
     def _reweigh(self, price: np.ndarray) -> None:
-        """Give each wild price a variance of its own, and each tile its own scale."""
+        """Give each outlier an extra variance, and each tile its own scale."""
         noise = self._noise(self._loadings)
         for at, tile in enumerate(self.tiles):
             whitener = tile.whitener(self._variances[: len(_FINE_METRES)], noise)
             precision = np.sum(whitener**2, axis=0).clip(1e-9)
-            # How far each price is from what all the others predict, in variances.
+            # The squared standardised leave-one-out errors.
             squares = (whitener.T @ (whitener @ price[tile.rows])) ** 2 / precision
             tamed = np.minimum(squares, _ORDINARY**2 * max(squares.mean(), 1))
             scale = (tamed.sum() + _PULL) / (len(tamed) + _PULL)
@@ -120,7 +120,7 @@ class Location:
             self._scales[at], self._excess[tile.rows] = scale, excess
 
     def removed(self, maps: np.ndarray) -> np.ndarray:
-        """What can be told from location of each map (the last axis), in units of chance."""
+        """Each map (the last axis), whitened and with the tiles' smooth surfaces projected out."""
         flat = maps.reshape(-1, maps.shape[-1]).astype(np.float32, copy=False)
         left = np.empty_like(flat)
         for tile, whitener in zip(self.tiles, self._whiteners, strict=True):
@@ -142,7 +142,7 @@ class Location:
         return fewer
 
     def distinct(self, maps: np.ndarray) -> np.ndarray:
-        """How much of each centred map is left, beside one that changes from street to street."""
+        """The share of each centred map's weighted sum of squares that `removed` leaves."""
         return np.sum(self.removed(maps) ** 2, axis=-1) / (maps**2 @ self._precision).clip(1e-12)
 
     def _whiten(self, loadings: np.ndarray, kept: Sequence[np.ndarray] = ()) -> None:
@@ -181,6 +181,6 @@ class Location:
 
 
 def _spread(items: list, most: int) -> list:
-    """At most that many, by the golden ratio, so that they fall in step with no pattern."""
+    """At most that many, picked by the golden ratio sequence to avoid any periodic pattern."""
     chosen = np.argsort(np.arange(len(items)) * (np.sqrt(5) - 1) / 2 % 1)[:most]
     return [items[at] for at in np.sort(chosen)]

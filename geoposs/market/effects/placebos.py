@@ -15,7 +15,7 @@ from geoposs.market.effects.location import Location
 from geoposs.market.effects.shapes import PROBES
 
 MOVES = 12
-# A test is never trusted more than this beyond its theory, however tame its placebos.
+# The least factor on a test's theoretical variance, however small its placebos' z-scores.
 _LEAST_WIDENING = 0.75
 _NEIGHBOURS = 5
 # Their multiples spread evenly over the unit square (Roberts's sequence).
@@ -25,10 +25,10 @@ _STRIDES = np.array([0.7548776662466927, 0.5698402909980532])
 def widening(
     evidence: Evidence, maps: np.ndarray, location: Location, xy: np.ndarray, rest: np.ndarray
 ) -> np.ndarray:
-    """By how much the variance of each test (metric, shape) must grow.
+    """The factor on the variance of each test (metric, shape).
 
-    It grows as far as the metric's placebos overstep their own variance against the `rest` of the
-    prices, and as far as those prices are noisier than usual where the shape varies.
+    It is the mean z² of the metric's placebos against the `rest` of the prices, times the ratio of
+    the heteroscedasticity-robust variance to the plain one, if that exceeds 1.
     """
     rest = location.removed(rest)
     squares = rest**2 / np.mean(rest**2).clip(1e-30)
@@ -45,7 +45,7 @@ def widening(
         left *= left
         z2.append(score**2 / np.maximum(left.sum(axis=1), left @ squares).clip(1e-6))
     own = np.reshape(z2, (-1, len(probes), len(PROBES))).mean(axis=(0, 2))
-    # A metric's own placebos are few, so those of metrics as smooth as itself count twice as much.
+    # A metric has few placebos, so their mean z² is shrunk to that of equally smooth metrics.
     smoothness = np.log(location.distinct(probes[:, 0]).clip(1e-3))
     alike = np.exp(-(np.subtract.outer(smoothness, smoothness) ** 2) / 2)
     pooled = (alike @ own + 1) / (alike.sum(axis=1) + 1)
@@ -54,7 +54,7 @@ def widening(
 
 
 def moves(xy: np.ndarray, tiles: list[slice]) -> Iterator[sparse.csr_array]:
-    """Matrices that read a map of the segments at other places, each tile turned and carried."""
+    """Matrices that resample a map of the segments, with each tile rotated and translated."""
     tree, points = KDTree(xy), xy @ [1, 1j]
     for move in range(MOVES):
         moved = np.empty_like(points)
@@ -73,7 +73,7 @@ def _interpolation(tree: KDTree, xy: np.ndarray) -> sparse.csr_array:
     offset = (tree.data @ [1, 1j])[nearest] - (xy @ [1, 1j])[:, None]
     centre = np.sum(weight * offset, axis=1, keepdims=True)
     offset -= centre
-    # The 2 by 2 normal equations, in complex numbers. The ridge stops a plane from running away.
+    # The 2 by 2 normal equations, in complex numbers, with a ridge that bounds the slope.
     spread = 1.02 * np.sum(weight * np.abs(offset) ** 2, axis=1, keepdims=True)
     spread += 0.1 * np.abs(centre) ** 2 + 1
     skew = np.sum(weight * offset**2, axis=1, keepdims=True)

@@ -12,7 +12,8 @@ from geoposs.market.effects.shapes import knots_of
 from geoposs.streets.dates import dates_of
 
 FEWEST_SEGMENTS = 30
-# Sales at one address are about this alike, so a large building does not speak for its street.
+# The intraclass correlation of sales at one address. Each of n such sales has the weight 1 / (1 +
+# 0.2 (n - 1)), so that a large building does not dominate its segment's mean.
 _ALIKE = 0.2
 _WILD_DEVIATIONS = 3.0
 
@@ -93,7 +94,7 @@ def observations(segment: np.ndarray, xy: np.ndarray, placed: pd.DataFrame) -> p
 
 
 def _rounded(values: np.ndarray) -> np.ndarray:
-    """To nine digits of the usual size, so that what arithmetic left of a zero gets no knot."""
+    """Rounded to nine digits of the mean size, so that rounding errors make no distinct knots."""
     sizes = np.abs(values[np.abs(values) > 0])
     return values.round(8 - int(np.log10(sizes.mean()))) if len(sizes) else values
 
@@ -103,7 +104,7 @@ def _is_testable(values: np.ndarray) -> bool:
 
 
 def _tamed(sales: pd.DataFrame) -> pd.DataFrame:
-    """With wild log prices drawn in toward their segment's median."""
+    """With log prices winsorised around their segment's median."""
     groups = sales.groupby("segment")["price"]
     median, is_many = groups.transform("median"), groups.transform("size") > 2
     off = (sales["price"] - median).abs()

@@ -10,7 +10,7 @@ from geoposs.market.effects.location import halves
 from geoposs.market.effects.sample import Sample
 
 _BLOCK_CUTS, _PERIODS = 3, 4
-# A metric that is further than this from passing, alone and beside the drivers, is no rival.
+# A metric with a larger p-value than this, alone and beside the drivers, is left out of the refits.
 _RIVAL_P = 0.01
 
 

@@ -241,7 +241,7 @@ def _bilinear(rows: pd.DataFrame, spacing: float) -> tuple[np.ndarray, np.ndarra
 
 
 def _table(rows: pd.DataFrame, *columns: str) -> np.ndarray:
-    """On a town's rows, selecting a list of columns would take longer than all the rest."""
+    """Some columns as one array. On small frames, this is much faster than ``rows[[...]]``."""
     return np.column_stack([rows[name].to_numpy() for name in columns])
 
 

@@ -201,7 +201,7 @@ def _finished(draws: int, form_errors: np.ndarray | None, seed: int, job: Job) -
 def _drawn(
     solution: Solution, sales: pd.DataFrame, count: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Draws in which places differ within a street or zone no more than its sales do."""
+    """Posterior draws, whose variance within a street or zone is capped at that of its sales."""
     regression, widening = solution.posterior.regression, solution.widening
     errors = solution.posterior.errors(count, widening, rng)
     if "set" not in sales or not len(vague := sales[sales["set"].notna()]):

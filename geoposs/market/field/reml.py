@@ -14,8 +14,8 @@ from geoposs.market.field.regression import Posterior, Regression, Variances
 # Each term's usual variance counts for this many observed effects (an inverse gamma prior).
 _PRIOR_FREEDOM = 1.0
 _USUAL_NOISE = 0.12**2
-# From city to city, the log variances of place differ as that prior expects, and the others by
-# about 0.8. This much more information on those makes up the difference.
+# The precision that is added to the log variances of all terms but those of place. Between cities
+# they vary by about 0.8, which is less than the inverse gamma prior allows.
 _MORE_ALIKE = 1.0
 # Exact prices would otherwise drive the noise to zero, and the equations to singularity.
 _LEAST_NOISE = 0.005**2
@@ -102,7 +102,8 @@ def _solved_at(regression: Regression, estimate: Estimate) -> tuple[Solution, np
     coefficients, precision = posterior.mean(seen.price), posterior.precision
     residuals, kept = seen.price - regression.design @ coefficients, 1 - posterior.leverage
 
-    # A town whose districts differ more than usual is expected to have such streets too.
+    # The terms of place share a scale: their usual variances are multiplied by a shrunk geometric
+    # mean of fitted over usual, weighted by their degrees of freedom.
     is_place = np.array([term.role == "place" for term in terms])
     say = is_place * posterior.freedom / (posterior.freedom + _PRIOR_FREEDOM)
     usual = usual * np.exp(is_place * (say @ np.log(variances / usual)) / (say.sum() + 1))

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from geoposs.market.ground import SPOT
 
-# A sale ties together all the spots that it touches, so a large set is stood for by a few.
+# A sale couples all the spots of its set in the normal matrix, so a large set is subsampled.
 _MOST_SPOTS, _MOST_OF_A_ZONE = 8, 20
 
 

@@ -30,8 +30,8 @@ from geoposs.market.field.bases import (
 )
 from geoposs.market.field.sets import spread_out
 
-#: What a term speaks of: the home and the date anywhere, the place, one address, the local worth
-#: of traits, and the local drift in time.
+#: The kinds of term: traits and date city-wide, place, one address, traits' local slopes, and local
+#: drift in time.
 ROLES = ("home", "place", "address", "slope", "drift")
 #: The roles that change with the home or the date.
 OF_HOME = ("home", "slope", "drift")

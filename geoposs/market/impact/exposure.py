@@ -13,7 +13,7 @@ from geoposs.streets.sharing import radius
 FEWEST_SALES = 10
 #: The `band` of a control.
 RING = -1
-# A place with a handful of sales still counts towards the whole, if enough of them came before.
+# A place with under `FEWEST_SALES` earlier sales is kept if it has at most so many later for each.
 _MOST_AFTER_PER_BEFORE = 3
 
 

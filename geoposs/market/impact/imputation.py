@@ -1,7 +1,7 @@
 """Difference in differences by imputation (Borusyak, Jaravel and Spiess, 2024).
 
 The field is solved on the untreated sales alone: those of the rings, and those near the places
-before their dates. It foretells what each treated sale would have fetched, and an effect is a
+before their dates. It predicts what each treated sale would have fetched, and an effect is a
 weighted mean of what they fetched beyond that. No treated price enters that fit, so effects may
 differ freely between places, distances and periods.
 

@@ -19,7 +19,7 @@ FIXED, LOOSE = 1.0, 0.1
 # These terms, and all those of addresses and of drift, could take up a part of an event. So each
 # comparison estimates them again. The market's other terms adjust the prices.
 _OF_PLACE, _OF_TIME = ("block", "segment"), ("trend", "month", "momentum")
-# At a geocoder's catch-all point lie at least so many sales, none with more than this weight.
+# A geocoder's fallback point has at least 10 sales, all with a robust weight under 0.04.
 _THRONG, _FAINT = 10, 0.04
 
 
@@ -46,7 +46,7 @@ class Panel:
         """`given` has the columns of `Observed`, and each sale's ``earliest`` and ``latest``."""
         market, sales = resolved.market, resolved.sales
         sales = sales.assign(**given[["earliest", "latest"]], paid=given["price"])
-        # A geocoder puts there the addresses that it cannot find, so their distances are unknown.
+        # A geocoder puts the addresses that it cannot find at one point. Their place is unknown.
         at_point = sales.groupby(["x", "y"])["weight"]
         is_lost = (at_point.transform("size") >= _THRONG) & (at_point.transform("max") < _FAINT)
         sales = sales[~is_lost].sort_values(["x", "y", "time", "paid"])

@@ -1,8 +1,8 @@
-"""Placebo events, and the ranges and p-values that answer to them.
+"""Placebo events, and the ranges and p-values that are calibrated on them.
 
-A placebo is the whole event, turned, carried elsewhere and given other dates, among sales that the
-real one never reached. Its estimate over its standard error shows how far the model misjudges such
-a comparison. This is randomisation inference on t-statistics (MacKinnon and Webb, 2020).
+A placebo is the whole event, rotated, moved and given other dates, among sales that the real one
+never reached. Its estimate over its standard error shows how far the model misjudges such a
+comparison. This is randomisation inference on t-statistics (MacKinnon and Webb, 2020).
 """
 
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ def placebo_exposures(
     odds = logit((event.times - first) / (last - first))
 
     def candidate(origin: complex, target: complex) -> Event:
-        """It carries one sale's point, near the real places, to that of another that is not."""
+        """The event, moved so that a sale near the real places lands on a sale far from them."""
         turn = np.exp(2j * np.pi * rng.random())
 
         def move(xy: np.ndarray) -> np.ndarray:
@@ -65,8 +65,8 @@ def placebo_exposures(
 def inferred(figures: Figures, placebos: np.ndarray, level: float) -> Inference:
     """`placebos` has the t-statistics (placebo, row), which may be missing.
 
-    Placebos in a small town overlap, and may all be tame by chance. So the answer is never surer
-    than the model's own. A range excludes zero exactly if its p-value is at most 1 - `level`.
+    Placebos in a small town overlap, and may all be small by chance. So a range is never narrower
+    than the model's own. It excludes zero exactly if its p-value is at most 1 - `level`.
     """
     estimate, error = figures
     reach, p_value = np.full((2, len(estimate)), np.nan)

@@ -16,7 +16,7 @@ from geoposs.metrics.metric import Metric
 NEAR = 300
 # Junctions this close to the edge may have lost streets to it.
 _RIM = 65.0
-# A walk gets about this share of its length away from where it began.
+# The usual ratio of straight-line distance to walking distance.
 _DIRECTNESS = 0.8
 # A layer that goes on this far beyond the streets has no edge there. Walks reach that far into it.
 _BEYOND = 200.0

@@ -1,4 +1,4 @@
-"""The front door: streets and layers in, the same streets with their metrics out."""
+"""`measure`: streets and layers in, the same streets with their metrics out."""
 
 import logging
 from collections.abc import Iterable, Mapping

@@ -116,7 +116,7 @@ def regional_access(scene: Site) -> Columns:
     }
 
 
-# A distance to a centre holds far from the few places that it is measured to.
+# Centres are few, so the distance to one is valid beyond the area that their layer covers.
 _regional = declare(regional_access, _TRANSPORT, beyond_coverage=True)
 REGIONAL_ACCESS = [
     _regional("function_centre_distance", "m", "Distance to the centre",

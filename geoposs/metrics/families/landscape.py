@@ -38,7 +38,7 @@ def distances(scene: Site) -> Columns:
     }
 
 
-# A distance to a coast holds far from the few features that it is measured to.
+# Coasts and railways are few, so a distance to one is valid beyond the area that the layer covers.
 _distance = declare(distances, "nuisance", reach=_FARTHEST, beyond_coverage=True, edge=_AS_FOUND)
 DISTANCES = [
     _distance(f"landscape_{kind}_distance", "m", f"Distance to {label}",

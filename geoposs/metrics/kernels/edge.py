@@ -13,7 +13,7 @@ from geoposs.metrics.kernels.lines import straight_pieces
 DIRECTIONS = 32
 # Routes swing to either side of the straight line, by about this share of their length.
 _SWING = 0.075
-# The corner of a square town finds about this much. What finds less is on a road out of town.
+# The least shares, which are about those at the corner of a square town. They cap the correction.
 _LEAST_AREA, _LEAST_ROUTES = 0.25, 0.1
 
 

@@ -162,7 +162,7 @@ def _walk(
                 walked = vertex.distance
                 for arc in range(vertex.first, vertex.stop):
                     cost, beyond = arcs[arc].cost, vertices[arcs[arc].head].distance
-                    # Each end answers for the part of a segment that is reached through it.
+                    # Each end counts the part of a segment whose shortest path runs through it.
                     own = (cost + beyond - walked) / 2
                     own = own if own < cost else cost
                     length += own if own < radius - walked else radius - walked

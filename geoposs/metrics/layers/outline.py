@@ -12,7 +12,7 @@ from geoposs.metrics.layers.coverage import FEWEST_TO_JUDGE, local_hulls
 
 # The outline bridges gaps of one or two such cells, and follows wider bays.
 _CELL = 300.0
-# The land that the outermost streets serve.
+# The outline lies this many metres beyond the outermost streets.
 _VERGE = 15.0
 _ROUGHNESS = 5.0
 # Streets stop this far short of the sea, at most, where it is the sea that stops them.

@@ -71,7 +71,7 @@ class NameIndex:
         self._numbered: set[Words] = set()
         self._exact: dict[str, Match] = {}
         self._near: dict[str, Match] = {}
-        # The fullest spelling comes first, and speaks for the others.
+        # The longest spelling is added first, and becomes the name of its variants.
         for name in sorted(set(names), key=lambda name: (-len(name), name)):
             if words_of(name):
                 found = self._look_up(name)
@@ -161,7 +161,7 @@ class NameIndex:
         }
         least = min(costs.values(), default=_FURTHEST + 1)
         best = sorted(street for street, cost in costs.items() if cost == least)
-        # "Acacia" is one of Acacia Road and Acacia Close. Of "Acacia Way" nothing can be said.
+        # "Acacia" may match both Acacia Road and Acacia Close. "Acacia Way" matches neither.
         is_vague = len(best) <= _MOST_ALTERNATIVES and least in (_NO_KIND, _NO_TITLE)
         if least > _FURTHEST or (len(best) > 1 and not is_vague):
             return Match()

@@ -62,7 +62,7 @@ def split_many(lines: np.ndarray, index: NameIndex) -> pd.DataFrame:
     parts, fields = bare.str.extract(_AROUND_NUMBER), list(Address._fields)
     which, patterns = pd.factorize((parts["before"] + _ANY_NUMBER + parts["after"]).fillna(""))
     found = split_addresses(patterns.tolist(), index)
-    # Where the number is part of the name, another in its place names no street.
+    # A pattern is reused only if it names a street exactly, so its number is no part of a name.
     holds = [
         each.number == _ANY_NUMBER and bool(index.exact(each.street).streets) for each in found
     ]

@@ -1,4 +1,4 @@
-"""What a register teaches about its own places: where its numbers, zones and towns lie."""
+"""Where a register's house numbers, zones and towns lie, learned from its own rows."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -134,7 +134,7 @@ def _elsewhere(sales: Records, named: NamedStreets) -> pd.DataFrame:
         pairs = table[table[kind] != ""].drop_duplicates([kind, "street"])
         evidence = pd.Series(np.where(pairs["found"], if_found, if_not), pairs.index)
         odds = evidence.groupby(pairs[kind], observed=True).sum()
-        # Where many towns are plainly elsewhere, so is one with too few names to tell.
+        # The prior log odds come from the clear cases, and decide for a town with few street names.
         odds += np.log(((odds > 3).sum() + 1) / ((odds < -3).sum() + 0.05))
         with_points = sales.parts.loc[sales.has_point & (sales.street >= 0), kind].unique()
         labels = odds.index[(odds < 0) & ~odds.index.isin(with_points)]
@@ -158,7 +158,7 @@ def with_centres(gazetteer: Gazetteer, sales: Records, named: NamedStreets) -> G
     middles = [middle(outlines)[inside] for middle in (shapely.centroid, shapely.point_on_surface)]
     is_central = shapely.distance(middles, shapely.points(xy[at])).min(axis=0) <= _CENTRE_METRES
     has_most = count[at] >= _MOST_OF_ZONE * np.bincount(inside, count[at])[inside]
-    # One block may hold all the sales of a zone, but not in zone after zone.
+    # One building may hold most sales of a zone, so this counts only if it holds in most zones.
     has_most &= 2 * has_most.sum() > len(np.unique(inside))
     is_centre = is_large[inside] & (has_most | (is_central & (count[at] >= _FEWEST_AT_CENTRE)))
     zone[at[is_centre]] = zones["zone"].to_numpy()[inside[is_centre]]

@@ -158,7 +158,7 @@ class Baseline:
 
     @cached_property
     def _contrasts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """An orthonormal span of the terms' contrasts, and the prices' residuals: whole, tamed."""
+        """An orthonormal basis of the terms' contrasts, and the residuals: raw and winsorised."""
         terms = self.differences @ self.design
         strength, axes = np.linalg.eigh(terms.T @ terms)
         span = terms @ (axes[:, strength > 1e-6] / np.sqrt(strength[strength > 1e-6]))

@@ -3,7 +3,8 @@
 import numpy as np
 
 _FEWEST, _LEAST_SHARE = 10, 0.005
-# Round prices are popular, but none by this factor over all its dear neighbours.
+# A ceiling is at least 3 times as frequent as any of the 30 next highest prices. No price is that
+# frequent merely for being round.
 _HEAP, _NEIGHBOURS = 3, 30
 # Under a ceiling, the ratio that `_is_cut_off` takes is about 0.9. Under a list price it is 2 to 3.
 _THINNING = 1.6

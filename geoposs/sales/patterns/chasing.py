@@ -32,7 +32,7 @@ def follows_the_sales(base: Baseline, cells: pd.Series) -> str:
     correlation = _correlation_of_resales(base, price, base.left_of(logs))
     if correlation > _MOST_CORRELATION:
         return "when a home sells again, it rises and falls with the price that is paid"
-    # Resales can clear a roll that is close because its market is even.
+    # Small errors count only where there are too few resales for the test above.
     if np.isnan(correlation) and spread(left) < min(_CLOSEST, spread(price) / 2.5):
         return f"it comes within {spread(left):.1%} of half the prices"
     return ""

@@ -12,7 +12,7 @@ from geoposs.sales.patterns.traits import is_assessment, made_from_price, shared
 
 # A column matters if it passes this test, and explains this much with an effect of this size.
 _RISK, _LEAST_SHARE, _LEAST_EFFECT = 1e-4, 0.005, 0.03
-# Neighbours that agree more than this on a label, or on a measure, share a place. The map holds it.
+# A label, or a measure, on which neighbours agree more than this describes the place.
 _OF_THE_PLACE = (0.75, 0.97)
 _MOST_LISTED, _VALUES_SHOWN, _FEWEST_SHOWN = 8, 3, 5
 _FOLDS, _MOST_KINDS = 5, 100

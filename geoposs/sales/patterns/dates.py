@@ -2,7 +2,8 @@
 
 import numpy as np
 
-# A late date becomes the valuation's. An early one does less harm, and early years are often thin.
+# The gap in years that marks the dates after it, or before it, as stray. The first is short, since
+# the latest date becomes the valuation's. Early years often have few sales.
 _SILENCE, _EARLY_SILENCE = 0.5, 10
 _FEWEST_EXPECTED, _STRAY_SHARE = 8, 0.02
 
@@ -20,7 +21,7 @@ def stragglers(years: np.ndarray) -> np.ndarray:
 
 
 def _last(known: np.ndarray, silence: float) -> float:
-    """The last date before a silence in which many sales were to be expected."""
+    """The last date before a gap of `silence` years in which many sales were to be expected."""
     gaps = np.diff(known)
     # Sales that are dated by their year or quarter leave such gaps all the time.
     steps = np.diff(np.unique(known[: int(0.9 * len(known))]))

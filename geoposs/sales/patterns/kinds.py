@@ -15,18 +15,21 @@ from geoposs.sales.patterns.baseline import DATE, Baseline, spread
 from geoposs.sales.patterns.levels import Kind, Levels, is_measure, levels_of
 from geoposs.sales.patterns.traits import is_band, shared_by_neighbours
 
-# The factors on a like home's price from which rows are of another kind, and are no homes.
+# Log ratios to a like home's price. Rows are another kind from 1.4, and may be no homes below a
+# half or above 3. Doubtful cases need a ratio of 4.
 _OTHER_KIND, _FAR_BELOW, _FAR_ABOVE, _VERY_FAR = np.log([1.4, 2, 3, 4])
-# A year's rent is a twelfth of a price or less. Without areas, a villa is as far above a flat.
+# The log ratio that marks another market, since a year's rent is a twelfth of a price or less.
+# Without floor areas, a villa can be that far above a flat, so more is needed.
 _OTHER_MARKET, _OTHER_MARKET_UNSIZED = np.log([12, 25])
 # No two districts of one market lie this far apart at one time.
 _BEYOND_DOUBT = np.log(50)
 # Of a district's homes, fewer than this share have their nearest neighbour outside it. A dear
 # one may be a mere strip, as along a shore.
 _MIXED, _MIXED_IF_DEAR = 0.2, 0.35
-# Fewer dear rows than this share are the exception. With more, it is the cheap ones that are.
+# Shares of the rows. If fewer than `_FEW` are dear, those are the odd rows, and otherwise the cheap
+# ones are. More than `_MANY` is a large part of the file.
 _FEW, _MANY = 0.1, 0.25
-# Rarer levels are left to the market's own robustness.
+# Rarer levels are left to the market's robust weights.
 _FEWEST_ROWS, _LEAST_SHARE = 3, 0.001
 _FEWEST_TO_FIT, _SMALL_LEVEL, _FEWEST_IN_A_HEAP, _FEWEST_BUILDINGS = 10, 30, 5, 4
 _STANDARD_ERRORS = 4
@@ -84,7 +87,7 @@ def _odd_levels(base: Baseline, cells: pd.Series) -> list[Odd]:
         return []
     base = base.with_terms({}, without=[TYPE]) if is_type else base
     counts, effect = levels.counts, _effects(base, cells, levels)
-    # Rents may well be the commonest level, and are still the odd one.
+    # The usual level is the commonest, unless that is of rents and enough rows are far dearer.
     is_dear = (effect >= _other_market(base)) & pd.notna(levels.texts)
     usual = int(is_dear.argmax()) if counts[is_dear].sum() >= _FEW * len(base) else 0
     effect = effect - effect[usual]
@@ -113,7 +116,8 @@ def _effects(base: Baseline, cells: pd.Series, levels: Levels) -> np.ndarray:
         # The median guards against one wild price in a small level.
         medians = pd.Series(fit.left).groupby(levels.codes).median().to_numpy()
         size = np.abs(beside := beside + (medians[1:] - medians[0]) * (counts[1:] < _SMALL_LEVEL))
-        # Where the usual levels differ too, as rooms and grades do, the ends are homes as well.
+        # In a graded column, such as rooms, the extreme levels are homes too, so they need a larger
+        # gap.
         is_graded = counts[1:][is_sure & (size < _OTHER_KIND)].sum() > _MANY * len(base)
         spots = pd.Series(base.xy.round(-1) @ [1, 1j]).groupby(levels.codes).nunique().to_numpy()
         is_doubtful = is_graded | (spots[1:] < _FEWEST_BUILDINGS)
@@ -134,7 +138,7 @@ def _effects(base: Baseline, cells: pd.Series, levels: Levels) -> np.ndarray:
 
 
 def _is_named(base: Baseline, rows: np.ndarray) -> bool:
-    """Whether the type or a trait all but picks these rows out, and so explains their prices."""
+    """Whether the type and the traits explain over 80% of the variance of being one of `rows`."""
     design = base.with_terms({}, without=[AREA, DATE]).design
     left = rows - design @ np.linalg.lstsq(design.T @ design, design.T @ rows, 1e-12)[0]
     return bool(left.var() < 0.2 * rows.var())
@@ -152,12 +156,12 @@ def _are_homes(
         return True
     if abs(effect) >= _other_market(base) or rows.sum() < _FEWEST_TO_FIT:
         return False
-    # Unknown sizes may explain the gap, and a large part of a file deserves a second look.
+    # Rows that may differ only by size, or that are many, are homes if their prices follow place.
     return (not others_have or rows.mean() > _MANY) and _follow_the_map(base, rows, others)
 
 
 def _follow_the_map(base: Baseline, rows: np.ndarray, others: np.ndarray) -> bool:
-    """False if their prices scatter far more than the others', or surely rise less with place."""
+    """Whether their prices follow their neighbours' with about the others' slope and scatter."""
     left = base.left_of(base.price, rows)
     is_other = others[base.nearest]
     place = (left[base.nearest] * is_other).sum(axis=1) / is_other.sum(axis=1).clip(1)

@@ -1,4 +1,4 @@
-"""Rows of another market among the sales: rents and land get no weight, and relatives a kind."""
+"""Rows of another market. Rents and land get no weight, and sales to relatives their own effect."""
 
 import numpy as np
 import pandas as pd

@@ -65,7 +65,10 @@ def rule_for(cells: pd.Series, base: Baseline | None = None) -> dict[str, Any]:
 
 
 def _is_real(value: float, numbers: np.ndarray, name: Hashable, base: Baseline | None) -> bool:
-    """Leases do run for 999 years. Such homes are priced as the longest others, not the average."""
+    """Whether a value such as 999 is real, as a lease's is, and no code for "unknown".
+
+    If it is real, its homes are priced like those with the largest other values.
+    """
     if not 0 < value < 9_999:
         return False
     if re.search(_LEASE, plain(name)):
@@ -163,9 +166,10 @@ def is_band(base: Baseline, cells: pd.Series) -> bool:
 
 
 def _has_own_effect(base: Baseline, cells: pd.Series, amount: np.ndarray) -> bool:
-    """Short leases lie wholly below long ones too, but as far below next door as in the town.
+    """Whether a column's levels differ in price as much between like neighbours as overall.
 
-    A band gathers the small homes and the poor streets, so its gap shrinks between like homes.
+    Short and long leases do. Bands that were cut from the price do not, since they also sort the
+    homes by size and place.
     """
     levels = levels_of(cells)
     gaps = pd.Series(amount).groupby(levels.codes).mean().to_numpy()
@@ -192,11 +196,11 @@ def is_assessment(base: Baseline, cells: pd.Series) -> bool:
     )
     price, trait, rest = (np.clip(e, *np.quantile(e, [0.01, 0.99])) for e in (price, trait, rest))
     place = base.shared(price, price)
-    # A small number may be thousands of money, but is more often a measure, so more is asked of it.
+    # Values under 1/300 of the price are seldom money in thousands, and need twice the elasticity.
     is_small = np.median(base.price - logs) > np.log(300)
     if np.cov(price, trait)[0, 1] < _LEAST_ELASTICITY * (1 + is_small) * trait.var():
         return False
-    # Dear districts have large homes, so where size is unknown a measure of it rises part way.
+    # Where floor areas are unknown, a measure of size also follows place, so the bar is higher.
     least = 0.5 if np.isfinite(base.size).mean() > 0.5 else 0.8
     return bool(
         place > 0

@@ -1,1 +1,1 @@
-"""What removes a row: the file's own word, a hard rule, or the user's filter."""
+"""What removes a row: a flag or a term in the file, a hard rule, or the user's filter."""

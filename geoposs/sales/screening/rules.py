@@ -27,7 +27,7 @@ class Screened(NamedTuple):
     status: Statuses
     #: With what the screens found.
     reading: Reading
-    #: Why the rows that are left are not to be used without a word from the user.
+    #: Why the remaining rows cannot be used until the user gives `where` or `keep`.
     refusals: list[str]
 
 
@@ -78,7 +78,7 @@ def screen(fields: Fields, reading: Reading, where: Sequence[str] = ()) -> Scree
 
 
 def _taking_most(status: Statuses, fields: Fields, deeds: Deeds, token: float) -> list[str]:
-    """A screen that takes most of the priced deeds may have misread its column, so it asks."""
+    """A refusal if one screen takes most priced deeds, since it may have misread a column."""
     rows = np.flatnonzero(~status.has(why.DUPLICATE, why.UNWANTED) & (fields.values["price"] > 0))
     if 2 * status.used[rows].sum() >= len(rows):
         return []

@@ -20,7 +20,7 @@ class Selection:
     margin: float
     least: float  # the stability that an edge needs
     is_local: bool  # whether an edge must also hold within blocks
-    luck: float = 0.0  # if not, what the best of the columns that are tried tells by chance
+    luck: float = 0.0  # if not, the most information that any column has on a shuffled child
 
     def stability(
         self, child: np.ndarray, parent: str, parents: Sequence[str] = (), least: float = 0.0
@@ -67,7 +67,7 @@ class Selection:
     def _next(
         self, child: np.ndarray, themes: Sequence[Sequence[str]], parents: list[str]
     ) -> str | None:
-        """Test only each theme's clearest column, so that near copies get no more tries."""
+        """Test only each theme's clearest column, so that near copies add no false positives."""
         leads = []
         for theme in themes:
             scores = {name: self.link(child, name, parents).strength() for name in theme}
@@ -78,7 +78,7 @@ class Selection:
             leads.append((scores[clearest].information, clearest, fullest))
         for _, clearest, fullest in sorted(leads, key=lambda lead: -lead[0]):
             if self._holds(child, clearest, parents):
-                # The theme is in. Let it enter as the column that tells most, if that holds too.
+                # The theme enters as its most informative column, if that is stable too.
                 return fullest if self._holds(child, fullest, parents) else clearest
         return None
 

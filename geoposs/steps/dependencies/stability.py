@@ -9,7 +9,7 @@ bootstrap of the blocks only if it passes two tests there:
   takes location out.
 
 For the city as it is, an edge need only beat the luck that `Selection` finds by shuffling.
-Each block is scored by the pattern of all the others, so that no patch can vouch for itself.
+Each block is scored by the pattern of all the others, so that every score is out of sample.
 """
 
 from collections.abc import Sequence
@@ -21,9 +21,9 @@ import pandas as pd
 from geoposs.graphs.limits import check_cells
 
 BOOTSTRAPS = 4000
-MOVES = np.linspace(0.1, 0.9, 49)  # as shares of the way through the town
-PRIOR = 1.0  # streets added to each combination, so that a rare one says little
-MAX_BLOCKS = 400  # drawn apart; more are drawn in groups
+MOVES = np.linspace(0.1, 0.9, 49)  # shifts of the placebos, as shares of the streets' order
+PRIOR = 1.0  # a pseudo-count of streets for each combination of bins
+MAX_BLOCKS = 400  # with more, neighbouring blocks are resampled together
 
 
 class Bootstrap:
@@ -44,7 +44,7 @@ class Bootstrap:
 
 
 class Strength(NamedTuple):
-    information: float  # how much better the parent makes a guess at the child, over all streets
+    information: float  # the gain in predicting the child from the parent, over all streets
     clarity: float  # the same within blocks, in standard errors
 
 

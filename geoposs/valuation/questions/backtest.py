@@ -1,4 +1,4 @@
-"""The assessors' ratio study: the last year's sales, foreseen from the earlier ones."""
+"""The assessors' ratio study: the last year's sales, predicted from the earlier ones."""
 
 import warnings
 from typing import TYPE_CHECKING

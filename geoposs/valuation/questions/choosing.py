@@ -29,9 +29,9 @@ Search: TypeAlias = tuple[np.ndarray, np.ndarray]
 #: So many of the nearest sales are weighed, and as many of the nearest recent ones.
 CANDIDATES = 100
 _RECENT_YEARS = 2
-# The weight in the fit of a price that lies five standard deviations from its estimate.
+# A sale is an outlier below this share of the median weight, which is about five deviations off.
 _WILD = 0.4
-# An adjustment is taken to err by this share of itself, and two markets to part by 1% in 100 m.
+# The variogram's standard deviations: 35% of the gross adjustment, and 1% for each 100 m.
 _ADJUSTMENT_ERROR, _ERROR_A_METRE = 0.35, 1e-4
 # To bracket the home in size, a sale may have so many times the variance of the one it replaces.
 _BRACKETING = 2.0
@@ -168,7 +168,7 @@ def _types(market: Market, rows: pd.DataFrame) -> np.ndarray:
 def _gross(
     valuation: "Valuation", homes: pd.DataFrame, home: np.ndarray, sale: np.ndarray
 ) -> np.ndarray:
-    """Roughly each pair's gross adjustment: how far apart the reasons for their prices are."""
+    """Each pair's gross adjustment by the field alone: the sum of its parts' absolute gaps."""
     market, (needed, sale) = valuation.market, np.unique(sale, return_inverse=True)
     rows = pd.concat([homes, valuation.resolved.sales.iloc[needed]], ignore_index=True)
     typical = typical_homes(valuation, _types(market, rows))[1]
@@ -181,7 +181,7 @@ def _gross(
 def _variance(
     market: Market, metres: np.ndarray, years: np.ndarray, gross: np.ndarray
 ) -> np.ndarray:
-    """Of the gap between a sale's adjusted log price and the home's.
+    """The variance of the gap between a sale's adjusted log price and the home's.
 
     It is a variogram: one sale's noise, and what grows with the distance, age and adjustments.
     """

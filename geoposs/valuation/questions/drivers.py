@@ -160,7 +160,7 @@ def _among(valuation: "Valuation", table: pd.DataFrame, among: By, level: float)
     groups, sales, found = curves_among(valuation, among, names)
     step, error = _steps([curve for name in names for curve in found[name].curves])
     rows = np.repeat(range(len(table)), len(groups))
-    # The drivers are a few named in advance. Any other metric is one try among many.
+    # Bonferroni's limit: over the drivers for a driver, and over all metrics for any other.
     limit = RISK / np.where(table["supported"], len(effects.supported), len(effects.curves))[rows]
     p_value = 2 * ndtr(-np.abs(step / error))
     p_differs = np.array([found[name].p_differs for name in names])[rows]

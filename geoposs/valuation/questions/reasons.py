@@ -101,7 +101,7 @@ def of_homes(
     if market.assessments:
         centre = prices_of(valuation, site, own_sales=own_sales).centre
         parts[ASSESSMENT] = centre - traits.sum(axis=1) - parts.sum(axis=1)
-    # What was learned of an address is owed to the home's own sales as far as they are its sales.
+    # The address's effect is credited to the home's own sales by their share of the sales there.
     at_address = np.append(market.sales_at_address, 0)[rows["address"].to_numpy()]
     owed = (own / at_address.clip(1)).clip(0, 1) * parts["address"] + (own > 0) * parts["dwelling"]
     themes = _themes(valuation).iloc[site.street].set_axis(parts.index)

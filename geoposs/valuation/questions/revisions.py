@@ -120,9 +120,9 @@ def _sales_behind(
     signs: np.ndarray,
     unseen: np.ndarray,
 ) -> list[str | None]:
-    """A sale pulls as far as its price surprised the earlier valuation, and it is near.
+    """The sales behind each revision, by their error under the earlier valuation and nearness.
 
-    Those that are `unseen` by a spot's value do not pull it.
+    Those that are `unseen` by a spot's value do not count for it.
     """
     sales = valuation.used_sales
     streets = StreetMap(valuation.named, valuation.gazetteer)
@@ -136,7 +136,7 @@ def _sales_behind(
         spots_of_sales(earlier, sales), market.dwellings.encode(sales), np.zeros(len(sales))
     )
     surprise = np.log(sales["price"].to_numpy(float)) - expected.centre
-    # The market's own move is no surprise, and a wild price counts for little in the fit.
+    # The city-wide move is taken out, and outliers are clipped, since the fit downweights them.
     surprise = (surprise - np.median(surprise)).clip(-3 * expected.scale, 3 * expected.scale)
     metres, near, _ = nearest_sales(spots, places, [*range(1, min(_CANDIDATES, len(sales)) + 1)])
     pull = signs[:, None] * surprise[near] * np.exp(-3 * metres / _NEAR_METRES)

@@ -96,7 +96,7 @@ def what_if(
     tails = [(1 - level) / 2, (1 + level) / 2]
 
     def outcome(chosen: sparse.csr_array) -> np.ndarray:
-        """The log change of sums of rows, with bounds. Of unproven metrics, the vaguest counts."""
+        """The log change of sums of rows, with bounds. Unproven metrics add their largest error."""
         draws, doubt = np.zeros((chosen.shape[0], len(noise))), np.zeros(chosen.shape[0])
         for name, step in steps.items():
             if name in drawn:
@@ -174,7 +174,7 @@ def _counterparts(
 
 
 def _heights(curve: Curve, sign: int, seed: list[int]) -> np.ndarray:
-    """Plausible courses of a curve, one in each column. With a `sign`, none runs against it."""
+    """Posterior draws of a curve, one in each column. With a `sign`, each is made monotone."""
     # Supported curves share their sources of error, and so their draws.
     errors = curve.errors @ normal_draws(
         curve.errors.shape[1], seed[0] if curve.supported else seed

@@ -42,7 +42,7 @@ def update(
     >>> len(later.sales) == len(town.sales)
     True
     """
-    _, old = valuation.used_sales, valuation.sales  # which refuses sales that are gone or edited
+    _, old = valuation.used_sales, valuation.sales  # `used_sales` raises if they are gone or edited
     assert old is not None
     streets = map_to_refit(valuation)
     download = read_download(new_sales, old, valuation.reading, **options)

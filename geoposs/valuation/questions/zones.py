@@ -47,7 +47,7 @@ def course_of(
     zones: Groups | None = None,
     other_home: Mapping[str, Any] | None = None,
 ) -> Course:
-    """`shares` weigh the streets. If they are those of `zones`, the zones' own sales have a say."""
+    """`shares` weigh the streets. If they are those of `zones`, each is corrected for an event."""
     market, used = valuation.market, np.unique(shares.indices)
     spots, home = (
         market.ground.spots(valuation.segments[used]),
