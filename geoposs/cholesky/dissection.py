@@ -53,12 +53,6 @@ class Fronts:
     def work_size(self) -> int:
         return int((self.table["work"] + self.table["width"] ** 2).max())
 
-    @property
-    def flops(self) -> float:
-        """The floating-point operations of one factorisation."""
-        size, pivots = (self.table[name].astype(float) for name in ("width", "pivots"))
-        return float(np.sum(size**3 - (size - pivots) ** 3) / 3)
-
 
 def dissect(matrix: sparse.csr_array, points: np.ndarray) -> Fronts:
     """Order the unknowns of ``matrix.T @ matrix``, given a point for each row.

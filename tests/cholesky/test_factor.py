@@ -92,7 +92,8 @@ def grid(side):
 
 def test_a_grid_takes_the_work_of_nested_dissection_and_not_of_a_band():
     # George's count is 20 n³ operations for a side of n, and a band takes n⁴.
-    flops = [dissect(*grid(side)).flops for side in (100, 200)]
+    tables = [dissect(*grid(side)).table for side in (100, 200)]
+    flops = [np.sum(t["width"] ** 3.0 - (t["width"] - t["pivots"]) ** 3.0) / 3 for t in tables]
     assert flops[1] < 30 * 200**3
     assert flops[1] / flops[0] < 9
 
