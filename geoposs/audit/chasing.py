@@ -46,7 +46,7 @@ def bunched(log_ratio: np.ndarray) -> tuple[float, float]:
     """By how many points the share of ratios in their fullest band of ±2% exceeds that expected.
 
     The standard expects a normal distribution, but honest ratios have a sharper peak. So this takes
-    Laplace's, whose scale the ratios outside the band give by themselves, as it has no memory.
+    Laplace's. Its tails are memoryless, so the ratios outside the band give its scale.
     """
     ordered, count = np.sort(log_ratio), len(log_ratio)
     if count < _FEWEST:

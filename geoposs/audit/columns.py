@@ -85,7 +85,7 @@ def values_by(values: Any, sales: pd.DataFrame | None, date: Date | None) -> Any
 
 
 def leans_on_its_sales(values: Any) -> bool:
-    """Whether these are values of `homes` that nearly all lean on own sales, as sales' own do."""
+    """Whether these are values of `homes` of which nearly all rest on the home's own sales."""
     if is_leaning := getattr(values, "attrs", {}).get("leaning", 0) > _NEARLY_ALL:
         warn(
             "These values lean on the homes' own sales, so they look better than those of unsold "

@@ -181,7 +181,7 @@ def vei(value: np.ndarray, price: np.ndarray, level: float) -> Estimate:
 
 
 def proxy(value: np.ndarray, price: np.ndarray) -> np.ndarray:
-    """Market value, half from each. By price alone, every lucky buy would look overvalued."""
+    """The mean of price and rescaled value. Price alone would suggest false regressivity."""
     return (price + value / np.median(value / price)) / 2
 
 

@@ -180,7 +180,7 @@ def sale_ratios(
 
 
 def in_order(keys: list[tuple], names: list[str]) -> pd.MultiIndex:
-    """With levels in the rows' own order, pandas looks rows up without warning that it is slow."""
+    """With index levels in the rows' order, which avoids pandas's warning of an unsorted index."""
     levels = (pd.Series(level).factorize() for level in zip(*keys, strict=True))
     codes, labels = zip(*levels, strict=True)
     return pd.MultiIndex(labels, codes, names=names)

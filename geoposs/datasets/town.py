@@ -159,7 +159,7 @@ def _streets(side: int, rng: np.random.Generator) -> gpd.GeoDataFrame:
 
 
 def _parks(width: float, rng: np.random.Generator) -> np.ndarray:
-    """Many, and of all sizes. With a few, the share of green nearby is a twin of their distance."""
+    """Many, and of all sizes. With few, the share of green would be collinear with distance."""
     count = max(3, round(width**2 / 1.3e5))
     centres = shapely.points(rng.uniform(0, width, (count, 2)) + _ORIGIN)
     return shapely.buffer(centres, np.exp(rng.uniform(2.3, 4.4, count)), quad_segs=4)

@@ -60,7 +60,7 @@ def cross_validate(
     """Train with the settings of `regressor` until the folds' held-out loss stops falling.
 
     Each fold then keeps the number of trees that was best for the other folds, so that its own
-    labels do not flatter it.
+    labels do not bias its score.
     """
     used = np.flatnonzero((folds.label >= 0).any(axis=1))
     label, count, objective = folds.label[used], folds.label.shape[1], folds.objective

@@ -93,7 +93,7 @@ def learner_from_text(text: str) -> Any:
 
 
 def rehearsed(estimator: BaseEstimator) -> BaseEstimator:
-    """A copy fitted to a few random rows, since only training creates a learner's inner parts."""
+    """A copy fitted to a few random rows, since its inner objects exist only after training."""
     features = np.random.default_rng(0).random((60, 8))
     copy = clone(estimator)
     # One that needs particular columns stays unfitted, and is judged by its settings alone.

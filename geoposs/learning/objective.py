@@ -13,9 +13,9 @@ Memo = dict[float, tuple[np.ndarray, np.ndarray]] | None
 class Objective:
     """The weighted loss of predictions for any subset of the training rows.
 
-    Between equally possible classes the loss is scalloped, which holds a prediction near whatever
-    whole number it starts at. With `smooth`, steps follow its slope over the width of one class
-    instead: the scallops cancel, and squared error on a certain label is unchanged.
+    The loss has a local minimum at each equally possible class, which holds a prediction near the
+    whole number that it starts at. With `smooth`, steps follow its mean slope over the width of one
+    class. That removes those minima, and leaves squared error on a certain label unchanged.
     """
 
     loss_unit = 1.0

@@ -38,6 +38,6 @@ def on_one_core() -> None:
 
 @contextmanager
 def plain_algebra() -> Iterator[None]:
-    """Our matrices are small, and BLAS's threads would only spin on the cores that jobs need."""
+    """Limit BLAS to one thread. Our matrices are small, and other jobs need the cores."""
     with threadpool_limits(1, "blas"):
         yield

@@ -37,7 +37,7 @@ _IDENTITY = ["price", "year", "date", "dwelling_type", "area"]
 
 
 class Withdrawn(NamedTuple):
-    """What is needed to know again the rows that a file, or a filter, calls no sale."""
+    """What identifies the rows that a file, or a filter, says are no sales."""
 
     values: pd.DataFrame
     positions: Positions

@@ -88,7 +88,7 @@ def place_sales(
 
 
 def place_homes(homes: pd.DataFrame, streets: StreetMap, reach: float, limit: float) -> Located:
-    """Homes teach nothing of the town. They take a street within `reach` metres."""
+    """Give each home a street within `reach` metres, adding nothing to the gazetteer."""
     records = read_records(homes, *streets, "homes")
     found = locate(records, *streets, reach)
     settle_corners(found, records, streets.named, limit)

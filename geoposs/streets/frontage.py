@@ -52,7 +52,7 @@ def is_fronted(frame: pd.DataFrame) -> np.ndarray:
 
 
 def open_to_homes(streets: gpd.GeoDataFrame) -> np.ndarray:
-    """The segments that may take a sale or a home. A ``fronted`` column has the last word."""
+    """The segments that may take a sale or a home. A ``fronted`` column overrides."""
     return is_fronted(streets) if _states_frontage(streets) else takes_sales(streets, by_name=True)
 
 

@@ -28,7 +28,7 @@ def radius(vague: np.ndarray) -> np.ndarray:
 
 
 def dealt(sets: sparse.csr_array, counts: np.ndarray, layout: Layout) -> np.ndarray:
-    """Deal the sales out, so that each segment gets its share of the cheap and of the dear."""
+    """Allot each set's sales to its segments by their shares, evenly across price classes."""
     in_order, classes = sets[:, layout.order].sorted_indices(), counts.shape[1]
     of_set, price_class = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), classes)
     turn = np.arange(len(of_set)) - np.searchsorted(of_set, of_set)

@@ -27,8 +27,8 @@ from geoposs.valuation.questions.pricing import priced
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
 
-# The Fisher information i that is allowed. It cuts the error by a quarter, which leaves a margin
-# below the documented third, since the gain is itself estimated.
+# The Fisher information i that is allowed. It cuts the error of a guess by a quarter, or by
+# somewhat more where the gain is underestimated.
 _INFORMATION = 0.8
 # The noise is set for this quantile of the gains.
 _QUANTILE = 0.9

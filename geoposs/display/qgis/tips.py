@@ -118,7 +118,7 @@ def _expression(cell: Cell, field: str) -> str:
 
 
 def _as_text(words: str) -> str:
-    """As character references, words can end neither a string, an expression nor an element."""
+    """Escape as character references, so that no text can end a string, expression or element."""
     return "".join(c if c.isalnum() or c in " ,.:()" else f"&#{ord(c)};" for c in words)
 
 

@@ -97,11 +97,11 @@ def _more_room(town: Town, metric: Metric, rule: Edge, outposts: Mapping[str, np
 
 
 def _slope_left(values: np.ndarray, cut: np.ndarray, clear: np.ndarray) -> np.ndarray:
-    """Return, as factors, the trend towards the edge that geometry left in an even town.
+    """Factors for the trend towards the edge that the geometric correction leaves.
 
-    The formulas are right to a few per cent. Where streets differ by less than that, the rest
-    would still map the edge, and trees need no more. This ridge regression is held back by the
-    spread of the values, so it does little in a town whose districts really differ.
+    The formulas are right to a few per cent. Where streets differ by less than that, trees could
+    still locate the edge from the remainder. The ridge penalty is the values' sum of squares, so
+    this does little in a town whose districts really differ.
     """
     known = ~np.isnan(values)
     usual = np.clip(values[known], *np.quantile(values[known], [0.01, 0.99]))

@@ -49,7 +49,7 @@ class Zones:
         return {*self._outlined, *(label for each, label in self._others if each == kind)}
 
     def divide(self, kind: str, street: int) -> bool:
-        """Whether the register has a street in several zones. If not, its zone follows it."""
+        """Whether the register has this street in several zones of this kind."""
         return self._named.index.names[street] in self._divided[kind]
 
     @cached_property

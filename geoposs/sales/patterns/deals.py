@@ -22,7 +22,7 @@ _FEWEST_PAIRS, _SAMPLE = 5, 5_000
 
 
 def mark_other_deals(status: Statuses, fields: Fields, is_exact: np.ndarray) -> None:
-    """Prices that are known only by a band or a ceiling are equal without being one."""
+    """Mark rows that belong to another row's deal. Equal bands or ceilings are no evidence."""
     home = same_home_and_day(fields)
     if (group_sizes(home) > 1).any():
         status.give_each(_REPLACED, _replaced(fields, home))

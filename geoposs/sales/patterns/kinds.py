@@ -57,9 +57,9 @@ def strongest(columns: list[list[Odd]], *, are_homes: bool) -> list[Odd]:
 
 
 def other_heap(base: Baseline) -> tuple[float, float] | None:
-    """Two heaps of prices with next to nothing between them, which no column tells apart.
+    """Two well-separated modes of the prices, which no column tells apart.
 
-    Returns the price between them and the log of the factor on the odd heap, by Otsu's threshold.
+    Returns Otsu's threshold between them, as a price, and the log of the odd mode's factor.
     """
     logs, below = np.sort(base.price), np.arange(1, len(base))
     if len(base) < 2 * _FEWEST_IN_A_HEAP or np.ptp(logs) < _OTHER_MARKET:

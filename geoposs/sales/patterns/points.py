@@ -48,7 +48,7 @@ def _on_centres(xy: np.ndarray) -> str | None:
 
 
 def catch_alls(base: Baseline) -> list[complex]:
-    """The thronged points, to the metre, whose prices scatter as the town's, not as a street's.
+    """The crowded points, to the metre, whose prices vary like the town's and not a street's.
 
     A geocoder puts the addresses that it cannot find on such a point.
     """

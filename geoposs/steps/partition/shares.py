@@ -37,7 +37,7 @@ _SEPARATE_PLACEBOS = 2
 class Estimate:
     """A share, and its jackknife `deviations`, whose squares add up to its variance.
 
-    `spread` is its standard error by the placebos: how far the luck of a map's lie can move it.
+    `spread` is its standard error by the placebos, which shows how far chance alignment moves it.
     """
 
     share: float
