@@ -132,9 +132,9 @@ def _values(valuation: "Valuation") -> list[str]:
     return [
         "Log prices were modelled by a linear mixed model with Gaussian fields over the map"
         + (f", with terms for {adjusted}" if adjusted else ""),
-        "An average of the street metrics' effects was added to it"
-        * bool(np.ptp(market.estimator.explained)),
-        corrected and f"Its left-out errors were corrected by {corrected}",
+        "Smooth effects of the street metrics, shrunk by how well they foretold held-out streets, "
+        "were added to it" * bool(np.ptp(market.estimator.explained)),
+        corrected and f"The model's left-out errors were corrected by {corrected}",
         own and f"The values of single homes also draw on {own}",
         f"The streets' values are those of a reference {naming.home(summary['home'])}{day}",
         f"Their {percent(summary['level'])} ranges are those of the model's posterior, and the "

@@ -312,7 +312,7 @@ def column_in_words(entry: Mapping[str, Any]) -> str:
             value=translated(each["value"]),
         )
         + (
-            f" ({say_count('{count} sale', '{count} sales', each['sales'])})"
+            f" ({say_count('about {count} sale', 'about {count} sales', each['sales'])})"
             if "sales" in each
             else ""
         )
@@ -320,7 +320,7 @@ def column_in_words(entry: Mapping[str, Any]) -> str:
     ]
     told += [say("and {count} more", count=len(effects) - 3)] * (len(effects) > 3)
     found = say(
-        "'{column}' goes with prices of {effects}, against {others}.",
+        "'{column}' goes with prices of {effects}, against {others}, among otherwise like homes.",
         column=name,
         effects=", ".join(told),
         others=translated(effects[0]["against"]),

@@ -101,9 +101,10 @@ def doubts_in_words(placed: Placed, among: np.ndarray) -> list[str]:
         return []
     notes, parts, doubt = [], placed.records.parts, placed.found.doubt
     if (is_near := among & (doubt == NEARLY)).any():
+        subject = "1 sale names" if is_near.sum() == 1 else f"{is_near.sum():,} sales name"
         name = _counted(parts["street"][is_near].astype(object))["street"][0]
         notes.append(
-            f"{is_near.sum():,} sales name a street that matches the map's only nearly, such as "
+            f"{subject} a street that matches the map's only nearly, such as "
             f"{name!r} for {_taken_for(name, placed.streets.named.index)!r}. `unmatched` and "
             "`geoposs check --unmatched` list them."
         )

@@ -43,6 +43,10 @@ class Tables:
     summary: dict[str, Any]
     parameters: dict[str, Any]
 
+    def __getattr__(self, name: str) -> Any:
+        why = " A file with no market answers no questions." * hasattr(Valuation, name)
+        raise AttributeError(f"These tables have no {name!r}.{why}")
+
     def __repr__(self) -> str:
         held = ", ".join(name for name, part in vars(self).items() if part is not None)
         return f"<Tables of {len(self.streets):,} segments, with no market: {held}>"

@@ -143,7 +143,7 @@ def ranges(
             _intervals(ax, rows, figures, translated(kind), colour, style, is_filled=is_filled)
     if "least" in table and table["least"].notna().any():
         least = table["least"].to_numpy(float) * np.where(table["effect"] < 0, -1, 1)
-        label = say("Smallest effect that could be found")
+        label = say("Smallest effect that would probably be found")
         ax.plot(least, range(len(table)), "|", color=INK, markersize=7, label=label)
     ax.axvline(0, color=INK, linewidth=0.6)
     _plain_numbers(ax.xaxis)

@@ -83,7 +83,9 @@ def _valued(
     single = _scale_of_one_sale(valuation, places, home, centre)
     if private:
         scale, single = significant(scale, 2), significant(single, 2)
+        city = significant(value[-1], 3)  # as in the summary
         value = warranted(value, value * scale * np.ptp(tails.bounds(0.9)) / (2 * ndtri(0.95)))
+        value[-1] = city if home == valuation.home else value[-1]
     return {
         "value": value.astype(np.float32),
         "scale": scale.astype(np.float32),
@@ -172,7 +174,15 @@ def _history(
         "ofDistricts": [(each.own[2:] - each.own[1]).round(6).tolist() for each in owns if each]
         or None,
         "pace": _pace(valuation, moved, errors),
+        "unclear": [_unclear(valuation, places, last, back) for back in (years, 1)],
     }
+
+
+def _unclear(valuation: Valuation, places: Places, last: float, years: int) -> float:
+    """How far the city's log price may seem to move in so many `years` by error alone."""
+    now, then = (_errors(valuation, valuation.home, time) for time in (last, last - years))
+    deviation = np.sqrt(np.mean((places.shares[[-1]] @ (now - then)) ** 2))
+    return float(significant(deviation * ndtri((1 + valuation.level) / 2), 2))
 
 
 def _rows(valuation: Valuation, home: Home, time: float) -> pd.DataFrame:

@@ -26,7 +26,9 @@ _POINTS, _TICKS = 40, 5
 
 def story(valuation: Valuation, backtest: pd.DataFrame | None, private: bool) -> dict[str, Any]:
     summary = with_partition(valuation)
-    summary = public_summary(summary) if private else summary
+    if private:  # but for figures that are printed with decimals, which two digits would falsify
+        printed = summary.keys() & {"themes", "rmsd", "baseline_rmsd"}
+        summary = public_summary(summary) | {key: summary[key] for key in printed}
     if private and backtest is not None:
         backtest = public_study(backtest)
     supported = valuation.drivers(by="metric").query("supported").reset_index()
@@ -49,8 +51,10 @@ def _driver(valuation: Valuation, row: dict[str, Any]) -> dict[str, Any]:
     curve = valuation.curve(row["metric"])
     curve = curve.iloc[np.unique(np.linspace(0, len(curve) - 1, _POINTS).astype(int))].dropna()
     ticks = np.interp(np.linspace(0, len(curve) - 1, _TICKS), range(len(curve)), curve.index)
+    rising = np.sign(row["effect"]) * curve["effect"]
     return {
         "raises": row["effect"] > 0,
+        "turns": (rising.cummax() - rising).max() > abs(row["effect"]) / 3,
         "sentence": re.sub(r"(?<=\d) (?=m\b)", "\N{NO-BREAK SPACE}", driver_in_words(row)),
         "meaning": translated(describe(row["metric"])["meaning"].iloc[0]).replace("`", ""),
         "curve": curve[["effect", "low", "high"]].round(1).to_dict("list")

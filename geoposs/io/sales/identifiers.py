@@ -59,7 +59,7 @@ def _joining(fields: Fields, usual: list[pd.Series]) -> Iterator[pd.Series]:
             continue
         repeats = cells.dropna().duplicated().sum()
         numbers = pd.to_numeric(cells.astype(object), errors="coerce").reset_index(drop=True)
-        follows = numbers.count() and numbers.corr(fields.values["price"], "spearman")
+        follows = numbers.nunique() > 1 and numbers.corr(fields.values["price"], "spearman")
         if joined(cells) >= _AGREEING * repeats and not follows > _RANK_CORRELATION:
             yield cells
 

@@ -90,7 +90,7 @@ def clean(name: str, layer: gpd.GeoDataFrame, crs: CRS) -> tuple[gpd.GeoDataFram
     layer = _with_shapes(layer, geometry)
 
     if name in _POLYGON_LAYERS:
-        layer = tally.keep(layer, shapely.area(geometry) >= _SMALLEST_AREA, "not a polygon")
+        layer = tally.keep(layer, shapely.area(geometry) >= _SMALLEST_AREA, "no area")
     if name == "buildings":
         layer = _read_buildings(layer, tally)
     elif name in ("places", "landscape"):

@@ -276,3 +276,12 @@ def test_the_ends_of_a_public_run_of_numbers_are_no_likelier_to_have_sold(
     assert clue(blurred) < 0.06 and clue(exact) > 0.15
     both = exact.query("sold == 1").merge(blurred, on=["street", "number"])
     assert len(both) > 0.7 * len(sold) and (both["segment_x"] == both["segment_y"]).mean() > 0.85
+
+
+def test_the_city_rose_or_fell_only_where_the_range_of_its_change_says_so(nice, tab):
+    everywhere = pd.Series("all", nice.streets.index)
+    last_year = nice.change(nice.date - pd.DateOffset(years=1), by=everywhere).iloc[0]
+    assert last_year["low"] < 0 < last_year["high"]
+    told = tab.inner_text("#history")
+    assert "on a typical street rose by" in told
+    assert "In the last of those years it did not clearly rise or fall." in told

@@ -111,7 +111,7 @@ def test_dirty_buildings_give_the_clean_result_and_are_counted(street, layer, as
     assert_same(result, measure(street, buildings=layer(tidy, height=[9] * 4), metrics="fabric"))
     assert result.attrs["measure"]["layers"]["buildings"] == {
         "rows": 7,
-        "set_aside": {"no geometry": 2, "not a polygon": 1, "repeated outline": 1},
+        "set_aside": {"no geometry": 2, "no area": 1, "repeated outline": 1},
         "mended": {"invalid geometry repaired": 1},
     }
     pd.testing.assert_frame_equal(dirty, before)

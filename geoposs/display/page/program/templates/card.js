@@ -112,8 +112,8 @@ function changePart(row) {
 /** In the order of the codes of `reasons.py`. Amounts count from the mean street, not the median. */
 const caveats = () => [
   "",
-  say("Other streets gain so much more from this that it is still below average."),
-  say("Other streets lose so much more by this that it is still above average."),
+  say("The amount counts from the average street, which does better in this than the median one."),
+  say("The amount counts from the average street, which does worse in this than the median one."),
   say("Its stretches differ in this, and the amount is their average."),
   say("Around this figure, the link with prices runs against its usual direction."),
 ];

@@ -78,13 +78,14 @@ function cityHistory() {
   const [whole, latest] = [yearsKnown(), 1].map((years) => changeOf(cityRow(), years));
   const size = (change) => ({ change: h("b", {}, signedPercent(change, 1, "never")) });
   const period = { start: monthBack(yearsKnown()), end: monthBack(0), home: home().words, ...size(whole) };
+  const [isLevel, isLevelLately] = [whole, latest].map((change, at) => Math.abs(Math.log1p(change)) < data.history.unclear[at]);
   return [
     h("p", {},
-      whole < 0
+      isLevel ? say("From {start} to {end}, the price of the chosen home ({home}) on a typical street did not clearly rise or fall.", period) : whole < 0
         ? say("From {start} to {end}, the price of the chosen home ({home}) on a typical street fell by {change}.", period)
         : say("From {start} to {end}, the price of the chosen home ({home}) on a typical street rose by {change}.", period),
       " ",
-      yearsKnown() > 1 && [latest < 0
+      yearsKnown() > 1 && [isLevelLately ? say("In the last of those years it did not clearly rise or fall.") : latest < 0
         ? say("In the last of those years it fell by {change}.", size(latest))
         : say("In the last of those years it rose by {change}.", size(latest)), " "],
       say("Inflation is not taken out.")),
