@@ -1,7 +1,7 @@
 """The five real cities, with their sales cut into earlier years and a last one."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -33,10 +33,6 @@ class City:
         """A seeded `share` of the sales before the last year, and all the sales of that year."""
         is_later = self.sales["date"].dt.year == self.sales["date"].dt.year.max()
         return self.sales[~is_later].sample(frac=share, random_state=seed), self.sales[is_later]
-
-    def a_year_earlier(self) -> "City":
-        """Without the last year, so that choices can be made without seeing it."""
-        return replace(self, sales=self.split()[0])
 
 
 def paris(folder: Path) -> City:
