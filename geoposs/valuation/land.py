@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 #: What gives the table of `homes` for some rows.
 Valuer = Callable[[gpd.GeoDataFrame], gpd.GeoDataFrame]
+# A range whose ends are further apart than this factor says next to nothing.
+_WIDEST = 30
 
 
 def for_plots(valuation: "Valuation") -> "Valuation":
@@ -79,6 +81,7 @@ def split(frame: gpd.GeoDataFrame, homes: Valuer, plots: Valuer) -> gpd.GeoDataF
 
     flag = np.where(bare["flag"].isna(), whole["flag"], bare["flag"])
     flag[(land > value) & pd.isna(flag)] = "the land is worth more than the whole home"
+    flag[upper > _WIDEST * lower] = "too few plots like its lot were sold to value its land"
     flag = np.where(whole["value"].isna(), whole["flag"], flag)
     flag[~has_lot & np.isfinite(value)] = "no lot, so no land of its own"
     warn_of_flags(flag)

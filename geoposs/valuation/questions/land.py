@@ -8,6 +8,7 @@ import geopandas as gpd
 from geoposs.streets.dates import Date
 from geoposs.valuation.land import for_plots, split
 from geoposs.valuation.questions.homes import homes as valued
+from geoposs.valuation.questions.homes import identifiers
 
 if TYPE_CHECKING:
     from geoposs.valuation.valuation import Valuation
@@ -48,4 +49,5 @@ def land(
     """
     plots = partial(valued, for_plots(valuation), level=level, date=date)
     homes = partial(valued, valuation, level=level, date=date, own_sales=own_sales)
-    return split(frame, homes, plots)
+    table = split(frame, homes, plots)
+    return table.assign(**identifiers(valuation, frame, table))

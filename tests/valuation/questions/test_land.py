@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 import geoposs
 from geoposs.cli import app
+from geoposs.valuation.land import split
 
 pytestmark = pytest.mark.filterwarnings("ignore::geoposs.GeopossWarning")
 PLOT = {"dwelling_type": "plot", "lot": 500}
@@ -207,3 +208,17 @@ def test_the_commands_give_the_same_from_a_registers_own_columns(sales, homes, t
     assert "Building: " in style
     run("land", asked, "--sales", sold, "-o", table)
     assert np.allclose(pd.read_csv(table)["land"], expected, rtol=0.25)
+
+
+def test_a_split_keeps_the_parcel(valued, homes):
+    assert valued.land(homes[:2].assign(parcel=["A-1", "A-2"]))["parcel"].tolist() == ["A-1", "A-2"]
+
+
+def test_land_with_a_range_that_says_nothing_is_flagged(homes):
+    def valuer(lower):
+        columns = {"value": 100.0, "lower": lower, "upper": 400.0, "date": None, "flag": None}
+        return lambda frame: frame.assign(**columns)
+
+    with pytest.warns(geoposs.GeopossWarning, match="flagged"):
+        flag = split(homes[:2].assign(lot=500), valuer(50), valuer([50, 5]))["flag"]
+    assert flag.isna().tolist() == [True, False] and "too few plots" in flag.iloc[1]
