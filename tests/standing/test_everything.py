@@ -341,7 +341,7 @@ def with_plots(sales):
 def of_land(case):
     land = case.valuation.at(case.valuation.land_market.latest, home={"dwelling_type": "plot"})
     homes = case.homes.assign(dwelling_type="plot")
-    return replace(case, valuation=land, homes=homes, lacks="areas types layers")
+    return replace(case, valuation=land, homes=homes, lacks="areas types layers plots")
 
 
 def updated(case):
