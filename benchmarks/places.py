@@ -20,7 +20,7 @@ from harness import markdown
 import geoposs
 from geoposs.sales.addresses.parts import PLACE_COLUMNS
 from geoposs.sales.addresses.records import read_records
-from geoposs.valuation.questions.homes import located
+from geoposs.valuation.questions.siting import located
 
 
 def read_city(name: str, folder: Path, share: float) -> City:
