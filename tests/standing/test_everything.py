@@ -129,7 +129,7 @@ COMMANDS = [
     Row("predict --model {file} --streets {file}:streets -o out.gpkg", "layers"),
     Row("audit {new_file} --values assessed -o out.csv", "exact-prices"),
     Row("homes {file} {homes_file} -o out.csv --reasons out.xlsx --comparables out.parquet", "sales"),
-    Row("audit {new_file} --beside {file} -o out.csv", "exact-prices sales"),
+    Row("audit {new_file} --beside {file} -o out.csv", "exact-prices sales homes"),
     Row("homes {file} {homes_file} --no-own-sales -o out.xlsx --reasons out.csv", "sales"),
     Row("under {file} {budget} -o out.gpkg"),
     Row("under {file} {budget} --by {districts_file} -o out.csv"),
@@ -341,7 +341,7 @@ def with_plots(sales):
 def of_land(case):
     land = case.valuation.at(case.valuation.land_market.latest, home={"dwelling_type": "plot"})
     homes = case.homes.assign(dwelling_type="plot")
-    return replace(case, valuation=land, homes=homes, lacks="areas types layers plots")
+    return replace(case, valuation=land, homes=homes, lacks="areas types layers plots homes")
 
 
 def updated(case):
@@ -350,7 +350,7 @@ def updated(case):
 
 def without_sales(case):
     """As when the layer of sales was deleted in a GIS."""
-    return replace(case, valuation=replace(case.valuation, sales=None), lacks="sales layers")
+    return replace(case, valuation=replace(case.valuation, sales=None), lacks="sales layers plots")
 
 
 def stored(name, lacks):
