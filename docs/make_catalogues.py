@@ -30,7 +30,7 @@ _IN_A_PAGE = re.compile(r'\b(?:say\("([^"]+)"|say(?:Count|_count)\("([^"]+)", "(
 _FLAG = re.compile(r"^[\w.]*(flags?|faults)\[")
 #: English words that answers and stored valuations hold, by the module that declares them.
 CONSTANTS = {
-    "audit.chasing": "CHASED NO_SIGN",
+    "audit.chasing": "CHASED NO_SIGN PARTLY_TESTED",
     "audit.standard": "VERDICTS",
     "audit.study": "ALL BY_VALUE USED",
     "market.effects.curves": "SUPPORTED UNSTABLE JOINT RELATED SUGGESTIVE LOCAL UNDETECTED "

@@ -11,7 +11,7 @@ import pandas as pd
 
 from geoposs.audit.standard import TOO_FEW
 
-CHASED, NO_SIGN = "chased", "no sign"
+CHASED, NO_SIGN, PARTLY_TESTED = "chased", "no sign", "partly tested"
 #: A sign counts once its lower bound exceeds this. Honest rolls age, and sold homes are often
 #: renovated, so neither ratio need be 1.
 TOLERATED = {"bunched": 2.0, "later_over_earlier": 1.4, "sold_over_unsold": 1.4}
@@ -39,6 +39,9 @@ def chasing(sales: pd.DataFrame, unsold: np.ndarray | None) -> dict[str, Any]:
         signs["sold_over_unsold"] = spread_over(sold - usual, unsold - usual)
     lows = pd.Series({name: low - TOLERATED[name] for name, (_, low) in signs.items()})
     verdict = TOO_FEW if lows.isna().all() else CHASED if (lows > 0).any() else NO_SIGN
+    # Bunching finds only copied prices, so it cannot clear a roll by itself.
+    if verdict == NO_SIGN and lows.drop("bunched").isna().all():
+        verdict = PARTLY_TESTED
     return {name: figure for name, (figure, _) in signs.items()} | {"chasing_verdict": verdict}
 
 

@@ -60,7 +60,8 @@ def ratio_study(
     outside the standard's limits, and is "in doubt" where the figure alone does. The
     ``mean_ratio`` and the ``weighted_mean_ratio`` have intervals too. ``horizontal`` is how far the
     values of like homes differ without reason, and ``chasing_verdict`` says whether the values
-    seem to have been set with the prices known. A COD does not meet the standard if they do.
+    seem to have been set with the prices known. A COD does not meet the standard if they do. That
+    verdict is "partly tested" without `earlier`, or sales on both sides of a `date`.
 
     Parameters
     ----------
@@ -284,7 +285,9 @@ def _account_for(status: np.ndarray, has_no_group: np.ndarray) -> None:
             "groups."
         )
     if len(lost := counts.drop([USED, _OUTSIDE], errors="ignore")):
-        warn(f"{lost.sum():,} of {len(status):,} sales are left out ({listed(lost)}).")
+        inside = len(status) - counts.get(_OUTSIDE, 0)
+        where = " in the window" if _OUTSIDE in counts else ""
+        warn(f"{lost.sum():,} of {inside:,} sales{where} are left out ({listed(lost)}).")
 
 
 def _edge(day: Date | None, of_a_year: str) -> pd.Timestamp:

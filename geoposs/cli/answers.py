@@ -141,7 +141,8 @@ def defend(
     limits["sales"] = files.chosen and [name.strip() for name in files.chosen.split(",")]
     how = {"date": date, "own_sales": own_sales}
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*homes are flagged|The homes have no")  # given before
+        given_before = ".*homes (are flagged|have no unit|have no sale at)|The homes have no"
+        warnings.filterwarnings("ignore", given_before)
         if files.reasons:
             reasons = rounded(valuation.reasons(homes=homes, **how))
             write(

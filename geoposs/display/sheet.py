@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,6 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
-from scipy.sparse.csgraph import connected_components
 
 from geoposs.data_schemas.sales import LOT
 from geoposs.display.answers.comparables import grid_in_words, reconciliation
@@ -28,17 +28,17 @@ from geoposs.display.answers.homes import home_names
 from geoposs.display.figures.frame import MUTED, Frame
 from geoposs.display.figures.typesetting import families_for, lines_of
 from geoposs.display.legends import GREY, INK, SIGNED_RAMP
-from geoposs.display.wording import Caption, capitalised, caption_of, date_in_words, number
-from geoposs.errors import GeopossWarning, InputError, LimitError, OutputError
+from geoposs.display.wording import Caption, capitalised, caption_of, date_in_words, number, titled
+from geoposs.errors import GeopossWarning, InputError, LimitError, OutputError, warn
 from geoposs.io.files import PathLike, check_writable, replacing
 from geoposs.io.tables.columns import find
 from geoposs.language import in_language, phrase, say, translated
-from geoposs.sales.identifiers import parcel_column, texts_of, unit_column
+from geoposs.sales.identifiers import door_names, parcel_column, texts_of, unit_column
 from geoposs.streets.dates import Date
 from geoposs.valuation.asking import level_of
 from geoposs.valuation.questions.choosing import Limits
 from geoposs.valuation.questions.comparables import grid
-from geoposs.valuation.questions.homes import sited_again, valued
+from geoposs.valuation.questions.homes import marks_at, sited_again, valued
 from geoposs.valuation.questions.reasons import of_homes
 from geoposs.valuation.questions.siting import sited
 from geoposs.valuation.questions.sold import with_fit
@@ -49,8 +49,9 @@ if TYPE_CHECKING:
 MOST_PAGES = 200
 _SALES, _MOST_SALES = 5, 6
 # In points: an A4 page, its margin, and the heights of the charts and of what follows the grid.
-_WIDTH, _HEIGHT, _MARGIN, _CHARTS, _FOOT = 595, 842, 34, 215, 115
+_WIDTH, _HEIGHT, _MARGIN, _CHARTS, _FOOT = 595, 842, 34, 215, 150
 _INSIDE, _LEADING = _WIDTH - 2 * _MARGIN, 1.35
+_MAP_REACH = 80  # points from the map's centre to its edge, at the least
 _TOTALS = (phrase("Price"), phrase("Adjusted price"))
 
 
@@ -129,10 +130,18 @@ def to_sheet(
     sales = sales.to_crs(valuation.layout.crs)
     if (~sales["own"]).groupby("home").sum().max() > _MOST_SALES:
         raise LimitError(f"A sheet has room for {_MOST_SALES} sales. Choose fewer for each home.")
+    is_guessed = fitted.register.is_guessed(marks_at(fitted, again))
+    if len(sales) and "sale_id" not in sales and door_names(sales).isna().all(axis=None):
+        warn(
+            "The sheet cannot identify its sales, which have no address, parcel or sale_id. A "
+            "stored valuation keeps addresses and parcels only if they are named, as in --store "
+            "address,parcel or to_gpkg(path, sales=['address', 'parcel'])."
+        )
     names, parcels = home_names(homes, values, valuation.streets), _parcels(homes)
     market = valuation.market
     traits = site.traits.filter([*market.dwellings.names, *(a.name for a in market.assessments)])
     method = _method(valuation, own_sales, is_by_hand=limits.get("sales") is not None)
+    themes = _themes(valuation, caption)
     land = _land(valuation, homes, caption, level=level, date=date, own_sales=own_sales)
     signature = say(
         "Prepared by {name} with geoposs {version}.",
@@ -155,8 +164,13 @@ def to_sheet(
         _map(sheet.figure.add_axes(sheet.room(0.63, 1, _CHARTS)), valuation.layout.lines, spot, own)
         sheet.top -= _CHARTS + 8
         sheet.write(caption.priced(say("Comparable sales, adjusted to this home")), weight="bold")
-        _grid(sheet, own, home, caption)
+        _grid(sheet, own, home, caption, is_guessed=is_guessed[row])
         sheet.write(reconciliation(own, values["value"].iloc[row], caption), 8, gap=8)
+        if is_guessed[row] and own["own"].any():
+            guess = say("This home's unit is not known, so its own sale is a guess from its size.")
+            sheet.write(guess, 7, gap=0)
+        if themes:
+            sheet.write(themes, 7, most=3, gap=0)
         for line in method:
             sheet.write(line, 7, gap=0)
         sheet.top -= 8
@@ -222,6 +236,22 @@ def _method(valuation: "Valuation", own_sales: bool, *, is_by_hand: bool) -> lis
     ]
 
 
+def _themes(valuation: "Valuation", caption: Caption) -> str:
+    """What each theme among the reasons measures."""
+    themes = [
+        titled(
+            capitalised(caption.theme(each["theme"])),
+            ", ".join(translated(m["label"]) for m in (each, *each.get("others", ()))),
+        )
+        for each in valuation.summary.get("themes", ())
+    ]
+    sentence = say(
+        "These reasons are what its street gains or loses against a typical one. {themes}.",
+        themes=". ".join(themes),
+    )
+    return sentence if themes else ""
+
+
 def _land(valuation: "Valuation", homes: pd.DataFrame, caption: Caption, **how: Any) -> list[str]:
     """A sentence for each home, which is empty where its land is not known."""
     if not valuation.has_land or find(homes, [LOT]) is None:
@@ -270,10 +300,8 @@ def _map(ax: Axes, lines: gpd.GeoDataFrame, home: np.ndarray, sales: gpd.GeoData
     ax.add_collection(LineCollection(streets, colors=GREY, linewidths=0.9, zorder=1))
     keys = ax.plot(*home, "o", ms=11, mfc="none", mew=2, color=SIGNED_RAMP[1])
     keys += ax.plot(*others.to_numpy().T, "o", ms=4, color=INK)
-    # Sales that lie so close that their labels would touch share one.
     xy, halo = others.to_numpy(), [withStroke(linewidth=2.5, foreground="white")]
-    touches = (np.abs(xy[:, None] - xy) < reach * np.array([0.22, 0.13])).all(axis=2)
-    for rows in others.groupby(connected_components(touches)[1]).indices.values():
+    for rows in sharing_labels(xy * _MAP_REACH / reach):
         words, at = ", ".join(map(str, rows + 1)), (xy[rows, 0].mean(), xy[rows, 1].max())
         ax.annotate(
             words,
@@ -291,12 +319,34 @@ def _map(ax: Axes, lines: gpd.GeoDataFrame, home: np.ndarray, sales: gpd.GeoData
     Frame(ax, say("Where the sales are"), keys=labelled, metres=1)
 
 
-def _grid(sheet: _Page, sales: gpd.GeoDataFrame, home: dict, caption: Caption) -> None:
+def sharing_labels(xy: np.ndarray) -> list[np.ndarray]:
+    """Groups of the dots at `xy`, in points, such that no group's label touches another group."""
+
+    def covered(rows: np.ndarray) -> shapely.Geometry:
+        x, y, half = xy[rows, 0].mean(), xy[rows, 1].max(), 6 * len(rows)
+        dots = shapely.multipoints(xy[rows]).buffer(2)
+        return dots | shapely.box(x - half, y + 5, x + half, y + 17)
+
+    groups = {row: np.array([row]) for row in range(len(xy))}
+    while pairs := [
+        (one, other)
+        for one, other in combinations(groups, 2)
+        if covered(groups[one]).intersects(covered(groups[other]))
+    ]:
+        one, other = pairs[0]
+        groups[one] = np.union1d(groups[one], groups.pop(other))
+    return list(groups.values())
+
+
+def _grid(
+    sheet: _Page, sales: gpd.GeoDataFrame, home: dict, caption: Caption, *, is_guessed: bool
+) -> None:
     """The type is as large as the room above the foot allows, and a long cell takes more lines."""
     if sales.empty:
         return
     latest_own = sales[sales["own"]].sort_values(list(sales.filter(["date", "year"]))).tail(1)
-    words = grid_in_words(pd.concat([sales[~sales["own"]], latest_own]), home, caption)
+    shown = pd.concat([sales[~sales["own"]], latest_own])
+    words = grid_in_words(shown, home, caption, is_guessed=is_guessed)
     rows = [["", *words], *words.reset_index().to_numpy().tolist()]
     widths = np.array([1.35, *[1] * words.shape[1]])
     widths *= _INSIDE / widths.sum()

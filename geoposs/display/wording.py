@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from geoposs.data_schemas.sales import LOT, PLOT
+from geoposs.data_schemas.sales import KIND, LOT, ORDINARY, PLOT
 from geoposs.data_schemas.schema import Column
 from geoposs.data_schemas.streets import STREETS, VALUED_STREETS
 from geoposs.language import (
@@ -102,8 +102,12 @@ class Naming:
         return f"{words} ({', '.join(others)})" if (others := self.others(home)) else words
 
     def others(self, home: Mapping[str, Any]) -> list[str]:
-        """The traits beside its type and size."""
-        return [self._having(name, value) for name, value in home.items() if name not in _NAMING]
+        """The traits beside its type and size. That a sale is an ordinary one goes unsaid."""
+        return [
+            self._having(name, value)
+            for name, value in home.items()
+            if name not in _NAMING and (name, str(value)) != (KIND, ORDINARY)
+        ]
 
     def _having(self, name: Any, value: Any) -> str:
         trait = self.trait(name)

@@ -10,6 +10,7 @@ from geoposs.io.sales.fields import spelling
 from geoposs.io.sales.vocabulary import PARCEL_COLUMNS, UNIT_COLUMNS
 from geoposs.io.tables.cells import to_text
 from geoposs.io.tables.columns import find, find_all
+from geoposs.sales.addresses.words import LISTS
 from geoposs.sales.record import Reading
 
 # A register's plot may hold several of its parcels, so these only name a home, and join no rows.
@@ -21,6 +22,10 @@ _PLACES = [
     *" ".join(USUAL[role] for role in ("address", "number", "street", "postcode", "town")).split()
 ]
 _AN_ID = r"(?:^|[\W_])(?:id|ref|reference|key|account|acct)(?:[\W_]?(?:no|num|number))?$|^id[\W_]"
+_UNIT_IN_ADDRESS = (
+    rf"(?:#|\b(?:{'|'.join(LISTS['before_unit'].split())})\b\.?) *#?"
+    r"(?P<unit>[a-z]{0,2}-?\d[\w/.-]*|[a-z]\b)"
+)
 
 
 def parcel_column(table: pd.DataFrame) -> Hashable | None:
@@ -60,10 +65,38 @@ def identifying(table: pd.DataFrame, reading: Reading, traits: Collection[str]) 
 
 
 def units_of(table: pd.DataFrame) -> pd.Series:
-    """The end of each row's unit, so that "Apt 04" and "57-4" are both "4". It may be missing."""
+    """The end of each row's unit, so that "Apt 04" and "57-4" are both "4". It may be missing.
+
+    With no column of units, it is the one in the address, as in "12 Elm St #4".
+    """
     if (name := unit_column(table)) is None:
-        return pd.Series(None, pd.RangeIndex(len(table)), object)
-    units = to_text(table[name]).str.lower().reset_index(drop=True).astype(object)
+        units = _address_lines(table).str.extract(_UNIT_IN_ADDRESS)["unit"].astype(object)
+    else:
+        units = to_text(table[name]).str.lower().reset_index(drop=True).astype(object)
     return units.str.extract(r"0*(\d+[\W_]?[^\W\d_]?|[^\W\d_]+)\W*$")[0].str.replace(
         r"[\W_]", "", regex=True
     )
+
+
+def door_names(table: pd.DataFrame) -> pd.DataFrame:
+    """Each row's ``parcel``, ``address`` less its unit, and house ``number``, for comparing.
+
+    A parcel or an address with no number in it names no door, and is missing.
+    """
+    parcels = pd.Series(texts_of(table, parcel_column(table)), dtype="string").str.lower()
+    lines = _address_lines(table).str.replace(_UNIT_IN_ADDRESS, "", regex=True)
+    numbers = lines.str.extract(r"\b(\d+[a-z]?)\b")[0]
+    return pd.DataFrame(
+        {
+            "parcel": parcels.str.strip().where(parcels.str.contains("[1-9]")),
+            "address": lines.str.replace(r"[\s,.]+", " ", regex=True).str.strip()[numbers.notna()],
+            "number": numbers,
+        }
+    )
+
+
+def _address_lines(table: pd.DataFrame) -> pd.Series:
+    """In lower case, and empty where the table names only streets."""
+    if find(table, f"{USUAL['address']} {USUAL['number']}".split()) is None:
+        return pd.Series("", pd.RangeIndex(len(table)), "string")
+    return pd.Series(addresses_of(table), dtype="string").str.lower()

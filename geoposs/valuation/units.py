@@ -50,12 +50,20 @@ def area_column(unit: str) -> str:
     return "area" if unit == METRIC else f"area_{unit.replace(' ', '')}"
 
 
-def with_own_areas(table: Table, unit: str) -> Table:
-    """Beside the ``area`` of a table's columns or index, one such as ``area_sqft``."""
-    is_index = table.index.name == "area"
+def with_own_areas(table: Table, unit: str, *, of_index: bool = False) -> Table:
+    """Beside the ``area`` of a table's columns, one such as ``area_sqft``.
+
+    The ``area`` of reasons is money, and is left. An index called so names groups, unless
+    `of_index` says that it holds sizes.
+    """
+    is_index = of_index and table.index.name == "area"
     if area_column(unit) in ("area", *table) or not (is_index or "area" in table):
         return table
-    areas, table = table.index if is_index else table["area"], table.copy()
+    areas = table.index if is_index else table["area"]
+    is_money = table.attrs.get("question") == "reasons" or "typical" in table
+    if is_money or not pd.api.types.is_numeric_dtype(areas):
+        return table
+    table = table.copy()
     place = 0 if is_index else table.columns.get_loc("area") + 1
     table.insert(place, area_column(unit), in_unit(np.asarray(areas, float), unit).round(2))
     return table

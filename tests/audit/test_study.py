@@ -135,6 +135,21 @@ def test_chasing_shows_in_later_sales_and_beside_unsold_homes():
     assert study["chasing_verdict"].tolist() == ["no sign", "chased"]
 
 
+def test_a_roll_is_not_cleared_by_a_test_that_could_not_run():
+    sales = fair_roll(1_500)
+    sales["chased"] = np.sqrt(sales["assessed"] * sales["price"])
+    for how in ({}, {"end": 2020, "date": "2021-01-01"}):
+        study = ratio_study("chased", "price", sales=sales, **how)
+        assert study.loc["all", "chasing_verdict"] == "partly tested"
+
+
+def test_sales_that_are_left_out_are_counted_within_the_window():
+    sales = fair_roll(100).assign(date=pd.to_datetime(["2020-06-01", "2021-06-01"] * 50))
+    sales.loc[:9, "assessed"] = 0
+    with pytest.warns(GeopossWarning, match="5 of 50 sales in the window"):
+        ratio_study("assessed", "price", sales=sales, start=2021)
+
+
 def test_horizontal_equity_finds_the_noise_that_was_planted_in_the_values():
     rng = np.random.default_rng(0)
 
@@ -157,7 +172,7 @@ def test_a_valuation_is_audited_as_if_its_sales_were_unseen(valuation):
     roll = valuation.homes(sales, own_sales=False)["value"]
     study = ratio_study(valuation, "price", sales=sales)
     pd.testing.assert_frame_equal(study, ratio_study(roll, "price", sales=sales[::-1]))
-    assert study.loc["all", "chasing_verdict"] == "no sign"
+    assert study.loc["all", "chasing_verdict"] == "partly tested"
     with pytest.warns(GeopossWarning, match="lean on the homes' own sales"):
         leaning = ratio_study(valuation.homes(sales)["value"], sales["price"]).loc["all"]
     assert leaning["chasing_verdict"] == "chased" and leaning["cod"] < study.loc["all", "cod"]

@@ -42,9 +42,8 @@ def test_a_valuation_is_tested_on_its_own_sales_as_if_they_were_unseen(sales, va
         ["price", "date", "area", "dwelling_type", "built", "geometry"]
     )
     own.assign(parcel=[f"0{n}" for n in range(300)]).to_parquet("sales.parquet")
-    assert "no sign of sales chasing" in " ".join(
-        audit("--beside value.gpkg --ratios r.csv").stdout.split()
-    )
+    said = " ".join(audit("--beside value.gpkg --ratios r.csv").stdout.split())
+    assert "only partly tested" in said and "needs --at" in said and "needs --earlier" in said
     each = pd.read_csv("r.csv", dtype={"parcel": str})
     roll = valuation.homes(own, own_sales=False)["value"]
     assert each["value"].tolist() == pytest.approx(roll.tolist(), rel=1e-4)

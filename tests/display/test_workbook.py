@@ -1,4 +1,5 @@
 import datetime
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -74,3 +75,20 @@ def test_text_shaped_like_rich_text_is_not_written_as_xml(tmp_path):
     table, about = openpyxl.load_workbook(tmp_path / "table.xlsx").worksheets
     cells = [(cell.value, cell.data_type) for cell in (*table["B"], about["A1"])]
     assert cells == [(text, "s")] * 3 and table.max_column == 2
+
+
+def test_only_floor_areas_are_also_given_in_square_feet(valuation, town, tmp_path):
+    valuation = replace(valuation, summary=valuation.summary | {"area_unit": "sq ft"})
+    home = town.sales.head(1)
+    reasons = valuation.reasons(homes=home)
+    tables = {
+        "grid": valuation.comparables(home),
+        "curve": valuation.curve("area"),
+        "reasons": reasons,
+        "part": reasons[["area"]],
+        "numbered": pd.DataFrame({"value": [1, 2]}).rename_axis("area"),
+        "named": pd.DataFrame({"area": ["North"]}),
+    }
+    valuation.to_excel(tmp_path / "all.xlsx", tables)
+    sheets = pd.read_excel(tmp_path / "all.xlsx", None)
+    assert [name for name in tables if "area_sqft" in sheets[name]] == ["grid", "curve"]

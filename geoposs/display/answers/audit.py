@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from geoposs.audit.chasing import CHASED, NO_SIGN, TOLERATED
+from geoposs.audit.chasing import CHASED, NO_SIGN, PARTLY_TESTED, TOLERATED
 from geoposs.audit.standard import CONFIDENCE, FAILS, IN_DOUBT, TOO_EVEN, TOO_FEW
 from geoposs.audit.study import ALL, LIMITS
 from geoposs.display.answers.question import Printed, Question, in_figures, indexed, one_of
@@ -33,14 +33,24 @@ _DECIMALS = {"median_ratio": 3, "cod": 1, "prd": 3, "prb": 3, "vei": 1}
 _MARKS = {FAILS: "!", IN_DOUBT: "?", TOO_EVEN: "<", TOO_FEW: "~"}
 _MEANINGS = {
     FAILS: phrase("fails the standard"),
-    IN_DOUBT: phrase("lies outside it, but not surely"),
+    IN_DOUBT: phrase("lies outside the standard's limits, but not surely"),
     TOO_EVEN: phrase("may be low because the values follow the prices"),
     TOO_FEW: phrase("has too few sales to judge"),
 }
 _CHASING = {
     CHASED: phrase("The values chase the sales, so these figures do not hold for unsold homes"),
     NO_SIGN: phrase("There is no sign of sales chasing"),
+    PARTLY_TESTED: phrase("Sales chasing was only partly tested: the values do not copy prices"),
     TOO_FEW: phrase("There are too few sales to test for sales chasing"),
+}
+_UNTESTED = {
+    "later_over_earlier": phrase(
+        "Later sales were not compared with earlier ones, which needs --at and 30 sales in the "
+        "year on each side of it"
+    ),
+    "sold_over_unsold": phrase(
+        "Sold homes were not compared with unsold ones, which needs --earlier and 30 of each"
+    ),
 }
 # The lowest and the highest of so many groups by value, and one between.
 _PARTS = {
@@ -199,8 +209,8 @@ def _findings(study: pd.DataFrame) -> list[str]:
             )
         said.append(translated(_CHASING[row["chasing_verdict"]]))
         said += _signs(row) if row["chasing_verdict"] == CHASED else []
-        if row["chasing_verdict"] == NO_SIGN and row.filter(list(TOLERATED)).count() == 1:
-            said.append(say("Only copied prices were tested for. For more, give --at or --earlier"))
+        if row["chasing_verdict"] in (NO_SIGN, PARTLY_TESTED):
+            said += [translated(why) for name, why in _UNTESTED.items() if pd.isna(row.get(name))]
         found += [titled(str(row["roll"]), said[0]) if "roll" in row else said[0], *said[1:]]
     if capped := study["capped"].groupby(level="group", observed=True).any().sum():
         found.append(

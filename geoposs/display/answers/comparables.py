@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from geoposs.data_schemas.sales import KIND, ORDINARY
 from geoposs.display.answers.question import Question
 from geoposs.display.legends import VALUE_RAMP, Legend, blank, graduated, with_sign
 from geoposs.display.wording import Caption, capitalised, number, signed_percent
@@ -13,14 +14,19 @@ from geoposs.sales.identifiers import addresses_of, parcel_column, texts_of, uni
 from geoposs.valuation.questions.comparables import FOR
 
 
-def grid_in_words(sales: pd.DataFrame, home: Mapping[str, Any], caption: Caption) -> pd.DataFrame:
+def grid_in_words(
+    sales: pd.DataFrame, home: Mapping[str, Any], caption: Caption, *, is_guessed: bool = False
+) -> pd.DataFrame:
     """One home's grid as an appraiser lays it out, with a column for each sale.
 
-    An adjustment that no sale needs has no row.
+    An adjustment that no sale needs has no row, and nor has the kind of sale if all are ordinary.
+    `is_guessed` says that the home's own sale may be that of a like flat.
     """
     naming, places = caption.naming, 3 - len(f"{sales['adjusted'].median():.0f}")
     adjustments = [name for name in sales if name.startswith(FOR) and sales[name].any()]
     stated = [name for name in home if name in sales]
+    if KIND in stated and {home[KIND], *sales[KIND]} == {ORDINARY}:
+        stated.remove(KIND)
 
     def traits(row: Any) -> dict[str, str]:
         words = {name: naming.area if name == "area" else naming.kind for name in stated}
@@ -62,8 +68,9 @@ def grid_in_words(sales: pd.DataFrame, home: Mapping[str, Any], caption: Caption
     }
     rows = pd.DataFrame([column(sale) for _, sale in pd.DataFrame(sales).iterrows()])
     rows = pd.DataFrame({name: cells for name, cells in known.items() if any(cells)}).join(rows)
+    its_own = say("Perhaps its own") if is_guessed else say("Its own sale")
     names = [
-        say("Its own sale") if own else say("Sale {number}", number=at)
+        its_own if own else say("Sale {number}", number=at)
         for at, own in enumerate(sales["own"], 1)
     ]
     table = rows.set_axis(names).T

@@ -53,7 +53,10 @@ _KINDS = {
     _REST: (INK, True),
     _FAILED: (GREY, True),
 }
-_OF_A_HOME = {"own_sale": phrase("its own earlier sale"), "building": phrase("its building")}
+_OF_A_HOME = {
+    "own_sale": phrase("its own earlier sale"),
+    "building": phrase("its address and site"),
+}
 _VERBS, _NO_DRIVER, _LEAST_SHARE = (phrase("adds value"), phrase("lowers value")), "none", 0.01
 
 

@@ -207,7 +207,10 @@ def waterfall(
     ends = parts["typical"] + steps.cumsum()
     # The running total is rounded, not each part, so that the figures shown add up.
     joints = np.append(parts["typical"], ends)
-    shown = joints.round(2 - int(np.log10(parts["value"])))
+    places = 2 - int(np.log10(parts["value"]))
+    shown = joints.round(places)
+    if not np.allclose(np.diff(shown), steps, rtol=0.05):  # too coarse for some part
+        shown = joints.round(places + 1)
     labels = [
         titled(say("Typical of the city"), number(shown[0], 9)),
         *(

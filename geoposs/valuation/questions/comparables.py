@@ -20,7 +20,7 @@ from geoposs.streets.frontage import name_column, street_names
 from geoposs.valuation.asking import answer_to
 from geoposs.valuation.questions.choosing import CANDIDATES, Chosen, Limits, choose
 from geoposs.valuation.questions.drivers import LOCATION
-from geoposs.valuation.questions.homes import identifiers, own_of
+from geoposs.valuation.questions.homes import identifiers, marks_at, own_of
 from geoposs.valuation.questions.reasons import ASSESSMENT, beside
 from geoposs.valuation.questions.siting import Sited, sited
 from geoposs.valuation.questions.sold import with_fit
@@ -54,7 +54,8 @@ def comparables(
 
     The sales are of the home's type, near, recent and in little need of adjustment, and ``weight``
     is larger for those that are more so. Where it can be, one is no smaller than the home and one
-    no larger. The home's ``own`` earlier sales come after the others, and have no weight.
+    no larger. The home's ``own`` earlier sales come after the others, and have no weight. A
+    warning counts the homes whose own sales are a guess.
 
     `frame` holds the homes, and `date` is the day of their values, both as in `homes`.
 
@@ -81,7 +82,9 @@ def comparables(
     if len(frame) > MOST_COMPARED:
         raise LimitError(f"Comparables are listed for up to {MOST_COMPARED:,} homes at a time.")
     valuation, limits = with_fit(valuation), Limits(since, until, within, same_type, sales)
-    return grid(valuation, frame.index, sited(valuation, frame, date), count, limits)
+    site = sited(valuation, frame, date)
+    valuation.register.warn_of_doubts(marks_at(valuation, site))
+    return grid(valuation, frame.index, site, count, limits)
 
 
 @plain_algebra()

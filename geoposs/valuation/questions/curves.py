@@ -97,7 +97,7 @@ def curve(
     for values, step, error, typical in readings:
         table = bounded(step, error, level).set_axis(values.rename(name))
         table = pd.concat([table, (table / 100 * typical).add_suffix("_money")], axis=1)
-        tables.append(with_own_areas(table, valuation.area_unit))
+        tables.append(with_own_areas(table, valuation.area_unit, of_index=True))
     if groups is None:
         return answer_to("curve", tables[0], **facts)
     table = pd.concat(tables, keys=range(len(groups)), names=[groups.name or "group"])

@@ -79,9 +79,10 @@ def valued(
 ) -> gpd.GeoDataFrame:
     labels = pd.Series(valuation.streets.index.to_flat_index()[site.street]).convert_dtypes()
     count = np.full(len(site.rows), None if own_sales else 0)
-    if own_sales:
-        with suppress(InputError):  # a file whose sales are gone still values homes
-            count = (own_of(valuation, site) >= 0).sum(axis=1)
+    with suppress(InputError):  # a file whose sales are gone still values homes
+        register, marks = valuation.register, marks_at(valuation, site)
+        register.warn_of_doubts(marks)
+        count = (register.own(marks) >= 0).sum(axis=1) if own_sales else count
     table = site.table(
         valuation.market,
         prices_of(valuation, site, own_sales=own_sales),
@@ -118,9 +119,12 @@ def prices_of(valuation: "Valuation", site: Sited, *, own_sales: bool) -> Prices
 
 def own_of(valuation: "Valuation", site: Sited) -> np.ndarray:
     """Each home's own sales, as positions in `used_sales` that are filled up with -1."""
+    return valuation.register.own(marks_at(valuation, site))
+
+
+def marks_at(valuation: "Valuation", site: Sited) -> pd.DataFrame:
     given = site.frame.iloc[site.rows]
-    marks = marks_of(valuation.market, given, site.spots, site.encoded, sold=False)
-    return valuation.register.own(marks)
+    return marks_of(valuation.market, given, site.spots, site.encoded, sold=False)
 
 
 def identifiers(

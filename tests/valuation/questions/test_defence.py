@@ -13,9 +13,11 @@ from matplotlib.text import Text
 
 import geoposs
 from geoposs import GeopossWarning, InputError
-from geoposs.display.wording import number
+from geoposs.display.figures.answer_charts import waterfall
+from geoposs.display.sheet import sharing_labels
+from geoposs.display.wording import Naming, number
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*homes are flagged")
+pytestmark = pytest.mark.filterwarnings("ignore:.*homes are flagged|The sheet cannot identify")
 
 
 @pytest.fixture(scope="module")
@@ -204,6 +206,22 @@ def test_nothing_on_a_sheet_overprints_and_other_scripts_have_their_letters(
         boxes = [text.get_window_extent() for text in pages[0].texts if text.get_text()]
     assert len(boxes) > 100 and all(box.count_overlaps(boxes) == 1 for box in boxes)
     assert all(pages[0].bbox.contains(*corner) for box in boxes for corner in box.corners())
+
+
+def test_rounding_does_not_misstate_a_reason():
+    parts = pd.Series({"typical": 1_504_000, "location": 34_007, "value": 1_538_007})
+    ax = waterfall(parts, None, title="Reasons", x_label="Value")
+    assert "Location: +34,000" in [label.get_text() for label in ax.get_yticklabels()]
+
+
+def test_only_a_sale_that_is_not_ordinary_is_named():
+    assert Naming().others({"kind_of_sale": "ordinary"}) == []
+    assert Naming().others({"kind_of_sale": "new"}) == ["kind of sale new"]
+
+
+def test_a_wide_label_on_the_map_takes_in_the_sale_that_it_would_cover():
+    xy = np.array([[0, 0]] * 4 + [[25, 0], [60, 0]], float)
+    assert [rows.tolist() for rows in sharing_labels(xy)] == [[0, 1, 2, 3, 4], [5]]
 
 
 def test_a_sheet_has_the_land_where_it_is_known(attached, town, tmp_path):

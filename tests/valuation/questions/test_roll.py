@@ -1,5 +1,8 @@
 """Homes valued as if they had never sold."""
 
+from dataclasses import replace
+
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
@@ -145,6 +148,35 @@ def test_like_flats_are_told_apart_by_their_unit_or_their_sale(attached, town, t
     assert counts(known.assign(unit="9Z")) == [0] * 9
     assert counts(known.drop(columns="unit")) == [0] * 7 + [2, 2]
     assert counts(tower.drop(columns="unit")) == [1] * 7 + [2, 2]
+    for word in ("#7/", "Apt. "):
+        addressed = known.assign(address=f"7 Elm St {word}" + known["unit"]).drop(columns="unit")
+        assert counts(addressed) == counts(known)
+
+    with pytest.warns(geoposs.GeopossWarning, match="9 homes have no unit.*'unit' column"):
+        stored.comparables(known.drop(columns="unit"))
+    with (
+        mpl.rc_context({"svg.fonttype": "none"}),
+        pytest.warns(geoposs.GeopossWarning, match="cannot identify its sales.*--store"),
+    ):
+        stored.to_sheet(tmp_path / "home.svg", known[-1:].drop(columns="unit"))
+    page = (tmp_path / "home.svg").read_text(encoding="utf-8")
+    assert "is a guess" in page and "Its own sale" not in page
+
+
+@pytest.mark.parametrize("name", ["parcel", "address"])
+def test_a_home_whose_point_has_moved_keeps_its_sales_by_its_name(whole, homes, name):
+    def named(table):
+        return table.assign(**{name: [f"{1 + label} Elm" for label in table.index]})
+
+    once = homes[whole.homes(homes)["own_sales"] == 1]
+    moved = named(once).set_geometry(once.translate(12, 11))
+    known = replace(whole, sales=named(whole.sales))
+    grid = known.comparables(moved)
+    assert grid.index[grid["own"]].tolist() == list(zip(once.index, once.index, strict=True))
+    far = moved.set_geometry(moved.translate(0, 600))
+    assert not known.homes(far)["own_sales"].any()
+    with pytest.warns(geoposs.GeopossWarning, match=f"{len(once)} homes have no sale at their"):
+        whole.homes(moved, own_sales=False)
 
 
 def test_an_update_revises_sold_homes_no_more_than_unsold_ones(whole, value, sales):
