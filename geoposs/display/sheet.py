@@ -28,7 +28,7 @@ from geoposs.display.answers.homes import home_names
 from geoposs.display.figures.frame import MUTED, Frame
 from geoposs.display.figures.typesetting import families_for, lines_of
 from geoposs.display.legends import GREY, INK, SIGNED_RAMP
-from geoposs.display.wording import Caption, capitalised, caption_of, date_in_words, number, titled
+from geoposs.display.wording import Caption, capitalised, caption_of, date_in_words, number
 from geoposs.errors import GeopossWarning, InputError, LimitError, OutputError, warn
 from geoposs.io.files import PathLike, check_writable, replacing
 from geoposs.io.tables.columns import find
@@ -238,18 +238,14 @@ def _method(valuation: "Valuation", own_sales: bool, *, is_by_hand: bool) -> lis
 
 def _themes(valuation: "Valuation", caption: Caption) -> str:
     """What each theme among the reasons measures."""
-    themes = [
-        titled(
-            capitalised(caption.theme(each["theme"])),
-            ", ".join(translated(m["label"]) for m in (each, *each.get("others", ()))),
+    return " ".join(
+        say(
+            '"{theme}" is what its street gains or loses against a typical one by this: {metrics}.',
+            theme=capitalised(caption.theme(each["theme"])),
+            metrics=", ".join(translated(m["label"]) for m in (each, *each.get("others", ()))),
         )
         for each in valuation.summary.get("themes", ())
-    ]
-    sentence = say(
-        "These reasons are what its street gains or loses against a typical one. {themes}.",
-        themes=". ".join(themes),
     )
-    return sentence if themes else ""
 
 
 def _land(valuation: "Valuation", homes: pd.DataFrame, caption: Caption, **how: Any) -> list[str]:
