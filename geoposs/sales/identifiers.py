@@ -22,10 +22,8 @@ _PLACES = [
     *" ".join(USUAL[role] for role in ("address", "number", "street", "postcode", "town")).split()
 ]
 _AN_ID = r"(?:^|[\W_])(?:id|ref|reference|key|account|acct)(?:[\W_]?(?:no|num|number))?$|^id[\W_]"
-_UNIT_IN_ADDRESS = (
-    rf"(?:#|\b(?:{'|'.join(LISTS['before_unit'].split())})\b\.?) *#?"
-    r"(?P<unit>[a-z]{0,2}-?\d[\w/.-]*|[a-z]\b)"
-)
+_UNIT_WORD = rf"\b(?:{'|'.join(LISTS['before_unit'].split())})\b\.? *#?"
+_UNIT_IN_ADDRESS = r"# *([a-z]{0,2}-?\d[\w/.-]*|[a-z]{1,2}\b)"
 
 
 def parcel_column(table: pd.DataFrame) -> Hashable | None:
@@ -64,18 +62,21 @@ def identifying(table: pd.DataFrame, reading: Reading, traits: Collection[str]) 
     ]
 
 
-def units_of(table: pd.DataFrame) -> pd.Series:
-    """The end of each row's unit, so that "Apt 04" and "57-4" are both "4". It may be missing.
+def units_of(table: pd.DataFrame) -> pd.DataFrame:
+    """The end of each row's ``unit``, and the ``wing`` before it. Either may be missing.
 
-    With no column of units, it is the one in the address, as in "12 Elm St #4".
+    "Apt 04" and "57-4" are both unit "4", and the second is in wing "57". With no column of units,
+    they are read from the address, as in "12 Elm St #4".
     """
     if (name := unit_column(table)) is None:
-        units = _address_lines(table).str.extract(_UNIT_IN_ADDRESS)["unit"].astype(object)
+        units = _address_lines(table).str.extract(_UNIT_IN_ADDRESS)[0].astype(object)
     else:
         units = to_text(table[name]).str.lower().reset_index(drop=True).astype(object)
-    return units.str.extract(r"0*(\d+[\W_]?[^\W\d_]?|[^\W\d_]+)\W*$")[0].str.replace(
-        r"[\W_]", "", regex=True
+    parts = units.str.replace(_UNIT_WORD, "", regex=True).str.extract(
+        r"(?:\b0*(?P<wing>\d+(?=[\W_](?![^\W\d_]\W*$))|[a-z](?![a-z]))[\W_]*)?"
+        r"0*(?P<unit>\d+[\W_]?[^\W\d_]?|[^\W\d_]+)\W*$"
     )
+    return parts.assign(unit=parts["unit"].str.replace(r"[\W_]", "", regex=True))
 
 
 def door_names(table: pd.DataFrame) -> pd.DataFrame:
@@ -96,7 +97,8 @@ def door_names(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _address_lines(table: pd.DataFrame) -> pd.Series:
-    """In lower case, and empty where the table names only streets."""
+    """In lower case, with "#" before a unit, and empty where the table names only streets."""
     if find(table, f"{USUAL['address']} {USUAL['number']}".split()) is None:
         return pd.Series("", pd.RangeIndex(len(table)), "string")
-    return pd.Series(addresses_of(table), dtype="string").str.lower()
+    lines = pd.Series(addresses_of(table), dtype="string").str.lower()
+    return lines.str.replace(rf"{_UNIT_WORD}([a-z]?\d|[a-z]\b)", r"#\1", regex=True)

@@ -78,7 +78,9 @@ def test_text_shaped_like_rich_text_is_not_written_as_xml(tmp_path):
 
 
 def test_only_floor_areas_are_also_given_in_square_feet(valuation, town, tmp_path):
-    valuation = replace(valuation, summary=valuation.summary | {"area_unit": "sq ft"})
+    feet = {"area_unit": "sq ft"}
+    parameters = valuation.parameters | {"value": valuation.parameters["value"] | feet}
+    valuation = replace(valuation, summary=valuation.summary | feet, parameters=parameters)
     home = town.sales.head(1)
     reasons = valuation.reasons(homes=home)
     tables = {
@@ -90,5 +92,5 @@ def test_only_floor_areas_are_also_given_in_square_feet(valuation, town, tmp_pat
         "named": pd.DataFrame({"area": ["North"]}),
     }
     valuation.to_excel(tmp_path / "all.xlsx", tables)
-    sheets = pd.read_excel(tmp_path / "all.xlsx", None)
+    sheets = pd.read_excel(tmp_path / "all.xlsx", None, engine="openpyxl")
     assert [name for name in tables if "area_sqft" in sheets[name]] == ["grid", "curve"]

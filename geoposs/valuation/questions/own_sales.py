@@ -73,7 +73,7 @@ class Register:
             *(agreeing(at([name, "town_x", "town_y"]), "number") for name in _NAMES),
             _alike(homes, sales, _THE_SALE, MOST_OWN_SALES),
         ]
-        home, sale = agreeing(np.hstack(found), "unit")
+        home, sale = agreeing(agreeing(np.hstack(found), "unit"), "wing")
         return as_groups(homes.index.get_indexer(home), sale, len(homes))
 
     def is_guessed(self, homes: pd.DataFrame) -> np.ndarray:
@@ -142,7 +142,7 @@ def marks_of(
     marks["size"] = encoded[:, names == AREA].sum(axis=1) / _SAME_SHARE
     marks["type"] = 2 * encoded[:, names == TYPE].sum(axis=1)
     marks[["town_x", "town_y"]] = places[:, 2:] / _SAME_NAME_METRES
-    for name, texts in door_names(table).assign(unit=units_of(table)).items():
+    for name, texts in door_names(table).join(units_of(table)).items():
         hashes = pd.util.hash_pandas_object(texts.dropna().astype(object), index=False)
         marks[name] = 2.0 * (hashes % 2**31)
     marks["price"] = marks["day"] = np.nan

@@ -13,6 +13,7 @@ import geoposs
 from geoposs.market.field import regression
 from geoposs.market.field.terms import design
 from geoposs.market.leaving_out import field_without
+from geoposs.sales.identifiers import units_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::geoposs.GeopossWarning")
 
@@ -138,6 +139,9 @@ def test_like_flats_are_told_apart_by_their_unit_or_their_sale(attached, town, t
     sales = pd.concat([tower, town.sales[:400].drop(flat.index)], ignore_index=True)
     attached.poss.value(sales).to_gpkg(tmp_path / "value.gpkg")
     stored = geoposs.read_gpkg(tmp_path / "value.gpkg")
+    winged = replace(stored, sales=stored.sales.assign(unit="E" + stored.sales["unit"]))
+    flats = tower[:2].drop(columns="price").assign(unit=["E1A", "W1A"])
+    assert winged.homes(flats)["own_sales"].tolist() == [2, 0]
 
     def counts(homes):
         return stored.homes(homes)["own_sales"].tolist()
@@ -161,6 +165,16 @@ def test_like_flats_are_told_apart_by_their_unit_or_their_sale(attached, town, t
         stored.to_sheet(tmp_path / "home.svg", known[-1:].drop(columns="unit"))
     page = (tmp_path / "home.svg").read_text(encoding="utf-8")
     assert "is a guess" in page and "Its own sale" not in page
+
+
+def test_a_unit_is_read_with_its_wing_from_a_column_or_an_address():
+    units = ["286. 4", "W904", "Apt 04", "104", "1-A", "LD", None]
+    ends = ["Elm St #286/4", "Elm St Unit W904", "Elm St, Apt. 04", "Elm #104", "Elm #1A"]
+    addresses = [f"2 {end}" for end in (*ends, "Elm #LD", "Flat Rd")]
+    for table in ({"unit": units}, {"address": addresses}):
+        found = units_of(pd.DataFrame(table)).fillna("")
+        assert found["unit"].tolist() == ["4", "904", "4", "104", "1a", "ld", ""]
+        assert found["wing"].tolist() == ["286", "w", "", "", "", "", ""]
 
 
 @pytest.mark.parametrize("name", ["parcel", "address"])
