@@ -65,7 +65,8 @@ def test_each_sales_ratio_accounts_for_the_study():
     sales.loc[first[:4], "assessed"] = [0, np.nan, 9e9, 9e9]
     sales.loc[first[4], "ward"] = None
     before, given = sales.copy(), ("assessed", "price", "ward")
-    with pytest.warns(GeopossWarning, match=r"3 of 300 .*2: no value; 1: in no group"):
+    told = rf"3 of {len(first)} sales in the window .*2: no value; 1: in no group"
+    with pytest.warns(GeopossWarning, match=told):
         study = ratio_study(*given, sales=sales, end=2020, trim="both", margins=True)
         each = sale_ratios(*given, sales=sales, end=2020)
     pd.testing.assert_frame_equal(sales, before)
