@@ -17,6 +17,7 @@ from geoposs.market.calibration import StreetErrors, fit_home_errors, growth_of,
 from geoposs.market.corrections import fit_corrections
 from geoposs.market.effects.sample import observations
 from geoposs.market.field.fitting import DRAWS, Fitted, finish_field, slope_of
+from geoposs.market.field.terms import ROLES
 from geoposs.market.form import Form, fit_form
 from geoposs.market.market import Estimator, Market, sale_variance
 from geoposs.market.trees import features
@@ -78,7 +79,11 @@ def fit_market(
     shared /= 1 - np.minimum(shared / of_a_sale, 0.7)
     expected = np.sqrt(shared + of_a_sale + own_variance(variances, held_rows))
     growth = growth_of(fitted.sales, variances.noise)
-    home_errors = fit_home_errors(held, (error - bias) / expected, held_rows, growth)
+    # A zone's sales share one estimate, so a left-out one differs from it by its sale's own error.
+    # The trees of the ranges would learn that, and take it for the doubt about a home's place.
+    is_by_zone = bool(sales.is_in_a_zone.mean() > 0.5)
+    seen = held.assign(**dict.fromkeys([*ROLES, "estimate"] * is_by_zone, 0.0))
+    home_errors = fit_home_errors(seen, (error - bias) / expected, held_rows, growth)
 
     homes, time = sales.homes.iloc[adjustment.kept], sales.time[adjustment.kept]
     scale = expected * home_errors.factor(held)
@@ -92,7 +97,7 @@ def fit_market(
         sales_at_address=at_door[:known],
         latest=sales.latest,
         span=float(-time.min()),
-        variances=with_unplaced(variances, field, rows),
+        variances=with_unplaced(variances, field, rows, is_by_zone),
         estimator=Estimator(adjustment.level + bias, form.added, field, corrections),
         street_errors=StreetErrors.normal(),
         home_errors=home_errors,

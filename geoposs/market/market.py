@@ -176,7 +176,8 @@ class Market:
         to_scale = 2 * 1.645 / np.ptp(self.home_errors.tails.bounds(0.9))
         field, is_new = self.estimator.field, table["sold_here"].to_numpy() == 0
         within = variance_within(field, self.estimator.explained, rows)
-        vague = (within - own).clip(0) * (is_new & ~has_point(rows))
+        counted = own + self.variances.terms.get("zone in noise", 0.0)
+        vague = (within - counted).clip(0) * (is_new & ~has_point(rows))
         unknown = self._cost_of_gaps(encoded) + cost_of_ranges(field, rows) + vague
         added = (self.beyond(time) + unknown) * to_scale**2
         centre = self.estimator.level + table["estimate"].to_numpy(float)

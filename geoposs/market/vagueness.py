@@ -110,11 +110,14 @@ def variance_within(field: Field, explained: np.ndarray | None, rows: pd.DataFra
     return variance
 
 
-def with_unplaced(variances: Variances, field: Field, sales: pd.DataFrame) -> Variances:
+def with_unplaced(
+    variances: Variances, field: Field, sales: pd.DataFrame, is_by_zone: bool
+) -> Variances:
     """Add ``unplaced``: how much more sales differ within their sets than the field allows for.
 
     The field sees only the sets' means, which are smooth. A single street's range needs the rest.
-    A home with a point then has that twice, so the ``place in noise`` is taken off again.
+    A home with a point then has that twice, so the ``place in noise`` is taken off again. In a
+    market that `is_by_zone`, so is the ``zone in noise`` for a home that is known by its zone.
     """
     if "set" not in sales:
         return variances
@@ -125,4 +128,5 @@ def with_unplaced(variances: Variances, field: Field, sales: pd.DataFrame) -> Va
     within = variance_within(field, None, sales)
     excess = max(float(np.mean(seen - within)), 0.0)
     twice = min(float(np.mean(is_unnumbered * (within + excess))), 0.9 * variances.noise)
-    return replace(variances, terms=terms | {"unplaced": excess, "place in noise": twice})
+    terms = terms | {"unplaced": excess, "place in noise": twice}
+    return replace(variances, terms=terms | ({"zone in noise": twice} if is_by_zone else {}))

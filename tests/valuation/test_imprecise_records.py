@@ -100,6 +100,10 @@ def test_zones_alone_say_little_of_single_streets(attached, register, town, valu
     stored = geoposs.read_gpkg(tmp_path / "v.gpkg")
     for homes in (sales[:300], town.sales[:300]):
         assert 0.85 <= held(homes["price"], stored.homes(homes)) <= 0.98
+    # A point within a zone is no reason for a range far narrower than the zone's own.
+    of_zone, of_point = (stored.homes(homes) for homes in (sales[:300], town.sales[:300]))
+    narrowest = np.log(of_point["upper"] / of_point["lower"]).min()
+    assert narrowest > np.log(of_zone["upper"] / of_zone["lower"]).median() / 2
 
 
 def test_a_vague_home_gets_a_wider_range_that_holds(valuation, register, town):
