@@ -67,6 +67,6 @@ def test_the_declared_floors_can_be_installed_together():
         each.name: Version(bound.version)
         for each in REQUIRED + OPTIONAL
         for bound in each.specifier
-        if bound.operator == ">="
+        if bound.operator in (">=", "==")
     }
     assert {each.name: Version(version(each.name)) for each in REQUIRED + OPTIONAL} == floors

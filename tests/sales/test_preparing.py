@@ -285,7 +285,7 @@ def test_attach_and_value_use_the_same_rows_and_a_home_has_the_traits_of_its_typ
     xy = sales.get_coordinates().to_numpy() + rng.normal(0, 60, (len(sales), 2))
     sales = sales.set_geometry(gpd.points_from_xy(*xy.T, crs=sales.crs))
     valuation = attached.poss.value(sales)
-    counted = attached.poss.attach(sales).filter(regex=r"^own_\d").sum(axis=None)
+    counted = attached.poss.attach(sales).filter(regex=r"^own_\d").to_numpy().sum()
     assert counted == valuation.summary["sales_used"] > 0.9 * len(sales)
     assert valuation.home == {"dwelling_type": "flat"}
     flats = sales["price"][sales["dwelling_type"] == "flat"].median()
