@@ -153,7 +153,8 @@ def _history(
     now, *before = (
         each @ field.estimate(_rows(valuation, reference, last - b)) for b in [0, *marks]
     )
-    draws = _errors(valuation, reference, last) - _errors(valuation, reference, last - years)
+    at_last = _errors(valuation, reference, last)
+    draws, of_a_year = (at_last - _errors(valuation, reference, last - b) for b in (years, 1))
     errors = each @ draws / draws.shape[1] ** 0.5
     moved = now - before[-1]
     if own := owns[homes.index(reference)]:
@@ -174,15 +175,14 @@ def _history(
         "ofDistricts": [(each.own[2:] - each.own[1]).round(6).tolist() for each in owns if each]
         or None,
         "pace": _pace(valuation, moved, errors),
-        "unclear": [_unclear(valuation, places, last, back) for back in (years, 1)],
+        "unclear": [_unclear(places, each, valuation.level) for each in (draws, of_a_year)],
     }
 
 
-def _unclear(valuation: Valuation, places: Places, last: float, years: int) -> float:
-    """How far the city's log price may seem to move in so many `years` by error alone."""
-    now, then = (_errors(valuation, valuation.home, time) for time in (last, last - years))
-    deviation = np.sqrt(np.mean((places.shares[[-1]] @ (now - then)) ** 2))
-    return float(significant(deviation * ndtri((1 + valuation.level) / 2), 2))
+def _unclear(places: Places, draws: np.ndarray, level: float) -> float:
+    """How far the city's log price may seem to move, given `draws` of each segment's error."""
+    deviation = np.sqrt(np.mean((places.shares[[-1]] @ draws) ** 2))
+    return float(significant(deviation * ndtri((1 + level) / 2), 2))
 
 
 def _rows(valuation: Valuation, home: Home, time: float) -> pd.DataFrame:
