@@ -1,6 +1,6 @@
 """How far the market's estimates miss, learned from sales that they were made without."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -43,33 +43,50 @@ class StreetErrors:
 class HomeErrors:
     """A sale's error scale is its expected deviation, times a factor that trees predict.
 
-    At the latest date, and after it, that is multiplied by `growth`.
+    The trees mostly learn the noise. Quiet prices do not make an unsold place better known, so the
+    factor on the field's own error is at least the `floor`, which leaves it its posterior width. At
+    the latest date, and after it, the scale is multiplied by `growth`. Markets of format 3 or less
+    have no floor, and keep their skew everywhere.
     """
 
     growth: float
+    floor: float
     tails: Tails
     trees: Deferred["Booster"] = Deferred()
 
-    def factor(self, table: pd.DataFrame) -> np.ndarray:
-        return self.trees.predict(matrix(table)).astype(float) if len(table) else np.empty(0)
+    def scaled(self, table: pd.DataFrame, of_field: np.ndarray, of_sale: np.ndarray) -> np.ndarray:
+        """Rows of the field's variance and of a sale's own, each times its squared factor."""
+        factor = self.trees.predict(matrix(table)).astype(float) if len(table) else np.empty(0)
+        return np.array([np.maximum(factor, self.floor) ** 2 * of_field, factor**2 * of_sale])
 
 
 def fit_home_errors(
-    table: pd.DataFrame, error: np.ndarray, sales: pd.DataFrame, growth: float
+    table: pd.DataFrame,
+    error: np.ndarray,
+    variances: tuple[np.ndarray, np.ndarray],
+    sales: pd.DataFrame,
+    growth: float,
 ) -> HomeErrors:
-    """Learn from left-out errors over their expected deviation, by each sale's ``key``."""
+    """Learn from left-out errors, with their `variances` as in `HomeErrors.scaled`."""
     # The sales of each ``door`` are capped, so that one large building does not set all ranges.
     at_door = sales.groupby("door")["key"]
     is_fair = at_door.rank().to_numpy() <= max(_MOST_OF_AN_ADDRESS, len(sales) / at_door.ngroups)
+    of_field, of_sale = (each[is_fair] for each in variances)
     table, error = table[is_fair], error[is_fair]
     watched = sales["key"][is_fair].rank().to_numpy() <= len(error) / 4
 
-    size = np.abs(error).clip(1e-2, 8 * np.median(np.abs(error)) + 1e-2)
+    size = np.abs(error) / np.sqrt(of_field + of_sale)
+    size = size.clip(1e-2, 8 * np.median(size) + 1e-2)
     shown, hidden = (matrix(table[rows], label=size[rows]) for rows in (~watched, watched))
     settings = _NOISE_TREES | {"base_score": size.mean()}
     (trees,) = side_by_side([lambda: stopped_early(settings, shown, hidden, 100)], len(size))
-    tails = Tails.of(error / trees.predict(matrix(table)), padding=10, spread=1.3)
-    return HomeErrors(growth, tails, trees)
+
+    def with_floor(floor: float) -> HomeErrors:
+        found = HomeErrors(growth, floor, StreetErrors.normal().tails, trees)
+        scale = np.sqrt(found.scaled(table, of_field, of_sale).sum(axis=0))
+        return replace(found, tails=Tails.of(error / scale, padding=10, spread=1.3))
+
+    return with_floor(with_floor(0.0).tails.per_deviation)
 
 
 def growth_of(sales: pd.DataFrame, noise: float) -> float:

@@ -13,7 +13,8 @@ from scipy.special import expit, logit, ndtri
 from geoposs.errors import InputError
 
 # Tails are tabulated at these log-odds, which reach shares of one in ten million.
-_LOG_ODDS = np.linspace(-16, 16, 129)
+_HALVINGS = 7
+_LOG_ODDS = np.linspace(-16, 16, 2**_HALVINGS + 1)
 
 
 @dataclass(frozen=True)
@@ -38,17 +39,37 @@ class Tails:
         check_level(level)
         return np.interp(logit([(1 - level) / 2, (1 + level) / 2]), _LOG_ODDS, self.quantiles)
 
-    def share_below(self, errors: np.ndarray) -> np.ndarray:
-        return expit(np.interp(errors, self.quantiles, _LOG_ODDS))
+    @property
+    def per_deviation(self) -> float:
+        """The scale at which the 90% range is as wide as that of a standard normal error."""
+        return float(2 * 1.645 / np.ptp(self.bounds(0.9)))
+
+    def share_below(self, errors: np.ndarray, evened: np.ndarray | float = 0.0) -> np.ndarray:
+        """For quantiles that have lost a share of their skew, as in `Prices`."""
+        skew = (self.quantiles + self.quantiles[::-1]) / 2
+
+        def quantile(at: np.ndarray) -> np.ndarray:
+            return self.quantiles[at] - evened * skew[at]
+
+        at = np.zeros(np.broadcast(errors, evened).shape, int)
+        for step in 2 ** np.arange(_HALVINGS)[::-1]:  # bisection, since each row has its own table
+            at += step * (quantile(at + step) <= errors)
+        onward = np.clip((errors - quantile(at)) / (quantile(at + 1) - quantile(at)), 0, 1)
+        return expit(_LOG_ODDS[at] + onward * (_LOG_ODDS[1] - _LOG_ODDS[0]))
 
 
 @dataclass(frozen=True)
 class Prices:
-    """A distribution for each of some prices: its `centre` and `scale` in logs, and one shape."""
+    """A distribution for each of some prices: its `centre` and `scale` in logs, and one shape.
+
+    Sales are skewed, and the doubt about a place is not. So each shape loses the share `evened` of
+    its skew, which moves both ends of a range and keeps its width.
+    """
 
     centre: np.ndarray
     scale: np.ndarray
     tails: Tails
+    evened: np.ndarray | float = 0.0
 
     @property
     def value(self) -> np.ndarray:
@@ -56,7 +77,8 @@ class Prices:
 
     def bounds(self, level: float) -> np.ndarray:
         """The lower and the upper ends of the cuts at ``1 - level``."""
-        return np.exp(self.centre + self.tails.bounds(level)[:, None] * self.scale)
+        ends = self.tails.bounds(level)
+        return np.exp(self.centre + (ends[:, None] - self.evened * ends.mean()) * self.scale)
 
     def possibility(self, price: ArrayLike) -> np.ndarray:
         below = self._share_below(price)
@@ -68,7 +90,7 @@ class Prices:
         return np.minimum(2 * below, 1), np.maximum(2 * below - 1, 0)
 
     def _share_below(self, price: ArrayLike) -> np.ndarray:
-        return self.tails.share_below((np.log(price) - self.centre) / self.scale)
+        return self.tails.share_below((np.log(price) - self.centre) / self.scale, self.evened)
 
 
 def check_level(level: float) -> None:

@@ -77,16 +77,16 @@ def fit_market(
     # The variance of `Market.homes` with each sale left out: v / (1 - h), for the leverage h.
     shared, of_a_sale = field.variance(held_rows), sale_variance(variances)
     shared /= 1 - np.minimum(shared / of_a_sale, 0.7)
-    expected = np.sqrt(shared + of_a_sale + own_variance(variances, held_rows))
+    expected = shared, of_a_sale + own_variance(variances, held_rows)
     growth = growth_of(fitted.sales, variances.noise)
     # A zone's sales share one estimate, so a left-out one differs from it by its sale's own error.
     # The trees of the ranges would learn that, and take it for the doubt about a home's place.
     is_by_zone = bool(sales.is_in_a_zone.mean() > 0.5)
     seen = held.assign(**dict.fromkeys([*ROLES, "estimate"] * is_by_zone, 0.0))
-    home_errors = fit_home_errors(seen, (error - bias) / expected, held_rows, growth)
+    home_errors = fit_home_errors(seen, error - bias, expected, held_rows, growth)
 
     homes, time = sales.homes.iloc[adjustment.kept], sales.time[adjustment.kept]
-    scale = expected * home_errors.factor(held)
+    scale = np.sqrt(home_errors.scaled(held, *expected).sum(axis=0))
     tried = pd.DataFrame({"error": error - bias, "scale": scale}, held.index)
     volatility, trend = _movement(fitted, rows)
     market = Market(

@@ -165,23 +165,20 @@ class Market:
     ) -> Prices:
         """From the `features` of some `home_rows`, where the field may have `more` variance."""
         shared = self.street_errors.inflation * (self.estimator.field.variance(rows) + more)
-        own = own_variance(self.variances, rows)
-        scale = np.sqrt(shared + sale_variance(self.variances) + own) * self.home_errors.factor(
-            table
-        )
+        own, errors = own_variance(self.variances, rows), self.home_errors
         lateness = np.clip(1 + time / _LAST_STRETCH, 0, 1) if self.span else 0
-        scale = scale * (1 + lateness * (self.home_errors.growth - 1))
-        # The tails are not normal. This converts a normal deviation to their scale at the 90%
-        # bounds.
-        to_scale = 2 * 1.645 / np.ptp(self.home_errors.tails.bounds(0.9))
+        growth = 1 + lateness * (errors.growth - 1)
+        of_place, of_sale = errors.scaled(table, shared, sale_variance(self.variances) + own)
         field, is_new = self.estimator.field, table["sold_here"].to_numpy() == 0
         within = variance_within(field, self.estimator.explained, rows)
         counted = own + self.variances.terms.get("zone in noise", 0.0)
         vague = (within - counted).clip(0) * (is_new & ~has_point(rows))
         unknown = self._cost_of_gaps(encoded) + cost_of_ranges(field, rows) + vague
-        added = (self.beyond(time) + unknown) * to_scale**2
+        added = (self.beyond(time) + unknown) * errors.tails.per_deviation**2
         centre = self.estimator.level + table["estimate"].to_numpy(float)
-        return Prices(centre, np.sqrt(scale**2 + added), self.home_errors.tails)
+        variance = (of_place + of_sale) * growth**2 + added
+        evened = bool(errors.floor) * of_place * growth**2 / variance
+        return Prices(centre, np.sqrt(variance), errors.tails, evened)
 
     def beyond(self, time: float | np.ndarray) -> np.ndarray:
         """The variance of the market's move since the last sale, which is not forecast."""

@@ -106,6 +106,7 @@ def described_market(market: Market) -> dict[str, Any]:
         "home_errors": {
             "trees": trees_as_array(market.home_errors.trees),
             "growth": market.home_errors.growth,
+            "floor": market.home_errors.floor,
             "tails": market.home_errors.tails.quantiles,
         },
         "holdout": market.holdout,
@@ -153,7 +154,9 @@ def restored_market(stored: dict[str, Any]) -> Market:
             ),
         ),
         street_errors=StreetErrors(streets["inflation"], Tails(streets["tails"])),
-        home_errors=HomeErrors(homes["growth"], Tails(homes["tails"]), _booster(homes["trees"])),
+        home_errors=HomeErrors(
+            homes["growth"], homes["floor"], Tails(homes["tails"]), _booster(homes["trees"])
+        ),
         holdout=stored["holdout"],
         volatility=time["volatility"],
         trend=time["trend"],

@@ -51,10 +51,10 @@ class Homes:
             part = slice(start, start + _CHUNK_ROWS)
             spots = self.spots[part].reset_index(drop=True)
             each = market.homes(spots, self.encoded[part], self.time[part])
-            found.append([each.centre, each.scale])
+            found.append([each.centre, each.scale, np.asarray(each.evened)])
             report_progress("Valuing homes", done, len(starts))
-        centre, scale = np.hstack(found)
-        prices = Prices(centre, scale, market.home_errors.tails)
+        centre, scale, evened = np.hstack(found)
+        prices = Prices(centre, scale, market.home_errors.tails, evened)
         return with_assessments(prices, market, self.traits, self.time)
 
     def table(self, market: Market, prices: Prices, level: float, **placing: Any) -> pd.DataFrame:

@@ -12,14 +12,25 @@ def skewed(rng, count):
     return np.log(rng.gamma(2, size=count))
 
 
-@pytest.fixture(scope="module")
-def prices():
-    tails = Tails.of(skewed(np.random.default_rng(0), 5000), padding=10)
-    return Prices(np.log([250_000.0]), np.array([0.2]), tails)
+TAILS = Tails.of(skewed(np.random.default_rng(0), 5000), padding=10)
+
+
+@pytest.fixture(scope="module", params=[0.0, 0.6])
+def prices(request):
+    return Prices(np.log([250_000.0]), np.array([0.2]), TAILS, np.array([request.param]))
+
+
+def test_a_range_that_is_all_doubt_about_the_place_is_symmetric_and_as_wide():
+    both = Prices(np.zeros(2), np.ones(2), TAILS, np.array([0.0, 1.0]))
+    (low, even_low), (high, even_high) = np.log(both.bounds(0.9))
+    assert low < -1.3 * high
+    assert even_high == pytest.approx(-even_low)
+    assert even_high - even_low == pytest.approx(high - low)
 
 
 @pytest.mark.parametrize("level", [0.5, 0.8, 0.9, 0.99])
-def test_each_tail_of_a_cut_misses_as_often_as_it_says(prices, level):
+def test_each_tail_of_a_cut_misses_as_often_as_it_says(level):
+    prices = Prices(np.log([250_000.0]), np.array([0.2]), TAILS)
     errors = skewed(np.random.default_rng(1), 100_000)
     sold = 250_000 * np.exp(0.2 * (errors - np.median(errors)))
     lower, upper = prices.bounds(level)

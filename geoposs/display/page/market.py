@@ -80,16 +80,17 @@ def _valued(
         means[places.of_districts] += own.own[0]
         scale[places.of_districts] = prices_of(valuation, own.own[0], own.errors[0], beyond).scale
     value, scale = np.exp(means), places.shown(scale)
-    single = _scale_of_one_sale(valuation, places, home, centre)
+    single, evened = _one_sale(valuation, places, home, centre)
     if private:
         scale, single = significant(scale, 2), significant(single, 2)
         city = significant(value[-1], 3)  # as in the summary
-        value = warranted(value, value * scale * np.ptp(tails.bounds(0.9)) / (2 * ndtri(0.95)))
+        value = warranted(value, value * scale / tails.per_deviation)
         value[-1] = city if home == valuation.home else value[-1]
     return {
         "value": value.astype(np.float32),
         "scale": scale.astype(np.float32),
         "single": coarse(single),
+        "evened": coarse(evened.round(2)),
     }
 
 
@@ -112,19 +113,19 @@ def _marks(valuation: Valuation) -> np.ndarray:
     return np.unique(np.linspace(1, years, count).round()).astype(int)
 
 
-def _scale_of_one_sale(
+def _one_sale(
     valuation: Valuation, places: Places, home: Home, centre: np.ndarray
-) -> np.ndarray:
-    """As in `homes`. A sale somewhere in a group also varies as the group's segments do."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The ``scale`` and ``evened`` of `homes`. In a group, a sale also varies with its segment."""
     market, count = valuation.market, len(centre)
     encoded = market.dwellings.encode(pd.DataFrame([home])).repeat(count, axis=0)
     # The home is at no particular address, so no address's effect applies.
     unsold = replace(market, addresses=market.addresses[:0])
     spots, time = market.ground.spots(valuation.segments), np.full(count, time_of(valuation))
-    scale = unsold.homes(spots, encoded, time).scale
-    to_scale = 2 * ndtri(0.95) / np.ptp(market.home_errors.tails.bounds(0.9))
+    each = unsold.homes(spots, encoded, time)
     between = (places.means(centre**2) - places.means(centre) ** 2).clip(0)
-    return np.sqrt(places.means(scale**2) + between * to_scale**2)
+    variance = places.means(each.scale**2) + between * each.tails.per_deviation**2
+    return np.sqrt(variance), places.means(each.evened * each.scale**2) / variance
 
 
 def _history(

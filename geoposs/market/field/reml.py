@@ -23,6 +23,9 @@ _LEAST_NOISE = 0.005**2
 # sale, and the weights move by less than this on average.
 _LEAST_GAIN, _LEAST_GAIN_PER_SALE, _LEAST_MOVE = 0.02, 1e-4, 0.003
 _MOST_STEPS, _ROUGH_STEPS = 30, 2
+# The longest step in a log variance. The first ones overshoot, since all terms move at once. A term
+# that still rises steeply after them, such as a curve with a jump, may rise by more.
+_LONGEST_STEP, _LONGEST_LATE_RISE = 2.0, 5.0
 
 
 @dataclass(frozen=True)
@@ -67,11 +70,12 @@ def solved(
     """Step from `start` until the variances and the weights settle, or only a few times."""
     names, estimate = [term.name for term in regression.terms], start
     enough = max(_LEAST_GAIN, _LEAST_GAIN_PER_SALE * len(observed.price))
-    for _ in range(_ROUGH_STEPS if is_rough else _MOST_STEPS):
+    for number in range(_ROUGH_STEPS if is_rough else _MOST_STEPS):
         solution, gradient = _solved_at(regression, estimate)
         step = np.linalg.solve(solution.information, gradient)
         now = np.append(solution.posterior.variances, estimate.variances.noise)
-        *terms, noise = (now * np.exp(step.clip(-2, 2))).tolist()
+        rise = _LONGEST_STEP if number < _ROUGH_STEPS else _LONGEST_LATE_RISE
+        *terms, noise = (now * np.exp(step.clip(-_LONGEST_STEP, rise))).tolist()
         noise = max(noise, _LEAST_NOISE)
         mean, of_fit = estimate.seen.price - solution.errors, solution.error_variance
         seen = as_gaussian(observed, mean, of_fit + noise + observed.added)

@@ -103,7 +103,8 @@ def prices_of(valuation: "Valuation", site: Sited, *, own_sales: bool) -> Prices
     prices = site.prices(valuation.market)
     if own_sales:
         return prices
-    own, centre, scale = own_of(valuation, site), prices.centre.copy(), prices.scale.copy()
+    own = own_of(valuation, site)
+    centre, scale, evened = map(np.array, (prices.centre, prices.scale, prices.evened))
     # Homes are taken patch by patch, so that each patch is seldom solved twice.
     sold = np.flatnonzero(own[:, 0] >= 0)
     patch = valuation.market.estimator.field.patch_of_segment[site.spots["segment"].array[sold]]
@@ -113,8 +114,8 @@ def prices_of(valuation: "Valuation", site: Sited, *, own_sales: bool) -> Prices
         spots, time = site.spots.iloc[rows].reset_index(drop=True), site.time[rows]
         found = homes_without(valuation.resolved, spots, site.encoded[rows], time, own[rows])
         found = with_assessments(found, valuation.market, site.traits.iloc[rows], time)
-        centre[rows], scale[rows] = found.centre, found.scale
-    return replace(prices, centre=centre, scale=scale)
+        centre[rows], scale[rows], evened[rows] = found.centre, found.scale, found.evened
+    return replace(prices, centre=centre, scale=scale, evened=evened)
 
 
 def own_of(valuation: "Valuation", site: Sited) -> np.ndarray:

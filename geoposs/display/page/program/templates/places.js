@@ -98,7 +98,10 @@ function warranted(price, scale) {
 
 const boundsOf = (row, bounds, scale) => bounds.map((bound) => warranted(valueOf(row) * Math.exp(bound * scale), scale));
 const rangeOf = (row) => boundsOf(row, data.bounds, home().scale[row]);
-const singleRangeOf = (row) => boundsOf(row, data.singleBounds, home().single[row]);
+function singleRangeOf(row) {
+  const skew = (data.singleBounds[0] + data.singleBounds[1]) / 2;
+  return boundsOf(row, data.singleBounds.map((bound) => bound - home().evened[row] * skew), home().single[row]);
+}
 
 /** A budget is for a whole home, wherever its size is known. */
 const budgetInUnits = () => state.budget / ((data.perArea && home().area) || 1);

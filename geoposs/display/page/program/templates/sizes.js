@@ -34,6 +34,7 @@ function typedHome() {
     value: low.value.map((_, row) => warranted(Math.exp(mean + local(row)), scale[row])),
     scale,
     single: blended("single"),
+    evened: blended("evened"),
   };
   return sized;
 }
