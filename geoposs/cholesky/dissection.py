@@ -6,6 +6,7 @@ its rows. The unknowns of one part are a *front*, which is factorised as a dense
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,8 @@ from scipy import sparse
 
 # A part with fewer unknowns passes them up. Smaller fronts would cost more to move than to solve.
 _FEWEST_PIVOTS = 24
+# Moving a front takes about as long as eliminating so many pivots in it.
+_MOVING_PIVOTS = 40
 # Bits of a row's code: for each axis between and within cells, and among the rows at one point.
 _CELL_BITS, _FINE_BITS, _TIE_BITS = 10, 6, 20
 _BITS = 2 * (_CELL_BITS + _FINE_BITS) + _TIE_BITS
@@ -52,6 +55,20 @@ class Fronts:
     @property
     def work_size(self) -> int:
         return int((self.table["work"] + self.table["width"] ** 2).max())
+
+    @cached_property
+    def fork(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The `table` in three runs, of which the first two can be worked on at the same time.
+
+        The second holds the last children of the front that begins the third, with their subtrees.
+        """
+        table = self.table
+        before = np.append(0, np.cumsum(table["width"] ** 2 * (table["pivots"] + _MOVING_PIVOTS)))
+        # A cut may follow any child. The best one has the most work on its lighter side.
+        tops = np.append(0, table["parent"][:-1])
+        cut = np.minimum(before[:-1], before[tops] - before[:-1]).argmax()
+        top = tops[cut]
+        return table[:cut], table[cut:top], table[top:]
 
 
 def dissect(matrix: sparse.csr_array, points: np.ndarray) -> Fronts:

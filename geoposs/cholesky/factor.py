@@ -1,5 +1,7 @@
 """The factor L of A = M' W M = L L', for a sparse matrix M and a weight for each of its rows."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +14,8 @@ from geoposs.errors import GeopossError
 
 # A pivot under this share of its diagonal entry is zero but for rounding.
 _SMALLEST_PIVOT = 1e-13
+# Fronts with fewer entries than this take about five milliseconds, which a thread does not repay.
+_LEAST_FOR_A_THREAD = 2_000_000
 
 
 class SingularError(GeopossError):
@@ -28,14 +32,17 @@ class Factor:
 
     def solve(self, sides: np.ndarray) -> np.ndarray:
         """A⁻¹ times a vector, or times all the columns of a matrix at once."""
-        fronts = self.fronts
-        found = np.ascontiguousarray(sides[fronts.order], float).reshape(len(sides), -1)
-        if found.size:
-            work = np.empty((fronts.table["width"].max(), found.shape[1]))
-            kernels.substitute(fronts.table, fronts.members, self.panels, found, work, routines())
+        found = self._substituted(sides, passes=2)
         solution = np.empty_like(found)
-        solution[fronts.order] = found
+        solution[self.fronts.order] = found
         return solution.reshape(sides.shape)
+
+    def whitened(self, sides: np.ndarray | sparse.sparray) -> np.ndarray:
+        """A matrix W with W'W = B' A⁻¹ B, for the columns B of `sides`.
+
+        It takes half the time of `solve`, and far less if B is zero in most of the plane.
+        """
+        return self._substituted(sides, passes=1)
 
     def selected(self) -> sparse.csr_array:
         """M A⁻¹ on the pattern of M, exactly, without forming the rest of the inverse.
@@ -53,11 +60,27 @@ class Factor:
         weights = self.weights.repeat(np.diff(matrix.indptr))
         return self._as_given(self._selected() * matrix.data * weights)
 
+    def _substituted(self, sides: np.ndarray | sparse.sparray, passes: int) -> np.ndarray:
+        order, table = self.fronts.order, self.fronts.table
+        found = sides.tocsr()[order].toarray() if sparse.issparse(sides) else sides[order]
+        found = np.ascontiguousarray(found, float).reshape(len(order), -1)
+        if found.size:
+            work = np.empty((table["width"].max(), found.shape[1]))
+            factor = table, self.fronts.members, self.panels
+            kernels.substitute(*factor, found, work, passes, routines())
+        return found
+
     def _selected(self) -> np.ndarray:
-        fronts = self.fronts
-        found, work = np.zeros(fronts.matrix.nnz), np.empty(fronts.work_size)
-        slopes = np.empty((fronts.table["width"] * fronts.table["pivots"]).max())
-        kernels.invert(_rows(fronts), self.panels, work, slopes, found, routines())
+        fronts, found = self.fronts, np.zeros(self.fronts.matrix.nnz)
+        (first, second, rest), work = fronts.fork, np.empty((2, fronts.work_size))
+
+        def invert(some: np.ndarray, side: int) -> None:
+            slopes = np.empty((some["width"] * some["pivots"]).max(initial=0))
+            kernels.invert(_rows(fronts), some, self.panels, work[side], slopes, found, routines())
+
+        invert(rest, 0)
+        work[1, _place(rest[0])] = work[0, _place(rest[0])]
+        _together(invert, first, second)
         return found
 
     def _as_given(self, values: np.ndarray) -> sparse.csr_array:
@@ -69,14 +92,40 @@ class Factor:
 def factorise(fronts: Fronts, weights: np.ndarray) -> Factor:
     """Factorise by the multifrontal method (Duff and Reid, 1983). No weight may be negative."""
     table, weights = fronts.table, np.asarray(weights, float)[fronts.rows]
-    panels, work = np.empty(table["width"] @ table["pivots"]), np.zeros(fronts.work_size)
-    arguments = weights, panels, work, np.zeros(len(fronts.order)), _SMALLEST_PIVOT
-    if (failed := kernels.eliminate(_rows(fronts), *arguments, routines())) >= 0:
-        raise SingularError(
-            f"The matrix is singular: column {fronts.order[failed]} is zero, is not finite, or "
-            "is a combination of other columns. Remove it, or add a row that determines it."
-        )
+    panels, (first, second, rest) = np.empty(table["width"] @ table["pivots"]), fronts.fork
+    work, diagonal = np.zeros((2, fronts.work_size)), np.zeros((2, len(fronts.order)))
+
+    def eliminate(some: np.ndarray, side: int) -> None:
+        arguments = weights, panels, work[side], diagonal[side], _SMALLEST_PIVOT
+        if (failed := kernels.eliminate(_rows(fronts), some, *arguments, routines())) >= 0:
+            raise SingularError(
+                f"The matrix is singular: column {fronts.order[failed]} is zero, is not finite, or "
+                "is a combination of other columns. Remove it, or add a row that determines it."
+            )
+
+    _together(eliminate, first, second)
+    work[0, _place(rest[0])] += work[1, _place(rest[0])]
+    diagonal[0] += diagonal[1]
+    eliminate(rest, 0)
     return Factor(fronts, weights, panels)
+
+
+def _together(
+    job: Callable[[np.ndarray, int], None], first: np.ndarray, second: np.ndarray
+) -> None:
+    if second["width"] @ second["width"] < _LEAST_FOR_A_THREAD:
+        job(first, 0)
+        job(second, 1)
+        return
+    with ThreadPoolExecutor(1) as beside:
+        other = beside.submit(job, second, 1)
+        job(first, 0)
+        other.result()
+
+
+def _place(front: np.void) -> slice:
+    """Where a front's dense matrix lies in the work space."""
+    return slice(front["work"], front["work"] + front["width"] ** 2)
 
 
 def _rows(fronts: Fronts) -> kernels.Rows:

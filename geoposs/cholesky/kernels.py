@@ -54,9 +54,19 @@ def _localise_in_parent(rows: Rows, front: np.record) -> None:
     _localise(rows, rows.members[front.members + front.pivots : front.members + front.width])
 
 
+@step
+def _is_zero(rows: np.ndarray) -> bool:
+    for i in range(rows.shape[0]):
+        for j in range(rows.shape[1]):
+            if rows[i, j] != 0:
+                return False
+    return True
+
+
 @kernel
 def eliminate(
     rows: Rows,
+    fronts: np.ndarray,
     weights: np.ndarray,
     panels: np.ndarray,
     work: np.ndarray,
@@ -64,12 +74,12 @@ def eliminate(
     smallest: float,
     blas: Blas,
 ) -> int:
-    """Fill `panels`, from the leaves up. Returns the first unknown with no pivot, or -1.
+    """Fill the `panels` of some `fronts`, in order. Returns the first unknown with no pivot, or -1.
 
     `work` and `diagonal` start as zeros. Each front leaves its part of `work` as it found it.
     """
     local = rows.local
-    for front in rows.table:
+    for front in fronts:
         f, k, at = front.width, front.pivots, front.work
         _enter(rows, front)
         for row in range(front.first_row, front.last_row):
@@ -112,15 +122,19 @@ def substitute(
     panels: np.ndarray,
     sides: np.ndarray,
     work: np.ndarray,
+    passes: int,
     blas: Blas,
 ) -> None:
-    """Solve L y = b and then L' x = y in place. To Fortran, the rows of `sides` are columns."""
+    """Solve L y = b in place and, in a second pass, L' x = y.
+
+    To Fortran, the rows of `sides` are columns.
+    """
     count = sides.shape[1]
-    for turn in range(2 * len(table)):
+    for turn in range(passes * len(table)):
         is_forward = turn < len(table)
         front = table[turn if is_forward else 2 * len(table) - 1 - turn]
         f, k, later = front.width, front.pivots, members[front.members + front.pivots :]
-        if not k:
+        if not k or (is_forward and _is_zero(sides[front.first : front.first + k])):
             continue
         l11, l21 = block(panels, front.panel, f), block(panels, front.panel + k, f)
         own, other = block(sides, front.first * count, count), block(work, 0, count)
@@ -143,19 +157,20 @@ def substitute(
 @kernel
 def invert(
     rows: Rows,
+    fronts: np.ndarray,
     panels: np.ndarray,
     work: np.ndarray,
     slopes: np.ndarray,
     found: np.ndarray,
     blas: Blas,
 ) -> None:
-    """Fill `found` with each row times Z = A⁻¹, from the root down (Takahashi et al., 1973).
+    """Fill `found` with the rows of some `fronts` times Z = A⁻¹, last first (Takahashi, 1973).
 
     The parent gives Z22. With T = L21 L11⁻¹, Z21 = -Z22 T and Z11 = (L11 L11')⁻¹ - T' Z21.
     """
     local = rows.local
-    for number in range(len(rows.table) - 1, -1, -1):
-        front = rows.table[number]
+    for number in range(len(fronts) - 1, -1, -1):
+        front = fronts[number]
         f, k, at = front.width, front.pivots, front.work
         if front.parent >= 0:
             parent = rows.table[front.parent]

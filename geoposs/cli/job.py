@@ -19,6 +19,7 @@ from geoposs.cli.options import (
     pairs_in,
 )
 from geoposs.errors import GeopossWarning, InputError
+from geoposs.memory import release_freed_memory
 from geoposs.metrics import measure
 from geoposs.metrics.buildings import usable_layers
 from geoposs.sales import prepare
@@ -63,7 +64,9 @@ def measured(
 
     The other layers, which are the bulk of a region, end with this call.
     """
+    release_freed_memory(0 if sales is None else len(sales))
     lines, measuring = layers_from(layers, client, sales)
+    release_freed_memory(len(lines))
     placing = measuring.pop("placing")
     if sales is not None:  # sales from another town should not wait for the measuring
         align(

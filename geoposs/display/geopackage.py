@@ -93,7 +93,7 @@ def to_gpkg(
         answers.append(areas)
     elif areas is not None:
         answers.append(valuation.summarise(areas))
-    release_freed_memory()
+    release_freed_memory(len(valuation.streets))
     answers.append(valuation.drivers())
     if "partition" in (summary := with_partition(valuation)):
         answers.append(valuation.partition())

@@ -153,7 +153,8 @@ class _Problem:
 
     def _data(self, rows: np.ndarray, *, binned: bool = True) -> Any:
         """Trees grow faster on binned rows, but predict many times faster on plain ones."""
-        arrays = {"data": self.matrix[rows], "label": rows.astype(np.float32)}
+        data = self.matrix if len(rows) == len(self.matrix) else self.matrix[rows]
+        arrays = {"data": data, "label": rows.astype(np.float32)}
         if isinstance(self.objective, BuiltIn):
             arrays |= {"label": self.objective.label[rows], "weight": self.objective.weight[rows]}
         options: dict[str, Any] = {"feature_types": self.feature_types, "enable_categorical": True}

@@ -13,6 +13,7 @@ from geoposs.possibility.samples import MAX_CLASSES
 
 # The standard deviation of 20 equally filled classes, which the default settings were made for.
 _CLASSES_PER_DEVIATION = 20 / 12**0.5
+_CHUNK_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -48,12 +49,17 @@ class Encoding:
             )
         features = pd.DataFrame(frame, copy=False)[self.names]
         check_distinct(features.columns)
-        if self.categories or any(dtype.kind not in "biuf" for dtype in features.dtypes):
-            matrix = np.column_stack([self._numbers(features[name], name) for name in self.names])
-        else:
-            matrix = features.to_numpy(np.float32, na_value=np.nan)
-        matrix = np.array(matrix, np.float32, order="C")
-        matrix[np.isinf(matrix)] = np.nan
+        matrix = np.empty(features.shape, np.float32)
+        is_plain = self.categories.keys().isdisjoint(self.names) and all(
+            dtype.kind in "biuf" for dtype in features.dtypes
+        )
+        for start in range(0, len(matrix), _CHUNK_ROWS):
+            rows, found = features.iloc[start : start + _CHUNK_ROWS], matrix[start:][:_CHUNK_ROWS]
+            if is_plain:
+                found[:] = rows.to_numpy(np.float32, na_value=np.nan)
+            else:
+                found[:] = np.column_stack([self._numbers(rows[name], name) for name in self.names])
+            found[np.isinf(found)] = np.nan
         return matrix
 
     def _numbers(self, column: pd.Series, name: str) -> np.ndarray:

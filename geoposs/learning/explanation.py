@@ -60,9 +60,9 @@ def rank_drivers(values: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
     )
     features = pd.DataFrame(numeric).iloc[every].reindex(columns=values.columns)
     trend = _rank_correlations(
-        features.to_numpy(float, na_value=np.nan), values.to_numpy(float)[every]
+        features.to_numpy(float, na_value=np.nan), values.iloc[every].to_numpy(float)
     )
-    effect = values.abs().mean().astype(float)
+    effect = values.apply(lambda column: column.abs().mean()).astype(float)
     ranked = pd.DataFrame({"effect": effect, "trend": trend}).rename_axis("metric")
     return ranked.sort_values("effect", ascending=False, kind="stable")
 

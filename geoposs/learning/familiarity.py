@@ -1,5 +1,6 @@
 """Telling when a model is asked about something unlike what it learned from."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -31,10 +32,12 @@ def what_was_seen(regressor: "PossibilisticRegressor", frame: pd.DataFrame) -> l
         positions = [int(name.removeprefix("f")) for name in needed]
     else:
         positions = list(range(len(names)))
-    table = pd.DataFrame(regressor.encoding_.matrix(frame)[:, positions], columns=positions)
+    watched = replace(regressor.encoding_, names=[names[position] for position in positions])
     return [
-        Seen(names[position], float(column.min()), float(column.max()), bool(column.hasnans))
-        for position, column in table.items()
+        Seen(name, float(column.min()), float(column.max()), bool(column.hasnans))
+        for name, (_, column) in zip(
+            watched.names, pd.DataFrame(watched.matrix(frame)).items(), strict=True
+        )
     ]
 
 
@@ -42,7 +45,8 @@ def first_unfamiliar(
     regressor: "PossibilisticRegressor", seen: list[Seen], frame: pd.DataFrame
 ) -> np.ndarray:
     """Name each row's main feature that is outside what was seen; None where there is none."""
-    matrix, names = regressor.encoding_.matrix(frame), regressor.encoding_.names
+    names = [each.feature for each in seen]
+    matrix = replace(regressor.encoding_, names=names).matrix(frame)
     culprit = np.full(len(frame), None)
     for feature, low, high, missing in reversed(seen):
         values = matrix[:, names.index(feature)]

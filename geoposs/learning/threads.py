@@ -3,15 +3,17 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 Found = TypeVar("Found")
 
 # Beyond this many rows, jobs would take too much memory together, and XGBoost's threads pay.
 _MOST_ROWS = 250_000
+_MOST_FACTORS = 4
 
 
 def side_by_side(jobs: Sequence[Callable[[], Found]], rows: int) -> list[Found]:
@@ -29,6 +31,11 @@ def side_by_side(jobs: Sequence[Callable[[], Found]], rows: int) -> list[Found]:
         pool.shutdown(cancel_futures=True)
 
 
+def solving_threads() -> ThreadPoolExecutor:
+    """For jobs that each hold a Cholesky factor, which may take half a gigabyte."""
+    return ThreadPoolExecutor(min(cpu_count(), _MOST_FACTORS))
+
+
 def on_one_core() -> None:
     """Keep XGBoost to one core in the calling thread."""
     import xgboost
@@ -39,5 +46,13 @@ def on_one_core() -> None:
 @contextmanager
 def plain_algebra() -> Iterator[None]:
     """Limit BLAS to one thread. Our matrices are small, and other jobs need the cores."""
-    with threadpool_limits(1, "blas"):
+    with _libraries().limit(limits=1, user_api="blas"):
         yield
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    """NumPy's BLAS and SciPy's. Searching for them takes longer than a small question."""
+    import scipy.linalg  # noqa: F401
+
+    return ThreadpoolController()

@@ -14,7 +14,7 @@ from geoposs.market.market import Market
 #: Those that are ``in_building`` stand in their own building, and the others in a middling one.
 Estimate: TypeAlias = Callable[[pd.DataFrame], np.ndarray]
 
-_CHUNK_ROWS = 60_000
+_CHUNK_ROWS = 150_000
 
 
 def by_market(market: Market, rows: pd.DataFrame) -> np.ndarray:

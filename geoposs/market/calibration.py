@@ -1,6 +1,6 @@
 """How far the market's estimates miss, learned from sales that they were made without."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from geoposs.lazy import Deferred
 from geoposs.learning.threads import side_by_side
 from geoposs.market.distributions import Tails
+from geoposs.market.field.terms import ROLES
 from geoposs.market.trees import matrix, stopped_early
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ _NOISE_TREES = {
 # The prior for `growth`: later sales have 5% larger errors. It weighs as much as 150 sales.
 _USUAL_GROWTH, _GROWTH_SALES = 1.05, 150
 _MOST_OF_AN_ADDRESS = 30
+# The width of the noise that hides a sale's own error from the trees, in median errors.
+_BLUR = 1.5
 
 
 @dataclass(frozen=True)
@@ -63,30 +66,41 @@ class HomeErrors:
 def fit_home_errors(
     table: pd.DataFrame,
     error: np.ndarray,
-    variances: tuple[np.ndarray, np.ndarray],
+    deviation: np.ndarray,
     sales: pd.DataFrame,
     growth: float,
 ) -> HomeErrors:
-    """Learn from left-out errors, with their `variances` as in `HomeErrors.scaled`."""
+    """Learn from left-out errors, and the `deviation` that the field expects of each."""
     # The sales of each ``door`` are capped, so that one large building does not set all ranges.
     at_door = sales.groupby("door")["key"]
     is_fair = at_door.rank().to_numpy() <= max(_MOST_OF_AN_ADDRESS, len(sales) / at_door.ngroups)
-    of_field, of_sale = (each[is_fair] for each in variances)
-    table, error = table[is_fair], error[is_fair]
-    watched = sales["key"][is_fair].rank().to_numpy() <= len(error) / 4
+    table, error, deviation, key = (
+        each[is_fair] for each in (table, error, deviation, sales["key"])
+    )
+    watched, table = key.rank().to_numpy() <= len(error) / 4, _blurred(table, error, key)
 
-    size = np.abs(error) / np.sqrt(of_field + of_sale)
+    size = np.abs(error) / deviation
     size = size.clip(1e-2, 8 * np.median(size) + 1e-2)
     shown, hidden = (matrix(table[rows], label=size[rows]) for rows in (~watched, watched))
     settings = _NOISE_TREES | {"base_score": size.mean()}
     (trees,) = side_by_side([lambda: stopped_early(settings, shown, hidden, 100)], len(size))
+    tails = Tails.of(error / deviation / trees.predict(matrix(table)), padding=10, spread=1.3)
+    return HomeErrors(growth, tails.per_deviation, tails, trees)
 
-    def with_floor(floor: float) -> HomeErrors:
-        found = HomeErrors(growth, floor, StreetErrors.normal().tails, trees)
-        scale = np.sqrt(found.scaled(table, of_field, of_sale).sum(axis=0))
-        return replace(found, tails=Tails.of(error / scale, padding=10, spread=1.3))
 
-    return with_floor(with_floor(0.0).tails.per_deviation)
+def _blurred(table: pd.DataFrame, error: np.ndarray, key: pd.Series) -> pd.DataFrame:
+    """With a little noise, drawn by each sale's key, on whatever comes from the field.
+
+    Where many sales share an estimate, as in a zone or without traits, a left-out one differs from
+    it by a trace of that sale's own error. Trees would read the error from that trace. A column
+    that the noise would drown is made constant.
+    """
+    width, blurred = _BLUR * np.median(np.abs(error)), {}
+    for name in table.columns.intersection([*ROLES, "estimate", "discord"]):
+        key = pd.util.hash_pandas_object(key, index=False)
+        noise = width * (key.to_numpy() / 2**64 - 0.5)
+        blurred[name] = table[name] + noise if table[name].std() > noise.std() else 0.0
+    return table.assign(**blurred)
 
 
 def growth_of(sales: pd.DataFrame, noise: float) -> float:

@@ -52,9 +52,10 @@ def correction(
         return np.hstack([at[:, None] >= days, (1 + at[:, None] / _RISES).clip(0)])
 
     shapes = events(time)
-    pulls = posterior.regression.design[inside].T @ (precision[:, None] * shapes)
-    taken_up = posterior.factor.solve(pulls)
-    information = (precision @ shapes**2 - np.einsum("ij,ij->j", pulls, taken_up)).clip(0)
+    pulls = posterior.regression.design[inside].T @ sparse.csr_array(precision[:, None] * shapes)
+    whitened = posterior.factor.whitened(sparse.hstack([pulls, zone.T], "csr"))
+    of_events, of_zone = np.vsplit(whitened.T @ whitened[:, : shapes.shape[1]], [shapes.shape[1]])
+    information = (precision @ shapes**2 - np.diag(of_events)).clip(0)
     variance = 1 / (information + _SIZE**-2)
     size = variance * (precision * residuals @ shapes)
 
@@ -62,7 +63,7 @@ def correction(
     # Each candidate's posterior probability. Under Jeffreys' prior it has no factor for the
     # variance, which would favour the days with the least information.
     chance = softmax(np.log(priors) + size**2 / variance / 2)
-    left = events(times) - zone @ taken_up
+    left = events(times) - of_zone
     shifts = left * size
     shift = shifts @ chance
     between = (shifts - shift[:, None]) * chance**0.5

@@ -17,7 +17,6 @@ from geoposs.market.calibration import StreetErrors, fit_home_errors, growth_of,
 from geoposs.market.corrections import fit_corrections
 from geoposs.market.effects.sample import observations
 from geoposs.market.field.fitting import DRAWS, Fitted, finish_field, slope_of
-from geoposs.market.field.terms import ROLES
 from geoposs.market.form import Form, fit_form
 from geoposs.market.market import Estimator, Market, sale_variance
 from geoposs.market.trees import features
@@ -42,7 +41,7 @@ def fit_market(
 ) -> tuple[Market, pd.DataFrame]:
     """The market, and each sale's part in it as `Resolved` takes it. docs/method.md has the model.
 
-    `metrics` has a row for each segment of the ground, and `directions` the signs of any whose
+    `metrics` is indexed by the ground's segments, and `directions` has the signs of any whose
     effect has one. The `seed` sets only the draws from which ranges are measured. `when_adjusted`
     is called as soon as prices can be adjusted, so that other work can start beside the rest.
     """
@@ -79,16 +78,13 @@ def fit_market(
     shared /= 1 - np.minimum(shared / of_a_sale, 0.7)
     expected = shared, of_a_sale + own_variance(variances, held_rows)
     growth = growth_of(fitted.sales, variances.noise)
-    # A zone's sales share one estimate, so a left-out one differs from it by its sale's own error.
-    # The trees of the ranges would learn that, and take it for the doubt about a home's place.
-    is_by_zone = bool(sales.is_in_a_zone.mean() > 0.5)
-    seen = held.assign(**dict.fromkeys([*ROLES, "estimate"] * is_by_zone, 0.0))
-    home_errors = fit_home_errors(seen, error - bias, expected, held_rows, growth)
+    home_errors = fit_home_errors(held, error - bias, np.sqrt(sum(expected)), held_rows, growth)
 
     homes, time = sales.homes.iloc[adjustment.kept], sales.time[adjustment.kept]
     scale = np.sqrt(home_errors.scaled(held, *expected).sum(axis=0))
     tried = pd.DataFrame({"error": error - bias, "scale": scale}, held.index)
     volatility, trend = _movement(fitted, rows)
+    is_by_zone = bool(sales.is_in_a_zone.mean() > 0.5)
     market = Market(
         ground=sales.ground,
         dwellings=adjustment.dwellings,
@@ -137,6 +133,7 @@ def _form(
     # A region has so many sales that the error of its curves is negligible.
     draws, rng = DRAWS * (len(first.sites) == 1), np.random.default_rng(seed)
     tried = partial(slope_of, first, rows)
+    metrics = metrics.sort_index()
     return fit_form(metrics, sales.ground.middle, observed, directions, tried, draws, rng)
 
 

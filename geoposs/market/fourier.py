@@ -19,6 +19,9 @@ _WIDTH = 1.1
 # The function's prior variance is an eighth of that of a sale's error.
 _RIDGE = 8.0 * _FREQUENCIES
 _RARE_KIND, _KIND_WEIGHT = 0.02, 1.5
+# A part of the field that all sales share differs only by each one's own left-out error. In units
+# of its own deviation, it would give that error away.
+_LEAST_UNIT = 0.02
 _CHUNK_ROWS = 10_000
 
 
@@ -107,7 +110,7 @@ def _unfitted(table: pd.DataFrame) -> FourierRidge:
         inputs += [(str(name), float(kind)) for kind in common]
     columns, kinds = [name for name, _ in inputs], np.array([kind for _, kind in inputs])
     raw = _inputs(table, columns, kinds)
-    unit = np.where(np.isnan(kinds), raw.std(axis=0) + 1e-3, 1 / _KIND_WEIGHT)
+    unit = np.where(np.isnan(kinds), np.maximum(raw.std(axis=0), _LEAST_UNIT), 1 / _KIND_WEIGHT)
     # The frequencies are a fixed basis, like a spline's knots: an input's name alone sets its own.
     generators = (np.random.default_rng(zlib.crc32(repr(each).encode())) for each in inputs)
     frequencies = np.array([each.standard_normal(_FREQUENCIES) for each in generators])

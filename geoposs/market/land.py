@@ -84,20 +84,20 @@ def fit_land(
     # The field's parts have seen each plot, so the ranges are learned without them.
     unseen = features(rows, pd.DataFrame(0.0, rows.index, list(ROLES)))
     table = plain.estimated(unseen, has_point(rows), np.zeros(len(rows)))
-    variances, expected = _likeliest(market.variances, adjustment, error)
+    variances, deviation = _likeliest(market.variances, adjustment, error)
     return replace(
         market,
         variances=variances,
         estimator=replace(market.estimator, level=adjustment.level, field=field, corrections=plain),
-        home_errors=fit_home_errors(table, error, expected, rows, market.home_errors.growth),
+        home_errors=fit_home_errors(table, error, deviation, rows, market.home_errors.growth),
         holdout=holdout_of(error, pd.Series(), rows),
     ), in_the_fit
 
 
 def _likeliest(
     variances: Variances, adjustment: Adjustment, error: np.ndarray
-) -> tuple[Variances, tuple[np.ndarray, np.ndarray]]:
-    """How much of the noise belongs to lone plots, and each left-out error's two variances.
+) -> tuple[Variances, np.ndarray]:
+    """How much of the noise belongs to lone plots, and each left-out error's deviation then.
 
     Plots in one estate go by a price list. So part of the noise is moved to the place, where it
     counts only as far as that is unknown. The part maximises the errors' Laplace likelihood.
@@ -106,11 +106,8 @@ def _likeliest(
     for share in (0, 0.5, 0.75, 0.9):
         moved = max(share * variances.noise, variances.terms.get("place in noise", 0.0))
         each = replace(variances, terms=variances.terms | {"place in noise": moved})
-        of_sale = each.noise + own_variance(each, adjustment.rows)
-        deviation = np.sqrt(of_place + of_sale)
-        misfit = np.exp(np.log(deviation).mean()) * np.abs(error / deviation).mean()
-        tried.append((misfit, each, (of_place, of_sale)))
-    return min(tried, key=lambda trial: trial[0])[1:]
+        tried.append((each, np.sqrt(of_place + each.noise + own_variance(each, adjustment.rows))))
+    return min(tried, key=lambda t: np.exp(np.log(t[1]).mean()) * np.abs(error / t[1]).mean())
 
 
 def _terms(plots: pd.DataFrame, streets: np.ndarray, local: Sequence[str]) -> list[Term]:

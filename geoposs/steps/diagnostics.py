@@ -93,7 +93,7 @@ def diagnose(
         }
     if {"unfamiliar_metric", "residual"} <= set(streets) and streets["residual"].notna().any():
         log.info("Testing the residuals")
-        release_freed_memory()
+        release_freed_memory(len(streets))
         streets, tests = _test_residuals(streets, layout, model, seed)
         figures |= tests
     return streets, shap, figures

@@ -98,6 +98,7 @@ def fit(
 
     # Sorted by place, the rows meet the same random draws however they arrived.
     order = layout.order
+    frame = frame.astype(dict.fromkeys(frame.select_dtypes(float), np.float32))  # as it is learned
     frame, samples, has_label = frame.iloc[order], samples.take(order), has_label[order]
     blocks, block_size = spatial_blocks(layout.centres[order], has_label, block_size)
     training = Training(

@@ -93,13 +93,18 @@ class Training:
                 )
             return self._fit(samples, rows), None
         log.info("Testing on %d folds of held-out blocks", FOLDS)
-        if self.is_default:
-            regressor, predicted = self._in_step(samples, rows, fold, shown, known)
-        else:
-            regressor, predicted = self._one_by_one(samples, rows, fold, shown, known)
         constants = [
             typical_class(s.pooled[k], self.quantile) for s, k in zip(shown, known, strict=True)
         ]
+        if self.is_default:
+            predicted, rounds = self._in_step(samples, rows, fold, shown, known)
+            del shown  # a region's are large
+            final = partial(
+                self._fit, samples, rows, n_estimators=rounds, early_stopping_rounds=None
+            )
+            regressor = side_by_side([final], len(rows))[0] if self.client is None else final()
+        else:
+            regressor, predicted = self._one_by_one(samples, rows, fold, shown, known)
         return regressor, HeldOut(predicted.clip(1, samples.own.shape[1]), np.take(constants, fold))
 
     def _in_step(
@@ -109,7 +114,8 @@ class Training:
         fold: np.ndarray,
         shown: list[Samples],
         known: list[np.ndarray],
-    ) -> tuple[PossibilisticRegressor, np.ndarray]:
+    ) -> tuple[np.ndarray, int]:
+        """The held-out predictions, and the best number of trees."""
         is_used = np.column_stack(known) | (rows[:, None] & (fold[:, None] == np.arange(FOLDS)))
         is_used &= thinned(rows, _MOST_LABELS)[:, None]
         label, segment, counts = pooled_by_fold(samples, shown, fold, is_used)
@@ -117,9 +123,7 @@ class Training:
         encoding = Encoding.from_frame(self.frame)
         test = partial(cross_validate, self.regressor, encoding.matrix(self.frame), encoding, folds)
         ((predicted, rounds),) = side_by_side([test], _MOST_LABELS)
-        final = partial(self._fit, samples, rows, n_estimators=rounds, early_stopping_rounds=None)
-        regressor = side_by_side([final], len(rows))[0] if self.client is None else final()
-        return regressor, folds.own(predicted)
+        return folds.own(predicted), rounds
 
     def _one_by_one(
         self,

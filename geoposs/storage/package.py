@@ -304,5 +304,5 @@ def _keep_users_work(target: Path, draft: Path) -> list[str]:
 
 
 def _write(stored: Stored, draft: Path, name: str, credits: str) -> Table:
-    release_freed_memory()
+    release_freed_memory(len(stored.frame))
     return write_table(stored.frame, draft, name, stored.layer, stored.index_name, credits)

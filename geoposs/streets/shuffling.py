@@ -7,7 +7,7 @@ prediction. That holds on shuffled prices whatever the model has learned, and fo
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
 
 import geopandas as gpd
 import numpy as np
@@ -91,14 +91,22 @@ class PooledSales:
         return lag @ self._sums(deviation) / spread
 
     def _quantiles(self, price_class: np.ndarray) -> np.ndarray:
-        cells = self.source * self.classes + price_class
-        counts = np.bincount(cells, minlength=self.pools.shape[1] * self.classes)
-        # As `quantile_class`, less 1. With a row for each class, the sums run along whole rows.
-        pooled = (self.pools @ counts.reshape(-1, self.classes).astype(np.float32)).T.copy()
-        for below, row in pairwise(pooled):
-            row += below
-        needed = np.ceil((self.quantile - 1e-12) * pooled[-1].astype(float)).astype(np.float32)
-        return (pooled < needed).sum(axis=0, dtype=np.int16)
+        """As `quantile_class`, less 1: the number of classes up to which too few sales lie."""
+        order, starts, pools, needed = self._counting
+        ones, classes = np.ones(len(order), needed.dtype), price_class.astype(np.int32)[order]
+        own = sparse.csr_array((ones, classes, starts), (pools.shape[1], self.classes))
+        up_to = pools @ (own @ np.tri(self.classes, dtype=needed.dtype).T)
+        return np.einsum("ij->i", up_to < needed, dtype=np.int16)
+
+    @cached_property
+    def _counting(self) -> tuple[np.ndarray, np.ndarray, sparse.csr_array, np.ndarray]:
+        """The sales by source, the pools and their quantiles' ranks, in the narrowest integers."""
+        own = np.bincount(self.source, minlength=self.pools.shape[1])
+        size = self.pools @ own
+        kind = np.min_scalar_type(int(size.max(initial=0)))
+        needed = np.ceil((self.quantile - 1e-12) * size).astype(kind)[:, None]
+        starts = np.append(0, own.cumsum()).astype(np.int32)
+        return np.argsort(self.source, kind="stable"), starts, self.pools.astype(kind), needed
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.source, values, self.pools.shape[1])

@@ -1,12 +1,14 @@
 """The fit behind `value`: the market, and the paper's steps beside it."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, fields, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 
 from geoposs.data_schemas.sales import FIT_COLUMNS
@@ -43,8 +45,9 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-# With more sales, the steps and the market take turns, so that their peaks of memory do not add up.
-_MOST_SALES_BESIDE = 500_000
+# The steps run beside the market only for so many sales. In a town they would just take turns at
+# the interpreter's lock, and a region's patches use the cores and the memory already.
+_SALES_BESIDE = range(5_000, 200_000)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,34 +116,34 @@ def fit_parts(
     Plots with no homes beside them may be given an earlier `homes_map`.
     """
     streets, sales = without_results(streets, "attach"), market_sales(prepared)
-    metrics = _metrics(streets, layout, options, model)
+    metrics = metrics_of(streets, layout, options, model)
     if not has_point(sales.spots).mean() >= 0.5:
         buildings = None
     elif isinstance(buildings, Mapping):
         found = describe_buildings(layout.lines, sales.spots[["x", "y"]].to_numpy(), buildings)
         buildings = None if found is None else BuildingForm.of(found)
-    release_freed_memory()
+    release_freed_memory(len(streets))
 
-    def steps(adjustment: Adjustment) -> dict[str, Any]:
-        warn_of_unused(sales, adjustment.dwellings)
-        reference = adjustment.dwellings.typical(prepared.homes, metric_home(home or {}))
-        if options.area_unit != METRIC and "area" in reference.keys() - (home or {}).keys():
-            reference["area"] = round_area(reference["area"], options.area_unit)
-        ranked = adjusted_classes(prepared, adjustment.prices(reference), options.classes)
-        parts = attached(streets, layout, ranked, options, per_area) | {"home": reference}
-        if explain:
-            parts |= explained(parts, layout, ranked, sales, options, model, client)
-        return parts
+    def steps(ranked: Prepared) -> dict[str, Any]:
+        parts = attached(streets, layout, ranked, options, per_area)
+        return explained(parts, layout, sales, options, model, client) if explain else parts
 
-    # The paper's steps explain the prices and change no value, so they run beside the market.
-    with ThreadPoolExecutor(1, initializer=on_one_core) as beside:
-        started: list[Future] = []
+    # The paper's steps and the drivers change no value, so they run beside the market.
+    with ThreadPoolExecutor(2, initializer=on_one_core) as beside:
+        found: list[Callable[[], dict[str, Any]]] = []
+
+        def planned(job: Callable[[], dict[str, Any]]) -> Callable[[], dict[str, Any]]:
+            if len(sales.homes) in _SALES_BESIDE:
+                return beside.submit(job).result
+            return lambda: beside.submit(job).result()
 
         def start(adjustment: Adjustment) -> None:
-            started.append(beside.submit(steps, adjustment))
-            if len(sales.homes) > _MOST_SALES_BESIDE:
-                started[0].result()
-                release_freed_memory()
+            warn_of_unused(sales, adjustment.dwellings)
+            reference = _reference(adjustment, prepared, home or {}, options)
+            ranked = adjusted_classes(prepared, adjustment.prices(reference), options.classes)
+            jobs = [partial(steps, ranked), lambda: {"home": reference}]
+            jobs += [partial(with_effects, metrics, ranked, sales, options)] * explain
+            found.extend(map(planned, jobs))
 
         if prepared.is_land:
             market, in_the_fit = fit_land(sales, homes_map, options.seed, start)
@@ -155,8 +158,10 @@ def fit_parts(
                 when_adjusted=start,
             )
         land, of_plots = land_beside(prepared, market, sales, options.seed)
-        parts = started[0].result()
-    release_freed_memory()
+        parts: dict[str, Any] = {}
+        for job in found:
+            release_freed_memory(len(streets))
+            parts |= job()
 
     assert prepared.placed.streets is not None, "the sales were prepared on these streets"
     asked = asdict(options) | {
@@ -197,11 +202,26 @@ def land_beside(
     return land, in_the_fit.set_axis(plots.rows)
 
 
-def _metrics(
+def _reference(
+    adjustment: Adjustment, prepared: Prepared, given: Mapping[str, Any], options: Options
+) -> dict[str, Any]:
+    """The `given` home, completed with what is usual. A usual area is round in the unit shown."""
+    home = adjustment.dwellings.typical(prepared.homes, metric_home(given))
+    if options.area_unit != METRIC and "area" in home.keys() - given.keys():
+        home["area"] = round_area(home["area"], options.area_unit)
+    return home
+
+
+def metrics_of(
     streets: gpd.GeoDataFrame, layout: Layout, options: Options, model: Model | None
 ) -> pd.DataFrame:
-    features = model.features if model else list(feature_frame(streets, options.features))
-    return pd.DataFrame(streets[features]).select_dtypes(["number", "bool"]).iloc[layout.order]
+    """Indexed by the ground's segments, but not sorted by them: a region's copy would be large."""
+    features = model.features if model else options.features
+    return (
+        feature_frame(streets, features)
+        .select_dtypes(["number", "bool"])
+        .set_axis(np.argsort(layout.order))
+    )
 
 
 def attached(
@@ -220,15 +240,13 @@ def attached(
 def explained(
     parts: dict[str, Any],
     layout: Layout,
-    ranked: Prepared,
     sales: Sales,
     options: Options,
     model: Model | None = None,
     client: Any = None,
 ) -> dict[str, Any]:
-    """The paper's model with its predictions, SHAP and Moran's test, and the tested curves."""
+    """The `attached` parts with the paper's model, its predictions, SHAP and Moran's test."""
     streets = parts["streets"]
-    metrics = _metrics(streets, layout, options, model)
     if model is None:
         names = ("features", "directions", "method", "block_size", "seed")
         model = fit(
@@ -237,15 +255,15 @@ def explained(
         model.settings["traits"] = list(sales.traits)
     streets = with_predictions(streets, layout, model)
     streets, shap, figures = diagnose(streets, layout, model, options.seed)
+    return parts | {"streets": streets, "model": model, "shap": shap, "summary": figures}
+
+
+def with_effects(
+    metrics: pd.DataFrame, ranked: Prepared, sales: Sales, options: Options
+) -> dict[str, Any]:
     log.info("Testing the drivers against placebos")
     segment, xy = sales.spots["segment"].to_numpy(), sales.spots[["x", "y"]].to_numpy()
     observed = observations(segment, xy, ranked.sales.iloc[ranked.rows])
     directions, themes = dict(options.directions or {}), describe(list(metrics))["theme"].to_dict()
-    effects = find_effects(metrics, sales.ground.middle, observed, directions, themes)
-    return {
-        "streets": streets,
-        "model": model,
-        "shap": shap,
-        "effects": effects,
-        "summary": figures,
-    }
+    metrics = metrics.sort_index()
+    return {"effects": find_effects(metrics, sales.ground.middle, observed, directions, themes)}

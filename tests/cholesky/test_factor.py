@@ -47,6 +47,9 @@ def test_solves_and_the_selected_inverse_are_those_of_dense_algebra(found, count
     sides = np.random.default_rng(0).normal(size=(rows.shape[1], count))
     np.testing.assert_allclose(factor.solve(sides), inverse @ sides, atol=1e-9)
     np.testing.assert_allclose(factor.solve(sides.sum(1)), inverse @ sides.sum(1), atol=1e-9)
+    local = sides * (np.arange(len(sides)) % 40 == 0)[:, None]
+    for whitened in (factor.whitened(local), factor.whitened(sparse.csr_array(local))):
+        np.testing.assert_allclose(whitened.T @ whitened, local.T @ inverse @ local, atol=1e-9)
     np.testing.assert_allclose(factor.selected().toarray(), rows @ inverse * (rows != 0), atol=1e-9)
 
 

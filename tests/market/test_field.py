@@ -139,6 +139,13 @@ def test_the_lattice_has_a_matern_variance_and_reach_and_keeps_it_beyond_its_nod
     assert covariance[2, 3] == pytest.approx(0, abs=0.001)
 
 
+@pytest.mark.parametrize("cells", [1, 4, 20])
+def test_a_village_and_a_citys_edge_vary_as_much_as_its_middle(cells):
+    xy = 1200 * (np.mgrid[:cells, :cells].reshape(2, -1).T + 0.5)
+    variance = np.diag(variance_of(Lattice.covering(xy, 1200, 10_000), xy))
+    assert variance == pytest.approx(1, abs=0.15)
+
+
 def test_a_mesh_varies_alike_at_its_nodes_between_them_and_where_nothing_sold():
     xy = np.random.default_rng(0).uniform(-900, 900, (200, 2))
     assert np.diag(variance_of(Mesh.around(xy[:20], 150), xy)) == pytest.approx(1)

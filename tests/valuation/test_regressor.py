@@ -78,6 +78,42 @@ def test_a_home_far_from_every_sale_has_a_value_a_flag_and_a_wider_range(model, 
     assert found["flag"].tolist()[1:] == ["no sale within 1 km", "no location, so not valued"]
 
 
+@pytest.mark.parametrize("known", [[], ["dwelling_type"], ["area"]])
+def test_ranges_hold_where_many_sales_share_all_that_is_known_of_them(known):
+    """Their left-out estimates then differ only by a trace of each one's own error."""
+    rng = np.random.default_rng(0)
+    x, y = rng.uniform(0, 2000, (2, 5000))
+    traits = {"dwelling_type": ["flat", "house"], "area": [40, 60, 90]}
+    homes = gpd.GeoDataFrame(
+        {name: rng.choice(traits[name], 5000) for name in known},
+        geometry=gpd.points_from_xy(4e5 + x, 5e6 + y, crs=32631),
+    )
+    price = pd.Series(3000 * np.exp(0.2 * np.sin(x / 400) + rng.normal(0, 0.2, 5000)))
+    price *= homes.get("area", 60)
+    found = geoposs.MarketRegressor().fit(homes[:2500], price[:2500]).homes(homes[2500:])
+    assert 0.86 < price[2500:].between(found["lower"], found["upper"]).mean() < 0.94
+
+
+def test_quiet_or_skewed_sales_do_not_shape_the_doubt_about_an_unsold_place():
+    """Each village has a normal price level. Flats sell close to it, and houses often far below."""
+    rng = np.random.default_rng(0)
+    level, village = rng.normal(0, 0.3, 625), np.arange(625).repeat(8)
+    x, y = 4000.0 * np.array(divmod(village, 25)) + rng.uniform(0, 60, (2, 5000))
+    is_flat = rng.random(5000) < 0.5
+    luck = np.where(is_flat, 0.02, 0.15) * (np.log(2) - rng.exponential(size=5000))
+    homes = gpd.GeoDataFrame(
+        {"dwelling_type": np.where(is_flat, "flat", "house")},
+        geometry=gpd.points_from_xy(4e5 + x, 5e6 + y, crs=32631),
+    )
+    price, is_sold = 2e5 * np.exp(level[village] + luck), village % 2 == 0
+    found = geoposs.MarketRegressor().fit(homes[is_sold], price[is_sold]).homes(homes)
+    for missed in (price < found["lower"], price > found["upper"]):
+        assert 0.02 < missed[~is_sold & is_flat].mean() < 0.08
+    down, up = np.log(found["value"] / found["lower"]), np.log(found["upper"] / found["value"])
+    assert (down / up)[is_sold & ~is_flat].median() > 1.5
+    assert (down / up)[~is_sold & is_flat].median() == pytest.approx(1, abs=0.1)
+
+
 def test_the_command_gives_the_estimators_values(town, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     points = town.sales.to_crs(4326)
@@ -116,3 +152,5 @@ def test_lucas_county_beats_the_published_process_on_both_tests(real_data):
         theirs = sales["published_log_price"][split == test]
         assert np.isfinite(ours).all()
         assert np.mean((ours - actual) ** 2) < np.mean((theirs - actual) ** 2)
+        lower, upper = np.log(model.predict_interval(homes[split == test])).to_numpy().T
+        assert 0.86 < actual.between(lower, upper).mean() < 0.94

@@ -8,7 +8,6 @@ shape of one metric, or nothing, and is fitted in turn to what the others leave.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
 from geoposs.market.effects.evidence import UNKNOWN_SPREAD, Evidence
 from geoposs.market.effects.shapes import SPANS
@@ -29,7 +28,7 @@ class Average:
 
     def heights(self) -> np.ndarray:
         """The expected height of each metric's curve at each of its knots."""
-        return np.einsum("lams,msk->mk", self.chances * self.sizes, self.shapes)
+        return (np.einsum("lams,lams->ms", self.chances, self.sizes)[:, None] @ self.shapes)[:, 0]
 
     def errors(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Draws (metric, knot, draw) of how far the true heights lie from the expected ones."""
@@ -58,15 +57,23 @@ def averaged(evidence: Evidence) -> Average:
 
     # `rest` holds the maps' products with what the other slots leave of the prices.
     maps = evidence.maps.reshape(-1, len(evidence.price))
-    gram, rest = maps @ maps.T, (maps @ evidence.price).astype(float)
-    heights = np.zeros((_SLOTS, *evidence.maps.shape[:2]), np.float32)
-    chances, sizes = np.zeros((2, _SLOTS, *variance.shape))
+    gram = maps @ maps.T if maps.shape[1] > len(maps) / 2 else None
+    rest, taken = (maps @ evidence.price).astype(float), np.zeros((_SLOTS, len(maps)))
+    prior, variance, single = (each.astype(np.float32) for each in (prior, variance, shapes))
+    chances, sizes = np.zeros((2, _SLOTS, *variance.shape), np.float32)
     for slot in [*range(_SLOTS)] * _SWEEPS:
-        rest += gram @ heights[slot].ravel()
-        score = (shapes @ rest.reshape(level.shape))[..., 0] / evidence.widening
-        score *= (sign == 0) | (is_rising & (sign * score > 0))
-        chances[slot].flat = softmax(np.append(prior + variance * score**2 / 2, 0))[:-1]
+        rest += taken[slot]
+        score = ((shapes @ rest.reshape(level.shape))[..., 0] / evidence.widening).astype(
+            np.float32
+        )
+        if sign.any():
+            score *= (sign == 0) | (is_rising & (sign * score > 0))
         sizes[slot] = variance * score
-        heights[slot] = (np.sum(chances[slot] * sizes[slot], axis=0)[:, None] @ shapes)[:, 0]
-        rest -= gram @ heights[slot].ravel()
+        log_odds = prior + sizes[slot] * (score / 2)
+        # Odds near underflow are very slow to multiply.
+        odds = np.exp((log_odds - (most := max(log_odds.max(), 0))).clip(min=-30))
+        chances[slot] = odds / (odds.sum() + np.exp(-most))
+        heights = (np.sum(chances[slot] * sizes[slot], axis=0)[:, None] @ single).ravel()
+        taken[slot] = maps @ (heights @ maps) if gram is None else gram @ heights
+        rest -= taken[slot]
     return Average(shapes, chances, sizes, np.broadcast_to(variance**0.5, sizes.shape))

@@ -41,7 +41,7 @@ class Sample:
         sales = sales.assign(segment=pd.Index(rows).get_indexer(sales["segment"]))
         # In one order, so that of two metrics that tie, the same one always leads.
         names = sorted(metrics, key=str)
-        columns = numbers(metrics[names])[rows].T
+        columns = numbers(metrics.iloc[rows][names]).T
         values = {name: _rounded(column) for name, column in zip(names, columns, strict=True)}
         testable = {name: each for name, each in values.items() if _is_testable(each)}
         sizes = [len(tile) for tile in tiles]

@@ -22,6 +22,8 @@ Design = tuple[np.ndarray, np.ndarray]
 #: A prime, and enough that two unsold places seldom share one.
 SPARE = 61
 
+# The boundary that keeps a Matérn field's variance best (Roininen, Huttunen and Lasanen, 2014).
+_ROBIN = 1.42
 _CORNERS = np.array([0, 1j, 1, 1 + 1j])
 _NEIGHBOURS = np.array([0, 1, -1, 1j, -1j])
 
@@ -160,9 +162,12 @@ class Lattice:
     spare: int = 1
 
     @classmethod
-    def covering(cls, xy: np.ndarray, spacing: float, reach: float) -> "Lattice":
-        corners = Mesh.around(xy, spacing).nodes
-        return cls(spacing, reach, np.unique(corners[:, None] + _NEIGHBOURS))
+    def covering(cls, xy: np.ndarray, spacing: float, reach: float, margin: int = 1) -> "Lattice":
+        """With the corners of the points' cells, and the nodes within `margin` steps of those."""
+        nodes = Mesh.around(xy, spacing).nodes
+        for _ in range(margin):
+            nodes = np.unique(nodes[:, None] + _NEIGHBOURS)
+        return cls(spacing, reach, nodes)
 
     def __len__(self) -> int:
         return len(self.nodes) + self.spare
@@ -179,11 +184,15 @@ class Lattice:
         return np.c_[nodes[cell], spare], np.c_[weights * correlation, unknown]
 
     def root(self) -> sparse.csr_array:
-        """(κ² - Δ) / √(4πκ²), where Δ is the grid's Laplacian."""
+        """(κ² - Δ) / √(4πκ²), where Δ is the grid's Laplacian with a Robin boundary.
+
+        A free boundary would double the variance at a city's edge, and multiply a village's by ten.
+        """
         links, count = self._tree.query_pairs(1.01, output_type="ndarray"), len(self.nodes)
         scale = 1 / np.sqrt(4 * np.pi * self._kappa**2)
         degree = np.bincount(links.ravel(), minlength=count)
-        diagonal = np.append(scale * (self._kappa**2 + degree), np.ones(self.spare))
+        own = self._kappa**2 + degree + (4 - degree) * self._kappa / _ROBIN
+        diagonal = np.append(scale * own, np.ones(self.spare))
         ties = sparse.coo_array((np.full(len(links), -scale), tuple(links.T)), (len(self),) * 2)
         return (ties + ties.T + sparse.diags_array(diagonal)).tocsr()
 

@@ -1,7 +1,6 @@
 """Fitting the field patch by patch, here or on a cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
@@ -9,10 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import cpu_count
 
 from geoposs.cluster import run_each
-from geoposs.learning.threads import plain_algebra
+from geoposs.learning.threads import plain_algebra, solving_threads
 from geoposs.market.field.bases import Levels, reads_the_place
 from geoposs.market.field.likelihood import Observed, robust_weights
 from geoposs.market.field.patches import Field, Patch, divide
@@ -25,8 +23,6 @@ from geoposs.progress import report_progress
 
 #: Draws of the field's error. With 64, a range's width is known to a twelfth.
 DRAWS, _REGION_DRAWS = 64, 32
-# Each patch in hand takes up to a gigabyte.
-_MOST_THREADS = 4
 _OBSERVED = list(Observed._fields)
 #: What chooses the terms of a patch, as `terms_for` does.
 Terms = Callable[[pd.DataFrame, np.ndarray, Sequence[str]], list[Term]]
@@ -134,7 +130,7 @@ def _fitted(
         return site, sales.iloc[site.rows].set_axis(site.rows)
 
     found: list[Done] = []
-    with ThreadPoolExecutor(min(cpu_count(), _MOST_THREADS)) as threads:
+    with solving_threads() as threads:
         done: Iterator[Done]
         if len(sites) == 1:
             done = map(work, map(job, sites))

@@ -12,7 +12,8 @@ from geoposs.market.field.bases import cells_of
 from geoposs.market.field.terms import MOST_CELLS, NEIGHBOURHOOD_METRES, ROLES, Term, design
 from geoposs.market.ground import Ground
 
-_MOST_SALES = 200_000
+# A market that has to be split gets smaller patches, since several are solved at once.
+_MOST_SALES, _MOST_ONCE_SPLIT = 200_000, 100_000
 # A patch learns the worth of traits and dates from its own sales, so it needs a few thousand.
 _FEWEST_TO_SPLIT = 8_000
 # Sales this far beyond a patch take part in its fit, so that neighbouring patches agree.
@@ -100,16 +101,18 @@ def divide(ground: Ground, sales_per_segment: np.ndarray) -> tuple[np.ndarray, l
     """
     reaches: list[np.ndarray] = []
     owner, waiting = np.zeros(len(ground), np.int32), [np.arange(len(ground))]
+    most = _MOST_SALES
     while waiting:
         core = waiting.pop()
         xy, sales = ground.middle[core], sales_per_segment[core]
         cells = len(cells_of(xy[sales > 0], NEIGHBOURHOOD_METRES))
-        too_large = cells > MOST_CELLS or sales.sum() > _MOST_SALES
+        too_large = cells > MOST_CELLS or sales.sum() > most
         if too_large and sales.sum() >= _FEWEST_TO_SPLIT:
             along = xy[:, np.ptp(xy, axis=0).argmax()]
             is_low = along < np.median(np.repeat(along, sales))
             if min(sales[is_low].sum(), sales[~is_low].sum()) >= _FEWEST_TO_SPLIT / 4:
                 waiting += [core[is_low], core[~is_low]]
+                most = min(most, _MOST_ONCE_SPLIT)
                 continue
         owner[core] = len(reaches)
         reaches.append(np.flatnonzero(reach_of(ground, core)))

@@ -4,9 +4,10 @@ Each step is Newton's on their logarithms, with the average information (Gilmour
 Cullis, 1995) and exact traces. The sales' robust weights settle in the same steps.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
 from geoposs.market.field.likelihood import KEPT_VARIANCE, Observed, as_gaussian, robust_weights
 from geoposs.market.field.regression import Posterior, Regression, Variances
@@ -67,10 +68,14 @@ class Solution:
 def solved(
     regression: Regression, observed: Observed, start: Estimate, *, is_rough: bool = False
 ) -> Solution:
-    """Step from `start` until the variances and the weights settle, or only a few times."""
+    """Step from `start` until the variances and the weights settle, or only a few times.
+
+    A rough solution's `estimate` is one step further on, for another fit to start from.
+    """
     names, estimate = [term.name for term in regression.terms], start
     enough = max(_LEAST_GAIN, _LEAST_GAIN_PER_SALE * len(observed.price))
     for number in range(_ROUGH_STEPS if is_rough else _MOST_STEPS):
+        solution = None  # so that two factors are never held together
         solution, gradient = _solved_at(regression, estimate)
         step = np.linalg.solve(solution.information, gradient)
         now = np.append(solution.posterior.variances, estimate.variances.noise)
@@ -88,7 +93,8 @@ def solved(
         if step @ gradient / 2 < enough and np.abs(after - before).mean() < _LEAST_MOVE:
             break
         estimate = Estimate(Variances(dict(zip(names, terms, strict=True)), noise), weights, seen)
-    return solution
+    assert solution is not None
+    return replace(solution, estimate=estimate) if is_rough else solution
 
 
 def posterior_at(regression: Regression, estimate: Estimate) -> Posterior:
@@ -124,10 +130,10 @@ def _solved_at(regression: Regression, estimate: Estimate) -> tuple[Solution, np
 
     # With u_k = X_k b_k, the average information is u_k' P u_l / 2 = b_k' (Λ - Λ A⁻¹ Λ) b_l / 2,
     # where Λ is the prior's precision. The noise's row follows from y = Σ u_k + e.
-    pulls = np.zeros((len(coefficients), len(terms)))
     pull = regression.root.T @ (whitened / np.sqrt(variances)[regression.term_of])
-    pulls[np.arange(len(pulls)), regression.term_of] = pull
-    among = np.diag(roughness) - pulls.T @ posterior.factor.solve(pulls)
+    by_term = sparse.csr_array((pull, regression.term_of, np.arange(len(pull) + 1)))
+    pulls = posterior.factor.whitened(by_term)
+    among = np.diag(roughness) - pulls.T @ pulls
     beside = roughness - among.sum(axis=1)
     alone = precision @ residuals**2 - beside.sum()
     information = np.block([[among, beside[:, None]], [beside, alone]])

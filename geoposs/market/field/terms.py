@@ -128,15 +128,16 @@ def terms_for(sales: pd.DataFrame, streets: np.ndarray, local: Sequence[str]) ->
     widening = max(1.0, math.sqrt(len(cells_of(sold, NEIGHBOURHOOD_METRES)) / MOST_CELLS))
     to_sales = KDTree(sold[:: 1 + len(sold) // 20_000]).query(streets)[0]
 
-    def lattice(spacing: float, reach: float) -> Lattice:
+    def lattice(spacing: float, reach: float, margin: int = 1) -> Lattice:
         covered = np.vstack([sold, streets[to_sales < reach]])
-        return Lattice.covering(covered, spacing * widening, reach * widening)
+        return Lattice.covering(covered, spacing * widening, reach * widening, margin)
 
     blocks = Mesh.around(sold, BLOCK_METRES)
     terms = [
         Term("level", "home", 1.0, [Constant()]),
         *_trait_terms(sales),
-        Term("district", "place", 0.25, [lattice(DISTRICT_METRES, 10_000)]),
+        # Its margin ties together villages that lie within its reach of each other.
+        Term("district", "place", 0.25, [lattice(DISTRICT_METRES, 10_000, margin=3)]),
         Term("neighbourhood", "place", 0.12, [lattice(NEIGHBOURHOOD_METRES, 1500)]),
         Term("block", "place", 0.03, [blocks]),
     ]

@@ -69,8 +69,7 @@ class Counterfactual:
         """Each group's treated sales' mean residual, which has their noise and the field's."""
         weights = _columns(group, groups, self.weight)
         total = weights.sum(axis=0).clip(1e-12)
-        rows = (self.design.T @ weights).toarray() / total
-        of_field = np.einsum("ij,ij->j", rows, self.factor.solve(rows))
+        of_field = np.sum(self.factor.whitened(self.design.T @ weights) ** 2, axis=0) / total**2
         of_noise = (self.weight / self.precision.clip(1e-12)) @ weights / total**2
         return Figures.of(self.residuals @ weights / total, of_noise + of_field)
 
@@ -94,8 +93,8 @@ class Counterfactual:
     def _regressed(self, columns: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
         """(Z'PZ)⁻¹ Z'Py and (Z'PZ)⁻¹, where P is the untreated prices' inverse covariance."""
         weighted = (columns * self.precision[:, None]).tocsr()
-        pulls = (self.design.T @ weighted).toarray()
-        information = (columns.T @ weighted).toarray() - pulls.T @ self.factor.solve(pulls)
+        pulls = self.factor.whitened(self.design.T @ weighted)
+        information = (columns.T @ weighted).toarray() - pulls.T @ pulls
         covariance = np.linalg.inv(information + 1e-6 * np.eye(len(information)))
         return covariance @ (self.residuals @ weighted), covariance
 

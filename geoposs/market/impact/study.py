@@ -1,13 +1,14 @@
 """One event's effects, with the ranges and p-values that its placebos allow."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from geoposs.learning.threads import plain_algebra
+from geoposs.learning.threads import plain_algebra, solving_threads
 from geoposs.market.impact.exposure import FEWEST_SALES, Event, Exposure, exposure
 from geoposs.market.impact.imputation import Counterfactual, Figures
 from geoposs.market.impact.panel import Panel
@@ -57,10 +58,9 @@ def study(panel: Panel, event: Event, rows: Rows, level: float, placebos: int, s
         moved = placebo_exposures(panel.located, event, real, seed, placebos)
         grouped = ((each, rows.groups(each, table.index)) for each in moved)
         usable = ((each, group) for each, group in grouped if group.max(initial=-1) >= 0)
-        for exposed, group in islice(usable, placebos):
-            fit = Counterfactual.of(panel, exposed)
-            estimates, errors = _figures(fit, rows, group, len(table)).swapaxes(0, 1)
-            statistics.append(estimates / errors)
+        with solving_threads() as threads:
+            tried = partial(_statistics, panel, rows, len(table))
+            statistics = list(threads.map(tried, islice(usable, placebos)))
 
     effects, trends = (Figures(*each) for each in found)
     of_effects, of_trends = np.reshape(statistics, (len(statistics), 2, len(table))).swapaxes(0, 1)
@@ -69,6 +69,14 @@ def study(panel: Panel, event: Event, rows: Rows, level: float, placebos: int, s
     table["trend_low"], table["trend_high"], _ = inferred(trends, of_trends, level)
     scaled = (of_effects * effects.error)[:, :1]
     return Study(table, scaled[np.isfinite(scaled)], real)
+
+
+def _statistics(
+    panel: Panel, rows: Rows, groups: int, placebo: tuple[Exposure, np.ndarray]
+) -> np.ndarray:
+    exposed, group = placebo
+    found = _figures(Counterfactual.of(panel, exposed), rows, group, groups)
+    return found[:, 0] / found[:, 1]
 
 
 def _figures(fit: Counterfactual, rows: Rows, group: np.ndarray, groups: int) -> np.ndarray:

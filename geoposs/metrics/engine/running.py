@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from geoposs.cluster import run_each
+from geoposs.memory import release_freed_memory
 from geoposs.metrics.builtin import Builtin
 from geoposs.metrics.engine.store import Store, read_tile, write_tile
 from geoposs.metrics.engine.tiles import Job, measure_tile
@@ -37,6 +38,7 @@ def measure_tiles(
             report_progress("Measuring tiles", sum(counts.values()), len(plan))
 
     paths = {}
+    release_freed_memory(len(everything[0]))
 
     def unfinished() -> Iterator[tuple[int, Any]]:
         for step, (group, rows) in enumerate(plan):
@@ -53,6 +55,7 @@ def measure_tiles(
         if step in paths:
             write_tile(paths[step], [metric.name for metric in plan[step][0]], found)
         collect(step, found, "measured")
+        release_freed_memory(len(everything[0]))
     return values, counts
 
 

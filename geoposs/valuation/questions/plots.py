@@ -15,7 +15,14 @@ from geoposs.steps.adjusting import market_sales
 from geoposs.steps.diagnostics import counts, parameters
 from geoposs.steps.ranking import adjusted_classes
 from geoposs.streets.columns import without_results
-from geoposs.valuation.fitting import Options, attached, explained, map_to_refit
+from geoposs.valuation.fitting import (
+    Options,
+    attached,
+    explained,
+    map_to_refit,
+    metrics_of,
+    with_effects,
+)
 from geoposs.valuation.land import for_plots
 
 if TYPE_CHECKING:
@@ -49,7 +56,9 @@ def map_of_land(valuation: "Valuation") -> "Valuation":
     parts = attached(without_results(land.streets, "attach"), land.layout, ranked, options, False)
     parts["sales"] = parts["sales"].assign(**{n: land.used_sales[n].array for n in FIT_COLUMNS})
     with suppress(InputError):  # the plots may lie on too few streets to learn from
-        parts |= explained(parts, land.layout, ranked, sold, options)
+        parts = explained(parts, land.layout, sold, options)
+        metrics = metrics_of(land.streets, land.layout, options, None)
+        parts |= with_effects(metrics, ranked, sold, options)
     named = {key: land.summary[key] for key in _NAMING if key in land.summary}
     parts["summary"] = counts(parts["streets"], parts["sales"]) | parts["summary"] | named
     steps = parameters(parts["streets"], parts["sales"], parts["model"])
