@@ -112,6 +112,7 @@ def valued(
     date: str | None,
     own_sales: bool,
 ) -> gpd.GeoDataFrame:
+    """A file's own dates are mostly those of old sales, so only --at sets the day."""
     answer = valuation.homes(homes, level=level, date=date or valuation.date, own_sales=own_sales)
     return beside(homes, answer, valuation.area_unit)
 
@@ -136,7 +137,7 @@ def defend(
     own_sales: bool,
 ) -> None:
     """Write what stands behind the homes' values."""
-    homes, unit = undated(homes).rename_axis("home"), valuation.area_unit
+    homes, unit, date = homes.rename_axis("home"), valuation.area_unit, date or valuation.date
     limits = {name: getattr(files, name) for name in ("since", "until", "within", "same_type")}
     limits["sales"] = files.chosen and [name.strip() for name in files.chosen.split(",")]
     how = {"date": date, "own_sales": own_sales}
@@ -156,11 +157,6 @@ def defend(
                 files.sheet, homes, level=level, prepared_by=files.prepared_by, **how, **limits
             )
             typer.echo(say("Written: {file}", file=str(files.sheet)))
-
-
-def undated(homes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """A file's own dates are mostly those of old sales, so only --at sets the day."""
-    return homes.drop(columns=[name for name in homes if str(name).casefold() == "date"])
 
 
 def named(answer: pd.DataFrame, valuation: Valuation) -> pd.DataFrame:

@@ -41,8 +41,8 @@ def value_from_points(
 
     homes = read_homes(file, traits=model.reading_.stored_columns, like=model.reading_, **of_both)
     level, unit = 0.9 if out.level is None else out.level, unit_for(sales, None)
-    answer = (model.land if of_land else model.homes)(answers.undated(homes), level=level, date=at)
     day = at or model.market_.latest
+    answer = (model.land if of_land else model.homes)(homes, level=level, date=day)
     caption = Caption(
         date=date_in_words(day) if day else "",
         currency=sales.attrs["read"].get("currency") or "",

@@ -58,9 +58,14 @@ class HomeErrors:
     trees: Deferred["Booster"] = Deferred()
 
     def scaled(self, table: pd.DataFrame, of_field: np.ndarray, of_sale: np.ndarray) -> np.ndarray:
-        """Rows of the field's variance and of a sale's own, each times its squared factor."""
+        """Rows of the variance that is owed to an unsold place, and of the rest.
+
+        At an address that has sold, the address's effect makes up for the field's error.
+        """
         factor = self.trees.predict(matrix(table)).astype(float) if len(table) else np.empty(0)
-        return np.array([np.maximum(factor, self.floor) ** 2 * of_field, factor**2 * of_sale])
+        of_place = of_field * (table["sold_here"].to_numpy() == 0) * bool(self.floor)
+        rest = of_sale + of_field - of_place
+        return np.array([np.maximum(factor, self.floor) ** 2 * of_place, factor**2 * rest])
 
 
 def fit_home_errors(

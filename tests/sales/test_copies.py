@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 
 from geoposs.sales.patterns.copies import originals
@@ -12,3 +13,9 @@ def test_many_like_sales_at_one_point_are_one_and_a_few_are_not():
     )
     found = originals(*(sales[column].to_numpy() for column in sales))
     assert found.tolist() == [0] * 5 + [5] * 4 + [*range(9, 16)]
+
+
+def test_prices_that_only_link_up_in_a_long_chain_are_no_copies():
+    price, same = 2e5 * 1.002 ** np.arange(200), np.zeros(200, int)
+    assert len(set(originals(same, same, 0.0 * same, price))) == 200
+    assert len(set(originals(same[:10], same[:10], 0.0 * same[:10], price[:10]))) == 1

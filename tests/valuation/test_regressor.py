@@ -94,6 +94,20 @@ def test_ranges_hold_where_many_sales_share_all_that_is_known_of_them(known):
     assert 0.86 < price[2500:].between(found["lower"], found["upper"]).mean() < 0.94
 
 
+def test_ranges_are_no_wider_than_needed_in_buildings_whose_prices_are_nearly_exact():
+    rng = np.random.default_rng(0)
+    building, area = rng.integers(200, size=3500), rng.uniform(30, 120, 3500).round()
+    x, y = rng.uniform(0, 3000, (2, 200))[:, building]
+    homes = gpd.GeoDataFrame(
+        {"area": area}, geometry=gpd.points_from_xy(4e5 + x, 5e6 + y, crs=32631)
+    )
+    price = pd.Series(
+        3000 * area * rng.lognormal(0, 0.08, 200)[building] * rng.lognormal(0, 0.01, 3500)
+    )
+    found = geoposs.MarketRegressor().fit(homes[:1500], price[:1500]).homes(homes[1500:])
+    assert 0.86 < price[1500:].between(found["lower"], found["upper"]).mean() < 0.94
+
+
 def test_quiet_or_skewed_sales_do_not_shape_the_doubt_about_an_unsold_place():
     """Each village has a normal price level. Flats sell close to it, and houses often far below."""
     rng = np.random.default_rng(0)

@@ -6,6 +6,8 @@ import pandas as pd
 # Two or three like sales in one building happen by chance. More are one deal, recorded many times.
 _MOST_BY_CHANCE = 3
 _SAME_PRICE, _SAME_YEARS = 0.005, 0.1
+# In a large building, near prices link up into chains. One that spans more than this is no deal.
+_WIDEST_DEAL = 0.05
 
 
 def originals(
@@ -21,7 +23,9 @@ def originals(
     original = np.arange(len(point))
     for group in (alike, _groups(point, time, price)):
         first = np.unique(group, return_index=True)[1]
-        is_copy = np.bincount(group)[group] > _MOST_BY_CHANCE
+        prices = pd.Series(log_price).groupby(group)
+        is_narrow = (prices.max() - prices.min()).to_numpy() <= _WIDEST_DEAL
+        is_copy = (is_narrow & (np.bincount(group) > _MOST_BY_CHANCE))[group]
         original = np.where(is_copy, original[first[group]], original)
     return original[original]
 

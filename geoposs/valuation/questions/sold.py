@@ -10,7 +10,7 @@ import pandas as pd
 import shapely
 
 from geoposs.data_schemas.sales import FIT_COLUMNS
-from geoposs.errors import GeopossWarning, InputError, warn
+from geoposs.errors import GeopossWarning, warn
 from geoposs.market.ranges import narrowed
 from geoposs.market.resolving import Resolved
 from geoposs.sales.preparing import prepare_again
@@ -48,13 +48,11 @@ def afresh(valuation: "Valuation") -> "Valuation":
 
 
 def resolved(valuation: "Valuation") -> Resolved:
-    """Its sales are on their positions in `used_sales`, without the copies of a deal."""
+    """Its sales are on their positions in `used_sales`, without the copies of a deal.
+
+    The valuation must come from `with_fit`.
+    """
     market, sales = valuation.market, valuation.used_sales
-    if not has_fit(valuation):
-        raise InputError(
-            "This needs each sale's part in the fit, which geoposs 0.3 and earlier did not store. "
-            "Value the streets again."
-        )
     spots = market.setting.added_to(spots_of_sales(valuation, sales), sales)
     time = years_after(dates_of(sales), market.latest)
     rows = market.home_rows(spots, narrowed(market.dwellings, sales)[0], time, sold=True)
