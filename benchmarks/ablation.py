@@ -35,7 +35,7 @@ TERMS = {
     "address and dwelling": ["address", "address size", "dwelling"],
     "the types' surfaces": ["local type", "nearby type"],
     "local size and traits": ["local size", "nearby size", "local traits"],
-    "local drift": ["local trend", "last year", "last two years", "local drift"],
+    "local drift": ["local trend", "last year", "local drift"],
 }
 CORRECTIONS = {
     "smooth interactions": lambda each: replace(each, interactions=None),
@@ -90,7 +90,9 @@ def quarter_of(shapes: gpd.GeoDataFrame) -> np.ndarray:
 def errors_of(city: City, actual: pd.Series) -> dict[str, pd.Series]:
     """Each sale is valued three times beside earlier sales, and once in an emptied square."""
     (train, test), kept, emptied = city.split(), [], []
-    buildings = describe_buildings(city.streets, train.get_coordinates().to_numpy(), city.layers)
+    lines = geoposs.Layout(city.streets).lines  # in the market's own metres
+    sold_at = train.to_crs(lines.crs).get_coordinates().to_numpy()
+    buildings = describe_buildings(lines, sold_at, city.layers)
     for quarter in range(4):
         sales = train[quarter_of(train) != quarter]
         valued = partial(city.streets.poss.value, sales, traits=city.traits)

@@ -162,7 +162,7 @@ def fit_ridges(
         rows, ranks = buildings.described(table, sales["has_point"].to_numpy())
         if rows.sum() >= _FEWEST_IN_BUILDINGS:
             say, rest = buildings.say(sold_here[rows]), error - _USUAL_SHARES[0] * found[:, 0]
-            inputs = table.filter(["size", "place"]).join(ranks)[rows]
+            inputs = table.filter(regex="^(size|place|address|kind_|number_)").join(ranks)[rows]
             building = fit_fourier_ridge(inputs, rest[rows] / say, weight[rows] * say**2)
             found[rows, 1] = building.left_out * say
     return Ridges(interactions, building), found

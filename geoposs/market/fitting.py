@@ -34,7 +34,7 @@ def fit_market(
     *,
     metrics: pd.DataFrame | None = None,
     directions: Mapping[str, int] | None = None,
-    buildings: BuildingForm | None = None,
+    buildings: Callable[[], BuildingForm | None] = lambda: None,
     seed: int = 0,
     client: Any = None,
     when_adjusted: Callable[[Adjustment], object] = id,
@@ -44,6 +44,7 @@ def fit_market(
     `metrics` is indexed by the ground's segments, and `directions` has the signs of any whose
     effect has one. The `seed` sets only the draws from which ranges are measured. `when_adjusted`
     is called as soon as prices can be adjusted, so that other work can start beside the rest.
+    The `buildings` are asked for last, so that they can be described meanwhile.
     """
     log.info("Adjusting %s prices", f"{len(sales.homes):,}")
     adjustment = adjust(sales, client)
@@ -66,7 +67,7 @@ def fit_market(
     )
     absorption = variances.terms.get("address", 0.0) / variances.noise
     corrections, held, in_ridges = fit_corrections(
-        features(rows, fitted.sales), left_out, buildings, absorption
+        features(rows, fitted.sales), left_out, buildings(), absorption
     )
 
     held_rows = rows.loc[held.index]

@@ -7,9 +7,12 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from joblib import cpu_count
 from scipy.spatial import KDTree
 
+from geoposs.metrics.families.fabric import shape_indices
 from geoposs.metrics.kernels.lines import shapes
+from geoposs.metrics.kernels.nearby import straight_distances
 from geoposs.metrics.layers.raster import open_raster
 from geoposs.metrics.layers.sources import open_layer
 
@@ -41,7 +44,6 @@ def describe_buildings(
     """
     if not (layers := usable_layers(layers)):
         return None
-    import momepy
 
     def layer(name: str) -> gpd.GeoDataFrame:
         return open_layer(name, layers[name], lines, [], map)[0].load()
@@ -54,14 +56,14 @@ def describe_buildings(
         return None
     buildings, xy = buildings[kept].reset_index(drop=True), xy[kept]
     points, footprint = shapely.points(xy), buildings.area.to_numpy()
-    height = buildings["height"].to_numpy(float)
+    height, shape = buildings["height"].to_numpy(float), shape_indices(shapes(buildings))
     found = {
         "x": xy[:, 0],
         "y": xy[:, 1],
         "footprint": footprint,
         "height": height,
-        "compactness": momepy.circular_compactness(buildings).to_numpy(),
-        "elongation": momepy.elongation(buildings).to_numpy(),
+        "compactness": shape["fabric_compactness"],
+        "elongation": shape["fabric_elongation"],
         **_neighbours(xy, footprint, height),
         "setback": _distances(points, shapes(lines)),
     }
@@ -92,9 +94,5 @@ def _neighbours(xy: np.ndarray, footprint: np.ndarray, height: np.ndarray) -> di
 
 
 def _distances(points: np.ndarray, features: np.ndarray) -> np.ndarray:
-    found = np.full(len(points), _NEAR_METRES)
-    (near, _), metres = shapely.STRtree(features).query_nearest(
-        points, _NEAR_METRES, return_distance=True, all_matches=False
-    )
-    found[near] = metres
-    return found
+    found = straight_distances(points, features, _NEAR_METRES, cpu_count())
+    return np.nan_to_num(found, nan=_NEAR_METRES)

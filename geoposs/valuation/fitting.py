@@ -117,11 +117,6 @@ def fit_parts(
     """
     streets, sales = without_results(streets, "attach"), market_sales(prepared)
     metrics = metrics_of(streets, layout, options, model)
-    if not has_point(sales.spots).mean() >= 0.5:
-        buildings = None
-    elif isinstance(buildings, Mapping):
-        found = describe_buildings(layout.lines, sales.spots[["x", "y"]].to_numpy(), buildings)
-        buildings = None if found is None else BuildingForm.of(found)
     release_freed_memory(len(streets))
 
     def steps(ranked: Prepared) -> dict[str, Any]:
@@ -132,7 +127,7 @@ def fit_parts(
     with ThreadPoolExecutor(2, initializer=on_one_core) as beside:
         found: list[Callable[[], dict[str, Any]]] = []
 
-        def planned(job: Callable[[], dict[str, Any]]) -> Callable[[], dict[str, Any]]:
+        def planned(job: Callable[[], Any]) -> Callable[[], Any]:
             if len(sales.homes) in _SALES_BESIDE:
                 return beside.submit(job).result
             return lambda: beside.submit(job).result()
@@ -152,7 +147,7 @@ def fit_parts(
                 sales,
                 metrics=metrics,
                 directions=options.directions,
-                buildings=buildings,
+                buildings=planned(partial(_building_form, buildings, layout, sales)),
                 seed=options.seed,
                 client=client,
                 when_adjusted=start,
@@ -200,6 +195,17 @@ def land_beside(
     land, in_the_fit = fit_land(sold := market_sales(plots), map_of_homes(market, homes), seed)
     warn_of_unused(sold, land.dwellings)
     return land, in_the_fit.set_axis(plots.rows)
+
+
+def _building_form(
+    given: BuildingForm | Mapping[str, Any] | None, layout: Layout, sales: Sales
+) -> BuildingForm | None:
+    if not has_point(sales.spots).mean() >= 0.5:
+        return None
+    if not isinstance(given, Mapping):
+        return given
+    found = describe_buildings(layout.lines, sales.spots[["x", "y"]].to_numpy(), given)
+    return None if found is None else BuildingForm.of(found)
 
 
 def _reference(

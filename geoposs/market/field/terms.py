@@ -44,8 +44,6 @@ MOST_CELLS = 10_000
 _MANY_DISTRICTS = 160
 _KNOT_QUANTILES = np.concatenate([[0.002], np.linspace(0.02, 0.98, 10), [0.998]])
 _MOST_TIME_KNOTS = 240
-# In a larger market, a recent move for each block would add a tenth to the solver's time.
-_MANY_SALES = 30_000
 _FEWEST_OF_A_TYPE, _MOST_SURFACES = 30, 5
 
 
@@ -132,14 +130,13 @@ def terms_for(sales: pd.DataFrame, streets: np.ndarray, local: Sequence[str]) ->
         covered = np.vstack([sold, streets[to_sales < reach]])
         return Lattice.covering(covered, spacing * widening, reach * widening, margin)
 
-    blocks = Mesh.around(sold, BLOCK_METRES)
     terms = [
         Term("level", "home", 1.0, [Constant()]),
         *_trait_terms(sales),
         # Its margin ties together villages that lie within its reach of each other.
         Term("district", "place", 0.25, [lattice(DISTRICT_METRES, 10_000, margin=3)]),
         Term("neighbourhood", "place", 0.12, [lattice(NEIGHBOURHOOD_METRES, 1500)]),
-        Term("block", "place", 0.03, [blocks]),
+        Term("block", "place", 0.03, [Mesh.around(sold, BLOCK_METRES)]),
     ]
     if len(streets):
         segments = Levels("segment", np.unique(spots["segment"]), SPARE)
@@ -158,7 +155,7 @@ def terms_for(sales: pd.DataFrame, streets: np.ndarray, local: Sequence[str]) ->
         terms.append(Term("local type", "slope", 0.06, [surface, types]))
         terms.append(Term("nearby type", "slope", 0.05, [nearby, types]))
     if "time" in sales:
-        terms += _time_terms(sales, surface, nearby, blocks)
+        terms += _time_terms(sales, surface, nearby)
     return terms + _address_terms(sales)
 
 
@@ -199,7 +196,7 @@ def _other_types(sales: pd.DataFrame) -> Levels | None:
     return None
 
 
-def _time_terms(sales: pd.DataFrame, surface: Lattice, nearby: Mesh, blocks: Mesh) -> list[Term]:
+def _time_terms(sales: pd.DataFrame, surface: Lattice, nearby: Mesh) -> list[Term]:
     span = max(-sales["time"].min(), 1 / 12)
 
     def walk(steps: float) -> Curve:
@@ -217,8 +214,6 @@ def _time_terms(sales: pd.DataFrame, surface: Lattice, nearby: Mesh, blocks: Mes
         terms.append(Term("momentum", "home", 0.03, [Curve("time", knots, smooth=True)]))
     if span > 1:
         terms.append(Term("last year", "drift", 0.015, [nearby, Ramp("time", -1.0)]))
-    if span > 1 and len(sales) <= _MANY_SALES:
-        terms.append(Term("last two years", "drift", 0.015, [blocks, Ramp("time", -2.0)]))
     if "size" in sales:
         terms.append(Term("size drift", "home", 0.02, [Slopes(["size"]), walk(min(span, 20))]))
     return terms

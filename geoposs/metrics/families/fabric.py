@@ -53,7 +53,9 @@ def buildings(scene: Site) -> Columns:
     footprints = everything[building]
     area = shapely.area(footprints)
 
-    shape = joined(in_threads(_shape, np.array_split(footprints, scene.threads), scene.threads))
+    shape = joined(
+        in_threads(shape_indices, np.array_split(footprints, scene.threads), scene.threads)
+    )
     lines = Lines(shapes(scene.streets))
     chord = np.where(lines.end == lines.start, np.nan, lines.end - lines.start)
     skew = np.angle(shape.pop("axis") * chord[street].conj(), deg=True)
@@ -102,7 +104,7 @@ BUILDINGS = [
 ]  # fmt: skip
 
 
-def _shape(footprints: np.ndarray) -> Columns:
+def shape_indices(footprints: np.ndarray) -> Columns:
     """Four indices of momepy's, from one hull and one rectangle, and without its slow import."""
     # Millions of metres from the origin, GEOS draws enclosing rectangles visibly askew.
     xy, owner = shapely.get_coordinates(footprints, return_index=True)

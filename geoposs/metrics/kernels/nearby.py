@@ -67,9 +67,15 @@ def belonging(scene: Scene, features: np.ndarray) -> tuple[np.ndarray, np.ndarra
 def distance_to(scene: Scene, features: np.ndarray, limit: float) -> np.ndarray:
     """Straight distance from each segment's middle to the nearest feature within `limit`."""
     middles = as_points(Lines(shapes(scene.streets)).midpoints())
+    return straight_distances(middles, features, limit, scene.threads)
+
+
+def straight_distances(
+    points: np.ndarray, features: np.ndarray, limit: float, threads: int
+) -> np.ndarray:
+    """From each shapely point to the nearest feature; missing beyond `limit`."""
     search = partial(_distance_to_nearest, _tree(outline_pieces(features)), limit=limit)
-    batches = np.array_split(middles, scene.threads)
-    distance = np.concatenate(list(in_threads(search, batches, scene.threads)))
+    distance = np.concatenate(list(in_threads(search, np.array_split(points, threads), threads)))
     areas = features[shapely.get_dimensions(features) == 2]
-    distance[shapely.STRtree(middles).query(areas, "intersects")[1]] = 0.0
+    distance[shapely.STRtree(points).query(areas, "intersects")[1]] = 0.0
     return distance
