@@ -126,7 +126,7 @@ def tested(city: City) -> tuple[dict[str, object], np.ndarray, pd.DataFrame]:
     sold, segment = np.unique(sales["segment"], return_inverse=True)
     rows, sales = valuation.layout.order[sold], sales.assign(segment=segment)
     metrics, xy = (
-        pd.DataFrame(valuation.streets)[drivers.index].iloc[rows],
+        pd.DataFrame(valuation.streets)[drivers.index].iloc[rows].reset_index(drop=True),
         valuation.layout.centres[rows],
     )
     supported = drivers.query("supported")

@@ -62,7 +62,7 @@ class Factor:
 
     def _substituted(self, sides: np.ndarray | sparse.sparray, passes: int) -> np.ndarray:
         order, table = self.fronts.order, self.fronts.table
-        found = sides.tocsr()[order].toarray() if sparse.issparse(sides) else sides[order]
+        found = sides[order] if isinstance(sides, np.ndarray) else sides.tocsr()[order].toarray()
         found = np.ascontiguousarray(found, float).reshape(len(order), -1)
         if found.size:
             work = np.empty((table["width"].max(), found.shape[1]))

@@ -107,13 +107,13 @@ def fit_corrections(
     age = -table["time"].to_numpy(float) if "time" in table else 0.0
     sales = sales.assign(weight=sales["weight"] * 0.5 ** (age / _HALF_LIFE))
     is_used = _sample(sales, _MOST_FOR_TREES)
+    is_held = _sample(sales, _MOST_FOR_RIDGE)[is_used]
     table, sales = table[is_used], sales[is_used]
     ranks = table.iloc[:, :0]
     if buildings is not None:
         buildings = replace(buildings, absorption=absorption)
         ranks = buildings.described(table, sales["has_point"].to_numpy())[1]
 
-    is_held = _sample(sales, _MOST_FOR_RIDGE)
     error, weight, sold_here = sales[["error", "weight", "sold_here"]].to_numpy(float)[is_held].T
     held, found = table[is_held], np.zeros((is_held.sum(), 3))
     ridges, found[:, :2] = fit_ridges(held, sales[is_held], buildings)

@@ -134,7 +134,6 @@ def _form(
     # A region has so many sales that the error of its curves is negligible.
     draws, rng = DRAWS * (len(first.sites) == 1), np.random.default_rng(seed)
     tried = partial(slope_of, first, rows)
-    metrics = metrics.sort_index()
     return fit_form(metrics, sales.ground.middle, observed, directions, tried, draws, rng)
 
 

@@ -50,14 +50,16 @@ def fit_form(
         return Form(np.zeros(len(metrics)))
     maps, _, evidence, _ = weighed(sample, directions, is_free=False)
 
+    by_label = metrics.index.argsort()
+
     def on_segments(heights: np.ndarray) -> np.ndarray:
         added = np.zeros((len(metrics), heights.shape[2]), heights.dtype)
         for name, axis, each in zip(sample.values, evidence.axes, heights, strict=True):
             known, left, onward = between(axis.knots, numbers(metrics[name]))
             onward = onward.astype(heights.dtype)[:, None]
             curve = each[left] * (1 - onward) + each[left + 1] * onward
-            added[known] += curve - curve.mean(axis=0)
-        return added
+            added[known] += curve - curve.mean(axis=0, dtype=float)
+        return added[by_label]
 
     average = averaged(evidence)
     added = on_segments(average.heights()[..., None])[:, 0]

@@ -18,7 +18,6 @@ from geoposs.data_schemas.schema import Layer
 from geoposs.data_schemas.streets import VALUED_STREETS
 from geoposs.errors import InputError, OutputError
 from geoposs.io.files import PathLike, check_writable, replacing
-from geoposs.memory import release_freed_memory
 from geoposs.storage import database as sql
 from geoposs.storage import edits
 from geoposs.storage.arrays import read_items, write_items
@@ -304,5 +303,4 @@ def _keep_users_work(target: Path, draft: Path) -> list[str]:
 
 
 def _write(stored: Stored, draft: Path, name: str, credits: str) -> Table:
-    release_freed_memory(len(stored.frame))
     return write_table(stored.frame, draft, name, stored.layer, stored.index_name, credits)

@@ -121,6 +121,7 @@ def fit_parts(
 
     def steps(ranked: Prepared) -> dict[str, Any]:
         parts = attached(streets, layout, ranked, options, per_area)
+        release_freed_memory(len(streets))
         return explained(parts, layout, sales, options, model, client) if explain else parts
 
     # The paper's steps and the drivers change no value, so they run beside the market.
@@ -136,7 +137,7 @@ def fit_parts(
             warn_of_unused(sales, adjustment.dwellings)
             reference = _reference(adjustment, prepared, home or {}, options)
             ranked = adjusted_classes(prepared, adjustment.prices(reference), options.classes)
-            jobs = [partial(steps, ranked), lambda: {"home": reference}]
+            jobs: list[Callable[[], Any]] = [partial(steps, ranked), lambda: {"home": reference}]
             jobs += [partial(with_effects, metrics, ranked, sales, options)] * explain
             found.extend(map(planned, jobs))
 
@@ -157,6 +158,7 @@ def fit_parts(
         for job in found:
             release_freed_memory(len(streets))
             parts |= job()
+    release_freed_memory(len(streets))
 
     assert prepared.placed.streets is not None, "the sales were prepared on these streets"
     asked = asdict(options) | {
@@ -271,5 +273,4 @@ def with_effects(
     segment, xy = sales.spots["segment"].to_numpy(), sales.spots[["x", "y"]].to_numpy()
     observed = observations(segment, xy, ranked.sales.iloc[ranked.rows])
     directions, themes = dict(options.directions or {}), describe(list(metrics))["theme"].to_dict()
-    metrics = metrics.sort_index()
     return {"effects": find_effects(metrics, sales.ground.middle, observed, directions, themes)}

@@ -34,14 +34,17 @@ class Sample:
 
     @classmethod
     def of(cls, metrics: pd.DataFrame, xy: np.ndarray, sales: pd.DataFrame) -> "Sample":
-        """`metrics` and `xy` have a row for each segment, which ``sales["segment"]`` refers to."""
+        """`metrics` and `xy` have a row for each segment, which ``sales["segment"]`` refers to.
+
+        `metrics` is indexed by those numbers, in any order, which spares sorting a region's.
+        """
         sold = np.unique(sales["segment"])
         tiles = tiles_of(xy[sold])
         rows = sold[np.concatenate(tiles)]
         sales = sales.assign(segment=pd.Index(rows).get_indexer(sales["segment"]))
         # In one order, so that of two metrics that tie, the same one always leads.
         names = sorted(metrics, key=str)
-        columns = numbers(metrics.iloc[rows][names]).T
+        columns = numbers(metrics.loc[rows][names]).T
         values = {name: _rounded(column) for name, column in zip(names, columns, strict=True)}
         testable = {name: each for name, each in values.items() if _is_testable(each)}
         sizes = [len(tile) for tile in tiles]

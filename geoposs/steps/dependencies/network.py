@@ -190,7 +190,8 @@ def _learned(
             own = class_table(streets, "own").astype(int)
             rows = np.lexsort([*own.T, *tested.astype(float).to_numpy().T, *layout.centres.T])
             sales = sales_of_classes(own[rows])
-        links = price_links(tested.iloc[rows], layout.centres[rows], sales, effects)
+        tested = tested.iloc[rows].reset_index(drop=True)
+        links = price_links(tested, layout.centres[rows], sales, effects)
         location = links.location[np.argsort(rows)]
     degrees, price_bins = binning.price_bins(streets, pi, options.bins, location)
     frame, degrees = frame.iloc[order], degrees[order]

@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from geoposs.errors import InputError, LimitError
+from geoposs.sales.addresses.parts import distinct_rows
 from geoposs.streets.crs import align
 from geoposs.streets.frontage import name_column, street_names
 from geoposs.streets.layout import Layout
@@ -184,12 +185,15 @@ def whole_streets(streets: gpd.GeoDataFrame, layout: Layout) -> pd.Series:
 
 def _stretches(layout: Layout, name: np.ndarray, is_named: np.ndarray) -> np.ndarray:
     rows = np.flatnonzero(is_named)
-    lines = layout.lines.geometry.to_numpy()[rows]
-    ends = np.vstack([shapely.bounds(shapely.get_point(lines, at))[:, :2] for at in (0, -1)])
-    rows = np.tile(rows, 2)
+    xy, line = shapely.get_coordinates(layout.lines.geometry.to_numpy()[rows], return_index=True)
+    is_end = (np.diff(line, prepend=-1) != 0) | (np.diff(line, append=-1) != 0)
+    ends, rows = xy[is_end], rows[line[is_end]]
     # The name is a third axis, along which different names lie too far apart to be linked.
-    points = np.column_stack([np.nan_to_num(ends), name[rows] * 2 * _APART_METRES])
-    first, second = rows[KDTree(points).query_pairs(_APART_METRES, output_type="ndarray")].T
+    points = np.column_stack([ends, name[rows] * 2 * _APART_METRES])
+    # A street's segments share their ends, and only the first at each is searched around.
+    twin, own = distinct_rows(*points.T)
+    pairs = own[KDTree(points[own]).query_pairs(_APART_METRES, output_type="ndarray")]
+    first, second = np.hstack([rows[pairs].T, [rows, rows[own[twin]]]])
     return connected_components(_members(first, second, len(name), len(name)), directed=False)[1]
 
 

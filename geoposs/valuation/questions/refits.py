@@ -91,8 +91,10 @@ def curves_among(valuation: "Valuation", among: By, names: Collection[str]) -> A
 
 def _sample(valuation: "Valuation", sales: pd.DataFrame) -> Sample:
     streets, layout = pd.DataFrame(valuation.streets), valuation.layout
-    metrics = streets.reindex(columns=list(valuation.effects.curves)).iloc[layout.order]
-    return Sample.of(metrics, layout.centres[layout.order], sales)
+    metrics = streets.reindex(columns=list(valuation.effects.curves))
+    return Sample.of(
+        metrics.set_axis(np.argsort(layout.order)), layout.centres[layout.order], sales
+    )
 
 
 def _groups(
