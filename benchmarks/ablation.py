@@ -35,7 +35,7 @@ TERMS = {
     "address and dwelling": ["address", "address size", "dwelling"],
     "the types' surfaces": ["local type", "nearby type"],
     "local size and traits": ["local size", "nearby size", "local traits"],
-    "local drift": ["local trend", "last year", "local drift"],
+    "local drift": ["local trend", "nearby trend", "last year", "local drift"],
 }
 CORRECTIONS = {
     "smooth interactions": lambda each: replace(each, interactions=None),

@@ -213,6 +213,8 @@ def _time_terms(sales: pd.DataFrame, surface: Lattice, nearby: Mesh) -> list[Ter
         knots = np.linspace(-span, 0, min(math.ceil(4 * span), _MOST_TIME_KNOTS) + 1)
         terms.append(Term("momentum", "home", 0.03, [Curve("time", knots, smooth=True)]))
     if span > 1:
+        # It hardly moves a value, but without it the ranges of a street's change are too narrow.
+        terms.append(Term("nearby trend", "drift", 0.005, [nearby, Slopes(["time"])]))
         terms.append(Term("last year", "drift", 0.015, [nearby, Ramp("time", -1.0)]))
     if "size" in sales:
         terms.append(Term("size drift", "home", 0.02, [Slopes(["size"]), walk(min(span, 20))]))
