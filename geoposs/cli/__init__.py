@@ -1,6 +1,8 @@
 """The ``geoposs`` command."""
 
 from collections.abc import Callable
+import atexit
+import gc
 from typing import Annotated
 
 import typer
@@ -45,4 +47,5 @@ def _options(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # A last collection of garbage would add half a second.
     app(prog_name="geoposs")
