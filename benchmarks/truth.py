@@ -104,7 +104,7 @@ def shares_held(
 
     def city(period: pd.Period) -> float:
         middle = period.start_time + (period.end_time - period.start_time) / 2
-        return np.average(truth((middle - LAST_DAY).days / 365.25), weights=frontage)
+        return np.average(truth((middle - LAST_DAY).days / 365.25), weights=valuation.city)
 
     def held(actual: np.ndarray, bounds: pd.DataFrame) -> float:
         low, high = bounds.to_numpy(float).T

@@ -1,8 +1,8 @@
 """The ``geoposs`` command."""
 
-from collections.abc import Callable
 import atexit
 import gc
+from collections.abc import Callable
 from typing import Annotated
 
 import typer

@@ -17,6 +17,7 @@ from geoposs.market.calibration import StreetErrors, fit_home_errors, growth_of,
 from geoposs.market.corrections import fit_corrections
 from geoposs.market.effects.sample import observations
 from geoposs.market.field.fitting import DRAWS, Fitted, finish_field, slope_of
+from geoposs.market.field.sets import spread_out
 from geoposs.market.form import Form, fit_form
 from geoposs.market.market import Estimator, Market, sale_variance
 from geoposs.market.trees import features
@@ -86,8 +87,10 @@ def fit_market(
     tried = pd.DataFrame({"error": error - bias, "scale": scale}, held.index)
     volatility, trend = _movement(fitted, rows)
     is_by_zone = bool(sales.is_in_a_zone.mean() > 0.5)
+    sold = spread_out(rows)[0] if "set" in rows else rows
     market = Market(
         ground=sales.ground,
+        is_in_city=sales.ground.around(sold["segment"].to_numpy()),
         dwellings=adjustment.dwellings,
         setting=adjustment.setting,
         addresses=adjustment.doors[:known],

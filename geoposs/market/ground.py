@@ -14,7 +14,7 @@ from geoposs.streets.layout import Layout
 
 # Converting between coordinate systems moves a segment by far less than this.
 _SAME_METRES = 0.5
-_SQUARE_METRES = 300.0
+_SQUARE_METRES, _CITY_METRES = 300.0, 500.0
 #: The columns that say where on the ground a row lies.
 SPOT = ("segment", "start", "end", "along", "x", "y")
 
@@ -55,6 +55,11 @@ class Ground:
     def find(self, middles: np.ndarray) -> np.ndarray:
         """The segments whose middles are nearest to these."""
         return self._tree.query(middles)[1]
+
+    def around(self, sold: np.ndarray) -> np.ndarray:
+        """Mark the segments near the `sold` ones. A file of streets often runs far beyond them."""
+        tree = KDTree(self.middle[np.unique(sold)])
+        return tree.query(self.middle, distance_upper_bound=_CITY_METRES)[0] < np.inf
 
     def segments_of(self, layout: Layout, labels: pd.Index) -> np.ndarray:
         """The segment for each row of some streets, which must be some or all of those fitted."""

@@ -72,10 +72,12 @@ class Estimator:
 class Market:
     """Its time is in years from the `latest` sale, back to `span` years before it.
 
-    `volatility` and `trend` are the yearly changes to allow for beyond that sale.
+    `volatility` and `trend` are the yearly changes to allow for beyond that sale. Figures for
+    the whole city are over the segments that `is_in_city` marks.
     """
 
     ground: Ground
+    is_in_city: np.ndarray
     dwellings: Dwellings
     setting: Setting
     addresses: np.ndarray

@@ -75,7 +75,9 @@ def prepare_homes(homes: pd.DataFrame, reading: Reading, sold: Sold, *, dated: b
     if AREA in traits:
         area, source = traits[AREA].to_numpy(), reading.columns.get(AREA, AREA)
         if (source := f"{AREA}_in_file" if source == AREA else source) in homes:
-            faults[np.isnan(area) & _is_filled(homes[source])] = _NO_NUMBER
+            # As among the sales, a file's zero stands for an area that is not known.
+            is_stated = _is_filled(homes[source]) & (as_numbers(homes[source]) != 0)
+            faults[np.isnan(area) & is_stated] = _NO_NUMBER
         faults[area <= 0] = "area is zero or less, so not valued"
         faults[_in_another_unit(area, *sold.area_range)] = (
             "area seems not to be in m², so not valued"

@@ -62,6 +62,7 @@ def described_market(market: Market) -> dict[str, Any]:
             "length": ground.length,
             "middle": ground.middle,
         },
+        "in_city": market.is_in_city,
         "traits": list(map(_described, market.dwellings.traits)),
         "sample": market.dwellings.sample,
         "setting": {
@@ -131,6 +132,7 @@ def restored_market(stored: dict[str, Any]) -> Market:
     ]
     return Market(
         ground=Ground(CRS(ground["crs"]), ground["ends"], ground["length"], ground["middle"]),
+        is_in_city=stored["in_city"],
         dwellings=Dwellings(list(map(_restored, stored["traits"])), stored["sample"]),
         setting=Setting(
             list(map(_restored, setting["traits"])), setting["points"], setting["values"]

@@ -12,6 +12,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from geoposs.errors import InputError
+from geoposs.io.sales.vocabulary import COLUMNS
+from geoposs.io.tables.columns import find
 from geoposs.learning.threads import plain_algebra
 from geoposs.market.distributions import check_level
 from geoposs.market.fitting import fit_market
@@ -20,7 +22,7 @@ from geoposs.market.market import Market
 from geoposs.sales import Reading, prepare
 from geoposs.steps.adjusting import market_sales, warn_of_unused
 from geoposs.streets.crs import to_metric
-from geoposs.streets.dates import Date
+from geoposs.streets.dates import Date, dates_of
 from geoposs.valuation.asking import NO_PLOTS, answer_to, years_to
 from geoposs.valuation.describing import REMOTE_METRES, described, to_value
 from geoposs.valuation.fitting import land_beside
@@ -80,6 +82,8 @@ class MarketRegressor(RegressorMixin, BaseEstimator):
                 "Give one price for each home."
             )
         sales = _layer(X).assign(price=np.ravel(y))
+        _check_names(sales, [self.traits] if isinstance(self.traits, str) else self.traits)
+        self.by_year_ = "year" in sales and dates_of(sales.filter(["date"])).isna().all()
         prepared = prepare(sales, traits=self.traits, keep=self.keep)
         prepared.accept()
         sold = market_sales(prepared)
@@ -92,8 +96,9 @@ class MarketRegressor(RegressorMixin, BaseEstimator):
     def predict(self, X: gpd.GeoDataFrame) -> np.ndarray:
         """The price that a sale of each home is as likely to exceed as to fall short of.
 
-        A home is valued at its own ``date``, or else on the day of the latest sale. One that
-        cannot be valued, such as one with no point, gets NaN, and a warning says why.
+        A home is valued at its own ``date``, or at its ``year`` if the sales had only years, or
+        else on the day of the latest sale. One that cannot be valued, such as one with no
+        point, gets NaN, and a warning says why.
 
         `X` holds the homes, with the columns that `fit` was given.
         """
@@ -139,6 +144,8 @@ class MarketRegressor(RegressorMixin, BaseEstimator):
         layer, day = _layer(X)[[X.geometry.name]], self.market_.latest if date is None else date
         points = shapely.centroid(to_metric(layer, market.ground.crs, "homes").geometry.to_numpy())
         xy = shapely.bounds(points)[:, :2].round(3)
+        if self.by_year_ and "year" in X:
+            X = X.assign(date=dates_of(X).array)
         homes = described(market, reading, X, years_to(market, day), dated=date is None)
         homes.faults[np.isnan(xy).any(axis=1)] = "no location, so not valued"
 
@@ -151,6 +158,19 @@ class MarketRegressor(RegressorMixin, BaseEstimator):
         ready = to_value(market, homes, spots)
         table = ready.table(market, ready.prices(market), level).set_axis(X.index)
         return answer_to("homes", gpd.GeoDataFrame(table, geometry=layer.geometry.array))
+
+
+def _check_names(sales: gpd.GeoDataFrame, traits: Sequence[str]) -> None:
+    """Refuse a frame whose date, area or type has a file's own name, and would go unused."""
+    if "read" in sales.attrs:
+        return
+    others = sales.drop(columns=[*traits, "year", "month"], errors="ignore")
+    for ours in ("date", "area", "dwelling_type"):
+        if ours not in sales and (theirs := find(others, COLUMNS[ours])) is not None:
+            raise InputError(
+                f"The homes have no column {ours!r}, but {theirs!r} seems to hold that. Rename it "
+                "(areas must be in m²), drop it, or read their file with geoposs.read_sales."
+            )
 
 
 def _layer(homes: object) -> gpd.GeoDataFrame:

@@ -157,6 +157,11 @@ class Valuation:
         return length * np.where(is_fronted(self.streets), 1, 1e-9)
 
     @cached_property
+    def city(self) -> np.ndarray:
+        """The `frontage` in figures for the whole city, which leave out streets far from sales."""
+        return self.frontage * np.where(self.market.is_in_city[self.segments], 1, 1e-9)
+
+    @cached_property
     def used_sales(self) -> gpd.GeoDataFrame:
         """The sales that were not set aside."""
         if self.sales is None:

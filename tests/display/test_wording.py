@@ -28,6 +28,6 @@ def test_a_card_gets_shares_in_per_cent_and_no_dust_for_zero(valuation):
         fabric_coverage=np.resize([1e-19, 0.25, 0.5], len(valuation.streets))
     )
     effects = replace(valuation.effects, curves={"fabric_coverage": curve})
-    places = Places(streets, valuation.layout, None, np.ones(len(streets)))
+    places = Places(streets, valuation.layout, None, *np.ones((2, len(streets))))
     (reason,) = reasons(replace(valuation, streets=streets, effects=effects), places)
     assert (reason["unit"], reason["measure"][:3].tolist()) == ("%", [0, 25, 50])

@@ -142,3 +142,17 @@ def test_form_counts_where_it_sets_prices_and_not_where_it_is_noise(valuation, a
     metrics = valuation.model.features
     shuffled = attached[metrics].sample(frac=1, random_state=0).set_axis(attached.index)
     assert not value(attached.assign(**shuffled), town.sales).market.estimator.explained.any()
+
+
+def test_unsold_streets_far_around_a_town_leave_its_figures_as_they_are(town):
+    streets = town.streets[["geometry"]].assign(fabric_x=1.0)
+    beyond = [streets.set_geometry(streets.translate(east, 0)) for east in (-4000, 4000)]
+    alone, among = (
+        each.poss.value(town.sales)
+        for each in (streets, pd.concat([streets, *beyond], ignore_index=True))
+    )
+    for name in ("typical_value", "cheap_value", "dear_value", "typical_range"):
+        assert among.summary[name] == pytest.approx(alone.summary[name], rel=0.003, abs=0.011)
+    cities = [each.change("2020-06-30")["city"].iloc[0] for each in (alone, among)]
+    assert cities[1] == pytest.approx(cities[0], abs=0.1)
+    assert among.index()["index"].to_numpy() == pytest.approx(alone.index()["index"], abs=0.1)

@@ -128,6 +128,31 @@ def test_quiet_or_skewed_sales_do_not_shape_the_doubt_about_an_unsold_place():
     assert (down / up)[~is_sold & is_flat].median() == pytest.approx(1, abs=0.1)
 
 
+def test_sales_that_have_only_years_value_each_home_in_its_own_year(town):
+    homes = town.sales[["area", "geometry"]].assign(year=town.sales["date"].dt.year)
+    price = town.sales["price"] * 1.2 ** (homes["year"] - 2020)
+    model = geoposs.MarketRegressor().fit(homes, price)
+    dated = homes.assign(date=pd.to_datetime(homes["year"].astype(str) + "-07-01"))
+    assert model.predict(homes) == pytest.approx(model.predict(dated.drop(columns="year")), 0.002)
+    assert model.score(homes, price) > 0.8
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("date", "Sale Date"), ("area", "living_area")])
+def test_a_column_under_a_files_own_name_is_not_passed_over(town, ours, theirs):
+    homes = town.sales[KNOWN].rename(columns={ours: theirs})
+    with pytest.raises(geoposs.InputError, match=f"no column '{ours}', but '{theirs}'.*read_sales"):
+        geoposs.MarketRegressor().fit(homes, town.sales["price"])
+
+
+def test_a_files_area_of_zero_is_unknown_for_a_home_as_for_a_sale(town, tmp_path):
+    rows = town.sales[["price", "date", "geometry"]].assign(sqft=town.sales["area"] * 10.76)
+    rows.assign(sqft=rows["sqft"].mask(rows.index == 0, 0)).to_parquet(tmp_path / "sales.parquet")
+    sales = geoposs.read_sales(tmp_path / "sales.parquet")
+    found = geoposs.MarketRegressor().fit(sales, sales["price"]).homes(sales)
+    assert found["value"].notna().all()
+    assert found["assumed"].tolist().count("area") == 1
+
+
 def test_the_command_gives_the_estimators_values(town, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     points = town.sales.to_crs(4326)

@@ -119,7 +119,7 @@ def _sizes(valuation: Valuation, home: Home) -> list[Home]:
 def _levels(valuation: Valuation, homes: Sequence[Home]) -> np.ndarray:
     """Each home's mean log price along the streets, in the unit of ``value_money``."""
     market, order = valuation.market, valuation.layout.order
-    along = np.cumsum(valuation.frontage[order])
+    along = np.cumsum(valuation.city[order])
     marks = (np.arange(_SAMPLED_SEGMENTS) + 0.5) / _SAMPLED_SEGMENTS * along[-1]
     segments = np.tile(valuation.segments[order[np.searchsorted(along, marks)]], len(homes))
     encoded = market.dwellings.encode(pd.DataFrame(homes)).repeat(_SAMPLED_SEGMENTS, axis=0)

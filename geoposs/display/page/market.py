@@ -143,7 +143,7 @@ def _history(
     field, reference = market.estimator.field, valuation.home
     _, first, patch = np.unique(field.patch_of_segment[valuation.segments], True, True)
     paths = _paths(valuation, valuation.segments[first], homes, last - np.arange(4 * years + 1) / 4)
-    in_patch = np.bincount(patch, valuation.frontage) / valuation.frontage.sum()
+    in_patch = np.bincount(patch, valuation.city) / valuation.city.sum()
     paths = np.concatenate([paths, (in_patch @ paths)[:, None]], axis=1)
     # A street or district follows the patch of one of its segments, and the city their mean.
     members = places.groups.members

@@ -27,8 +27,12 @@ class Places:
         layout: Layout,
         districts: gpd.GeoSeries | None,
         weight: np.ndarray,
+        in_city: np.ndarray,
     ) -> None:
-        """`weight` is each segment's in an average. Below 1, the segment has no value to show."""
+        """`weight` is each segment's in an average, and `in_city` that in the city's.
+
+        Below a weight of 1, a segment has no value to show.
+        """
         nothing = Groups(pd.Index([]), sparse.csr_array((0, len(streets))))
         self._streets = (
             nothing if name_column(streets) is None else groups_of(streets, layout, "name")
@@ -40,7 +44,8 @@ class Places:
         self.groups = Groups(labels, sparse.vstack(members, format="csr"))
         #: The districts' rows, counted from the end.
         self.of_districts = slice(-1 - len(self.districts.labels), -1)
-        self.shares = self.groups.shares(weight)
+        shares = self.groups.shares(weight)[:-1], self.groups.shares(in_city)[[-1]]
+        self.shares = sparse.vstack(shares, format="csr")
         self.is_valued = self.sums(weight >= 1) > 0
         self._index, self._layout = streets.index, layout
 

@@ -24,11 +24,11 @@ def reasons(valuation: Valuation, places: Places) -> list[dict[str, Any]]:
     the mean effect along them. Effects count from the city's mean, as in `Valuation.reasons`.
     """
     streets, found = valuation.streets, []
-    effects = valuation.effects.contributions(streets, valuation.frontage)
+    effects = valuation.effects.contributions(streets, valuation.city)
     for name, about in describe(list(effects)).iterrows():
         curve, values = valuation.effects.curves[name], numbers(streets[name])
         measure, effect = places.medians(values), places.means(effects[name].to_numpy(float))
-        usual = curve.usual(values, valuation.frontage) @ curve.heights
+        usual = curve.usual(values, valuation.city) @ curve.heights
         at_measure = np.interp(measure, curve.knots, curve.heights) - usual
         is_backwards = curve.step()[0] * (measure - measure[-1]) * effect < 0
         is_turned = (at_measure - at_measure[-1]) * effect > effect**2 / 2

@@ -43,7 +43,7 @@ def page(
         "vocabulary": vocabulary(valuation),
         "curves": [driver["curve"] for driver in words.get("drivers", ())],
     }
-    places = Places(streets, layout, areas, valuation.frontage)
+    places = Places(streets, layout, areas, valuation.frontage, valuation.city)
     data |= market_values(valuation, places, homes, private)
     if areas is not None:
         hearts = places.shares[places.of_districts] @ layout.centres

@@ -41,7 +41,8 @@ def add_date(fields: Fields) -> None:
     if dates is None:
         empty = find(fields.table, words.COLUMNS["date"][:-1])
         fields.notes.append(
-            "The sales have no date, so all years rank together. "
+            "The sales have no date, so all years rank together. Values will be at "
+            "the mean price level of those years. "
             + (
                 "If a column holds it, name that with the date option."
                 if empty is None or fields.table[empty].count()

@@ -55,6 +55,7 @@ def _market(items: dict[str, Any]) -> None:
     market["buildings"] = buildings and buildings | {"effect": buildings["worth"], "absorption": 0}
     market["interactions"] = market.pop("interplay")
     market["trees"] = [trees | {"in_streets": True} for trees in market["trees"]]
+    market["in_city"] = np.ones(len(market["explained"]), bool)
     market["home_errors"]["floor"] = 0.0
     market["setting"] = {"traits": [], "points": np.empty((0, 2)), "values": np.empty((0, 0))}
 

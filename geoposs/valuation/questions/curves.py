@@ -111,7 +111,7 @@ def _of_metric(
     if not city.is_tested:
         raise InputError(f"{name} has no curve: too few streets with sales differ in it.")
     at = pd.Index(city.knots) if at is None else at
-    base = city.usual(column, valuation.frontage)
+    base = city.usual(column, valuation.city)
     # The outer knots lie just inside the extremes, so that no single street decides the curve.
     known = column[valuation.streets["own_sales"] > 0].astype(float)
     if against is not None:
@@ -139,14 +139,14 @@ def _of_trait(
     if isinstance(among, str) and among == name:
         raise InputError(f"The curve of {name} cannot be split by {name}. Leave `among` out.")
     if kinds := kinds_of_home(valuation, among):
-        readings = [_changed(each, name, at, against, each.frontage) for each, _ in kinds.values()]
+        readings = [_changed(each, name, at, against, each.city) for each, _ in kinds.values()]
         return pd.Index(list(kinds), name=among), readings, facts
     if (kind := _type_that_differs(valuation, name)) is not None:
         valuation = valuation.at(home={"dwelling_type": kind})
         facts["home"] = valuation.home
     facts["against"] = valuation.home[name] if against is None else against
     if among is None:
-        return None, [_changed(valuation, name, at, against, valuation.frontage)], facts
+        return None, [_changed(valuation, name, at, against, valuation.city)], facts
     areas = areas_of(valuation, among)
     if len(areas.labels) > MOST_GROUPS:
         raise LimitError(

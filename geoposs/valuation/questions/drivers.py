@@ -23,9 +23,9 @@ _FIGURES = ["effect", "low", "high"]
 
 
 def typical_value(valuation: "Valuation") -> float:
-    """The city's typical value: the geometric mean over the length of its fronted streets."""
+    """The city's typical value: the geometric mean along its fronted streets near sales."""
     return float(
-        np.exp(np.average(np.log(valuation.streets["value_money"]), weights=valuation.frontage))
+        np.exp(np.average(np.log(valuation.streets["value_money"]), weights=valuation.city))
     )
 
 
@@ -76,13 +76,13 @@ def drivers(
         raise InputError(f"by is 'theme' or 'metric'; got {by!r}.")
     if stability and among is not None:
         raise InputError("Stability concerns all the sales together. Ask for it without `among`.")
-    parts = valuation.effects.contributions(valuation.streets, valuation.frontage)
+    parts = valuation.effects.contributions(valuation.streets, valuation.city)
     rest = np.log(valuation.streets["value_money"] / typical_value(valuation)) - parts.sum(axis=1)
     # Far from all sales a value is smooth, and says nothing of what explains prices.
     # A trace of weight keeps the shares defined where no segment has a sale of its own.
-    sold = valuation.frontage * np.where(valuation.streets["own_sales"] > 0, 1, 1e-9)
+    sold = valuation.city * np.where(valuation.streets["own_sales"] > 0, 1, 1e-9)
     table = _metrics(valuation.effects.curves, _shares(parts, rest, sold), level)
-    sizes = (parts.abs().T @ valuation.frontage).reindex(table.index, fill_value=-1)
+    sizes = (parts.abs().T @ valuation.city).reindex(table.index, fill_value=-1)
     table = table.iloc[np.lexsort([table["p_value"], -sizes])]
     if stability:
         table = _with_stability(table, verdicts_held(valuation))
@@ -180,7 +180,7 @@ def _among(valuation: "Valuation", table: pd.DataFrame, among: By, level: float)
 
 def _location(valuation: "Valuation", rest: pd.Series, level: float) -> np.ndarray:
     """From a cheap location to a dear one, with a range for the errors of the curves."""
-    streets, weight, order = valuation.streets, valuation.frontage, valuation.layout.order
+    streets, weight, order = valuation.streets, valuation.city, valuation.layout.order
     rows = order[(weight >= 1)[order]]
     rows = rows[:: 1 + len(rows) // 2_000]
     draws = np.zeros((len(rows), _DRAWS))

@@ -79,7 +79,7 @@ def priced(valuation: "Valuation", client: Any = None) -> "Valuation":
 
 def _figures(valuation: "Valuation") -> dict[str, Any]:
     options, market = valuation.parameters["value"], valuation.market
-    streets = valuation.streets[is_fronted(valuation.streets)]
+    streets = valuation.streets[_in_city(valuation)]
     ranked, values = _street_values(valuation)
     cheap, dear = np.quantile(values, [0.1, 0.9])
     width = (streets["upper_money"] - streets["lower_money"]) / streets["value_money"] / 2
@@ -107,7 +107,7 @@ def _figures(valuation: "Valuation") -> dict[str, Any]:
         "adjusted_for": adjusted_for,
         "not_adjusted_for": [name for name in dict.fromkeys(wanted) if name not in adjusted_for],
         "max_distance": options["max_distance"],
-        "segments_fronted": len(streets),
+        "segments_fronted": int(is_fronted(valuation.streets).sum()),
         "segments_with_own_sales": int((valuation.streets["own_sales"] > 0).sum()),
         "trial": market.holdout,
         "themes": leading,
@@ -119,9 +119,16 @@ def _figures(valuation: "Valuation") -> dict[str, Any]:
     }
 
 
+def _in_city(valuation: "Valuation") -> np.ndarray:
+    """Mark the segments with homes near sales or, in a part that has none, all with homes."""
+    fronted = is_fronted(valuation.streets)
+    near = fronted & valuation.market.is_in_city[valuation.segments]
+    return near if near.any() else fronted
+
+
 def _street_values(valuation: "Valuation") -> tuple[str, np.ndarray]:
     """Those of the whole streets with homes, or of the segments where too few have a name."""
-    streets, fronted = valuation.streets, is_fronted(valuation.streets)
+    streets, fronted = valuation.streets, _in_city(valuation)
     values = streets["value_money"].to_numpy(float)
     if np.average(street_names(streets) != "", weights=valuation.frontage) > 0.5:
         groups = groups_of(streets, valuation.layout, "name")

@@ -143,7 +143,7 @@ def _typical_price(valuation: "Valuation", home: dict[str, Any]) -> float:
     if home == valuation.home:
         return typical_value(valuation) * divisor(valuation, home)
     prices = street_prices(valuation, home)
-    return float(np.exp(np.average(np.log(prices.value), weights=valuation.frontage)))
+    return float(np.exp(np.average(np.log(prices.value), weights=valuation.city)))
 
 
 def beside(traits: pd.DataFrame, others: pd.DataFrame, taken: list[str]) -> pd.DataFrame:
@@ -154,4 +154,4 @@ def beside(traits: pd.DataFrame, others: pd.DataFrame, taken: list[str]) -> pd.D
 
 def _themes(valuation: "Valuation") -> pd.DataFrame:
     streets = valuation.streets
-    return by_theme(valuation, valuation.effects.contributions(streets, valuation.frontage))
+    return by_theme(valuation, valuation.effects.contributions(streets, valuation.city))

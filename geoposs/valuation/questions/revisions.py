@@ -66,8 +66,7 @@ def compare(
     level = 1.0
     if valuation.date != earlier.date:
         level = np.exp(
-            np.average(was.centre, weights=earlier.frontage)
-            - np.average(now.centre, weights=then.frontage)
+            np.average(was.centre, weights=earlier.city) - np.average(now.centre, weights=then.city)
         )
     if homes is None:
         is_same = np.array_equal(valuation.market.ground.middle, earlier.market.ground.middle)

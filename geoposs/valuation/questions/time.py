@@ -65,7 +65,7 @@ def index(
     times = np.minimum(years_after(middles, valuation.market.latest), 0)
 
     groups = whole_city(valuation.streets) if by is None else areas_of(valuation, by)
-    shares = groups.shares(valuation.frontage)
+    shares = groups.shares(valuation.city if by is None else valuation.frontage)
     sampled = _thinned(shares, valuation.layout.order)
     course = course_of(
         valuation, sampled, np.append(times, time_of(valuation)), zones_of(groups, by)
@@ -128,7 +128,7 @@ def change(
     shares = each if groups is None else groups.shares(valuation.frontage)
     times, city_shares = (
         np.array([first, last]),
-        whole_city(valuation.streets).shares(valuation.frontage),
+        whole_city(valuation.streets).shares(valuation.city),
     )
     moved, errors = course_of(valuation, shares, times, zones_of(groups, by)).moved(0, 1)
     city, city_errors = course_of(valuation, city_shares, times).moved(0, 1)
