@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import geopandas as gpd
@@ -22,10 +23,11 @@ from peers import error
 
 import geoposs
 from geoposs.market import fitting as market
-from geoposs.market.field import fitting as field
 from geoposs.market.field import likelihood, reml
+from geoposs.market.field.terms import Term, terms_for
 from geoposs.market.form import Form
 from geoposs.metrics.buildings import describe_buildings
+from geoposs.steps.adjusting import market_sales
 from geoposs.valuation import fitting, front_door
 
 TERMS = {
@@ -48,11 +50,11 @@ CORRECTIONS = {
 
 @contextmanager
 def without(part: str) -> Iterator[None]:
-    terms_for, names = field.terms_for, TERMS.get(part, [])
+    def terms(*arguments: Any) -> list[Term]:
+        return [term for term in terms_for(*arguments) if term.name not in TERMS.get(part, [])]
+
     patches = [
-        patch.object(
-            field, "terms_for", lambda *a: [t for t in terms_for(*a) if t.name not in names]
-        ),
+        patch.object(fitting, "market_sales", lambda p: replace(market_sales(p), terms=terms)),
         patch.object(market, "_movement", lambda *_: (0.04, 0.0)),
         patch.object(front_door, "fit_parts", partial(fitting.fit_parts, explain=False)),
         patch.object(front_door, "priced", lambda valuation, _: valuation),
@@ -74,6 +76,7 @@ def estimates(valued: Callable[[], geoposs.Valuation], homes: gpd.GeoDataFrame) 
     for part in ("nothing", "form", *TERMS, "robustness"):
         with without(part):
             found[part] = valued()
+        assert found[part].market.variances.terms.keys().isdisjoint(TERMS.get(part, []))
     whole = found["nothing"].market.estimator
     for part, removed in CORRECTIONS.items():
         estimator = replace(whole, corrections=removed(whole.corrections))
