@@ -191,7 +191,8 @@ def _values(summary: dict[str, Any]) -> Lines:
         else say("Eight segments in ten lie between {low} and {high}.", **ends)
     )
     reach = say(
-        "The {level} range of a segment's typical price usually reaches {reach} to each side.",
+        "The {level} range of a segment's typical price usually reaches about {reach} to each "
+        "side, and further up than down.",
         level=percent(summary["level"]),
         reach=percent(round(summary["typical_range"], 2)),
     )

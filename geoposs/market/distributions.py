@@ -62,8 +62,8 @@ class Tails:
 class Prices:
     """A distribution for each of some prices: its `centre` and `scale` in logs, and one shape.
 
-    Sales are skewed, and the doubt about a place is not. So each shape loses the share `evened` of
-    its skew, which moves both ends of a range and keeps its width.
+    Sales are skewed. The doubt about a place, a missing trait or a later date is not. So each shape
+    loses the share `evened` of its skew, which moves both ends of a range and keeps its width.
     """
 
     centre: np.ndarray

@@ -179,7 +179,7 @@ class Market:
         added = (self.beyond(time) + unknown) * errors.tails.per_deviation**2
         centre = self.estimator.level + table["estimate"].to_numpy(float)
         variance = (of_place + of_sale) * growth**2 + added
-        evened = of_place * growth**2 / variance
+        evened = (of_place * growth**2 + added * bool(errors.floor)) / variance
         return Prices(centre, np.sqrt(variance), errors.tails, evened)
 
     def beyond(self, time: float | np.ndarray) -> np.ndarray:

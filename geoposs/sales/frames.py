@@ -17,6 +17,8 @@ from geoposs.io.sales.fields import Fields
 from geoposs.io.sales.identifiers import add_id
 from geoposs.io.sales.options import Options
 from geoposs.io.sales.registers import Register
+from geoposs.io.sales.vocabulary import COLUMNS
+from geoposs.io.tables.columns import find_all
 from geoposs.io.tables.numbers import to_numbers
 from geoposs.io.tables.ranges import with_ranges
 from geoposs.sales.addresses.parts import PLACE_COLUMNS
@@ -67,6 +69,22 @@ def with_our_names(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     if not lacking:
         return table
     return table.rename(columns=lambda name: lacking.pop(str(name).casefold(), name))
+
+
+def check_names(sales: pd.DataFrame, traits: str | Sequence[str]) -> None:
+    """Refuse a frame whose date, area or type has a file's own name, and would go unused."""
+    if "read" in sales.attrs:
+        return
+    named = {name.casefold() for name in ([traits] if isinstance(traits, str) else traits)}
+    for ours, *others in (("date", "year"), (AREA, *range_columns([AREA])), (TYPE,)):
+        if sales.columns.isin([ours, *others]).any():
+            continue
+        for theirs in find_all(sales, COLUMNS[ours]):
+            if str(theirs).casefold() not in named and sales[theirs].notna().any():
+                raise InputError(
+                    f"The sales have no column {ours!r}, but {theirs!r} seems to hold that. Rename "
+                    "it (areas must be in m²), drop it, or pass them through geoposs.read_sales."
+                )
 
 
 def was_prepared(sales: pd.DataFrame) -> bool:

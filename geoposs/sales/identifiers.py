@@ -56,10 +56,12 @@ def identifying(table: pd.DataFrame, reading: Reading, traits: Collection[str]) 
     return [
         name
         for name, kind in table.dtypes.items()
-        if (name in known or re.search(_AN_ID, spelling(name)))
-        and name not in traits
-        and kind != "geometry"
+        if (name in known or is_called_an_id(name)) and name not in traits and kind != "geometry"
     ]
+
+
+def is_called_an_id(name: Hashable) -> bool:
+    return bool(re.search(_AN_ID, spelling(name)))
 
 
 def units_of(table: pd.DataFrame) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from geoposs.metrics import measure
 from geoposs.metrics.engine.completing import completed
 from geoposs.sales import prepare, street_map
 from geoposs.sales.addresses.gazetteer import Names
+from geoposs.sales.frames import check_names
 from geoposs.steps.fitting import feature_frame, metric_names
 from geoposs.steps.model import Model
 from geoposs.steps.ranking import check_classes, check_per_area
@@ -123,6 +124,7 @@ def value(
             "classes, not money: take its steps with attach, fit(method='paper') and predict."
         )
     day, area_unit = None if date is None else as_date(date), unit_for(sales, area_unit)
+    check_names(sales, traits)
     layout = Layout(streets)
     prepared = prepare(
         sales,

@@ -12,14 +12,13 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from geoposs.errors import InputError
-from geoposs.io.sales.vocabulary import COLUMNS
-from geoposs.io.tables.columns import find
 from geoposs.learning.threads import plain_algebra
 from geoposs.market.distributions import check_level
 from geoposs.market.fitting import fit_market
 from geoposs.market.land import fit_land
 from geoposs.market.market import Market
 from geoposs.sales import Reading, prepare
+from geoposs.sales.frames import check_names
 from geoposs.steps.adjusting import market_sales, warn_of_unused
 from geoposs.streets.crs import to_metric
 from geoposs.streets.dates import Date, dates_of
@@ -82,7 +81,7 @@ class MarketRegressor(RegressorMixin, BaseEstimator):
                 "Give one price for each home."
             )
         sales = _layer(X).assign(price=np.ravel(y))
-        _check_names(sales, [self.traits] if isinstance(self.traits, str) else self.traits)
+        check_names(sales, self.traits)
         self.by_year_ = "year" in sales and dates_of(sales.filter(["date"])).isna().all()
         prepared = prepare(sales, traits=self.traits, keep=self.keep)
         prepared.accept()
@@ -158,19 +157,6 @@ class MarketRegressor(RegressorMixin, BaseEstimator):
         ready = to_value(market, homes, spots)
         table = ready.table(market, ready.prices(market), level).set_axis(X.index)
         return answer_to("homes", gpd.GeoDataFrame(table, geometry=layer.geometry.array))
-
-
-def _check_names(sales: gpd.GeoDataFrame, traits: Sequence[str]) -> None:
-    """Refuse a frame whose date, area or type has a file's own name, and would go unused."""
-    if "read" in sales.attrs:
-        return
-    others = sales.drop(columns=[*traits, "year", "month"], errors="ignore")
-    for ours in ("date", "area", "dwelling_type"):
-        if ours not in sales and (theirs := find(others, COLUMNS[ours])) is not None:
-            raise InputError(
-                f"The homes have no column {ours!r}, but {theirs!r} seems to hold that. Rename it "
-                "(areas must be in m²), drop it, or read their file with geoposs.read_sales."
-            )
 
 
 def _layer(homes: object) -> gpd.GeoDataFrame:

@@ -260,6 +260,13 @@ def test_the_columns_that_matter_are_listed_with_their_planted_effects(clean, rn
     assert "--traits hissi" in column_in_words(found["hissi"])
 
 
+def test_a_serial_number_is_no_trait_but_a_code_may_be(clean, rng):
+    sales = with_columns(clean, rng).rename(columns={"hissi": "lift_id", "kerros": "roll_id"})
+    listed = [each["column"] for each in prepare(sales, traits=["built"]).findings.columns]
+    chosen = prepare(sales, traits=["built", "auto"]).findings.traits
+    assert listed == ["lift_id"] and chosen == ["built", "lift_id"]
+
+
 def test_no_column_matters_once_it_is_shuffled(clean, rng):
     columns = with_columns(clean, rng).drop(columns=clean.columns)
     shuffled = {

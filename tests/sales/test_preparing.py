@@ -134,6 +134,8 @@ def test_cambridges_assessment_is_refused_only_if_it_came_after_the_sale(real_da
     sales = geoposs.read_sales(real_data / "cambridge" / "sales.parquet", area="gross_sqft")
     assert found_in(sales, ["assessed_before"])["refusals"] == []
     assert "set after the sales" in found_in(sales, ["assessed_after"])["refusals"][0]
+    advised = {each["column"] for each in prepare(sales).findings.columns}
+    assert "assessed_before" in advised and not advised & {"assessed_after", "roll_id"}
 
 
 def test_assessments_are_known_without_coordinates_too(sales, town, rng):

@@ -95,6 +95,15 @@ def test_price_and_place_alone_will_do_and_it_says_what_is_missing(town):
         valuation.at("2024")
 
 
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [("date", "Sale Date"), ("area", "GLA"), ("dwelling_type", "home_type")]
+)
+def test_a_column_under_its_files_own_name_is_not_ignored(attached, town, ours, theirs):
+    sales = town.sales.drop(columns="year").rename(columns={ours: theirs})
+    with pytest.raises(InputError, match=f"no column '{ours}', but '{theirs}'.*read_sales"):
+        attached.poss.value(sales)
+
+
 def test_gaps_kinds_and_wild_prices_do_little_harm(attached, town, valuation):
     rng, sales = np.random.default_rng(0), town.sales
     lift = rng.choice(["Yes", "no", None], len(sales))

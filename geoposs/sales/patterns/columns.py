@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from geoposs.sales.identifiers import is_called_an_id
 from geoposs.sales.patterns.baseline import Baseline, Effects
+from geoposs.sales.patterns.chasing import follows_the_sales
 from geoposs.sales.patterns.kinds import Odd
 from geoposs.sales.patterns.levels import Kind, basis_of, is_measure, levels_of
 from geoposs.sales.patterns.traits import is_assessment, made_from_price, shared_by_neighbours
@@ -22,7 +24,9 @@ def that_matter(base: Baseline, table: pd.DataFrame) -> dict[str, Effects]:
     """The columns of `table` that tell neighbours' prices apart, with the strongest first."""
     found = {}
     for name, cells in table.items():
-        if not (columns := basis_of(cells)).shape[1]:
+        # Serial numbers follow the age and the place, but say nothing of a home that has a new one.
+        is_serial = is_called_an_id(name) and is_measure(cells)
+        if is_serial or not (columns := basis_of(cells)).shape[1]:
             continue
         fit = base.effects_of(columns)
         is_telling = fit.p_value < _RISK and fit.share >= _LEAST_SHARE
@@ -60,11 +64,18 @@ def helpful(base: Baseline, table: pd.DataFrame, named: pd.DataFrame) -> list[st
     return chosen[named.shape[1] :]
 
 
-def described(base: Baseline, table: pd.DataFrame, scale: float) -> list[dict[str, Any]]:
-    """An entry for each column that matters. The sample's counts are multiplied by `scale`."""
-    entries = []
+def described(
+    base: Baseline, table: pd.DataFrame, traits: list[str], scale: float
+) -> list[dict[str, Any]]:
+    """An entry for each column that matters, and would be accepted beside the `traits`.
+
+    The sample's counts are multiplied by `scale`.
+    """
+    entries, plain = [], base.with_terms({}, without=traits)
     for name, fit in that_matter(base, table).items():
         cells = table[name]
+        if is_assessment(plain, cells) and follows_the_sales(plain, cells):
+            continue
         effects = _of_measure(cells, fit) if is_measure(cells) else _of_levels(cells, fit, scale)
         if effects:
             entries.append({"column": str(name), "effects": effects, "treated": None})

@@ -73,7 +73,7 @@ def review(
     base = fit_own_kinds(found, base, status.used, [name for name in suspects if name in unused])
     treated = {entry["column"] for entry in found.columns}
     table = found.sample(base, [name for name in unused if name not in treated])
-    found.columns += columns.described(base, table, status.used.sum() / len(base))
+    found.columns += columns.described(base, table, found.traits, status.used.sum() / len(base))
     if "vague-locations" not in reading.kept:
         telling = [name for name in table if str(name) in {e["column"] for e in found.columns}]
         base = found.added_to(base, telling)

@@ -45,6 +45,16 @@ def test_missing_traits_are_assumed_and_paid_for_in_width(halves):
     assert held(blind, unseen).mean() == pytest.approx(0.9, abs=0.04)
 
 
+def test_the_doubt_about_a_missing_area_does_not_lean_as_bargains_do():
+    town = geoposs.simulate_town(size=600, sales=8000, seed=2)
+    bargain = np.exp(-np.random.default_rng(0).exponential(0.15, len(town.sales)))
+    sales = town.sales.assign(price=town.sales["true_value"] * bargain)
+    model = geoposs.MarketRegressor(["built"]).fit(sales[:2000], sales["price"][:2000])
+    with pytest.warns(GeopossWarning, match="no area"):
+        blind = model.homes(sales[2000:].drop(columns="area"))
+    assert (sales["price"][2000:] > blind["upper"]).mean() < 0.07
+
+
 def test_dates_move_values_within_the_data_and_widen_ranges_beyond(halves):
     valuation, unseen = halves
     homes = unseen.head(300).drop(columns="date")
