@@ -6,7 +6,7 @@
 >>> factor = factorise(dissect(rows, np.zeros((3, 2))), weights=np.ones(3))
 >>> factor.solve(np.array([3.0, 6.0])).round(6).tolist()
 [1.0, 1.0]
->>> float(factor.influence().sum().round(6))
+>>> float(factor.leverage().sum().round(6))
 2.0
 """
 

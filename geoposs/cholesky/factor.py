@@ -49,16 +49,19 @@ class Factor:
 
         To get any other entries, give M a row of weight zero that holds them.
         """
-        return self._as_given(self._selected())
+        fronts, matrix = self.fronts, self.fronts.matrix
+        entries = self._selected(), fronts.order.astype(np.int32)[matrix.indices], matrix.indptr
+        return sparse.csr_array(entries, shape=matrix.shape)[np.argsort(fronts.rows)]
 
-    def influence(self) -> sparse.csr_array:
-        """Each entry's part in its row's leverage w m' A⁻¹ m, which is therefore the row's sum.
-
-        The sum of a column over some rows is the share of that unknown which those rows determine.
-        """
-        matrix = self.fronts.matrix
-        weights = self.weights.repeat(np.diff(matrix.indptr))
-        return self._as_given(self._selected() * matrix.data * weights)
+    def leverage(self, groups: np.ndarray | None = None) -> np.ndarray:
+        """Each row's w m' A⁻¹ m, or its parts by `groups`, whose columns mark some unknowns."""
+        fronts, matrix, entries = self.fronts, self.fronts.matrix, self._selected()
+        entries *= matrix.data
+        parts = sparse.csr_array((entries, matrix.indices, matrix.indptr), shape=matrix.shape)
+        sums = parts @ (np.ones(matrix.shape[1]) if groups is None else groups[fronts.order])
+        found = np.empty_like(sums)
+        found[fronts.rows] = (self.weights * sums.T).T
+        return found
 
     def _substituted(self, sides: np.ndarray | sparse.sparray, passes: int) -> np.ndarray:
         order, table = self.fronts.order, self.fronts.table
@@ -82,11 +85,6 @@ class Factor:
         work[1, _place(rest[0])] = work[0, _place(rest[0])]
         _together(invert, first, second)
         return found
-
-    def _as_given(self, values: np.ndarray) -> sparse.csr_array:
-        fronts, matrix = self.fronts, self.fronts.matrix
-        entries = values, fronts.order.astype(np.int32)[matrix.indices], matrix.indptr
-        return sparse.csr_array(entries, shape=matrix.shape)[np.argsort(fronts.rows)]
 
 
 def factorise(fronts: Fronts, weights: np.ndarray) -> Factor:

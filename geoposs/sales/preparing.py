@@ -138,7 +138,10 @@ class Prepared:
         return replace(self, sales=sales, status=status, findings=findings)
 
     def assign(self, **columns: Any) -> "Prepared":
-        return replace(self, sales=self.sales.assign(**columns))
+        """With further `columns`, which the order of the sales does not depend on."""
+        other = replace(self, sales=self.sales.assign(**columns))
+        vars(other).update(vars(self) | vars(other))  # what was cached
+        return other
 
     def without(self, rows: Mapping[Reason, np.ndarray]) -> "Prepared":
         """With further rows set aside, by a step that cannot use them."""

@@ -61,10 +61,15 @@ def test_leverages_give_the_errors_of_fits_that_leave_one_row_out():
     def residuals(weights):
         return observed - rows @ factorise(fronts, weights).solve(rows.T @ (weights * observed))
 
-    leverage = factorise(fronts, weights).influence().sum(axis=1)
+    leverage = factorise(fronts, weights).leverage()
     refitted = [residuals(weights * (np.arange(320) != row))[row] for row in range(200)]
     np.testing.assert_allclose((residuals(weights) / (1 - leverage))[:200], refitted, atol=1e-9)
     assert leverage.sum() == pytest.approx(120)
+
+    groups = np.eye(3)[np.arange(120) % 3]
+    parts = weights[:, None] * rows * (rows @ np.linalg.inv(rows.T * weights @ rows))
+    found = factorise(fronts, weights).leverage(groups)
+    np.testing.assert_allclose(found, parts @ groups, atol=1e-9)
 
 
 def test_stored_zeros_ask_for_further_entries_of_the_inverse():

@@ -82,12 +82,13 @@ class Posterior:
     @cached_property
     def leverage(self) -> np.ndarray:
         """Each sale's weight in its own estimate."""
-        return self._row_sums[: len(self.precision)].clip(0, 1 - 1e-9)
+        return self._leverages[: len(self.precision)].sum(axis=1).clip(0, 1 - 1e-9)
 
     @cached_property
     def freedom(self) -> np.ndarray:
         """Each term's effective degrees of freedom: what the prior's rows leave to the sales."""
-        return self.regression.by_term(1 - self._row_sums[len(self.precision) :]).clip(0)
+        of_prior = self._leverages[len(self.precision) :].sum(axis=1)
+        return self.regression.by_term(1 - of_prior).clip(0)
 
     def left_out_parts(self, coefficients: np.ndarray, errors: np.ndarray) -> np.ndarray:
         """The part of each role in each sale's estimate, had that sale been left out.
@@ -95,7 +96,7 @@ class Posterior:
         Leaving out sale i moves the coefficients by A⁻¹ x_i w_i times its left-out error.
         """
         regression, is_role = self.regression, self.regression.roles
-        own = (self._influence @ is_role)[: len(errors)] * errors[:, None]
+        own = self._leverages[: len(errors)] * errors[:, None]
         # An address with no other sale must add exactly 0, as it does for an unsold home. The
         # rounding error grows with the sale's own error, and the ranges' trees would learn that.
         return (regression.design @ (coefficients[:, None] * is_role) - own).round(9)
@@ -140,9 +141,6 @@ class Posterior:
         return self.factor.solve(pulls)
 
     @cached_property
-    def _influence(self) -> sparse.csr_array:
-        return self.factor.influence()
-
-    @cached_property
-    def _row_sums(self) -> np.ndarray:
-        return self._influence @ np.ones(self._influence.shape[1])
+    def _leverages(self) -> np.ndarray:
+        """Of the sales' rows and then the prior's, by role."""
+        return self.factor.leverage(self.regression.roles)

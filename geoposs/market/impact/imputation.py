@@ -123,7 +123,7 @@ def _reweighed(
     precision = panel.precision[rows]
     for _ in range(_WEIGHING_STEPS):
         factor = _factor(fronts, precision)
-        leverage = factor.influence().sum(axis=1)[: len(precision)].clip(0, 1 - 1e-9)
+        leverage = factor.leverage()[: len(precision)].clip(0, 1 - 1e-9)
         residuals = seen.price - design @ factor.solve(design.T @ (precision * seen.price))
         left_out = seen.price - residuals / (1 - leverage)
         of_fit = leverage / precision / (1 - leverage)
