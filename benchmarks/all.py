@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-SUITES = ("whole_job", "learning", "metrics_network", "metrics", "graphs")
+SUITES = ("whole_job", "questions", "learning", "metrics_network", "metrics", "graphs")
 
 if __name__ == "__main__":
     for suite in SUITES:

@@ -25,7 +25,8 @@ _LEAST_TREES, _TREES_SLOPE = 0.3, 0.6
 # A sale counts half for every so many years of its age.
 _HALF_LIFE = 3.0
 _MOST_FOR_RIDGE, _MOST_FOR_TREES, _FEWEST_IN_BUILDINGS = 24_000, 240_000, 50
-_TRIAL_ROUNDS = 20
+# A large market's trial is short. Trees that do not help reach about 1 standard error in it.
+_TRIAL_ROUNDS, _TRIAL_THRESHOLD = 20, 1.5
 _COORDINATES = ["east", "north", "rising", "falling"]
 
 
@@ -134,7 +135,7 @@ def fit_corrections(
     # The first fold shows whether trees are worth their time, and finds the number of rounds.
     is_large, trees = len(table) >= MANY_SALES, []
     first = side_by_side([partial(tried, 0, _TRIAL_ROUNDS if is_large else None)], len(table))
-    if _shares(found, error, weight, threshold=2 if is_large else 1)[1]:
+    if _shares(found, error, weight, threshold=_TRIAL_THRESHOLD if is_large else 1)[1]:
         trees = side_by_side([partial(tried, 0, None)], len(table)) if is_large else first
         rounds = trees[0].booster.num_boosted_rounds()
         trees += side_by_side([partial(tried, n, rounds) for n in range(1, FOLDS)], len(table))
