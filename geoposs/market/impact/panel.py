@@ -19,6 +19,8 @@ FIXED, LOOSE = 1.0, 0.1
 # These terms, and all those of addresses and of drift, could take up a part of an event. So each
 # comparison estimates them again. The market's other terms adjust the prices.
 _OF_PLACE, _OF_TIME = ("block", "segment"), ("trend", "month", "momentum")
+# An event inflates this term's variance, and it would then carry a zone's chance trend forward.
+_LEFT_OUT = "nearby trend"
 # A geocoder's fallback point has at least 10 sales, all with a robust weight under 0.04.
 _THRONG, _FAINT = 10, 0.04
 
@@ -74,7 +76,8 @@ def _terms(sales: pd.DataFrame, market: Market) -> list[Term]:
     learned = [
         replace(term, usual=known[term.name] ** 0.5)
         for term in terms_for(sales, sales[["x", "y"]].to_numpy()[:1], [])
-        if term.name in known and (term.name in _OF_PLACE or term.role in ("address", "drift"))
+        if term.name in known.keys() - {_LEFT_OUT}
+        and (term.name in _OF_PLACE or term.role in ("address", "drift"))
     ]
     # A loose walk is nearly an effect for each quarter, but bridges those that have no control.
     quarters = np.linspace(-market.span, 0, 2 + int(4 * market.span))
