@@ -106,8 +106,13 @@ def test_a_roll_is_what_fitting_without_those_sales_gives(whole, value, sales, h
 
 def test_doubling_a_homes_own_price_does_not_move_its_value(whole, value, sales, homes):
     doubled = value(sales.assign(price=sales["price"] * (1 + is_of(sales, homes))))
-    moves = gaps(doubled.homes(homes, own_sales=False), whole.homes(homes, own_sales=False))
-    assert abs(moves.mean()) < 0.015  # of the 0.69 by which the prices moved
+    # Each of these homes still sees the other doubled prices, which lift the whole town by 1 or 2%.
+    rest = sales[~is_of(sales, homes)].drop(columns=["date", "price"])
+    own, of_town = (
+        gaps(doubled.homes(each, own_sales=False), whole.homes(each, own_sales=False)).mean()
+        for each in (homes, rest)
+    )
+    assert abs(own - of_town) < 0.01  # of the 0.69 by which the prices moved
     assert gaps(doubled.homes(homes), whole.homes(homes)).mean() > 0.1
 
 
