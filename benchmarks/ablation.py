@@ -36,7 +36,7 @@ TERMS = {
     "block and segment": ["block", "segment"],
     "address and dwelling": ["address", "address size", "dwelling"],
     "the types' surfaces": ["local type", "nearby type"],
-    "local size and traits": ["local size", "nearby size", "local traits"],
+    "local size and traits": ["nearby size", "local traits"],
     "local drift": ["local trend", "nearby trend", "last year", "local drift"],
 }
 CORRECTIONS = {

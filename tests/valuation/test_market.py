@@ -32,12 +32,16 @@ def test_a_new_seed_and_one_sale_fewer_move_hardly_any_home(valuation, attached,
 
 
 def test_a_new_seed_moves_no_home_where_trees_are_used(real_data):
-    folder = real_data / "cambridge"
-    sales = gpd.read_parquet(folder / "sales.parquet").query("gross_sqft > 200")
-    sales = sales.assign(date=pd.to_datetime(sales["sale_date"]), area=sales["gross_sqft"] / 10.764)
-    traits = ["lot_sqft", "year_built", "home_type"]
-    sales = sales.query("date >= '2008'")[["price", "date", "area", *traits, "geometry"]]
-    streets = gpd.read_parquet(folder / "centrelines.parquet").poss.segments()
+    folder = real_data / "singapore"
+    sales = gpd.read_parquet(folder / "sales.parquet")[::10]
+    sales = sales.assign(
+        price=sales["resale_price"],
+        date=pd.to_datetime(sales["month"]),
+        area=sales["floor_area_sqm"],
+    )
+    traits = ["remaining_lease_years", "flat_type"]
+    sales = sales[["price", "date", "area", *traits, "geometry"]]
+    streets = gpd.read_parquet(folder / "streets.parquet").poss.segments()
     streets = streets.poss.measure(metrics=["fabric_length"])
     first, second = (streets.poss.value(sales, traits=traits, seed=seed) for seed in (0, 1))
     assert first.market.estimator.corrections.trees

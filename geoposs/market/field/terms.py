@@ -146,9 +146,7 @@ def terms_for(sales: pd.DataFrame, streets: np.ndarray, local: Sequence[str]) ->
     surface = lattice(DISTRICT_METRES * (1 + is_large), 6000)
     nearby = Mesh.around(sold, NEIGHBOURHOOD_METRES)
     if "size" in sales:
-        size, broad = Slopes(["size"]), lattice(2 * DISTRICT_METRES, 4000)
-        terms.append(Term("local size", "slope", 0.1, [broad, size]))
-        terms.append(Term("nearby size", "slope", 0.06, [nearby, size]))
+        terms.append(Term("nearby size", "slope", 0.06, [nearby, Slopes(["size"])]))
     if local:
         terms.append(Term("local traits", "slope", 0.025, [surface, Slopes(list(local))]))
     if types := _other_types(sales):
