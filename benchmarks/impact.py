@@ -152,8 +152,14 @@ def report(found: pd.DataFrame) -> None:
     print(markdown(planted.groupby("size").apply(with_an_event)))
 
 
+def simulated(_: Path) -> City:
+    town = geoposs.simulate_town()
+    return City("town", town.streets, town.sales, ["built"], {})
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     logging.disable(logging.INFO)  # pyfixest turns it on for every library
     data, *names = sys.argv[1:]
-    report(pd.concat([trial(CITIES[name](Path(data) / name)) for name in names or CITIES]))
+    cities = CITIES | {"town": simulated}
+    report(pd.concat([trial(cities[name](Path(data) / name)) for name in names or cities]))
