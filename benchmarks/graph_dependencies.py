@@ -34,7 +34,7 @@ def with_noise(streets: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
 
 
 def figures(valuation: geoposs.Valuation) -> dict[str, int | str]:
-    networks = [valuation.dependencies(seed=seed) for seed in SEEDS]
+    networks = [valuation.dependencies(location="removed", seed=seed) for seed in SEEDS]
     same = pd.Series([frozenset(network.edges) for network in networks]).value_counts().iloc[0]
     drivers = valuation.drivers(by="metric")
     noise, linked = set(valuation.streets.filter(like="_noise_")), linked_to_price(networks[0])
