@@ -51,7 +51,7 @@ def demo(
     streets = town.streets.poss.measure(**town.layers, correct_edges=fitting.method != "paper")
     options |= usable_layers(town.layers)
     options["features"] = _features(streets, LayerOptions(), fitting)
-    valuation = _value(streets, town.sales, options, fitting, None)
+    valuation = _value(streets, town.sales.drop(columns="true_value"), options, fitting, None)
     if not out.json:
         typer.echo("A simulated town: dearer near parks, near the river, among low buildings.\n")
     deliver({"": valuation}, plan, out, seed, town.landscape)

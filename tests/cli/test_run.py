@@ -117,6 +117,7 @@ def test_the_demo_ends_with_a_summary(tmp_path):
     )
     for words in ("simulated", "Sales used", "predicting the mean", "Moran's I", "Top drivers"):
         assert words in outcome.stdout
+    assert "true_value" not in outcome.stdout
     assert "simulated" in (tmp_path / "d.html").read_text().lower()
 
 
