@@ -17,7 +17,7 @@ from unittest.mock import patch
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from cities import CITIES, City
+from cities import CITIES, City, simulated_town
 from harness import markdown
 from peers import error
 
@@ -117,10 +117,8 @@ if __name__ == "__main__":
     for name in sys.argv[2:] or CITIES:
         city = CITIES[name](Path(sys.argv[1]) / name)
         columns |= errors_of(city, np.log(city.sales["price"]))
-    town = geoposs.simulate_town()
-    streets = town.streets.poss.measure(**town.layers)
-    simulated = City("town", streets, town.sales, ["built"], {})
-    columns |= errors_of(simulated, np.log(town.sales["true_value"]))
+    town = simulated_town()
+    columns |= errors_of(town, np.log(town.sales["true_value"]))
     table = pd.DataFrame(columns).rename_axis("without")
     shown = (table / table.iloc[0] - 1).map("{:+.1%}".format)
     shown.iloc[0] = table.iloc[0].map("{:.4f}".format)

@@ -151,4 +151,9 @@ def _city(
     return City(name, streets, sales, list(names.values())[4:], layers, words)
 
 
+def simulated_town() -> City:
+    town = geoposs.simulate_town()
+    return City("town", town.streets.poss.measure(**town.layers), town.sales, ["built"], {})
+
+
 CITIES = {city.__name__: city for city in (paris, washington, singapore, nice, cambridge)}

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 import pyfixest
 import shapely
-from cities import CITIES, City
+from cities import CITIES, City, simulated_town
 from harness import markdown
 
 import geoposs
@@ -152,14 +152,9 @@ def report(found: pd.DataFrame) -> None:
     print(markdown(planted.groupby("size").apply(with_an_event)))
 
 
-def simulated(_: Path) -> City:
-    town = geoposs.simulate_town()
-    return City("town", town.streets, town.sales, ["built"], {})
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     logging.disable(logging.INFO)  # pyfixest turns it on for every library
     data, *names = sys.argv[1:]
-    cities = CITIES | {"town": simulated}
-    report(pd.concat([trial(cities[name](Path(data) / name)) for name in names or cities]))
+    cities = CITIES | {"town": lambda _: simulated_town()}
+    report(pd.concat([trial(cities[name](Path(data) / name)) for name in names or CITIES]))

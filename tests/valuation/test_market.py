@@ -33,13 +33,8 @@ def test_a_new_seed_and_one_sale_fewer_move_hardly_any_home(valuation, attached,
 
 def test_a_new_seed_moves_no_home_where_trees_are_used(real_data):
     folder = real_data / "singapore"
-    sales = gpd.read_parquet(folder / "sales.parquet")[::10]
-    sales = sales.assign(
-        price=sales["resale_price"],
-        date=pd.to_datetime(sales["month"]),
-        area=sales["floor_area_sqm"],
-    )
-    traits = ["remaining_lease_years", "flat_type"]
+    sales = geoposs.read_sales(folder / "sales.parquet")[::10]
+    traits = ["remaining_lease_years", "dwelling_type"]
     sales = sales[["price", "date", "area", *traits, "geometry"]]
     streets = gpd.read_parquet(folder / "streets.parquet").poss.segments()
     streets = streets.poss.measure(metrics=["fabric_length"])
